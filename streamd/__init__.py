@@ -1,0 +1,1 @@
+"""Search, follow and get alerts from live video streams, in plain text."""

@@ -1,0 +1,1 @@
+"""Memory, ranking, zapping and alerts. Values and times go in, values come out; no I/O."""

@@ -1,0 +1,35 @@
+"""The one thing that ranking, zapping and alerts know about a query."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from streamd.core.sample import Encodings, Floats
+
+
+class Query(Protocol):
+    """Anything that turns encodings into probabilities."""
+
+    @property
+    def key(self) -> str:
+        """Equal for queries that always score alike, so that they can share the work."""
+
+    @property
+    def directions(self) -> Floats:
+        """The embeddings, one a row, whose cosines to a picture this query needs."""
+
+    def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
+        """For each encoding, the chance that it shows this. `cosines` is encodings by directions."""
+
+
+def probabilities(queries: Sequence[Query], encodings: Encodings) -> Floats:
+    """Score every encoding for every query, in one matrix product. Queries by encodings."""
+    cosines = encodings.embedding @ np.concatenate([query.directions for query in queries]).T
+    result = np.empty((len(queries), len(cosines)), np.float32)
+    start = 0
+    for row, query in enumerate(queries):
+        end = start + len(query.directions)
+        result[row] = query.probabilities(cosines[:, start:end], encodings)
+        start = end
+    return result

@@ -1,0 +1,63 @@
+"""What a worker reports about one look at one stream."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+TICK = 0.5
+"""Seconds in the unit that memories count in."""
+
+WHOLE_PICTURE = ""
+"""The region of a sample that covers all of its picture."""
+
+STRONGEST_CONCEPTS = 32
+"""How many of the shipped vocabulary's concepts an encoding keeps."""
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """All that is kept of a picture: enough to score any later query without it."""
+
+    embedding: Floats
+    """Unit length."""
+    log_partition: float
+    """Log-sum-exp of the picture's logits over the shipped vocabulary."""
+    concept_ids: NDArray[np.int32]
+    """The strongest concepts of the shipped vocabulary, strongest first."""
+    concept_logits: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Encodings:
+    """Many encodings, field by field, one row each."""
+
+    embedding: Floats
+    log_partition: Floats
+    concept_ids: NDArray[np.int32]
+    concept_logits: Floats
+
+    @classmethod
+    def stack(cls, encodings: Sequence[Encoding]) -> Self:
+        return cls(
+            np.stack([each.embedding for each in encodings]),
+            np.array([each.log_partition for each in encodings], np.float32),
+            np.stack([each.concept_ids for each in encodings]),
+            np.stack([each.concept_logits for each in encodings]),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    stream: str
+    time: float
+    """When the picture was shown, on the stream's own clock, which only runs forward."""
+    shown_at: float
+    """The same moment as a Unix time. It is for people to read: no timer depends on it."""
+    encoding: Encoding | None
+    """None when the picture is unchanged since this region's last encoding."""
+    region: str = WHOLE_PICTURE

@@ -1,0 +1,21 @@
+"""Faults that a user can mend. Their text names the cause and is shown with no traceback."""
+
+
+class StreamdError(Exception):
+    """Something that the user asked for cannot be done."""
+
+
+class InvalidError(StreamdError, ValueError):
+    """The input is malformed or past a limit."""
+
+
+class NotFoundError(StreamdError):
+    """No stream, rule or concept has that name."""
+
+
+class ConflictError(StreamdError):
+    """The name is taken."""
+
+
+class UnavailableError(StreamdError):
+    """A part that the request needs is not there at present."""

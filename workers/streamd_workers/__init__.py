@@ -1,0 +1,1 @@
+"""The worker: read streams, pick pictures, encode them and remember what they showed."""
