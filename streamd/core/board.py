@@ -1,0 +1,152 @@
+"""Every stream's last few encodings in one matrix, and the standing queries' scores for them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.memory import Memory
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import STRONGEST_CONCEPTS, TICK, Encoding, Encodings, Floats, Sample
+
+CUT_COSINE = 0.7
+"""Successive embeddings less alike than this show different scenes."""
+
+_FIRST_CAPACITY = 16
+
+
+def depth_for(memory: Memory) -> int:
+    """How many encodings a region needs kept, when they may come as often as every tick."""
+    return max(4, math.ceil(1.5 * memory.m))
+
+
+class Board:
+    """One row for each region of a stream, holding its last `depth` encodings, oldest first.
+
+    A row's oldest encoding stands for all the time before it too, so a score is a function of
+    the row alone: a query typed now scores just as one that has stood for a week.
+    """
+
+    def __init__(self, dimensions: int, depth: int, cut_cosine: float = CUT_COSINE) -> None:
+        self._cut_cosine = cut_cosine
+        self._rows: dict[str, dict[str, int]] = {}
+        self._free: list[int] = []
+        self._used = 0
+        self.queries: list[Query] = []
+        shape = (_FIRST_CAPACITY, depth)
+        self._embedding = np.zeros((*shape, dimensions), np.float32)
+        self._log_partition = np.zeros(shape, np.float32)
+        self._concept_ids = np.zeros((*shape, STRONGEST_CONCEPTS), np.int32)
+        self._concept_logits = np.zeros((*shape, STRONGEST_CONCEPTS), np.float32)
+        self._ticks = np.zeros(shape, np.float32)
+        self._time = np.zeros(_FIRST_CAPACITY)
+        self._probability = np.zeros((*shape, 0), np.float32)
+
+    def add(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Take samples of distinct regions, and return those that were news."""
+        taken = [sample for sample in samples if self._place(sample)]
+        encoded = [(self._row(each), each.encoding) for each in taken if each.encoding]
+        if encoded and self.queries:
+            rows, encodings = zip(*encoded, strict=True)
+            scored = probabilities(self.queries, Encodings.stack(encodings))
+            self._probability[list(rows), -1] = scored.T
+        return taken
+
+    def forget(self, stream: str) -> None:
+        self._free.extend(self._rows.pop(stream, {}).values())
+
+    def add_query(self, query: Query) -> None:
+        column = np.zeros((*self._ticks.shape, 1), np.float32)
+        column[: self._used, :, 0] = self.score(query)
+        self._probability = np.concatenate([self._probability, column], axis=2)
+        self.queries.append(query)
+
+    def remove_query(self, column: int) -> None:
+        self._probability = np.delete(self._probability, column, axis=2)
+        del self.queries[column]
+
+    def score(self, query: Query) -> Floats:
+        """The query's probability for every kept encoding: rows by depth."""
+        size = self._used * self._ticks.shape[1]
+        flat = [array[: self._used].reshape(size, *array.shape[2:]) for array in self._fields()]
+        return probabilities([query], Encodings(*flat)).reshape(self._ticks[: self._used].shape)
+
+    def standing(self, columns: int | slice = slice(None)) -> Floats:
+        """Like `score`, for queries that were added. Several come as rows by queries by depth."""
+        return np.moveaxis(self._probability[: self._used, :, columns], 1, -1)
+
+    def recall(self, scored: Floats, streams: Sequence[str], *memories: Memory) -> list[Floats]:
+        """For each memory, what it makes of `scored` on each stream's best region."""
+        regions = [self._rows[stream] for stream in streams]
+        rows = np.array([row for each in regions for row in each.values()], np.intp)
+        scored, ticks = scored[rows], self._ticks[rows]
+        if scored.ndim > ticks.ndim:
+            ticks = ticks[:, np.newaxis]
+        levels = [memory.recall(scored, ticks) for memory in memories]
+        if len(rows) == len(streams):
+            return levels
+        starts = np.cumsum([0, *map(len, regions[:-1])])
+        return [np.maximum.reduceat(each, starts, axis=0) for each in levels]
+
+    def latest(self, stream: str) -> list[Encoding]:
+        """The newest encoding of each of the stream's regions."""
+        embedding, log_partition, ids, logits = (array[:, -1] for array in self._fields())
+        return [
+            Encoding(embedding[row], float(log_partition[row]), ids[row], logits[row])
+            for row in self._rows.get(stream, {}).values()
+        ]
+
+    def _place(self, sample: Sample) -> bool:
+        known = sample.region in self._rows.get(sample.stream, {})
+        if not known and sample.encoding is None:
+            return False
+        row = self._row(sample)
+        if sample.time <= self._time[row]:
+            return False
+        ticks = (sample.time - self._time[row]) / TICK
+        self._time[row] = sample.time
+        if sample.encoding is None:
+            self._ticks[row, -1] += ticks
+            return True
+        encoding = sample.encoding
+        if encoding.embedding @ self._embedding[row, -1] < self._cut_cosine:
+            ticks = math.inf
+        values = (
+            encoding.embedding,
+            encoding.log_partition,
+            encoding.concept_ids,
+            encoding.concept_logits,
+            ticks,
+            0.0,
+        )
+        for array, value in zip(
+            (*self._fields(), self._ticks, self._probability), values, strict=True
+        ):
+            array[row, :-1] = array[row, 1:]
+            array[row, -1] = value
+        if self._ticks[row, 0]:
+            self._ticks[row, 0] = math.inf
+        return True
+
+    def _fields(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]:
+        return self._embedding, self._log_partition, self._concept_ids, self._concept_logits
+
+    def _row(self, sample: Sample) -> int:
+        regions = self._rows.setdefault(sample.stream, {})
+        if sample.region not in regions:
+            regions[sample.region] = row = self._free.pop() if self._free else self._new_row()
+            self._ticks[row] = 0
+            self._time[row] = -math.inf
+        return regions[sample.region]
+
+    def _new_row(self) -> int:
+        if self._used == len(self._time):
+            for name, array in vars(self).items():
+                if isinstance(array, np.ndarray):
+                    grown = np.zeros((2 * len(array), *array.shape[1:]), array.dtype)
+                    grown[: len(array)] = array
+                    setattr(self, name, grown)
+        self._used += 1
+        return self._used - 1

@@ -1,0 +1,210 @@
+"""Samples go in; rankings, switches, alerts and attention hints come out.
+
+The daemon's scheduler and `replay` are the two drivers of this class.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from streamd.core.alerting import EVIDENCE, Transition, Watcher
+from streamd.core.attention import near_mark
+from streamd.core.board import CUT_COSINE, Board, depth_for
+from streamd.core.memory import Memory
+from streamd.core.query import Query
+from streamd.core.sample import Floats, Sample
+from streamd.core.scope import EVERYWHERE, Scope
+from streamd.core.zapping import Choice, Zapper
+
+
+@dataclass
+class Outcome:
+    """Each switch and transition comes with the key that its zap or watch was added under."""
+
+    switches: list[tuple[Hashable, Choice]] = field(default_factory=list)
+    transitions: list[tuple[Hashable, Transition]] = field(default_factory=list)
+    hints: set[str] = field(default_factory=set)
+
+
+@dataclass
+class _Standing:
+    """All that stands on one query."""
+
+    scores: dict[str, float]
+    zaps: dict[Hashable, tuple[Scope, Zapper]] = field(default_factory=dict)
+    watches: dict[Hashable, tuple[Scope, Watcher]] = field(default_factory=dict)
+
+
+class Engine:
+    def __init__(self, dimensions: int, memory: Memory, cut_cosine: float = CUT_COSINE) -> None:
+        self.memory = memory
+        self.board = Board(dimensions, depth_for(memory), cut_cosine)
+        self.live: dict[str, Sample] = {}
+        """The newest sample of each stream that is in the ranking."""
+        self.tags: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
+        self._standing: dict[str, _Standing] = {}  # In the order of the board's queries.
+        self._query_of: dict[Hashable, str] = {}
+
+    def rank(self, query: Query, scope: Scope = EVERYWHERE) -> tuple[list[str], Floats]:
+        """The live streams in scope and their scores, in no order."""
+        streams = self._covered(scope)
+        return streams, self._recall(query, streams, self.memory)
+
+    def scores(self, key: Hashable) -> Mapping[str, float]:
+        """Every live stream's score for the query of a zap or watch."""
+        return self._standing[self._query_of[key]].scores
+
+    def evidence(self, query: Query, stream: str) -> float:
+        return float(self._recall(query, [stream], EVIDENCE)[0])
+
+    def zap(self, key: Hashable, query: Query, scope: Scope = EVERYWHERE) -> Outcome:
+        standing = self._stand(key, query)
+        standing.zaps[key] = (scope, Zapper())
+        outcome = Outcome()
+        self._switch(standing, outcome)
+        return outcome
+
+    def watch(
+        self, key: Hashable, query: Query, watcher: Watcher, scope: Scope = EVERYWHERE
+    ) -> Outcome:
+        """Start with what is in view already."""
+        self._stand(key, query).watches[key] = (scope, watcher)
+        streams = self._covered(scope)
+        outcome = Outcome()
+        for stream, evidence in zip(streams, self._recall(query, streams, EVIDENCE), strict=True):
+            if transition := watcher.observe(self.live[stream], float(evidence)):
+                outcome.transitions.append((key, transition))
+        return outcome
+
+    def cancel(self, key: Hashable) -> None:
+        if (query_key := self._query_of.pop(key, None)) is None:
+            return
+        standing = self._standing[query_key]
+        standing.zaps.pop(key, None)
+        standing.watches.pop(key, None)
+        if not standing.zaps and not standing.watches:
+            self.board.remove_query(list(self._standing).index(query_key))
+            del self._standing[query_key]
+
+    def feed(self, samples: Iterable[Sample]) -> Outcome:
+        """Take samples, each stream's in order. A sample puts its stream in the ranking."""
+        outcome = Outcome()
+        for batch in _rounds(samples):
+            if taken := self.board.add(batch):
+                self.live.update((sample.stream, sample) for sample in taken)
+                self._advance(taken, outcome)
+        for standing in self._standing.values():
+            self._switch(standing, outcome)
+        return outcome
+
+    def drop(self, stream: str) -> Outcome:
+        """Take a stream out of the ranking until its next sample."""
+        outcome = Outcome()
+        if self.live.pop(stream, None):
+            for standing in self._standing.values():
+                del standing.scores[stream]
+                self._switch(standing, outcome)
+                for _, watcher in standing.watches.values():
+                    watcher.interrupt(stream)
+        return outcome
+
+    def set_tags(self, stream: str, tags: frozenset[str]) -> Outcome:
+        self.tags[stream] = tags
+        return self._close_events(stream, removed=False)
+
+    def remove(self, stream: str) -> Outcome:
+        """Forget a stream, and resolve its alerts."""
+        switches = self.drop(stream).switches
+        self.board.forget(stream)
+        self.tags.pop(stream, None)
+        return Outcome(switches, self._close_events(stream, removed=True).transitions)
+
+    def _close_events(self, stream: str, removed: bool) -> Outcome:
+        outcome = Outcome()
+        for standing in self._standing.values():
+            for key, (scope, watcher) in standing.watches.items():
+                if removed or not scope.covers(stream, self.tags[stream]):
+                    if watcher.is_firing(stream):
+                        outcome.transitions.append((key, Transition(stream, "resolved", 0.0, None)))
+                    watcher.events.pop(stream, None)
+        return outcome
+
+    def _covered(self, scope: Scope) -> list[str]:
+        if scope == EVERYWHERE:
+            return list(self.live)
+        return [stream for stream in self.live if scope.covers(stream, self.tags[stream])]
+
+    def _recall(self, query: Query, streams: Sequence[str], memory: Memory) -> Floats:
+        if query.key in self._standing:
+            scored = self.board.standing(list(self._standing).index(query.key))
+        else:
+            scored = self.board.score(query)
+        return self.board.recall(scored, streams, memory)[0]
+
+    def _stand(self, key: Hashable, query: Query) -> _Standing:
+        self.cancel(key)
+        if query.key not in self._standing:
+            self.board.add_query(query)
+            self._standing[query.key] = standing = _Standing({})
+            streams, scores = self.rank(query)
+            standing.scores.update(zip(streams, scores.tolist(), strict=True))
+        self._query_of[key] = query.key
+        return self._standing[query.key]
+
+    def _advance(self, samples: Sequence[Sample], outcome: Outcome) -> None:
+        if not self._standing:
+            return
+        newest = {sample.stream: sample for sample in samples}
+        streams = list(newest)
+        scores, evidence = self.board.recall(self.board.standing(), streams, self.memory, EVIDENCE)
+        near = near_mark(evidence)
+        near &= np.array([[sample.encoding is not None] for sample in newest.values()])
+        peaks, any_near = evidence.max(axis=0).tolist(), near.any(axis=0).tolist()
+        for column, standing in enumerate(self._standing.values()):
+            standing.scores.update(zip(streams, scores[:, column].tolist(), strict=True))
+            for key, (scope, watcher) in standing.watches.items():
+                if peaks[column] < watcher.mark and not watcher.events:
+                    continue
+                for stream, value in zip(streams, evidence[:, column].tolist(), strict=True):
+                    if (
+                        (value >= watcher.mark or stream in watcher.events)
+                        and scope.covers(stream, self.tags[stream])
+                        and (transition := watcher.observe(newest[stream], value))
+                    ):
+                        outcome.transitions.append((key, transition))
+            if any_near[column]:
+                close = (streams[row] for row in np.flatnonzero(near[:, column]))
+                outcome.hints.update(each for each in close if self._undecided(standing, each))
+
+    def _undecided(self, standing: _Standing, stream: str) -> bool:
+        tags = self.tags[stream]
+        return any(
+            scope.covers(stream, tags) and not watcher.is_firing(stream)
+            for scope, watcher in standing.watches.values()
+        )
+
+    def _switch(self, standing: _Standing, outcome: Outcome) -> None:
+        scores = standing.scores
+        best: dict[Scope, str | None] = {}
+        for key, (scope, zapper) in standing.zaps.items():
+            if scope not in best:
+                best[scope] = max(self._covered(scope), key=scores.__getitem__, default=None)
+            contenders = {
+                stream: scores[stream]
+                for stream in (zapper.choice and zapper.choice.stream, best[scope])
+                if stream in scores and scope.covers(stream, self.tags[stream])
+            }
+            if choice := zapper.update(contenders):
+                outcome.switches.append((key, choice))
+
+
+def _rounds(samples: Iterable[Sample]) -> list[list[Sample]]:
+    """Split samples so that no round holds a region twice: an alert must see each of a burst."""
+    rounds: defaultdict[int, list[Sample]] = defaultdict(list)
+    seen: Counter[tuple[str, str]] = Counter()
+    for sample in samples:
+        rounds[seen[sample.stream, sample.region]].append(sample)
+        seen[sample.stream, sample.region] += 1
+    return list(rounds.values())

@@ -1,0 +1,1 @@
+"""The live pipeline over recordings, and its scores against labels."""

@@ -1,0 +1,153 @@
+"""Every setting: from an option, a STREAMD_* variable or the YAML config, in that order."""
+
+import ipaddress
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import platformdirs
+import yaml
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    NoDecode,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from streamd.core.memory import Method
+from streamd.errors import InvalidError
+from streamd.model.weights import DEFAULT_MODEL
+from streamd.records import Name, NewRule, NewStream, Pipeline
+from streamd.validation import describe
+
+LARGEST_CONFIG = 8 * 2**20
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="STREAMD_",
+        env_ignore_empty=True,
+        extra="forbid",
+        hide_input_in_errors=True,
+        coerce_numbers_to_str=True,
+    )
+
+    listen: str = "127.0.0.1:8470"
+    token: SecretStr | None = Field(None, min_length=1)
+    data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("streamd"))
+    media_dirs: Annotated[list[Folder] | None, NoDecode] = None
+    redis: SecretStr | None = None
+    workers: int | None = Field(None, ge=0, le=256)
+    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    model: str = DEFAULT_MODEL
+    memory: Method = "welling"
+    memory_m: float = Field(4, ge=1, le=120)
+    memory_n: int = Field(10, ge=1, le=1000)
+    memory_leak: float | None = Field(None, ge=0, lt=1)
+    budget: float = Field(0.7, ge=0.05, le=2)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    concepts: list[Name] = []
+    streams: list[NewStream] = []
+    rules: list[NewRule] = []
+
+    @field_validator("media_dirs", mode="before")
+    @classmethod
+    def _split_like_path(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return [folder for folder in value.split(os.pathsep) if folder]
+        return value
+
+    @field_validator("listen")
+    @classmethod
+    def _check_listen(cls, value: str) -> str:
+        try:
+            if urlsplit(f"//{value}").port is not None:
+                return value
+        except ValueError:
+            pass
+        raise InvalidError("give HOST:PORT, such as 127.0.0.1:8470")
+
+    @property
+    def address(self) -> tuple[str, int]:
+        parts = urlsplit(f"//{self.listen}")
+        return parts.hostname or "127.0.0.1", parts.port or 0
+
+    @property
+    def allowed_media(self) -> list[Path]:
+        if self.media_dirs is not None:
+            return self.media_dirs
+        return [Path.home().resolve(), Path.cwd()] if _is_loopback(self.address[0]) else []
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(**self.model_dump(include=set(Pipeline.model_fields)))
+
+
+def load_settings(config: Path | None = None, **options: Any) -> Settings:
+    """An option that is None was not given."""
+    if config is None and (named := os.environ.get("STREAMD_CONFIG")):
+        config = Path(named)
+    try:
+        given = {name: value for name, value in options.items() if value is not None}
+        values = (_read_config(config) if config else {}) | EnvSettingsSource(Settings)() | given
+        return Settings(**values)
+    except SettingsError as error:
+        raise InvalidError(f"{error}: a list in a STREAMD_* variable is written as JSON") from None
+    except ValidationError as error:
+        keys = [*Settings.model_fields, *NewStream.model_fields, *NewRule.model_fields]
+        where = f"bad settings (the config is {config})" if config else "bad settings"
+        raise InvalidError(f"{where}: {describe(error.errors(), keys)}") from None
+
+
+class _ConfigLoader(yaml.BaseLoader):
+    """Reads every value as text, so that a password 0123 or a name `no` stays as typed."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping: dict[Any, Any] = {}
+        seen: set[str] = set()
+        for key, value in node.value:
+            name = str(key.value).lower().replace("-", "_")
+            if name in seen:
+                raise yaml.MarkedYAMLError(
+                    problem=f"the key '{name}' is given twice", problem_mark=key.start_mark
+                )
+            seen.add(name)
+            if name == "<<":
+                mapping = self.construct_object(value, deep=True) | mapping
+            elif value.value not in ("", "~", "null") or getattr(value, "style", None):
+                mapping[name] = self.construct_object(value, deep=True)
+        return mapping
+
+
+def _read_config(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > LARGEST_CONFIG:
+            raise InvalidError(f"the config {path} is larger than {LARGEST_CONFIG >> 20} MB")
+        values = yaml.load(path.read_bytes(), _ConfigLoader)
+    except OSError as error:
+        raise InvalidError(f"cannot read the config {path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        # The parser's own text quotes the line, which may hold a password.
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise InvalidError(f"{path}{line} is not valid YAML: {error.problem}") from None
+    except yaml.YAMLError:
+        raise InvalidError(f"the config {path} is not text: save it as UTF-8") from None
+    except RecursionError:
+        raise InvalidError(f"the config {path} is nested too deeply") from None
+    if values and not isinstance(values, dict):
+        raise InvalidError(
+            f"the config {path} must be a mapping of settings, such as 'listen: ...'"
+        )
+    return values or {}
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,110 @@
+"""A source's address, as a type that hides its secrets wherever it is printed."""
+
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote, unquote
+
+from streamd.errors import InvalidError
+
+NETWORK_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
+LONGEST_URL = 4096
+MASK = "***"
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*)", re.DOTALL)
+_HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?(?=[/?#]|$)")
+_HARMLESS_PARAMETERS = {"channel", "subtype", "stream", "profile", "resolution", "fps", "action"}
+_PASSWORD_IN_PATH = re.compile(r"(?i)((?:pass\w*|pwd|token|key|secret|auth)[=:])[^&/]*")
+_TOKEN_IN_PATH = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{16,}")
+
+
+@dataclass(frozen=True, repr=False)
+class SourceUrl:
+    scheme: str
+    """`file` for a local path."""
+    host: str
+    rest: str = field(repr=False)
+    """The path and all that follows it."""
+    username: str = ""
+    password: str = field(default="", repr=False)
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """A password may be typed as it is or percent-encoded."""
+        text = text.strip()
+        if len(text) > LONGEST_URL:
+            raise InvalidError(f"the URL is longer than {LONGEST_URL} characters")
+        if not text.isprintable():
+            raise InvalidError("the URL holds a control character")
+        if text.startswith("/"):
+            return cls("file", "", text)
+        if not (found := _SCHEME.fullmatch(text)):
+            raise InvalidError(
+                "the URL needs a scheme, such as rtsp:// or https://, or must be a file's "
+                "absolute path"
+            )
+        scheme, remainder = found[1].lower(), found[2]
+        if scheme == "file" and remainder.startswith("/"):
+            return cls("file", "", unquote(remainder))
+        if scheme not in NETWORK_SCHEMES:
+            raise InvalidError(
+                f"unknown scheme '{scheme}': use {', '.join(NETWORK_SCHEMES)}, or a file's "
+                "absolute path"
+            )
+        host = _find_host(remainder)
+        if host[2] and not 0 < int(host[2]) < 2**16:
+            raise InvalidError("the URL's port must be between 1 and 65535")
+        username, _, password = remainder[: max(0, host.start() - 1)].partition(":")
+        return cls(scheme, host[0], remainder[host.end() :], unquote(username), unquote(password))
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.rest) if self.scheme == "file" else None
+
+    def with_login(self, username: str | None, password: str | None) -> Self:
+        return replace(self, username=username or self.username, password=password or self.password)
+
+    def reveal(self) -> str:
+        """The whole address. Only the store and FFmpeg may see it."""
+        return self._join(quote(self.username, safe=""), quote(self.password, safe=""), self.rest)
+
+    def __str__(self) -> str:
+        if self.path:
+            return self.rest
+        path, mark, query = self.rest.partition("?")
+        path = _TOKEN_IN_PATH.sub(MASK, _PASSWORD_IN_PATH.sub(rf"\1{MASK}", path))
+        rest = path + mark + "&".join(map(_mask_parameter, query.split("&")))
+        if self.password:
+            return self._join(quote(self.username, safe=""), MASK, rest)
+        return self._join(MASK if self.username else "", "", rest)  # A lone name may be a token.
+
+    __repr__ = __str__
+
+    def _join(self, username: str, password: str, rest: str) -> str:
+        if self.path:
+            return rest
+        login = f"{username}:{password}@" if password else f"{username}@" if username else ""
+        return f"{self.scheme}://{login}{self.host}{rest}"
+
+
+def _find_host(remainder: str) -> re.Match[str]:
+    """Both a raw password and a path may hold `@`, so prefer what looks most like a host."""
+    starts = [0, *(index + 1 for index, each in enumerate(remainder) if each == "@")]
+    hosts = [host for start in starts if (host := _HOST.match(remainder, start))]
+    if not hosts:
+        raise InvalidError("the URL has no valid host name and port")
+    for host in hosts:
+        no_login = host.start() == 0 and host[2] is None
+        before_fragment = remainder.startswith("#", host.end())
+        named_in_full = "." in host[1] or ":" in host[1] or host[1] == "localhost"
+        if no_login or (named_in_full and not before_fragment):
+            return host
+    return hosts[-1]
+
+
+def _mask_parameter(parameter: str) -> str:
+    name, equals, _ = parameter.partition("=")
+    if not parameter or name.lower() in _HARMLESS_PARAMETERS:
+        return parameter
+    return f"{name}={MASK}" if equals else MASK

@@ -1,0 +1,54 @@
+"""From one connection's packets to the pictures worth encoding. Shared by workers and `replay`."""
+
+import math
+from dataclasses import dataclass
+
+from streamd_workers.decoding import Decoder, Pixels
+from streamd_workers.gate import Gate
+from streamd_workers.planning import Planner, regular_allowance
+from streamd_workers.ring import Packet, Position, Ring, Track
+
+
+@dataclass(frozen=True)
+class Look:
+    position: Position
+    extra: bool
+
+
+@dataclass(frozen=True)
+class Sighting:
+    time: float
+    pixels: Pixels | None
+    """The model's input, or None when the scene is unchanged."""
+
+
+class Sampler:
+    """`push` is cheap and belongs to the thread that reads; `look` may run in another."""
+
+    def __init__(self, track: Track, size: int, budget: float) -> None:
+        self.ring = Ring(track)
+        self.planner = Planner(budget)
+        self.decoder = Decoder()
+        self.gate = Gate()
+        self._size = size
+        self._allowance = regular_allowance(budget)
+        self._last_time = -math.inf
+
+    def push(self, packet: Packet) -> Look | None:
+        position = self.ring.append(packet)
+        plan = self.planner.consider(packet)
+        return Look(position, plan.extra) if plan else None
+
+    def look(self, look: Look) -> Sighting | None:
+        """None if the look gave no sound picture, or a changed one that is over the budget."""
+        picture = self.decoder.picture_at(look.position)
+        if picture is None or picture.time <= self._last_time:
+            return None
+        pixels = picture.pixels(self._size, self._size)
+        changed = self.gate.differs(pixels, picture.time)
+        if changed:
+            if not (look.extra or self._allowance.spend(look.position.packet.time)):
+                return None
+            self.gate.remember(pixels, picture.time)
+        self._last_time = picture.time
+        return Sighting(picture.time, pixels if changed else None)
