@@ -1,0 +1,63 @@
+"""Video files as named streams."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from streamd.core.sample import TICK
+from streamd.errors import InvalidError
+from streamd_workers.demuxing import SourceError
+from streamd_workers.ring import Packet, Track
+from streamd_workers.sources import recorded
+
+MOST_VIDEOS = 200
+"""All are open at once, and many systems allow a process only 256 open files."""
+
+
+def name_streams(paths: Iterable[Path]) -> dict[str, Path]:
+    """Each file under its stem."""
+    named: dict[str, Path] = {}
+    for path in paths:
+        if path.stem in named:
+            raise InvalidError(
+                f"{named[path.stem]} and {path} would both be the stream {path.stem!r}: "
+                "rename one, or leave it out"
+            )
+        named[path.stem] = path
+    if len(named) > MOST_VIDEOS:
+        raise InvalidError(f"there are {len(named)} videos: the most at once is {MOST_VIDEOS}")
+    return named
+
+
+def packets(path: Path) -> Iterator[tuple[Track, Packet]]:
+    """At least one packet, or an error that names the file."""
+    packet = None
+    try:
+        for track, packet in recorded(path):
+            yield track, packet
+    except SourceError as error:
+        raise InvalidError(f"{path}: {error}") from None
+    if packet is None:
+        raise InvalidError(f"{path}: the file holds no pictures")
+
+
+class Ending:
+    """Where a file ends, going by the packets seen so far. Headers often lack this or lie."""
+
+    def __init__(self) -> None:
+        self._last = self._before_last = 0.0
+
+    def see(self, packet: Packet) -> None:
+        _, self._before_last, self._last = sorted([self._before_last, self._last, packet.time])
+
+    @property
+    def time(self) -> float:
+        """The last picture lasts as long as the one before it did."""
+        return round(self._last + min(TICK, self._last - self._before_last), 4)
+
+
+def duration(path: Path) -> float:
+    """In seconds. This reads the whole file, and decodes none of it."""
+    ending = Ending()
+    for _, packet in packets(path):
+        ending.see(packet)
+    return ending.time
