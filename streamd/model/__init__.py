@@ -1,0 +1,1 @@
+"""Pictures and phrases as embeddings, and the probability that a picture shows a phrase."""

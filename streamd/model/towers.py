@@ -1,0 +1,159 @@
+"""The model's two networks, each loaded alone, on the device and in the precision that suit."""
+
+import json
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
+from tokenizers import Tokenizer
+from transformers import PreTrainedModel, SiglipTextModel, SiglipVisionModel
+from transformers.utils import logging as transformers_logging
+
+from streamd.core.sample import Floats
+from streamd.errors import InvalidError, UnavailableError
+from streamd.model.weights import fetch
+
+CPU_BATCH = 1
+"""Larger batches are no faster on a CPU, and hold up the first picture."""
+CUDA_BATCH = 64
+TEXT_BATCH = 8
+
+PRECISION_NAMES = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
+
+# Loading changes settings that all threads share, such as torch's default type.
+_loading = threading.Lock()
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cpu":
+        return torch.device("cpu")
+    if not (match := re.fullmatch(r"cuda(?::(\d+))?", name)):
+        raise InvalidError(f"Unknown device {name!r}: use auto, cpu, cuda or cuda:N.")
+    index, present = int(match[1] or 0), torch.cuda.device_count()
+    if index >= present:
+        raise UnavailableError(f"There is no device {name}: torch sees {present} CUDA devices.")
+    return torch.device("cuda", index)
+
+
+def pick_precision(device: torch.device) -> torch.dtype:
+    if device.type == "cuda":
+        return torch.float16
+    # Emulated bf16 is slower than fp32.
+    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+class PictureTower:
+    def __init__(self, model: str, device: str = "auto", threads: int | None = None) -> None:
+        if threads is not None:
+            torch.set_num_threads(threads)
+        self._device = pick_device(device)
+        self._dtype = pick_precision(self._device)
+        self._network = _load(SiglipVisionModel, model, self._dtype).to(self._device)
+        self.size: int = self._network.config.image_size
+        self.device = str(self._device)
+        self.precision = PRECISION_NAMES[self._dtype]
+        self.batch_size = CUDA_BATCH if self._device.type == "cuda" else CPU_BATCH
+
+    @torch.inference_mode()
+    def embed(self, pictures: NDArray[np.uint8]) -> Floats:
+        """Unit rows, from RGB pictures of shape [N, size, size, 3]."""
+        if pictures.dtype != np.uint8 or pictures.shape[1:] != (self.size, self.size, 3):
+            raise InvalidError(
+                f"Pictures must be uint8 of shape [N, {self.size}, {self.size}, 3], "
+                f"not {pictures.dtype} of shape {list(pictures.shape)}."
+            )
+        embeddings = np.empty((len(pictures), self._network.config.hidden_size), np.float32)
+        for start in range(0, len(pictures), self.batch_size):
+            rows = slice(start, start + self.batch_size)
+            # Bytes cross to the device, a quarter of the size that floats would be.
+            batch = torch.from_numpy(pictures[rows].copy()).to(self._device)
+            pixels = (batch.permute(0, 3, 1, 2) / 127.5 - 1).to(self._dtype)
+            embeddings[rows] = _unit(self._network(pixel_values=pixels).pooler_output)
+        return embeddings
+
+
+class TextTower:
+    """Always fp32 on the CPU, so that a phrase scores alike on every machine."""
+
+    def __init__(self, model: str) -> None:
+        self._network = _load(SiglipTextModel, model, torch.float32)
+        self._length: int = self._network.config.max_position_embeddings
+        self._tokenizer = Tokenizer.from_file(str(fetch(model) / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        # SigLIP 2 has a padding token in use; the first SigLIP pads with its end token.
+        end = self._tokenizer.token_to_id("</s>")
+        is_siglip2 = self._tokenizer.token_to_id("<eos>") is not None
+        self._padding: int = self._tokenizer.token_to_id("<pad>") if is_siglip2 else end
+
+    def tokens(self, text: str) -> list[int]:
+        tokens: list[int] = self._tokenizer.encode(text.lower()).ids
+        return tokens
+
+    @torch.inference_mode()
+    def embed(self, texts: Sequence[str]) -> Floats:
+        """Unit rows."""
+        # The model was trained on padded text, and pools the last position.
+        padded = np.full((len(texts), self._length), self._padding, np.int64)
+        for row, text in zip(padded, texts, strict=True):
+            tokens = self.tokens(text)
+            if len(tokens) > self._length:
+                raise InvalidError(
+                    f"The text is too long: the model reads {self._length} tokens, "
+                    f"and this takes {len(tokens)}."
+                )
+            row[: len(tokens)] = tokens
+        embeddings = np.empty((len(texts), self._network.config.projection_size), np.float32)
+        for start in range(0, len(texts), TEXT_BATCH):
+            rows = slice(start, start + TEXT_BATCH)
+            output = self._network(input_ids=torch.from_numpy(padded[rows]))
+            embeddings[rows] = _unit(output.pooler_output)
+        return embeddings
+
+
+def _unit(embeddings: torch.Tensor) -> Floats:
+    return torch.nn.functional.normalize(embeddings.float(), dim=-1).cpu().numpy()
+
+
+def _load(tower: type[PreTrainedModel], model: str, dtype: torch.dtype) -> Any:
+    folder = fetch(model)
+    try:
+        _check_family(model, folder)
+        with _loading, _quiet():
+            return tower.from_pretrained(folder, dtype=dtype, local_files_only=True)
+    except (OSError, SafetensorError, json.JSONDecodeError) as error:
+        raise UnavailableError(f"Cannot read the model in {folder}: {error}") from error
+
+
+def _check_family(model: str, folder: Path) -> None:
+    family = json.loads((folder / "config.json").read_bytes()).get("model_type")
+    if family != "siglip":
+        raise InvalidError(
+            f"The model {model!r} is of type {family!r}. "
+            "streamd needs a SigLIP or SigLIP 2 model with a fixed picture size."
+        )
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Without this, transformers lists the other tower's weights as unexpected."""
+    logging: Any = transformers_logging
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,109 @@
+"""The everyday concepts that every picture is compared with."""
+
+import hashlib
+import zipfile
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Floats
+from streamd.errors import InvalidError
+from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR, model_dir, not_calibrated, replacing
+
+LOGIT_SCALE = 100.0
+"""Turns a cosine into a logit. Models of this family learn a scale close to it."""
+
+EMBEDDINGS_FILE = "vocabulary.npz"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The vocabulary's words, which are the same for every model."""
+
+    names: tuple[str, ...]
+    kinds: Mapping[str, tuple[int, ...]]
+    """For a broad name such as "animal", the concepts that show one."""
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256("\n".join(self.names).encode()).hexdigest()[:16]
+
+
+@cache
+def listing() -> Listing:
+    names: list[str] = []
+    kinds: dict[str, list[int]] = defaultdict(list)
+    broader: list[str] = []
+    for line in (SHIPPED_DIR / "vocabulary.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            broader = _split(line.strip("[]"))
+        elif not line.startswith("#"):
+            for name in _split(line):
+                for broad in broader:
+                    kinds[broad].append(len(names))
+                names.append(name)
+    return Listing(tuple(names), {broad: tuple(ids) for broad, ids in kinds.items()})
+
+
+class Vocabulary:
+    def __init__(self, model: str, embeddings: Floats) -> None:
+        self.model = model
+        self.names = listing().names
+        self.embeddings: Floats = embeddings.astype(np.float16).astype(np.float32)
+
+    @classmethod
+    def load(cls, model: str, data_dir: Path) -> Self:
+        folder = SHIPPED_DIR if model == DEFAULT_MODEL else model_dir(model, data_dir)
+        try:
+            with np.load(folder / EMBEDDINGS_FILE) as stored:
+                made_for = (str(stored["model"]), str(stored["digest"]))
+                embeddings = stored["embeddings"]
+        except FileNotFoundError:
+            raise not_calibrated(model, "has no calibration") from None
+        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
+            raise not_calibrated(model, f"has an unreadable vocabulary in {folder}") from error
+        if made_for != (model, listing().digest):
+            raise not_calibrated(model, "was calibrated with another vocabulary")
+        return cls(model, embeddings)
+
+    def save(self, folder: Path) -> None:
+        embeddings = self.embeddings.astype(np.float16)
+        with replacing(folder / EMBEDDINGS_FILE) as file:
+            np.savez(file, model=self.model, digest=listing().digest, embeddings=embeddings)
+
+    def encodings(self, embeddings: Floats) -> list[Encoding]:
+        """Rounded through float16 as in transport, so that live and replayed scores agree."""
+        embeddings = embeddings.astype(np.float16).astype(np.float32)
+        return [self._encoding(embedding) for embedding in embeddings]
+
+    def concept_scores(self, encoding: Encoding, added: Mapping[str, Floats]) -> dict[str, float]:
+        """The softmax share of the strongest concepts, strongest first.
+
+        Each added concept competes with the shipped ones alone, and takes nothing from them.
+        """
+        shares = np.exp(encoding.concept_logits - encoding.log_partition).tolist()
+        scores = dict(zip((self.names[i] for i in encoding.concept_ids), shares, strict=True))
+        for name, embedding in added.items():
+            if embedding.shape != encoding.embedding.shape:
+                raise InvalidError(f"The concept {name!r} was embedded by another model.")
+            logit = LOGIT_SCALE * float(embedding @ encoding.embedding)
+            share = float(np.exp(logit - np.logaddexp(logit, encoding.log_partition)))
+            scores.setdefault(name, share)
+        return dict(sorted(scores.items(), key=lambda item: -item[1])[:STRONGEST_CONCEPTS])
+
+    def _encoding(self, embedding: Floats) -> Encoding:
+        logits = LOGIT_SCALE * (self.embeddings @ embedding)
+        strongest = np.argpartition(-logits, STRONGEST_CONCEPTS)[:STRONGEST_CONCEPTS]
+        strongest = strongest[np.argsort(-logits[strongest])].astype(np.int32)
+        peak = logits[strongest[0]]
+        log_partition = float(peak + np.log(np.exp(logits - peak).sum()))
+        return Encoding(embedding, log_partition, strongest, logits[strongest])
+
+
+def _split(line: str) -> list[str]:
+    return [name.strip() for name in line.split(",") if name.strip()]
