@@ -1,13 +1,14 @@
 """A labelled set: a folder of videos, `queries.txt` and `labels.csv`."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from streamd.errors import InvalidError
 from streamd.evaluation.recordings import duration, name_streams
-from streamd.evaluation.sheets import Row, read_queries, read_table, tidy
+from streamd.evaluation.sheets import Row, quoted, read_queries, read_table, tidy
 from streamd.evaluation.times import TimeReader
 
 VIDEO_SUFFIXES = frozenset(
@@ -86,15 +87,29 @@ def read_set(folder: Path) -> LabelledSet:
     return LabelledSet(videos, queries, _merge_overlaps(spans), durations)
 
 
+def read_absent(path: Path, labelled: LabelledSet) -> list[str]:
+    """Further queries that are present nowhere, without those that the set has already."""
+    present = {span.query.casefold() for span in labelled.spans}
+    listed = {query.casefold() for query in labelled.queries}
+    queries = read_queries(path)
+    for query in queries:
+        if query.casefold() in present:
+            raise InvalidError(
+                f"{path}: {quoted(query)} is not absent, since labels.csv has a span for it: "
+                "take it out of this file"
+            )
+    return [query for query in queries if query.casefold() not in listed]
+
+
 class _Names:
-    """Finds what a cell means, overlooking letter case where that leaves no doubt."""
+    """Finds what a cell means, overlooking letter case and width where that leaves no doubt."""
 
     def __init__(self, column: str, meanings: Mapping[str, str]) -> None:
         self._column = column
         self._exact = {tidy(name): meaning for name, meaning in meanings.items()}
         self._folded: dict[str, set[str]] = {}
         for name, meaning in self._exact.items():
-            self._folded.setdefault(name.casefold(), set()).add(meaning)
+            self._folded.setdefault(_fold(name), set()).add(meaning)
 
     def find(self, row: Row, problem: str, fix: str = "give a video file's name") -> str:
         value = row.cells[self._column]
@@ -102,12 +117,16 @@ class _Names:
             return self._exact[value]
         if not value:
             raise row.fault(self._column, "needs a value: give one on every row")
-        meanings = self._folded.get(value.casefold(), set())
+        meanings = self._folded.get(_fold(value), set())
         if len(meanings) == 1:
             return next(iter(meanings))
         if close := sorted(meanings) or difflib.get_close_matches(value, self._exact, n=1):
             fix = f"write {' or '.join(map(repr, close))} if that is meant, or {fix}"
         raise row.fault(self._column, f"{problem}: {fix}")
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _find(folder: Path, files: Iterable[Path], name: str) -> Path:

@@ -61,3 +61,11 @@ def duration(path: Path) -> float:
     for _, packet in packets(path):
         ending.see(packet)
     return ending.time
+
+
+def clock(seconds: float, decimals: int = 0) -> str:
+    """A place in a recording as m:ss or h:mm:ss, which `labels.csv` accepts too."""
+    minutes, rest = divmod(round(seconds, decimals), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    tail = f"{rest:0{3 + decimals if decimals else 2}.{decimals}f}"
+    return f"{hours}:{minutes:02}:{tail}" if hours else f"{minutes}:{tail}"

@@ -8,15 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from streamd.core.alerting import Sensitivity, Watcher
+from streamd.core.board import CUT_COSINE
 from streamd.core.engine import Engine
+from streamd.core.memory import Pooling, Welling
 from streamd.core.query import Query
 from streamd.core.sample import TICK, Encoding, Sample
 from streamd.errors import InvalidError
+from streamd.evaluation.recordings import Ending, packets
 from streamd_workers.decoding import Pixels
-from streamd_workers.demuxing import SourceError
+from streamd_workers.planning import DEFAULT_BUDGET
 from streamd_workers.ring import Packet, Track
 from streamd_workers.sampling import Sampler, Sighting
-from streamd_workers.sources import recorded
 
 Encode = Callable[[Pixels], list[Encoding]]
 
@@ -68,33 +70,50 @@ class Audience:
         return Line(t, text, scores, self._showing.get(("zap", text)), firing)
 
 
+@dataclass(frozen=True)
+class Setup:
+    """All that decides a replay, apart from its files and queries."""
+
+    encode: Encode
+    size: int
+    """Pixels a side of the pictures that `encode` takes."""
+    dimensions: int
+    memory: Welling | Pooling
+    budget: float = DEFAULT_BUDGET
+    sensitivity: Sensitivity = "normal"
+    cut_cosine: float = CUT_COSINE
+
+    def audience(self, queries: Mapping[str, Query]) -> Audience:
+        engine = Engine(self.dimensions, self.memory, self.cut_cosine)
+        return Audience(engine, queries, self.sensitivity)
+
+    def replay(self, files: Mapping[str, Path], queries: Mapping[str, Query]) -> Iterator[Tick]:
+        return replay(files, self.audience(queries), self.encode, self.size, self.budget)
+
+
 class _Recording:
     def __init__(self, path: Path, size: int, budget: float) -> None:
         self._path = path
-        self._packets = recorded(path)
-        self._next = self._read()
-        if self._next is None:
-            raise InvalidError(f"{path}: the file holds no pictures")
-        self.sampler = Sampler(self._next[0], size, budget)
-        self._last_shown = self._picture_length = 0.0
+        self._packets = packets(path)
+        first = next(self._packets)
+        self._next: tuple[Track, Packet] | None = first
+        self.sampler = Sampler(first[0], size, budget)
+        self._ending = Ending()
+        self._gave_picture = False
 
     def play_until(self, t: float) -> Iterator[Sighting]:
+        """Packets come in decoding order, so a B-frame waits for the picture it builds on."""
         while self._next and (packet := self._next[1]).time <= t:
-            if packet.time > self._last_shown:
-                self._picture_length = min(TICK, packet.time - self._last_shown)
-                self._last_shown = packet.time
+            self._ending.see(packet)
             if (look := self.sampler.push(packet)) and (sighting := self.sampler.look(look)):
+                self._gave_picture = True
                 yield sighting
-            self._next = self._read()
+            self._next = next(self._packets, None)
+        if self._next is None and not self._gave_picture:
+            raise InvalidError(f"{self._path}: none of its pictures can be decoded")
 
     def has_ended(self, t: float) -> bool:
-        return self._next is None and t > self._last_shown + self._picture_length + 1e-6
-
-    def _read(self) -> tuple[Track, Packet] | None:
-        try:
-            return next(self._packets, None)
-        except SourceError as error:
-            raise InvalidError(f"{self._path}: {error}") from None
+        return self._next is None and t > self._ending.time
 
 
 def replay(

@@ -1,0 +1,120 @@
+"""`streamd eval`."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from streamd.cli.replay import (
+    Cache,
+    Config,
+    DataDir,
+    Device,
+    NoCache,
+    Sensitivity,
+    check_queries,
+    choose_cache,
+)
+from streamd.errors import InvalidError
+
+if TYPE_CHECKING:
+    from streamd.evaluation.comparison import Comparison
+
+
+def evaluate(
+    folder: Annotated[
+        Path,
+        typer.Argument(metavar="SET_DIR", help="A folder of videos, queries.txt and labels.csv."),
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="Write an HTML file of the scores against the labels.")
+    ] = None,
+    absent: Annotated[
+        Path | None, typer.Option(help="More queries, one a line, that are present nowhere.")
+    ] = None,
+    sensitivity: Sensitivity = "normal",
+    config: Config = None,
+    data_dir: DataDir = None,
+    device: Device = None,
+    cache: Cache = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Replay a labelled set, and measure its ranking, zapping and alerts.
+
+    Example: streamd eval my-cameras --report report.html
+    """
+    from streamd.evaluation.labels import read_absent, read_set
+    from streamd.evaluation.terminal import printing, progress
+    from streamd.evaluation.truth import grid_shape
+    from streamd.settings import load_settings
+
+    settings = load_settings(config, data_dir=data_dir, device=device)
+    cache = choose_cache(cache, no_cache)
+    if report:
+        _check_report_path(report)
+    labelled = read_set(folder)
+    texts = check_queries(labelled.queries, folder / "queries.txt")
+    if absent:
+        texts += check_queries(read_absent(absent, labelled), absent)
+    grid_shape(len(texts), labelled.durations)
+
+    with progress(max(labelled.durations.values())) as reach:
+        from streamd.evaluation.comparison import compare
+        from streamd.evaluation.loading import loaded, read_all
+        from streamd.evaluation.playback import Playback
+
+        with loaded(settings, sensitivity, cache) as (setup, reader):
+            playback = Playback.of(labelled, read_all(reader, texts), setup, reach)
+            comparison = compare(playback, reader.embed_texts(texts), reader.vocabulary)
+
+    with printing():
+        if as_json:
+            print(json.dumps(comparison.as_json()))
+        else:
+            _print_tables(comparison)
+    if report:
+        _write_report(comparison, folder.resolve().name, report)
+
+
+def _print_tables(comparison: "Comparison") -> None:
+    from streamd.evaluation.columns import COLUMNS, counted, describe_set
+    from streamd.evaluation.terminal import print_table
+
+    product, extra = comparison.product, comparison.playback.extra
+    quiet = {query for query in extra if not product.runs[query]}
+    print(describe_set(comparison.playback), end="\n\n")
+    print_table("Query", [each for each in product.by_query.items() if each[0] not in quiet])
+    if quiet:
+        print(f"{counted(len(quiet), 'more absent query', 'more absent queries')} never fired.\n")
+    print_table(
+        "Method",
+        [(entry.name, entry.result.overall) for entry in comparison.entries],
+        bold=next(entry.name for entry in comparison.entries if entry.is_product),
+    )
+    for column in COLUMNS:
+        print(f"{column.heading:<7} {column.meaning}")
+
+
+def _check_report_path(path: Path) -> None:
+    """Before the replay, so that a slip costs no wait, and overwrites no video or label."""
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise InvalidError(f"--report {path}: give the name of a file that ends in .html")
+    if not path.parent.is_dir():
+        raise InvalidError(f"--report {path}: there is no folder {path.parent}")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InvalidError(f"--report {path}: permission to write there is denied")
+
+
+def _write_report(comparison: "Comparison", title: str, path: Path) -> None:
+    from streamd.evaluation.report import render
+
+    try:
+        # A file's name need not be valid Unicode.
+        path.write_text(render(comparison, title), "utf-8", errors="replace")
+    except OSError as error:
+        raise InvalidError(f"cannot write the report {path}: {error.strerror}") from None
+    print(f"The report is in {path}", file=sys.stderr)

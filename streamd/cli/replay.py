@@ -1,0 +1,104 @@
+"""`streamd replay`, and the options that it shares with `streamd eval`."""
+
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from streamd.errors import InvalidError
+
+Config = Annotated[Path | None, typer.Option(help="A YAML file of settings.")]
+DataDir = Annotated[Path | None, typer.Option(help="Where your own calibrations are kept.")]
+Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda:N.")]
+Sensitivity = Annotated[
+    Literal["low", "normal", "high"],
+    typer.Option(help="How readily alerts fire.", case_sensitive=False),
+]
+Cache = Annotated[
+    Path | None,
+    typer.Option(help="The file that keeps embeddings. By default it is in your cache folder."),
+]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Embed every picture anew.")]
+
+
+def replay(
+    files: Annotated[
+        list[Path],
+        typer.Argument(metavar="FILE...", help="Videos. Each is a stream, named by its stem."),
+    ],
+    query: Annotated[
+        list[str] | None, typer.Option("--query", "-q", help="What to look for. May be repeated.")
+    ] = None,
+    queries: Annotated[Path | None, typer.Option(help="A file with one query a line.")] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print a JSON line for each query every half second.")
+    ] = False,
+    sensitivity: Sensitivity = "normal",
+    config: Config = None,
+    data_dir: DataDir = None,
+    device: Device = None,
+    cache: Cache = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Run the live pipeline over recordings, on their own clock, with no daemon.
+
+    Example: streamd replay porch.mp4 hall.mp4 --query "a dog" --query "a person"
+    """
+    from streamd.evaluation.columns import counted
+    from streamd.evaluation.recordings import clock, duration, name_streams
+    from streamd.evaluation.sheets import MOST_QUERIES, read_queries
+    from streamd.evaluation.terminal import Narrator, printing, progress
+    from streamd.settings import load_settings
+
+    settings = load_settings(config, data_dir=data_dir, device=device)
+    cache = choose_cache(cache, no_cache)
+    listed = check_queries(read_queries(queries), queries) if queries else []
+    texts = list(dict.fromkeys([*check_queries(query or [], "--query"), *listed]))
+    if not texts:
+        raise InvalidError('say what to look for, with --query "a dog" or --queries FILE')
+    if len(texts) > MOST_QUERIES:
+        raise InvalidError(f"there are {len(texts)} queries: the most is {MOST_QUERIES}")
+    videos = name_streams(files)
+    seconds = max(map(duration, videos.values()))
+
+    with printing(), progress(seconds) as reach:
+        from streamd.evaluation.loading import loaded, read_all
+
+        narrator = Narrator()
+        with loaded(settings, sensitivity, cache) as (setup, reader):
+            for tick in setup.replay(videos, read_all(reader, texts)):
+                for line in tick.lines:
+                    for words in [json.dumps(vars(line))] if as_json else narrator.tell(line):
+                        print(words)
+                sys.stdout.flush()
+                reach(tick.t)
+        if not as_json:
+            print(f"{clock(seconds, 1):>9}  the end, after {counted(narrator.alerts, 'alert')}")
+
+
+def choose_cache(cache: Path | None, no_cache: bool) -> Path | None:
+    import platformdirs
+
+    if cache and no_cache:
+        raise InvalidError("give --cache or --no-cache, not both")
+    if no_cache:
+        return None
+    return cache or platformdirs.user_cache_path("streamd") / "embeddings.sqlite"
+
+
+def check_queries(texts: Iterable[str], source: Path | str) -> list[str]:
+    """Finds the faults that can be found without the model."""
+    from streamd.evaluation.sheets import quoted
+    from streamd.model.wording import plain_phrase
+
+    checked = []
+    for text in texts:
+        try:
+            plain_phrase(text)
+        except InvalidError as error:
+            raise InvalidError(f"{source}: {quoted(text)}: {error}") from None
+        checked.append(text)
+    return checked

@@ -1,0 +1,49 @@
+"""The model and the user's settings, made ready for a replay."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from streamd.core.alerting import Sensitivity
+from streamd.core.query import Query
+from streamd.core.sample import Encoding
+from streamd.errors import InvalidError
+from streamd.evaluation.replay import Setup
+from streamd.evaluation.sheets import quoted
+from streamd.model.cache import EmbeddingCache
+from streamd.model.phrases import QueryReader
+from streamd.model.pictures import PictureEncoder
+from streamd.settings import Settings
+from streamd_workers.decoding import Pixels
+
+
+@contextmanager
+def loaded(
+    settings: Settings, sensitivity: Sensitivity = "normal", cache: Path | None = None
+) -> Iterator[tuple[Setup, QueryReader]]:
+    """The cache changes no result: an embedding is rounded through float16 with it or without."""
+    with ExitStack() as stack:
+        stored = stack.enter_context(EmbeddingCache(cache, settings.model)) if cache else None
+        encoder = PictureEncoder(settings.model, settings.data_dir, settings.device)
+        vocabulary = encoder.vocabulary
+
+        def encode(pictures: Pixels) -> list[Encoding]:
+            if stored is None:
+                return encoder.encode(pictures)
+            return vocabulary.encodings(stored.embed(pictures, encoder.embed))
+
+        concepts, dimensions = vocabulary.embeddings.shape
+        memory = settings.pipeline.make_memory(concepts)
+        setup = Setup(encode, encoder.size, dimensions, memory, settings.budget, sensitivity)
+        yield setup, QueryReader(settings.model, settings.data_dir)
+
+
+def read_all(reader: QueryReader, texts: Iterable[str]) -> dict[str, Query]:
+    """By text. An error names the query, since there may be hundreds."""
+    queries: dict[str, Query] = {}
+    for text in texts:
+        try:
+            queries[text] = reader.read(text)
+        except InvalidError as error:
+            raise InvalidError(f"{quoted(text)}: {error}") from None
+    return queries

@@ -1,0 +1,101 @@
+"""Results on stdout and progress on stderr. A user's text is never taken for markup."""
+
+import io
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from streamd.evaluation.columns import COLUMNS
+from streamd.evaluation.measures import Measures
+from streamd.evaluation.recordings import clock
+from streamd.evaluation.replay import Line
+
+LOG_INTERVAL = 10.0
+"""Seconds between lines of progress, where stderr is not a terminal."""
+
+
+class Narrator:
+    """Tells the switches and alerts in a replay's lines."""
+
+    def __init__(self) -> None:
+        self._before: dict[str, Line] = {}
+        self.alerts = 0
+
+    def tell(self, line: Line) -> Iterator[str]:
+        before = self._before.get(line.query) or Line(line.t, line.query, {}, None, [])
+        self._before[line.query] = line
+        changes = [("resolved", stream) for stream in before.firing if stream not in line.firing]
+        if line.showing is not None and line.showing != before.showing:
+            changes.append(("showing", line.showing))
+        started = [stream for stream in line.firing if stream not in before.firing]
+        self.alerts += len(started)
+        for what, stream in changes + [("FIRING", stream) for stream in started]:
+            score = f"score {line.scores[stream]:.2f}" if stream in line.scores else "file ended"
+            yield printable(f"{clock(line.t, 1):>9}  {what:<8}  {line.query}: {stream} ({score})")
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def print_table(heading: str, rows: Iterable[tuple[str, Measures]], bold: str = "") -> None:
+    table = Table(box=None, pad_edge=False, collapse_padding=True, header_style="bold")
+    table.add_column(heading, overflow="fold")
+    for column in COLUMNS:
+        table.add_column(column.heading, justify="right", no_wrap=True, min_width=5)
+    for name, measures in rows:
+        cells = (column.write(measures) for column in COLUMNS)
+        table.add_row(Text(printable(name)), *cells, style="bold" if name == bold else None)
+    console = Console()
+    with console.capture() as captured:
+        console.print(table)
+    print(captured.get())
+
+
+@contextmanager
+def progress(seconds: float) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with the time that the replay has reached."""
+    console = Console(stderr=True, soft_wrap=True)
+    bar = Progress(
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        # Results that share the terminal with the bar must scroll above it.
+        redirect_stdout=sys.stdout.isatty(),
+        disable=not (sys.stderr.isatty() and console.is_interactive),
+    )
+    task = bar.add_task("Loading the model", total=None)
+    logged = time.monotonic()
+
+    def reach(t: float) -> None:
+        nonlocal logged
+        words = f"Replayed {clock(t)} of {clock(seconds)}"
+        bar.update(task, description=words, completed=t, total=seconds)
+        if bar.disable and time.monotonic() - logged >= LOG_INTERVAL:
+            logged = time.monotonic()
+            print(words, file=sys.stderr)
+
+    with bar:
+        yield reach
+
+
+@contextmanager
+def printing() -> Iterator[None]:
+    """Survives a terminal that lacks a character, and a reader such as `head` that leaves early."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
