@@ -20,6 +20,9 @@ from streamd.model.vocabulary import Vocabulary
 RELATED_CONCEPTS = 5
 """How many of the vocabulary's concepts stand for a query in the paper's scoring."""
 
+_Levels = dict[int, Floats]
+"""Queries by samples, for each stream's place."""
+
 
 class History:
     """One stream's samples, and the encoding that was in force at each."""
@@ -54,10 +57,13 @@ def chance(playback: Playback) -> Floats:
 def unbounded(playback: Playback) -> Iterator[Floats]:
     """The current frame alone, then the mean over the whole past, then the maximum."""
     queries = list(playback.queries.values())
-    current, mean, highest = {}, {}, {}
+    current: _Levels = {}
+    mean: _Levels = {}
+    highest: _Levels = {}
     for place, history in histories(playback).items():
         current[place] = scored = probabilities(queries, Encodings.stack(history.encodings))
-        mean[place] = np.cumsum(scored * history.ticks, axis=1) / np.cumsum(history.ticks)
+        totals = np.cumsum(scored * history.ticks, axis=1)
+        mean[place] = (totals / np.cumsum(history.ticks)).astype(np.float32)
         highest[place] = np.maximum.accumulate(scored, axis=1)
     return (_held(playback, levels) for levels in (current, mean, highest))
 
@@ -120,8 +126,8 @@ def _distinct_streams(samples: list[Sample]) -> list[list[Sample]]:
     return [[sample] for sample in samples]
 
 
-def _held(playback: Playback, levels: dict[int, Floats]) -> Floats:
-    """From queries by samples, for each stream: a level holds until the stream's next sample."""
+def _held(playback: Playback, levels: _Levels) -> Floats:
+    """A level holds until the stream's next sample."""
     scores = np.full(playback.truth.shape, np.nan, np.float32)
     counts = np.arange(scores.shape[1])
     for place, history in histories(playback).items():

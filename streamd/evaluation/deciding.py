@@ -59,9 +59,9 @@ def _zap(playback: Playback, scores: Floats) -> Places:
 def _watch(playback: Playback, scores: Floats) -> Flags:
     sensitivity = playback.setup.sensitivity
     firing = np.zeros(scores.shape, np.bool_)
-    reaches_mark = (scores >= Watcher(sensitivity).mark).any(axis=1)
+    mark = Watcher(sensitivity).mark
     for place, history in histories(playback).items():
-        for row in np.flatnonzero(reaches_mark[:, place]):
+        for row in np.flatnonzero((scores[:, :, place] >= mark).any(axis=1)):
             watcher = Watcher(sensitivity)
             for count, sample in zip(history.counts, history.samples, strict=True):
                 if change := watcher.observe(sample, float(scores[row, count, place])):

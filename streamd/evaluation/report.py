@@ -43,8 +43,6 @@ class _Lane:
 
 def render(comparison: Comparison, title: str) -> str:
     playback, product = comparison.playback, comparison.product
-    seconds = len(playback.truth.times) * TICK
-    step = next((each for each in _AXIS_STEPS if seconds / each <= _MOST_AXIS_MARKS), 86_400)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("streamd.evaluation", "templates"),
         autoescape=True,
@@ -52,7 +50,7 @@ def render(comparison: Comparison, title: str) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"clock": clock, "counted": counted}
+    environment.filters |= {"clock": clock, "counted": counted, "axis_marks": _axis_marks}
     return environment.get_template("report.html").render(
         title=title,
         summary=describe_set(playback),
@@ -64,8 +62,7 @@ def render(comparison: Comparison, title: str) -> str:
             for row, query in enumerate(playback.truth.queries)
         },
         streams=len(playback.truth.streams),
-        seconds=seconds,
-        axis=range(0, int(seconds * 0.98) + 1, step),
+        tick=TICK,
         quiet=STILL_RELEVANT,
         bins=reliability(playback),
     )
@@ -98,12 +95,17 @@ def _lanes(playback: Playback, row: int, runs: list[Run]) -> list[_Lane]:
         scores = np.nan_to_num(playback.answers.scores[row, :, place])
         spans = playback.truth.spans[row].get(place, [])
         own_runs = [run for run in runs if run.stream == stream]
-        if spans or own_runs or scores.max() >= STILL_RELEVANT:
+        if any(span.sure for span in spans) or own_runs or scores.max() >= STILL_RELEVANT:
             missed = [span for span in spans if span.sure and span not in found]
             seconds = playback.labelled.durations[stream]
             curve = _curve(scores[playback.truth.playing[:, place]], seconds)
             lanes.append(_Lane(stream, seconds, curve, spans, own_runs, missed))
     return lanes
+
+
+def _axis_marks(seconds: float) -> range:
+    step = next((each for each in _AXIS_STEPS if seconds / each <= _MOST_AXIS_MARKS), 86_400)
+    return range(0, int(seconds) + 1, step)
 
 
 def _curve(scores: Floats, seconds: float) -> str:

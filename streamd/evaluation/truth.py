@@ -75,7 +75,8 @@ class Truth:
 
     def judged(self, row: int) -> Flags:
         """Ticks by streams: where this query is known to be there, or known not to be."""
-        return self.playing & ~self.unsure[row]
+        judged: Flags = self.playing & ~self.unsure[row]
+        return judged
 
     def is_absent(self, row: int) -> bool:
         return not self.spans[row]
