@@ -2,26 +2,20 @@
 
 import json
 import os
-import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from streamd.cli.replay import (
-    Cache,
-    Config,
-    DataDir,
-    Device,
-    NoCache,
-    Sensitivity,
-    check_queries,
-    choose_cache,
-)
+from streamd.cli.options import Config, DataDir, Device, Sensitivity
+from streamd.cli.output import JsonOption, note, table
+from streamd.cli.replay import Cache, NoCache, check_queries, choose_cache
 from streamd.errors import InvalidError
 
 if TYPE_CHECKING:
     from streamd.evaluation.comparison import Comparison
+    from streamd.evaluation.measures import Measures
 
 
 def evaluate(
@@ -29,12 +23,16 @@ def evaluate(
         Path,
         typer.Argument(metavar="SET_DIR", help="A folder of videos, queries.txt and labels.csv."),
     ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
     report: Annotated[
-        Path | None, typer.Option(help="Write an HTML file of the scores against the labels.")
+        Path | None,
+        typer.Option(
+            metavar="FILE.html", help="Write an HTML file of the scores against the labels."
+        ),
     ] = None,
     absent: Annotated[
-        Path | None, typer.Option(help="More queries, one a line, that are present nowhere.")
+        Path | None,
+        typer.Option(metavar="FILE", help="More queries, one a line, that are present nowhere."),
     ] = None,
     sensitivity: Sensitivity = "normal",
     config: Config = None,
@@ -82,19 +80,19 @@ def evaluate(
 
 def _print_tables(comparison: "Comparison") -> None:
     from streamd.evaluation.columns import COLUMNS, counted, describe_set
-    from streamd.evaluation.terminal import print_table
 
-    product, extra = comparison.product, comparison.playback.extra
-    quiet = {query for query in extra if not product.runs[query]}
+    def print_table(heading: str, rows: "Iterable[tuple[str, Measures]]") -> None:
+        headings = [heading, *(column.heading for column in COLUMNS)]
+        table(headings, [[name, *(each.write(row) for each in COLUMNS)] for name, row in rows])
+        print()
+
+    product = comparison.product
+    quiet = {query for query in comparison.playback.extra if not product.runs[query]}
     print(describe_set(comparison.playback), end="\n\n")
-    print_table("Query", [each for each in product.by_query.items() if each[0] not in quiet])
+    print_table("Query", (each for each in product.by_query.items() if each[0] not in quiet))
     if quiet:
         print(f"{counted(len(quiet), 'more absent query', 'more absent queries')} never fired.\n")
-    print_table(
-        "Method",
-        [(entry.name, entry.result.overall) for entry in comparison.entries],
-        bold=next(entry.name for entry in comparison.entries if entry.is_product),
-    )
+    print_table("Method", ((entry.name, entry.result.overall) for entry in comparison.entries))
     for column in COLUMNS:
         print(f"{column.heading:<7} {column.meaning}")
 
@@ -117,4 +115,4 @@ def _write_report(comparison: "Comparison", title: str, path: Path) -> None:
         path.write_text(render(comparison, title), "utf-8", errors="replace")
     except OSError as error:
         raise InvalidError(f"cannot write the report {path}: {error.strerror}") from None
-    print(f"The report is in {path}", file=sys.stderr)
+    note(f"The report is in {path}")

@@ -4,22 +4,17 @@ import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
+from streamd.cli.options import Config, DataDir, Device, Sensitivity
+from streamd.cli.output import say
 from streamd.errors import InvalidError
 
-Config = Annotated[Path | None, typer.Option(help="A YAML file of settings.")]
-DataDir = Annotated[Path | None, typer.Option(help="Where your own calibrations are kept.")]
-Device = Annotated[str | None, typer.Option(help="auto, cpu or cuda:N.")]
-Sensitivity = Annotated[
-    Literal["low", "normal", "high"],
-    typer.Option(help="How readily alerts fire.", case_sensitive=False),
-]
 Cache = Annotated[
     Path | None,
-    typer.Option(help="The file that keeps embeddings. By default it is in your cache folder."),
+    typer.Option(metavar="FILE", help="Where embeddings are kept, if not in your cache folder."),
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Embed every picture anew.")]
 
@@ -32,7 +27,9 @@ def replay(
     query: Annotated[
         list[str] | None, typer.Option("--query", "-q", help="What to look for. May be repeated.")
     ] = None,
-    queries: Annotated[Path | None, typer.Option(help="A file with one query a line.")] = None,
+    queries: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A file with one query a line.")
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a JSON line for each query every half second.")
     ] = False,
@@ -71,12 +68,15 @@ def replay(
         with loaded(settings, sensitivity, cache) as (setup, reader):
             for tick in setup.replay(videos, read_all(reader, texts)):
                 for line in tick.lines:
-                    for words in [json.dumps(vars(line))] if as_json else narrator.tell(line):
-                        print(words)
+                    if as_json:
+                        print(json.dumps(vars(line)))
+                    else:
+                        for words in narrator.tell(line):
+                            say(words)
                 sys.stdout.flush()
                 reach(tick.t)
         if not as_json:
-            print(f"{clock(seconds, 1):>9}  the end, after {counted(narrator.alerts, 'alert')}")
+            say(f"{clock(seconds, 1):>9}  the end, after {counted(narrator.alerts, 'alert')}")
 
 
 def choose_cache(cache: Path | None, no_cache: bool) -> Path | None:

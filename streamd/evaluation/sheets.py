@@ -87,7 +87,9 @@ def _read_text(path: Path) -> str:
         raise InvalidError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > LARGEST_FILE:
         raise InvalidError(f"{path} is larger than {LARGEST_FILE >> 20} MB")
-    text = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    text = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if text is None or "\0" in str(text):
         raise InvalidError(f"{path} is not plain text: save it as text or CSV, in UTF-8")
     return str(text)

@@ -1,19 +1,15 @@
-"""Results on stdout and progress on stderr. A user's text is never taken for markup."""
+"""A replay in a terminal: what happens on stdout, and progress on stderr."""
 
 import io
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
-from rich.text import Text
 
-from streamd.evaluation.columns import COLUMNS
-from streamd.evaluation.measures import Measures
 from streamd.evaluation.recordings import clock
 from streamd.evaluation.replay import Line
 
@@ -38,25 +34,7 @@ class Narrator:
         self.alerts += len(started)
         for what, stream in changes + [("FIRING", stream) for stream in started]:
             score = f"score {line.scores[stream]:.2f}" if stream in line.scores else "file ended"
-            yield printable(f"{clock(line.t, 1):>9}  {what:<8}  {line.query}: {stream} ({score})")
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
-
-
-def print_table(heading: str, rows: Iterable[tuple[str, Measures]], bold: str = "") -> None:
-    table = Table(box=None, pad_edge=False, collapse_padding=True, header_style="bold")
-    table.add_column(heading, overflow="fold")
-    for column in COLUMNS:
-        table.add_column(column.heading, justify="right", no_wrap=True, min_width=5)
-    for name, measures in rows:
-        cells = (column.write(measures) for column in COLUMNS)
-        table.add_row(Text(printable(name)), *cells, style="bold" if name == bold else None)
-    console = Console()
-    with console.capture() as captured:
-        console.print(table)
-    print(captured.get())
+            yield f"{clock(line.t, 1):>9}  {what:<8}  {line.query}: {stream} ({score})"
 
 
 @contextmanager

@@ -65,14 +65,14 @@ def test_a_line_for_each_query_and_tick_until_the_longest_file_ends(tmp_path):
 def test_switches_and_alerts_are_told_as_they_happen(tmp_path):
     files = {
         "hall": write_colours(tmp_path / "hall.mp4", [("red", 1.2)]),
-        "[b]porch\x1b": write_colours(tmp_path / "porch.mp4", [("green", 2)]),
+        "porch": write_colours(tmp_path / "porch.mp4", [("green", 2)]),
     }
     narrator, queries = Narrator(), {"red": QUERIES["red"]}
     assert [words for line in lines_of(files, queries) for words in narrator.tell(line)] == [
         "   0:00.0  showing   red: hall (score 1.00)",
         "   0:00.0  FIRING    red: hall (score 1.00)",
         "   0:01.5  resolved  red: hall (file ended)",
-        "   0:01.5  showing   red: [b]porch\\x1b (score 0.00)",
+        "   0:01.5  showing   red: porch (score 0.00)",
     ]
     assert narrator.alerts == 1
 
