@@ -7,9 +7,9 @@ from pathlib import Path
 
 from streamd.core.sample import Floats
 from streamd.model.calibration import Calibration
-from streamd.model.scoring import PhraseQuery
+from streamd.model.scoring import Phrase, PhraseQuery
 from streamd.model.towers import TextTower
-from streamd.model.vocabulary import Vocabulary
+from streamd.model.vocabulary import Vocabulary, listing
 from streamd.model.wording import plain_phrase
 
 CACHED_QUERIES = 2048
@@ -32,13 +32,9 @@ class QueryReader:
 
     def read(self, text: str, calibration: Calibration | None = None) -> PhraseQuery:
         """At most one pass of the model. `calibration` stands in for the model's own."""
-        phrase = plain_phrase(text)
-        if calibration is not None:
-            return PhraseQuery(phrase, self.embed_concept(text), self.vocabulary, calibration)
-        if query := self._recall(phrase):
-            return query
-        with self._tower_lock:
-            return self._recall(phrase) or self._learn(phrase)
+        plain = plain_phrase(text)
+        query = self._recall(plain) or self._learn(plain)
+        return query if calibration is None else PhraseQuery(query.phrase, calibration)
 
     def cached(self, text: str) -> PhraseQuery | None:
         """The query if it has been read lately. Never runs the model."""
@@ -46,8 +42,7 @@ class QueryReader:
 
     def embed_concept(self, name: str) -> Floats:
         """An embedding that can be compared with the vocabulary's."""
-        embedding: Floats = self.embed_texts([plain_phrase(name)])[0]
-        return embedding
+        return self._embed(plain_phrase(name))
 
     def embed_texts(self, texts: Sequence[str]) -> Floats:
         """The model's own unit embeddings of these texts, in lower case."""
@@ -60,11 +55,18 @@ class QueryReader:
                 self._queries.move_to_end(phrase)
             return self._queries.get(phrase)
 
+    def _embed(self, phrase: str) -> Floats:
+        embedding: Floats
+        if phrase in listing().ids:
+            embedding = self.vocabulary.embeddings[listing().ids[phrase]]
+        else:
+            embedding = self.embed_texts([phrase])[0]
+        return embedding
+
     def _learn(self, phrase: str) -> PhraseQuery:
-        embedding = self._tower.embed([phrase])[0]
-        query = PhraseQuery(phrase, embedding, self.vocabulary, self.calibration)
+        known = Phrase.of(phrase, self._embed(phrase), self.vocabulary)
         with self._queries_lock:
-            self._queries[phrase] = query
+            query = self._queries.setdefault(phrase, PhraseQuery(known, self.calibration))
             if len(self._queries) > self._capacity:
                 self._queries.popitem(last=False)
         return query

@@ -5,7 +5,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Floats
 from streamd.errors import InvalidError
+from streamd.model.gauges import Embed, Gauges
 from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR, model_dir, not_calibrated, replacing
 
 LOGIT_SCALE = 100.0
@@ -26,8 +27,12 @@ class Listing:
     """The vocabulary's words, which are the same for every model."""
 
     names: tuple[str, ...]
-    kinds: Mapping[str, tuple[int, ...]]
-    """For a broad name such as "animal", the concepts that show one."""
+    kinds: Mapping[str, Floats]
+    """For a broad name such as "animal", 1 for each concept that shows one and 0 for the rest."""
+
+    @cached_property
+    def ids(self) -> Mapping[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
 
     @property
     def digest(self) -> str:
@@ -47,14 +52,24 @@ def listing() -> Listing:
                 for broad in broader:
                     kinds[broad].append(len(names))
                 names.append(name)
-    return Listing(tuple(names), {broad: tuple(ids) for broad, ids in kinds.items()})
+    every = np.arange(len(names))
+    members = {broad: np.isin(every, ids).astype(np.float32) for broad, ids in kinds.items()}
+    return Listing(tuple(names), members)
 
 
 class Vocabulary:
-    def __init__(self, model: str, embeddings: Floats) -> None:
+    def __init__(self, model: str, embeddings: Floats, gauges: Gauges) -> None:
         self.model = model
+        self.gauges = gauges
         self.names = listing().names
         self.embeddings: Floats = embeddings.astype(np.float16).astype(np.float32)
+
+    @classmethod
+    def build(cls, model: str, embed: Embed) -> Self:
+        """Runs the model on some four thousand texts, which takes minutes on a CPU."""
+        names = listing().names
+        embeddings = embed(names)
+        return cls(model, embeddings, Gauges.learn(names, embeddings, embed))
 
     @classmethod
     def load(cls, model: str, data_dir: Path) -> Self:
@@ -62,19 +77,24 @@ class Vocabulary:
         try:
             with np.load(folder / EMBEDDINGS_FILE) as stored:
                 made_for = (str(stored["model"]), str(stored["digest"]))
-                embeddings = stored["embeddings"]
+                embeddings, gauges = stored["embeddings"], Gauges(stored["gauges"])
         except FileNotFoundError:
             raise not_calibrated(model, "has no calibration") from None
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
             raise not_calibrated(model, f"has an unreadable vocabulary in {folder}") from error
         if made_for != (model, listing().digest):
             raise not_calibrated(model, "was calibrated with another vocabulary")
-        return cls(model, embeddings)
+        return cls(model, embeddings, gauges)
 
     def save(self, folder: Path) -> None:
-        embeddings = self.embeddings.astype(np.float16)
         with replacing(folder / EMBEDDINGS_FILE) as file:
-            np.savez(file, model=self.model, digest=listing().digest, embeddings=embeddings)
+            np.savez(
+                file,
+                model=self.model,
+                digest=listing().digest,
+                embeddings=self.embeddings.astype(np.float16),
+                gauges=self.gauges.rows,
+            )
 
     def encodings(self, embeddings: Floats) -> list[Encoding]:
         """Rounded through float16 as in transport, so that live and replayed scores agree."""
@@ -95,6 +115,19 @@ class Vocabulary:
             share = float(np.exp(logit - np.logaddexp(logit, encoding.log_partition)))
             scores.setdefault(name, share)
         return dict(sorted(scores.items(), key=lambda item: -item[1])[:STRONGEST_CONCEPTS])
+
+    def nearest(self, embedding: Floats) -> tuple[int, float]:
+        """The concept closest in meaning to a text, and their cosine about the mean concept."""
+        centre, lengths = self._spread
+        offset = embedding - centre
+        products = self.embeddings @ offset - centre @ offset
+        cosines = products / (lengths * np.linalg.norm(offset))
+        return int(cosines.argmax()), float(cosines.max())
+
+    @cached_property
+    def _spread(self) -> tuple[Floats, Floats]:
+        centre = self.embeddings.mean(axis=0)
+        return centre, np.linalg.norm(self.embeddings - centre, axis=1)
 
     def _encoding(self, embedding: Floats) -> Encoding:
         logits = LOGIT_SCALE * (self.embeddings @ embedding)

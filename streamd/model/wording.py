@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from functools import cache
 
 from streamd.errors import InvalidError
 from streamd.model.vocabulary import listing
@@ -37,6 +36,9 @@ _PRESENCE = re.compile(
 )
 _ANYONE = re.compile(r"^(?:someone|somebody|anyone|anybody|human being|humans?$)(?!['\w])")
 _ANYONE_ALONE = re.compile(r"^person (?:t?here|around)$")
+
+_FOREIGN_ARTICLE = re.compile(r"^(?:un[aeo]?|uma?|eine?n?|een|en|el|il|l[aeo]s?|der|die|das) ")
+_LONGEST_UNSPACED_WORD = 3
 
 _IRREGULAR_PLURALS = {
     "people": "person",
@@ -82,16 +84,18 @@ def plain_phrase(text: str) -> str:
     return _singular(phrase)
 
 
+def is_one_word(phrase: str) -> bool:
+    """Apart from an article, in the commoner languages."""
+    words = _FOREIGN_ARTICLE.sub("", phrase).split()
+    is_unspaced = any(unicodedata.east_asian_width(each) == "W" for each in phrase)
+    return len(words) == 1 and not (is_unspaced and len(phrase) > _LONGEST_UNSPACED_WORD)
+
+
 def _singular(phrase: str) -> str:
     """Only a plural of a known name changes, so "glasses" and "two dogs" stay as they are."""
-    if phrase in _known_names():
+    if phrase in listing().ids:
         return phrase
     forms = [phrase, _IRREGULAR_PLURALS.get(phrase, phrase)]
     forms += [phrase[: -len(end)] + stem for end, stem in _PLURAL_ENDINGS if phrase.endswith(end)]
     names = (_SYNONYMS.get(form, form) for form in forms)
-    return next((name for name in names if name in _known_names()), phrase)
-
-
-@cache
-def _known_names() -> frozenset[str]:
-    return frozenset(listing().names)
+    return next((name for name in names if name in listing().ids), phrase)
