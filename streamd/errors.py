@@ -19,3 +19,17 @@ class ConflictError(StreamdError):
 
 class UnavailableError(StreamdError):
     """A part that the request needs is not there at present."""
+
+
+class BusyError(StreamdError):
+    """Too much has been asked at once."""
+
+
+STATUSES: dict[type[StreamdError], int] = {
+    InvalidError: 422,
+    NotFoundError: 404,
+    ConflictError: 409,
+    BusyError: 429,
+    UnavailableError: 503,
+}
+"""How each travels over HTTP."""

@@ -65,6 +65,22 @@ class SourceUrl:
     def with_login(self, username: str | None, password: str | None) -> Self:
         return replace(self, username=username or self.username, password=password or self.password)
 
+    def unmasked_from(self, stored: Self) -> Self:
+        """This address as edited from the masked form of `stored`, with the secrets put back."""
+        shown = self.parse(str(stored))
+        if MASK not in self.username + self.password + self.rest or self.path:
+            return self
+        if (self.scheme, self.host) != (stored.scheme, stored.host):
+            raise InvalidError(f"the host has changed, so type out each {MASK} in the URL")
+        if MASK in self.rest and self.rest != shown.rest:
+            raise InvalidError(f"the path has changed, so type out each {MASK} in it")
+        return replace(
+            self,
+            rest=stored.rest if MASK in self.rest else self.rest,
+            username=stored.username if self.username == MASK else self.username,
+            password=stored.password if self.password == MASK else self.password,
+        )
+
     def reveal(self) -> str:
         """The whole address. Only the store and FFmpeg may see it."""
         return self._join(quote(self.username, safe=""), quote(self.password, safe=""), self.rest)

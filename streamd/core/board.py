@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,13 @@ _FIRST_CAPACITY = 16
 def depth_for(memory: Memory) -> int:
     """How many encodings a region needs kept, when they may come as often as every tick."""
     return max(4, math.ceil(1.5 * memory.m))
+
+
+@dataclass(frozen=True)
+class Look:
+    seconds_ago: float
+    probability: float
+    encoding: Encoding
 
 
 class Board:
@@ -41,6 +49,7 @@ class Board:
         self._concept_ids = np.zeros((*shape, STRONGEST_CONCEPTS), np.int32)
         self._concept_logits = np.zeros((*shape, STRONGEST_CONCEPTS), np.float32)
         self._ticks = np.zeros(shape, np.float32)
+        self._encoded_at = np.zeros(shape)
         self._time = np.zeros(_FIRST_CAPACITY)
         self._probability = np.zeros((*shape, 0), np.float32)
 
@@ -90,12 +99,18 @@ class Board:
         starts = np.cumsum([0, *map(len, regions[:-1])])
         return [np.maximum.reduceat(each, starts, axis=0) for each in levels]
 
-    def latest(self, stream: str) -> list[Encoding]:
-        """The newest encoding of each of the stream's regions."""
-        embedding, log_partition, ids, logits = (array[:, -1] for array in self._fields())
+    def looks(self, query: Query, stream: str) -> list[Look]:
+        """The kept encodings of the stream's likeliest region, newest first."""
+        scored = self.score(query)
+        row = max(self._rows[stream].values(), key=lambda each: scored[each, -1])
+        embedding, log_partition, ids, logits = (array[row] for array in self._fields())
         return [
-            Encoding(embedding[row], float(log_partition[row]), ids[row], logits[row])
-            for row in self._rows.get(stream, {}).values()
+            Look(
+                float(self._time[row] - self._encoded_at[row, place]),
+                float(scored[row, place]),
+                Encoding(embedding[place], float(log_partition[place]), ids[place], logits[place]),
+            )
+            for place in np.flatnonzero(self._ticks[row])[::-1]
         ]
 
     def _place(self, sample: Sample) -> bool:
@@ -119,11 +134,11 @@ class Board:
             encoding.concept_ids,
             encoding.concept_logits,
             ticks,
+            sample.time,
             0.0,
         )
-        for array, value in zip(
-            (*self._fields(), self._ticks, self._probability), values, strict=True
-        ):
+        arrays: list[NDArray[Any]] = [*self._fields(), self._ticks, self._encoded_at]
+        for array, value in zip([*arrays, self._probability], values, strict=True):
             array[row, :-1] = array[row, 1:]
             array[row, -1] = value
         if self._ticks[row, 0]:

@@ -47,17 +47,19 @@ class Engine:
         self._standing: dict[str, _Standing] = {}  # In the order of the board's queries.
         self._query_of: dict[Hashable, str] = {}
 
-    def rank(self, query: Query, scope: Scope = EVERYWHERE) -> tuple[list[str], Floats]:
-        """The live streams in scope and their scores, in no order."""
+    def rank(self, query: Query, scope: Scope = EVERYWHERE) -> tuple[list[str], Floats, Floats]:
+        """The live streams in scope, in no order, with their scores and their alert evidence."""
+        if query.key in self._standing:
+            scored = self.board.standing(list(self._standing).index(query.key))
+        else:
+            scored = self.board.score(query)
         streams = self._covered(scope)
-        return streams, self._recall(query, streams, self.memory)
+        scores, evidence = self.board.recall(scored, streams, self.memory, EVIDENCE)
+        return streams, scores, evidence
 
     def scores(self, key: Hashable) -> Mapping[str, float]:
         """Every live stream's score for the query of a zap or watch."""
         return self._standing[self._query_of[key]].scores
-
-    def evidence(self, query: Query, stream: str) -> float:
-        return float(self._recall(query, [stream], EVIDENCE)[0])
 
     def zap(self, key: Hashable, query: Query, scope: Scope = EVERYWHERE) -> Outcome:
         standing = self._stand(key, query)
@@ -71,10 +73,10 @@ class Engine:
     ) -> Outcome:
         """Start with what is in view already."""
         self._stand(key, query).watches[key] = (scope, watcher)
-        streams = self._covered(scope)
+        streams, _, evidence = self.rank(query, scope)
         outcome = Outcome()
-        for stream, evidence in zip(streams, self._recall(query, streams, EVIDENCE), strict=True):
-            if transition := watcher.observe(self.live[stream], float(evidence)):
+        for stream, value in zip(streams, evidence.tolist(), strict=True):
+            if transition := watcher.observe(self.live[stream], value):
                 outcome.transitions.append((key, transition))
         return outcome
 
@@ -111,6 +113,8 @@ class Engine:
         return outcome
 
     def set_tags(self, stream: str, tags: frozenset[str]) -> Outcome:
+        if self.tags[stream] == tags:
+            return Outcome()
         self.tags[stream] = tags
         return self._close_events(stream, removed=False)
 
@@ -136,19 +140,12 @@ class Engine:
             return list(self.live)
         return [stream for stream in self.live if scope.covers(stream, self.tags[stream])]
 
-    def _recall(self, query: Query, streams: Sequence[str], memory: Memory) -> Floats:
-        if query.key in self._standing:
-            scored = self.board.standing(list(self._standing).index(query.key))
-        else:
-            scored = self.board.score(query)
-        return self.board.recall(scored, streams, memory)[0]
-
     def _stand(self, key: Hashable, query: Query) -> _Standing:
         self.cancel(key)
         if query.key not in self._standing:
             self.board.add_query(query)
             self._standing[query.key] = standing = _Standing({})
-            streams, scores = self.rank(query)
+            streams, scores, _ = self.rank(query)
             standing.scores.update(zip(streams, scores.tolist(), strict=True))
         self._query_of[key] = query.key
         return self._standing[query.key]
@@ -161,7 +158,7 @@ class Engine:
         scores, evidence = self.board.recall(self.board.standing(), streams, self.memory, EVIDENCE)
         near = near_mark(evidence)
         near &= np.array([[sample.encoding is not None] for sample in newest.values()])
-        peaks, any_near = evidence.max(axis=0).tolist(), near.any(axis=0).tolist()
+        peaks, any_near = evidence.max(axis=0).tolist(), near.sum(axis=0).tolist()
         for column, standing in enumerate(self._standing.values()):
             standing.scores.update(zip(streams, scores[:, column].tolist(), strict=True))
             for key, (scope, watcher) in standing.watches.items():

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from streamd.core.sample import Encodings, Floats
+from streamd.core.sample import Encoding, Encodings, Floats
 
 
 class Query(Protocol):
@@ -20,7 +20,10 @@ class Query(Protocol):
         """The embeddings, one a row, whose cosines to a picture this query needs."""
 
     def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
-        """For each encoding, the chance that it shows this. `cosines` is encodings by directions."""
+        """The chance that each encoding shows this. `cosines` is encodings by directions."""
+
+    def factors(self, encoding: Encoding) -> dict[str, float]:
+        """The named terms that add up to the log-odds of one encoding, for people to read."""
 
 
 def probabilities(queries: Sequence[Query], encodings: Encodings) -> Floats:

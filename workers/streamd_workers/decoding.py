@@ -22,10 +22,10 @@ class Picture:
     time: float
 
     @property
-    def aspect(self) -> float:
-        """Width over height, upright and with square pixels."""
-        aspect = self.frame.width * self.track.pixel_aspect / self.frame.height
-        return 1 / aspect if self._quarter_turns % 2 else aspect
+    def shown_size(self) -> tuple[int, int]:
+        """Width and height, upright and with square pixels."""
+        size = max(1, round(self.frame.width * self.track.pixel_aspect)), self.frame.height
+        return size[::-1] if self._quarter_turns % 2 else size
 
     def pixels(self, width: int, height: int, layout: str = "rgb24") -> Pixels:
         """Upright, and stretched to this size."""
@@ -53,18 +53,18 @@ class Decoder:
         self._group: Group | None = None
         self._fed = 0
         self._damaged = False
-        self._keyframes_stand_alone = True
+        self.keyframes_stand_alone = True
 
     def picture_at(self, position: Position) -> Picture | None:
         """The newest sound picture up to this position, if it gives a new one."""
         group = position.group
-        if position.index == 0 and position.packet.keyframe and self._keyframes_stand_alone:
+        if position.index == 0 and position.packet.keyframe and self.keyframes_stand_alone:
             self._context = self._group = None
             self._damaged = False
             if frame := self._decode(_open(group.track), [position.packet, None]):
                 return _picture(frame, position)
             # Intra-refresh marks where a refresh starts as a keyframe, which gives no picture.
-            self._keyframes_stand_alone = self._damaged
+            self.keyframes_stand_alone = self._damaged
             return None
         frame = self._advance(position)
         return _picture(frame, position) if frame else None
@@ -73,7 +73,7 @@ class Decoder:
         group, previous = position.group, self._group
         packets = group.packets[self._fed if group is previous else 0 : position.index + 1]
         if group is not previous:
-            fresh_start = group.packets[0].keyframe and self._keyframes_stand_alone
+            fresh_start = group.packets[0].keyframe and self.keyframes_stand_alone
             if previous and previous.number + 1 == group.number and not fresh_start:
                 packets = previous.packets[self._fed :] + packets
             else:

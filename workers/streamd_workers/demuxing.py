@@ -1,5 +1,6 @@
 """Turn an open container into a track and its packets, on one timeline."""
 
+import io
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -50,6 +51,9 @@ class Demuxer:
             width=context.width,
             height=context.height,
             pixel_format=context.pix_fmt,
+            template=av.open(io.BytesIO(), "w", "null").add_stream_from_template(
+                stream, opaque=True
+            ),
             pixel_aspect=float(stream.sample_aspect_ratio or 1),
             rotation=self._rotation(),
         )

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 import av
+from av.video.stream import VideoStream
 
 CLOCK = Fraction(1, 90_000)
 """The time base of every packet in a ring."""
@@ -27,6 +28,8 @@ class Track:
     width: int
     height: int
     pixel_format: str | None
+    template: VideoStream = field(compare=False, repr=False)
+    """The stream's parameters for a muxer to copy, which outlive the connection."""
     pixel_aspect: float = 1.0
     rotation: int = 0
     """Degrees counter-clockwise that make the picture upright."""
@@ -42,7 +45,7 @@ class Packet:
     keyframe: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """A keyframe and the packets that build on it. It only ever grows."""
 
@@ -65,7 +68,7 @@ class Position:
 
 
 class Ring:
-    """One thread appends; any thread may read `groups()` and `newest`."""
+    """One thread appends; any thread may read."""
 
     def __init__(self, track: Track) -> None:
         self.track = track
@@ -89,5 +92,23 @@ class Ring:
         self.newest = Position(group, len(group.packets) - 1)
         return self.newest
 
-    def groups(self) -> list[Group]:
-        return list(self._groups.copy())
+    def since(self, position: Position | None) -> tuple[list[Packet], Position | None]:
+        """The packets after a position, and the last one's position.
+
+        With none, or one that the ring has left behind, they start at the newest keyframe.
+        """
+        newest, groups = self.newest, self._groups.copy()
+        if newest is None:
+            return [], None
+        if position is None or position.group.number < groups[0].number:
+            if not newest.group.packets[0].keyframe:
+                return [], None
+            position = Position(newest.group, -1)
+        packets: list[Packet] = []
+        for group in groups:
+            if position.group.number <= group.number <= newest.group.number:
+                start = position.index + 1 if group is position.group else 0
+                packets += group.packets[
+                    start : newest.index + 1 if group is newest.group else None
+                ]
+        return packets, newest

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from streamd_workers.decoding import Decoder, Pixels
+from streamd_workers.decoding import Decoder, Picture, Pixels
 from streamd_workers.gate import Gate
 from streamd_workers.planning import Planner, regular_allowance
 from streamd_workers.ring import Packet, Position, Ring, Track
@@ -33,6 +33,8 @@ class Sampler:
         self._size = size
         self._allowance = regular_allowance(budget)
         self._last_time = -math.inf
+        self._last_seen: Picture | Position | None = None
+        self.shown_size = track.width, track.height
 
     def push(self, packet: Packet) -> Look | None:
         position = self.ring.append(packet)
@@ -44,6 +46,10 @@ class Sampler:
         picture = self.decoder.picture_at(look.position)
         if picture is None or picture.time <= self._last_time:
             return None
+        # A keyframe is quick to decode again, and a hundredth of the memory until then.
+        alone = look.position.index == 0 and self.decoder.keyframes_stand_alone
+        self._last_seen = look.position if alone and look.position.packet.keyframe else picture
+        self.shown_size = picture.shown_size
         pixels = picture.pixels(self._size, self._size)
         changed = self.gate.differs(pixels, picture.time)
         if changed:
@@ -52,3 +58,8 @@ class Sampler:
             self.gate.remember(pixels, picture.time)
         self._last_time = picture.time
         return Sighting(picture.time, pixels if changed else None)
+
+    def last_picture(self) -> Picture | None:
+        """The picture of the latest look. Any thread may ask."""
+        seen = self._last_seen
+        return Decoder().picture_at(seen) if isinstance(seen, Position) else seen

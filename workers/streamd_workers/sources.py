@@ -4,7 +4,7 @@ import errno
 import socket
 import ssl
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
@@ -17,6 +17,8 @@ from streamd.urls import SourceUrl
 from streamd_workers.demuxing import LONGEST_LIVE_STEP, LONGEST_RECORDED_STEP, Demuxer, SourceError
 from streamd_workers.ring import Packet, Track
 from streamd_workers.timeline import Timeline
+
+Packets = Generator[tuple[Track, Packet], None, None]
 
 SILENCE = 10.0
 """Seconds without a video packet after which a stream is down."""
@@ -69,19 +71,19 @@ def opened(url: SourceUrl) -> Iterator[Demuxer]:
         raise SourceError(_reason(error, url, time.monotonic() - started)) from None
 
 
-def recorded(path: Path) -> Iterator[tuple[Track, Packet]]:
+def recorded(path: Path) -> Packets:
     """A file's packets once, as fast as they are taken."""
     with opened(SourceUrl("file", "", str(path.absolute()))) as demuxer:
         for packet in demuxer.packets(Timeline(LONGEST_RECORDED_STEP), clock=None):
             yield demuxer.track, packet
 
 
-def live(url: SourceUrl, stop: Event) -> Iterator[tuple[Track, Packet]]:
+def live(url: SourceUrl, stop: Event) -> Packets:
     """One connection's packets as they arrive. Ends when stopped, else with a SourceError."""
     return _looped(url, stop) if url.path else _received(url, stop)
 
 
-def _looped(url: SourceUrl, stop: Event) -> Iterator[tuple[Track, Packet]]:
+def _looped(url: SourceUrl, stop: Event) -> Packets:
     timeline, started = Timeline(LONGEST_RECORDED_STEP), time.monotonic()
     while True:
         packet = None
@@ -95,7 +97,7 @@ def _looped(url: SourceUrl, stop: Event) -> Iterator[tuple[Track, Packet]]:
         timeline.restart()
 
 
-def _received(url: SourceUrl, stop: Event) -> Iterator[tuple[Track, Packet]]:
+def _received(url: SourceUrl, stop: Event) -> Packets:
     with opened(url) as demuxer:
         started = heard = time.monotonic()
         for packet in demuxer.packets(Timeline(LONGEST_LIVE_STEP), time.monotonic, SILENCE):

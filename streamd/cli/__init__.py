@@ -1,0 +1,1 @@
+"""The command line. Commands import what is heavy only when they run."""

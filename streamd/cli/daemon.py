@@ -1,0 +1,143 @@
+"""The commands that run the system."""
+
+import logging
+import shutil
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
+
+import typer
+
+from streamd.cli.options import Config, DataDir, Device
+from streamd.cli.output import JsonOption, emit, say
+from streamd.client import Client
+from streamd.client.discovery import Daemon
+
+if TYPE_CHECKING:
+    from streamd.settings import Settings
+
+Listen = Annotated[
+    str | None, typer.Option(metavar="HOST:PORT", help="Where to listen. Default: 127.0.0.1:8470.")
+]
+Redis = Annotated[
+    str | None, typer.Option(metavar="URL", help="The Redis to use. Default: a private one.")
+]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Local workers. Default: to suit the machine.")
+]
+
+
+def serve(
+    listen: Listen = None,
+    data_dir: DataDir = None,
+    config: Config = None,
+    redis: Redis = None,
+    workers: Workers = None,
+    device: Device = None,
+) -> None:
+    """Run the whole system on this machine: Redis, workers, the API and the dashboard.
+
+    Example: streamd serve --config cameras.yaml
+    """
+    settings = _settings(
+        config, listen=listen, data_dir=data_dir, redis=redis, workers=workers, device=device
+    )
+    from streamd.daemon import serving
+
+    serving.serve(settings, partial(_greet, ["streamd add rtsp://USER:PASSWORD@CAMERA/PATH"]))
+
+
+def demo(
+    folder: Annotated[Path | None, typer.Argument(help="Play these videos instead.")] = None,
+    listen: Listen = None,
+    data_dir: DataDir = None,
+    config: Config = None,
+    redis: Redis = None,
+    workers: Workers = None,
+    device: Device = None,
+) -> None:
+    """Like serve, with sample channels or a folder's videos already playing.
+
+    Example: streamd demo ~/Videos
+    """
+    settings = _settings(
+        config, listen=listen, data_dir=data_dir, redis=redis, workers=workers, device=device
+    )
+    from streamd.daemon import serving
+    from streamd.demo import channels
+
+    streams = channels.folder_channels(folder) if folder else channels.sample_channels()
+    commands, queries = ("search", "zap", "watch"), channels.QUERIES
+    tips = [
+        f'streamd {name} "{"a person" if folder else text}"'
+        for name, text in zip(commands, queries, strict=False)
+    ]
+    if not folder:
+        tips.append("Other queries: " + ", ".join(f'"{text}"' for text in queries[len(commands) :]))
+    serving.serve(settings, partial(_greet, tips), streams)
+
+
+def worker(
+    redis: Annotated[str | None, typer.Option(metavar="URL", help="The server's Redis.")] = None,
+    device: Device = None,
+    config: Config = None,
+    data_dir: DataDir = None,
+    cores: Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")] = None,
+    supervised: Annotated[bool, typer.Option(hidden=True)] = False,
+) -> None:
+    """Run one more worker, on any machine. It takes its share of the streams.
+
+    Example: streamd worker --redis redis://10.0.0.5:6379 --device cuda:0
+    """
+    settings = _settings(config, redis=redis, device=device, data_dir=data_dir)
+    from streamd_workers.process import run_worker
+
+    run_worker(settings, cores, supervised)
+
+
+def link(as_json: JsonOption = False) -> None:
+    """Print a link that signs a browser in to the dashboard. It holds the token.
+
+    Example: xdg-open "$(streamd link)"
+    """
+    address = _sign_in_link(Client().daemon)
+    emit({"link": address}) if as_json else say(address)
+
+
+def _settings(config: Path | None, **options: object) -> "Settings":
+    from streamd.settings import load_settings
+
+    settings = load_settings(config, **options)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    for package in ("streamd", "streamd_workers"):  # Libraries' debug lines may hold secrets.
+        logging.getLogger(package).setLevel(settings.log_level.upper())
+    return settings
+
+
+def _sign_in_link(daemon: Daemon) -> str:
+    return f"{daemon.url}/?token={quote(daemon.token, safe='')}"
+
+
+def _greet(tips: Sequence[str], daemon: Daemon, private_redis: str | None) -> None:
+    # Output that is not a terminal is a log, and the token stays out of logs.
+    page = (
+        _sign_in_link(daemon)
+        if sys.stdout.isatty()
+        else f"{daemon.url} (`streamd link` signs you in)"
+    )
+    lines = [
+        "",
+        "streamd is ready. Ctrl-C stops it.",
+        "",
+        f"  Dashboard  {page}",
+        f"  Data       {daemon.data_dir}",
+    ]
+    if private_redis:
+        lines.append(f"  Redis      {private_redis}")
+    lines += ["", "Try, in another terminal:", *(f"  {tip}" for tip in tips), ""]
+    if not shutil.which("streamd"):
+        lines[-1:] = ["", f"(`streamd` is {Path(sys.executable).with_name('streamd')})", ""]
+    say("\n".join(lines))

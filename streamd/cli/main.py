@@ -1,0 +1,73 @@
+"""The `streamd` command."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from streamd.cli import concepts, daemon, queries, rules, streams
+from streamd.cli.evaluate import evaluate
+from streamd.cli.output import note, say
+from streamd.cli.replay import replay
+from streamd.errors import StreamdError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+    "Run": {
+        "serve": daemon.serve,
+        "demo": daemon.demo,
+        "worker": daemon.worker,
+        "link": daemon.link,
+    },
+    "Streams": {
+        "add": streams.add,
+        "import": streams.import_list,
+        "ls": streams.ls,
+        "edit": streams.edit,
+        "rm": streams.rm,
+    },
+    "Ask": {
+        "search": queries.search,
+        "zap": queries.zap,
+        "watch": queries.watch,
+        "explain": queries.explain,
+        "alerts": rules.alerts,
+    },
+    "Recordings": {"replay": replay, "eval": evaluate},
+}
+
+for panel, commands in _COMMANDS.items():
+    for name, command in commands.items():
+        app.command(name, rich_help_panel=panel)(command)
+app.add_typer(rules.app, name="rule", rich_help_panel="Ask")
+app.add_typer(concepts.app, name="concept", rich_help_panel="Ask")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"streamd {version('streamd')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _streamd(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Search, follow and get alerts from live video streams, in plain text.
+
+    Example: streamd demo
+    """
+
+
+def main() -> None:
+    try:
+        app(prog_name="streamd")
+    except StreamdError as error:
+        note(f"Error: {error}")
+        sys.exit(1)

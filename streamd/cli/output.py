@@ -1,0 +1,49 @@
+"""Results on standard output, for people or as JSON. Users' text is never read as markup."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
+
+_STATE_COLOURS = {"live": "green", "down": "red", "firing": "red", "match": "green"}
+
+
+def emit(value: Any) -> None:
+    print(json.dumps(value, ensure_ascii=False), flush=True)
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Plain columns that are never wrapped or cut, so that `grep` and copying work."""
+    cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
+    typer.secho("  ".join(map(str.ljust, headings, widths)).rstrip(), bold=True)
+    lines = ["  ".join(map(_coloured, row, widths)).rstrip() for row in cells]
+    typer.echo("\n".join(lines))
+
+
+def clock(timestamp: str | None, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """In local time."""
+    return datetime.fromisoformat(timestamp).astimezone().strftime(form) if timestamp else ""
+
+
+def printable(text: str) -> str:
+    """A query may come from anyone who can make a rule, and must not drive the terminal."""
+    return "".join(each if each.isprintable() or each == "\n" else "\ufffd" for each in text)
+
+
+def _coloured(cell: str, width: int) -> str:
+    colour = _STATE_COLOURS.get(cell)
+    return (typer.style(cell, fg=colour) if colour else cell) + " " * (width - len(cell))

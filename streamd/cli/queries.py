@@ -1,0 +1,130 @@
+"""The commands that ask what the streams show."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from streamd.cli.options import Lasting, Sensitivity, Streams, Tags, Text
+from streamd.cli.output import JsonOption, clock, emit, note, say, table
+from streamd.client import Client
+from streamd.client.api import Json
+
+_CONCEPTS_SHOWN = 4
+
+
+def search(
+    text: Text,
+    streams: Streams = None,
+    tags: Tags = None,
+    limit: Annotated[int, typer.Option(help="How many streams to list.")] = 50,
+    as_json: JsonOption = False,
+) -> None:
+    """Which streams show this now.
+
+    Example: streamd search "a dog on the porch"
+    """
+    answer = Client().request("GET", "search", q=text, stream=streams, tag=tags, limit=limit)
+    if as_json:
+        emit(answer)
+        return
+    if not (results := answer["results"]):
+        say("Nothing matches: no stream is live. `streamd ls` says why.")
+        return
+    if not results[0]["match"]:
+        say(f'Nothing matches "{text}" now. The nearest:')
+    rows = [
+        (each["stream"], f"{each['score']:.2f}", "match" if each["match"] else "-", _concepts(each))
+        for each in results
+    ]
+    table(("STREAM", "SCORE", "MATCH", "CONCEPTS"), rows)
+
+
+def zap(
+    text: Text, streams: Streams = None, tags: Tags = None, as_json: JsonOption = False
+) -> None:
+    """Keep naming the stream to watch for this, until stopped.
+
+    Example: streamd zap "a football match"
+    """
+
+    def describe(switch: Json) -> str:
+        if switch["stream"] is None:
+            return "no stream is live"
+        shown = f"{switch['stream']} ({switch['score']:.2f})"
+        return shown if switch["match"] else f"nothing matches; showing {shown}"
+
+    request = {"op": "zap", "query": text, "streams": streams or [], "tags": tags or []}
+    print_live(request, describe, as_json)
+
+
+def watch(
+    text: Text,
+    streams: Streams = None,
+    tags: Tags = None,
+    sensitivity: Sensitivity = "normal",
+    lasting: Lasting = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Print alerts for this, until stopped. `rule add` makes one that stays.
+
+    Example: streamd watch smoke --tag outside --for 5
+    """
+    if not as_json:
+        note(f'Watching for "{text}". Ctrl-C stops.')
+    request = {"op": "watch", **condition(text, streams, tags, sensitivity, lasting)}
+    print_live(request, describe_alert, as_json)
+
+
+def explain(
+    text: Text,
+    stream: Annotated[str, typer.Argument(metavar="STREAM")],
+    sensitivity: Sensitivity = "normal",
+    as_json: JsonOption = False,
+) -> None:
+    """Why this does or does not fire on a stream now.
+
+    Example: streamd explain "a person" porch
+    """
+    answer = Client().request("GET", "explain", q=text, stream=stream, sensitivity=sensitivity)
+    if as_json:
+        emit(answer)
+        return
+    say(f'"{text}" on {stream}, score {answer["score"]:.2f}\n{answer["verdict"]}\n')
+    looks = [
+        (f"{each['seconds_ago']:.1f} s ago", f"{each['probability']:.3f}")
+        for each in answer["looks"]
+    ]
+    table(("PICTURE", "PROBABILITY"), looks)
+    say("")
+    factors = [(name, f"{value:+.2f}") for name, value in answer["factors"].items()]
+    table(("WHAT MADE THE NEWEST ONE'S", "LOG-ODDS"), factors)
+    say(f"\nThe stream shows: {_concepts(answer, None)}")
+    for rule in answer["rules"]:
+        say(f"Rule {rule}")
+
+
+def condition(
+    text: str, streams: list[str] | None, tags: list[str] | None, sensitivity: str, lasting: float
+) -> Json:
+    scope = {"streams": streams or [], "tags": tags or []}
+    return {"query": text, **scope, "sensitivity": sensitivity, "for_seconds": lasting}
+
+
+def describe_alert(alert: Json) -> str:
+    rule = f"{alert['rule']}: " if alert["rule"] else ""
+    since = clock(alert["started_at"], "%H:%M:%S")
+    what = f'{rule}"{alert["query"]}" on {alert["stream"]} ({alert["score"]:.2f})'
+    return f"{alert['state']:8}  {what}, since {since}"
+
+
+def print_live(request: Json, describe: Callable[[Json], str], as_json: bool) -> None:
+    for message in Client().subscribe(
+        request, lambda: note("The connection is lost; trying again.")
+    ):
+        emit(message) if as_json else say(f"{datetime.now():%H:%M:%S}  {describe(message)}")
+
+
+def _concepts(result: Json, most: int | None = _CONCEPTS_SHOWN) -> str:
+    return ", ".join(concept["name"] for concept in result["concepts"][:most])

@@ -1,0 +1,140 @@
+"""The commands that register, list, change and remove streams."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from streamd.cli.output import JsonOption, emit, note, say, table
+from streamd.client import Client
+from streamd.errors import InvalidError
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+NewTags = Annotated[list[str] | None, typer.Option("--tag", help="A tag. May be repeated.")]
+Username = Annotated[str | None, typer.Option(help="The camera's, if not in the URL.")]
+Password = Annotated[
+    str | None,
+    typer.Option(envvar="STREAMD_CAMERA_PASSWORD", help="The camera's, if not in the URL."),
+]
+
+
+def add(
+    url: Annotated[str, typer.Argument(metavar="URL", help="RTSP, RTMP, HLS, MJPEG or a file.")],
+    name: Annotated[str | None, typer.Option(help="Default: made from the URL.")] = None,
+    tags: NewTags = None,
+    username: Username = None,
+    password: Password = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Register a stream. A file plays at its own pace, in a loop.
+
+    Example: streamd add rtsp://admin:secret@192.168.1.20/stream1 --name porch --tag outside
+    """
+    body = {
+        "url": _absolute(url),
+        "name": name,
+        "tags": tags or [],
+        "username": username,
+        "password": password,
+    }
+    stream = Client().request("POST", "streams", body=body)
+    emit(stream) if as_json else say(f"Added {stream['name']}. `streamd ls` shows its state.")
+
+
+def import_list(
+    file: Annotated[
+        typer.FileBinaryRead, typer.Argument(help="M3U, or one URL a line. - is stdin.")
+    ],
+    tags: NewTags = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Register every stream of a list. A bad line is named, and the rest go in.
+
+    Example: streamd import channels.m3u --tag tv
+    """
+    from streamd.text import decode
+
+    body = {"text": decode(file.read(), file.name), "tags": tags or []}
+    result = Client().request("POST", "streams", "import", body=body)
+    if as_json:
+        emit(result)
+    else:
+        say(f"Added {len(result['added'])} streams.")
+        for refusal in result["refused"]:
+            note(f"Line {refusal['line']}: {refusal['error']}")
+    if result["refused"]:
+        raise typer.Exit(1)
+
+
+def ls(as_json: JsonOption = False) -> None:
+    """List the streams, each with its state and, if it is not live, why.
+
+    Example: streamd ls --json
+    """
+    client = Client()
+    answer = client.request("GET", "streams")
+    if as_json:
+        emit(answer)
+        return
+    if not answer["streams"]:
+        say("No streams yet. Register one with `streamd add URL`.")
+        return
+    rows = [
+        (
+            each["name"],
+            each["state"],
+            ",".join(each["tags"]),
+            each["url"],
+            each["reason"] or each["advice"],
+        )
+        for each in answer["streams"]
+    ]
+    table(("NAME", "STATE", "TAGS", "URL", "NOTE"), rows)
+    for worker in client.request("GET", "workers")["workers"]:
+        if worker["behind"]:
+            say(f"Worker {worker['name']} is behind: it looks at its streams less often.")
+
+
+def edit(
+    name: Name,
+    url: Annotated[str | None, typer.Option(help="The new address.")] = None,
+    tags: Annotated[
+        list[str] | None, typer.Option("--tag", help="Replaces the tags. '' clears them.")
+    ] = None,
+    username: Username = None,
+    password: Password = None,
+    paused: Annotated[
+        bool | None, typer.Option("--pause/--resume", help="Stop or start reading it.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change a stream, or pause it.
+
+    Example: streamd edit porch --pause
+    """
+    change = {
+        "url": url and _absolute(url),
+        "tags": tags and [tag for tag in tags if tag],
+        "username": username,
+        "password": password,
+        "paused": paused,
+    }
+    if all(value is None for value in change.values()):
+        raise InvalidError("say what to change: `streamd edit --help` lists the options")
+    stream = Client().request("PATCH", "streams", name, body=change)
+    emit(stream) if as_json else say(f"Changed {name}.")
+
+
+def rm(name: Name, as_json: JsonOption = False) -> None:
+    """Remove a stream. Its past alerts are kept.
+
+    Example: streamd rm porch
+    """
+    Client().request("DELETE", "streams", name)
+    emit({"removed": name}) if as_json else say(f"Removed {name}.")
+
+
+def _absolute(url: str) -> str:
+    """The daemon runs in another folder. What is no file is left for it to judge."""
+    path = os.path.abspath(os.path.expanduser(url))  # noqa: PTH100, PTH111 (Path's can raise)
+    return path if "://" not in url and os.path.exists(path) else url  # noqa: PTH110

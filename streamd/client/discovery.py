@@ -1,0 +1,92 @@
+"""How a client finds the same user's local daemon, and its token."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from fcntl import LOCK_EX, LOCK_NB, LOCK_SH, flock
+from pathlib import Path
+
+import platformdirs
+
+from streamd.errors import UnavailableError
+
+DEFAULT_URL = "http://127.0.0.1:8470"
+
+
+@dataclass(frozen=True)
+class Daemon:
+    url: str
+    token: str = field(repr=False)
+    data_dir: str = ""
+
+
+def write_privately(path: Path, text: str) -> None:
+    """Only the owner can read it, and nobody sees it half written."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+        file.write(text)
+    Path(file.name).replace(path)
+
+
+@contextmanager
+def announced(daemon: Daemon) -> Iterator[None]:
+    """The note is locked while the daemon lives, so one left by a killed daemon is not believed."""
+    path = _notes() / f"{os.getpid()}.json"
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_privately(path, json.dumps(asdict(daemon)))
+    except OSError:  # A service's user may have no home. Its clients are told the URL anyway.
+        yield
+        return
+    try:
+        with path.open() as note:
+            flock(note, LOCK_EX)
+            yield
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def find(url: str | None = None, token: str | None = None) -> Daemon:
+    """A local daemon's token is only ever sent to that daemon's own address."""
+    url = url or os.environ.get("STREAMD_URL")
+    token = token or os.environ.get("STREAMD_TOKEN")
+    if url:
+        url = (url if "://" in url else f"http://{url}").rstrip("/")
+        if token:
+            return Daemon(url, token)
+        for daemon in _running():
+            if daemon.url == url.replace("//localhost:", "//127.0.0.1:"):
+                return daemon
+        raise UnavailableError("set STREAMD_TOKEN to the token of the server at STREAMD_URL")
+    daemons = _running()
+    if data_dir := os.environ.get("STREAMD_DATA_DIR"):
+        wanted = str(Path(data_dir).expanduser().resolve())
+        daemons.sort(key=lambda daemon: daemon.data_dir != wanted)
+    if token:
+        return next((each for each in daemons if each.token == token), None) or Daemon(
+            daemons[0].url if daemons else DEFAULT_URL, token
+        )
+    if not daemons:
+        raise UnavailableError(
+            "no streamd is running here: start one with `streamd serve`, or set STREAMD_URL and "
+            "STREAMD_TOKEN"
+        )
+    return daemons[0]
+
+
+def _notes() -> Path:
+    return platformdirs.user_state_path("streamd") / "daemons"
+
+
+def _running() -> list[Daemon]:
+    """The latest to start comes first."""
+    found = []
+    for path in _notes().glob("*.json"):
+        with suppress(FileNotFoundError), path.open() as note:
+            try:
+                flock(note, LOCK_SH | LOCK_NB)
+            except BlockingIOError:
+                found.append((path.stat().st_mtime, Daemon(**json.load(note))))
+    return [daemon for _, daemon in sorted(found, key=lambda each: -each[0])]

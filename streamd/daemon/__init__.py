@@ -1,0 +1,1 @@
+"""`streamd serve`: start Redis, the workers and the server, and stop them all again."""

@@ -1,0 +1,77 @@
+"""The worker processes that `serve` runs on its own machine."""
+
+import logging
+import os
+import subprocess
+import sys
+import time
+
+from streamd.machine import usable_cores
+from streamd.settings import Settings
+
+_STOPPING_SECONDS = 5.0
+_STEADY_SECONDS = 60.0
+_LONGEST_RETRY = 30.0
+
+log = logging.getLogger(__name__)
+
+
+class LocalWorker:
+    """Started again whenever it exits, more slowly if it keeps doing so."""
+
+    def __init__(self, environment: dict[str, str], cores: int) -> None:
+        self._environment, self._cores = environment, cores
+        self._process: subprocess.Popen[bytes] | None = None
+        self._start_at = self._delay = 0.0
+
+    def tend(self) -> None:
+        now = time.monotonic()
+        if self._process and (status := self._process.poll()) is not None:
+            steady = now - self._start_at > _STEADY_SECONDS
+            self._delay = 0.0 if steady else min(_LONGEST_RETRY, 2 * self._delay or 0.5)
+            log.error("A worker exited with status %d, and is started again", status)
+            self.wait()
+            self._process, self._start_at = None, now + self._delay
+        if self._process is None and now >= self._start_at:
+            self._start_at = now
+            self._process = subprocess.Popen(
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "streamd",
+                    "worker",
+                    "--supervised",
+                    f"--cores={self._cores}",
+                ],
+                env=self._environment,
+                stdin=subprocess.PIPE,
+                start_new_session=True,
+            )
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+
+    def wait(self) -> None:
+        if self._process:
+            try:
+                self._process.communicate(timeout=_STOPPING_SECONDS)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+                self._process.communicate()
+
+
+def plan_workers(settings: Settings, redis_url: str) -> list[LocalWorker]:
+    count = 1 if settings.workers is None else settings.workers
+    # Passed here and not as arguments, which every user of the machine can read.
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("STREAMD_")
+    }
+    environment |= {
+        "STREAMD_REDIS": redis_url,
+        "STREAMD_DEVICE": settings.device,
+        "STREAMD_DATA_DIR": str(settings.data_dir),
+        "STREAMD_LOG_LEVEL": settings.log_level,
+    }
+    return [LocalWorker(environment, max(1, usable_cores() // count)) for _ in range(count)]

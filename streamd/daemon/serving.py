@@ -1,0 +1,173 @@
+"""Run the whole system on one machine, until a signal."""
+
+import asyncio
+import errno
+import logging
+import signal
+import socket
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import uvicorn
+
+from streamd.client import discovery
+from streamd.daemon import data_folder
+from streamd.daemon.local_workers import LocalWorker, plan_workers
+from streamd.daemon.private_redis import PrivateRedis
+from streamd.errors import InvalidError, StreamdError, UnavailableError
+from streamd.model.calibration import Calibration
+from streamd.model.vocabulary import Vocabulary
+from streamd.model.weights import fetch
+from streamd.records import Stream
+from streamd.server.admission import admit
+from streamd.server.app import make_app
+from streamd.server.services import Services, Setup
+from streamd.settings import Settings
+from streamd.store.catalog import adopt_pipeline, forget_processes
+from streamd.store.connection import connect
+
+_TENDING_SECONDS = 0.25
+_LARGEST_FRAME = 2**20  # Well above the longest message, so that those get an answer.
+_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+log = logging.getLogger(__name__)
+
+OnReady = Callable[[discovery.Daemon, str | None], None]
+"""Told where the daemon is, and the URL of its Redis if that is a private one."""
+
+
+def serve(settings: Settings, on_ready: OnReady, extra_streams: Sequence[Stream] = ()) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        try:
+            _start_and_run(stack, settings, on_ready, extra_streams)
+        finally:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN)  # A second Ctrl-C would orphan the rest.
+
+
+def _start_and_run(
+    stack: ExitStack, settings: Settings, on_ready: OnReady, extra_streams: Sequence[Stream]
+) -> None:
+    """What is most likely to be wrong, and quickest to check, comes first."""
+    streams = _configured_streams(settings, extra_streams)
+    listener = stack.enter_context(_listen(*settings.address))
+    stack.enter_context(data_folder.owned(settings.data_dir))
+    Calibration.load(settings.model, settings.data_dir)
+    vocabulary = Vocabulary.load(settings.model, settings.data_dir)
+    private = None
+    if settings.redis:
+        redis_url = settings.redis.get_secret_value()
+    else:
+        private = PrivateRedis(settings.data_dir)
+        stack.callback(private.stop)
+        private.start()
+        redis_url = private.url
+    with closing(connect(redis_url)) as client:
+        if private:
+            forget_processes(client)
+        adopt_pipeline(client, settings.pipeline)
+    fetch(settings.model)
+
+    workers = plan_workers(settings, redis_url)
+    stack.callback(_stop_workers, workers)
+    token = (
+        settings.token.get_secret_value()
+        if settings.token
+        else data_folder.token_in(settings.data_dir)
+    )
+    daemon = discovery.Daemon(_url_of(listener), token, str(settings.data_dir))
+    stack.enter_context(discovery.announced(daemon))
+    media_dirs = [*settings.allowed_media, *(Path(each.url.rest) for each in extra_streams)]
+    services = Services(Setup(settings, redis_url, token, media_dirs, streams, vocabulary))
+
+    async def tell_when_ready() -> None:
+        await services.loaded.wait()
+        on_ready(daemon, private.url if private else None)
+
+    async def run() -> None:
+        server = _server(services)
+        async with asyncio.TaskGroup() as tasks:
+            parts = (_tend(workers, private), services.run(), tell_when_ready())
+            background = [tasks.create_task(part) for part in parts]
+            await server.serve([listener])
+            for task in background:
+                task.cancel()
+
+    try:
+        asyncio.run(run())
+    except* StreamdError as faults:
+        raise _first(faults) from None
+
+
+def _first(fault: BaseException) -> BaseException:
+    return _first(fault.exceptions[0]) if isinstance(fault, BaseExceptionGroup) else fault
+
+
+def _configured_streams(settings: Settings, extra: Sequence[Stream]) -> list[Stream]:
+    streams = list(extra)
+    for number, new in enumerate(settings.streams, 1):
+        try:
+            streams.append(admit(new, settings.allowed_media, "config"))
+        except InvalidError as error:
+            raise InvalidError(f"the config's stream {new.name or number}: {error}") from None
+    for noun, records in (("streams", streams), ("rules", settings.rules)):
+        for name, count in Counter(record.name for record in records).items():
+            if count > 1:
+                raise InvalidError(f"the config has {count} {noun} named '{name}'")
+    return streams
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise UnavailableError(
+            f"cannot listen on {host}:{port}: {cause}. Choose another address with --listen"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
+    return listener
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = _EVERY_INTERFACE.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _server(services: Services) -> uvicorn.Server:
+    config = uvicorn.Config(
+        make_app(services),
+        lifespan="off",
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # The sign-in link holds the token.
+        server_header=False,
+        ws_max_size=_LARGEST_FRAME,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=2,
+    )
+    return uvicorn.Server(config)
+
+
+async def _tend(workers: Sequence[LocalWorker], private: PrivateRedis | None) -> None:
+    while True:
+        if private and private.has_exited:
+            log.error("Redis has exited, and is started again")
+            await asyncio.to_thread(private.start)
+        for worker in workers:
+            worker.tend()
+        await asyncio.sleep(_TENDING_SECONDS)
+
+
+def _stop_workers(workers: Sequence[LocalWorker]) -> None:
+    for worker in workers:
+        worker.stop()
+    for worker in workers:
+        worker.wait()

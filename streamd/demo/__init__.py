@@ -1,0 +1,1 @@
+"""Sample channels that need no camera."""

@@ -1,0 +1,56 @@
+"""Make a video from photographs: each is panned across, then cut to the next."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+PHOTOS = Path(__file__).parent / "photos"
+
+Scene = tuple[str, float]
+"""A photograph's name, and the seconds for which it is shown."""
+
+Frame = NDArray[np.uint8]
+
+_ZOOM = 1.1
+
+
+def frames(
+    scenes: Sequence[Scene], size: tuple[int, int], rate: int, pan: bool = True
+) -> Iterator[Frame]:
+    """In OpenCV's order of colours."""
+    width, height = size
+    for name, seconds in scenes:
+        photo = cv2.imread(str(PHOTOS / f"{name}.jpg"))
+        assert photo is not None, name
+        scale = _ZOOM * max(width / photo.shape[1], height / photo.shape[0])
+        photo = cv2.resize(photo, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+        count = round(seconds * rate)
+        for index in range(count):
+            progress = index / count if pan else 0.5
+            left = round((photo.shape[1] - width) * progress)
+            top = round((photo.shape[0] - height) * (0.15 + 0.3 * progress))
+            yield np.ascontiguousarray(photo[top : top + height, left : left + width], np.uint8)
+
+
+def write_h264(
+    path: Path,
+    pictures: Iterable[Frame],
+    size: tuple[int, int],
+    rate: int,
+    keyframe_seconds: float = 2.0,
+    options: Mapping[str, str] | None = None,
+) -> None:
+    """With keyframes at even steps and no B-frames, as cameras send it."""
+    like_a_camera = {"g": str(round(keyframe_seconds * rate)), "sc_threshold": "0", "bf": "0"}
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(
+            "libx264", rate, options={"preset": "superfast", **like_a_camera, **(options or {})}
+        )
+        stream.width, stream.height = size
+        for picture in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
+        container.mux(stream.encode())

@@ -1,0 +1,1 @@
+"""Drive the core from Redis: rank, zap and raise alerts as samples arrive."""

@@ -1,0 +1,20 @@
+"""Keep a loop going through Redis's outages."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from streamd.store.connection import RedisError
+
+RETRY_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+async def forever(step: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await step()
+        except RedisError as error:
+            log.debug("Redis failed, and is tried again: %s", error)
+            await asyncio.sleep(RETRY_SECONDS)

@@ -1,0 +1,157 @@
+"""Keep the engine in step with the store, and tell listeners and workers what it decides."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from streamd.core.alerting import Watcher
+from streamd.core.engine import Engine, Outcome
+from streamd.core.query import Query
+from streamd.core.scope import Scope
+from streamd.scheduler.listeners import Alerter, Follower
+from streamd.scheduler.persistence import forever
+from streamd.store.catalog import Catalog
+from streamd.store.connection import RedisError
+from streamd.store.feed import Change, Feed, FellBehindError
+from streamd.store.mail import AsyncMail
+from streamd.store.wire import Report
+
+_GATHER_SECONDS = 0.02  # Samples that arrive this close together share one matrix product.
+_ROLL_CALL_SECONDS = 1.0
+_STREAMS_AT_ONCE = 500
+
+log = logging.getLogger(__name__)
+
+
+class Scheduler:
+    def __init__(self, engine: Engine, catalog: Catalog, feed: Feed, mail: AsyncMail) -> None:
+        self.engine = engine
+        self.reports: dict[str, Report] = {}
+        """The latest from each stream."""
+        self.in_step = asyncio.Event()
+        self.rules_changed = asyncio.Event()
+        self.on_report: Callable[[Report], None] = lambda report: None
+        self._catalog, self._feed, self._mail = catalog, feed, mail
+        self._streams: set[str] = set()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(forever(self._follow))
+            tasks.create_task(forever(self._roll_call))
+
+    def zap(self, follower: Follower, query: Query, scope: Scope) -> None:
+        self._tell(self.engine.zap(follower, query, scope))
+
+    def watch(self, alerter: Alerter, query: Query, watcher: Watcher, scope: Scope) -> None:
+        for stream in alerter.open:
+            watcher.resume(stream)
+        self._tell(self.engine.watch(alerter, query, watcher, scope))
+
+    def cancel(self, listener: Follower | Alerter) -> None:
+        self.engine.cancel(listener)
+
+    def covers(self, scope: Scope, stream: str) -> bool:
+        return stream in self._streams and scope.covers(stream, self.engine.tags[stream])
+
+    async def _follow(self) -> None:
+        try:
+            await self._load()
+            while True:
+                await self._apply(await self._feed.read())
+                await asyncio.sleep(_GATHER_SECONDS)
+        except FellBehindError:
+            log.warning("The scheduler fell behind the workers, and skips to the present")
+        except RedisError as error:
+            if self.in_step.is_set():
+                log.warning("Redis cannot be reached, and is tried again: %s", error)
+            self.in_step.clear()
+            raise
+
+    async def _load(self) -> None:
+        """Samples that are both loaded here and read later count once: the board sees to that."""
+        await self._feed.skip_to_end()
+        streams = await self._catalog.streams.all()
+        statuses = await self._catalog.statuses(streams)
+        for name in self._streams - {stream.name for stream in streams}:
+            self._remove(name)
+        for stream in streams:
+            self._register(stream.name, stream.tags)
+        live = {
+            stream.name
+            for stream, status in zip(streams, statuses, strict=True)
+            if status.state == "live"
+        }
+        for start in range(0, len(streams), _STREAMS_AT_ONCE):
+            names = [stream.name for stream in streams[start : start + _STREAMS_AT_ONCE]]
+            self._take(await self._feed.recent(names))
+            for name in set(names) - live:
+                self._tell(self.engine.drop(name))
+        self.rules_changed.set()
+        self.in_step.set()
+
+    async def _apply(self, events: Iterable[Report | Change]) -> None:
+        reports: list[Report] = []
+        hints: set[str] = set()
+        for event in events:
+            if isinstance(event, Report):
+                reports.append(event)
+                self.on_report(event)
+            else:
+                hints |= self._take(reports)
+                reports = []
+                await self._change(event)
+        await self._hint(hints | self._take(reports))
+
+    def _take(self, reports: list[Report]) -> set[str]:
+        if not reports:
+            return set()
+        self.reports.update((report.sample.stream, report) for report in reports)
+        outcome = self.engine.feed(report.sample for report in reports)
+        self._tell(outcome)
+        return outcome.hints
+
+    async def _change(self, change: Change) -> None:
+        match change.kind:
+            case "down":
+                self._tell(self.engine.drop(change.name))
+            case "stream" if stream := await self._catalog.streams.find(change.name):
+                self._register(stream.name, stream.tags)
+            case "no-stream":
+                self._remove(change.name)
+            case "rule" | "no-rule":
+                self.rules_changed.set()
+
+    def _register(self, stream: str, tags: list[str]) -> None:
+        self._streams.add(stream)
+        self._tell(self.engine.set_tags(stream, frozenset(tags)))
+
+    def _remove(self, stream: str) -> None:
+        self._streams.discard(stream)
+        self.reports.pop(stream, None)
+        self._tell(self.engine.remove(stream))
+
+    async def _hint(self, streams: set[str]) -> None:
+        by_worker = defaultdict(list)
+        for stream in streams & self.reports.keys():
+            by_worker[self.reports[stream].worker].append(stream)
+        for worker, names in by_worker.items():
+            await self._mail.send(worker, {"op": "hint", "streams": names})
+
+    async def _roll_call(self) -> None:
+        """A worker that was killed says no goodbye."""
+        await asyncio.sleep(_ROLL_CALL_SECONDS)
+        heard = [self.reports[stream] for stream in self.engine.live]
+        workers = await self._catalog.workers()
+        for report in heard:
+            if report.worker not in workers and self.reports.get(report.sample.stream) is report:
+                self._tell(self.engine.drop(report.sample.stream))
+
+    @staticmethod
+    def _tell(outcome: Outcome) -> None:
+        for follower, choice in outcome.switches:
+            assert isinstance(follower, Follower)
+            follower.hear(choice)
+        for alerter, transition in outcome.transitions:
+            assert isinstance(alerter, Alerter)
+            alerter.hear(transition)

@@ -1,0 +1,1 @@
+"""The HTTP API, the websockets and the page."""

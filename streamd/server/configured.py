@@ -1,0 +1,44 @@
+"""Make the store agree with the config's streams, rules and concepts."""
+
+import logging
+from collections.abc import Sequence
+
+from streamd.errors import InvalidError
+from streamd.records import Rule, Stream
+from streamd.scheduler.queries import Queries
+from streamd.settings import Settings
+from streamd.store.catalog import Catalog, Named, Records
+
+log = logging.getLogger(__name__)
+
+
+async def apply_streams(catalog: Catalog, streams: Sequence[Stream]) -> None:
+    await _apply(catalog.streams, streams)
+
+
+async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings: Settings) -> None:
+    for rule in settings.rules:
+        try:
+            await queries.read(rule.query)
+        except InvalidError as error:
+            raise InvalidError(f"the config's rule '{rule.name}': {error}") from None
+    await _apply(catalog.rules, [Rule(**dict(rule), origin="config") for rule in settings.rules])
+    known = await catalog.concepts.names()
+    for name in {*settings.concepts}.difference(known).union(await catalog.concepts.unembedded()):
+        await catalog.concepts.put(name, await queries.embed_concept(name))
+
+
+async def _apply(table: Records[Named], configured: Sequence[Named]) -> None:
+    """What was added through the API is never changed or removed here."""
+    stored = {record.name: record for record in await table.all()}
+    for record in configured:
+        if (before := stored.pop(record.name, None)) and before.origin == "api":
+            log.warning(
+                "The config's '%s' is left out: one of that name was added through the API",
+                record.name,
+            )
+        else:
+            await table.put(record, "any")
+    for record in stored.values():
+        if record.origin == "config":
+            await table.remove(record.name)

@@ -1,0 +1,73 @@
+"""Prometheus metrics of this server, and of every worker on its Redis."""
+
+import time
+from collections import Counter as Tally
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.process_collector import ProcessCollector
+from prometheus_client.registry import Collector
+
+from streamd.records import Alert, State, Status
+from streamd.store.wire import Report, WorkerInfo
+
+_WORKER_COUNTERS = {
+    "decoded": ("streamd_pictures_decoded", "Pictures decoded"),
+    "gated": ("streamd_pictures_gated", "Pictures found unchanged, and not encoded"),
+    "encoded": ("streamd_pictures_encoded", "Pictures encoded by the model"),
+    "dropped": ("streamd_looks_dropped", "Looks given up because the worker was behind"),
+}
+
+
+class Metrics(Collector):
+    def __init__(self) -> None:
+        self._statuses: list[Status] = []
+        self._workers: list[WorkerInfo] = []
+        self._registry = registry = CollectorRegistry()
+        registry.register(self)
+        ProcessCollector(registry=registry)
+        self.query_seconds = Histogram(
+            "streamd_query_seconds",
+            "Time to answer a search",
+            buckets=(0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3),
+            registry=registry,
+        )
+        self.clients = Gauge("streamd_websocket_clients", "Open websockets", registry=registry)
+        self._sample_age = Histogram(
+            "streamd_sample_age_seconds",
+            "Time from a picture being shown to its sample reaching the scheduler",
+            buckets=(0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 30),
+            registry=registry,
+        )
+        self._alerts = Counter(
+            "streamd_alerts", "Standing rules' alerts, by event", ["state"], registry=registry
+        )
+        for state in ("firing", "resolved"):
+            self._alerts.labels(state)
+
+    def count_sample(self, report: Report) -> None:
+        self._sample_age.observe(max(0.0, time.time() - report.sample.shown_at))
+
+    def count_alert(self, alert: Alert) -> None:
+        self._alerts.labels(alert.state).inc()
+
+    def render(self, statuses: Iterable[Status], workers: Iterable[WorkerInfo]) -> bytes:
+        self._statuses, self._workers = list(statuses), list(workers)
+        return generate_latest(self._registry)
+
+    def collect(self) -> Iterator[Metric]:
+        tally = Tally(status.state for status in self._statuses)
+        streams = GaugeMetricFamily("streamd_streams", "Streams, by state", labels=["state"])
+        for state in get_args(State):
+            streams.add_metric([state], tally[state])
+        yield streams
+        yield GaugeMetricFamily("streamd_workers", "Running workers", len(self._workers))
+        behind = sum(worker.behind for worker in self._workers)
+        yield GaugeMetricFamily("streamd_workers_behind", "Workers past their capacity", behind)
+        for field, (name, meaning) in _WORKER_COUNTERS.items():
+            counter = CounterMetricFamily(name, meaning, labels=["worker"])
+            for worker in self._workers:
+                counter.add_metric([worker.name], getattr(worker, field))
+            yield counter

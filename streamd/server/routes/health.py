@@ -1,0 +1,30 @@
+"""What monitors ask for."""
+
+from fastapi import APIRouter, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+
+from streamd.errors import UnavailableError
+from streamd.server.services import Given
+
+router = APIRouter(tags=["health"])
+
+
+@router.get("/healthz")
+async def healthz() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/readyz")
+async def readyz(services: Given) -> dict[str, str]:
+    if not services.loaded.is_set():
+        raise UnavailableError("the model is still loading")
+    await services.queries()
+    return {"status": "ready"}
+
+
+@router.get("/metrics", response_class=Response)
+async def metrics(services: Given) -> Response:
+    catalog = services.catalog
+    statuses = await catalog.statuses(await catalog.streams.all())
+    text = services.metrics.render(statuses, (await catalog.workers()).values())
+    return Response(text, media_type=CONTENT_TYPE_LATEST)

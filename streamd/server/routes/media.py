@@ -1,0 +1,93 @@
+"""Stills, live video, and the trial of a URL before it is saved."""
+
+import asyncio
+import base64
+from contextlib import aclosing, suppress
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
+
+from streamd.errors import UnavailableError
+from streamd.records import Name, Record, Source
+from streamd.server.admission import admit_url
+from streamd.server.services import Given, Services
+
+_STILL_SECONDS = 10.0
+_TRIAL_SECONDS = 30.0
+
+router = APIRouter(tags=["media"])
+
+
+class Trial(Source):
+    stream: Name | None = None
+    """A stream whose secrets stand in for each `***` of the URL."""
+
+
+class TrialResult(Record):
+    ok: bool
+    reason: str | None = None
+    picture: str | None = None
+    width: int | None = None
+    height: int | None = None
+    codec: str | None = None
+
+
+@router.get("/streams/{name}/still", response_class=Response)
+async def still(
+    services: Given, name: str, width: Annotated[int, Query(ge=16, le=3840)] = 640
+) -> Response:
+    """The picture of the stream's latest look, as JPEG. 204 while the stream is not live."""
+    try:
+        request = {"op": "still", "stream": name, "width": width}
+        answer = await services.relay.ask(services.relay.worker_of(name), request, _STILL_SECONDS)
+    except UnavailableError:
+        answer = {}
+    if "jpeg" in answer:
+        return Response(answer["jpeg"], media_type="image/jpeg")
+    await services.catalog.streams.get(name)
+    return Response(status_code=204)
+
+
+@router.post("/trials")
+async def try_source(services: Given, trial: Trial) -> TrialResult:
+    """Open a URL once, on the least busy worker, and return its picture or its fault."""
+    url = trial.url
+    if trial.stream:
+        url = url.unmasked_from((await services.catalog.streams.get(trial.stream)).url)
+    request = {"op": "try", "url": admit_url(url, services.setup.media_dirs).reveal()}
+    if not (workers := await services.catalog.workers()):
+        raise UnavailableError("no worker is running yet")
+    idlest = min(workers.values(), key=lambda worker: worker.streams)
+    answer = await services.relay.ask(idlest.name, request, _TRIAL_SECONDS)
+    if "error" in answer:
+        return TrialResult(ok=False, reason=answer["error"])
+    picture = "data:image/jpeg;base64," + base64.b64encode(answer["jpeg"]).decode()
+    facts = {name: answer[name] for name in ("width", "height", "codec")}
+    return TrialResult(ok=True, picture=picture, **facts)
+
+
+@router.websocket("/streams/{name}/video")
+async def video(
+    services: Given, socket: WebSocket, name: str, format: Literal["mp4", "jpeg"] = "mp4"
+) -> None:
+    await socket.accept()
+    async with asyncio.TaskGroup() as tasks:
+        sender = tasks.create_task(_send_video(services, socket, name, format == "jpeg"))
+        while (await socket.receive())["type"] != "websocket.disconnect":
+            pass
+        sender.cancel()
+
+
+async def _send_video(services: Services, socket: WebSocket, name: str, as_jpeg: bool) -> None:
+    with suppress(WebSocketDisconnect):
+        try:
+            async with aclosing(services.broadcasts.watch(name, as_jpeg)) as messages:
+                async for each in messages:
+                    await (
+                        socket.send_bytes(each)
+                        if isinstance(each, bytes)
+                        else socket.send_json(each)
+                    )
+        except UnavailableError as error:
+            await socket.send_json({"type": "error", "message": str(error)})
+            await socket.close()

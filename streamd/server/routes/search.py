@@ -1,0 +1,129 @@
+"""Rank the streams now, and say why one scored as it did."""
+
+from datetime import datetime
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Query
+
+from streamd.core.alerting import FIRING_MARKS, GONE, Sensitivity
+from streamd.core.explaining import verdict
+from streamd.core.scope import Scope
+from streamd.core.zapping import MATCH
+from streamd.errors import ConflictError
+from streamd.records import MOST_STREAMS, Record
+from streamd.scheduler.listeners import moment
+from streamd.server.services import Given, Services
+
+router = APIRouter(tags=["search"])
+
+Filter = Annotated[list[str] | None, Query()]
+
+
+class Concept(Record):
+    name: str
+    score: float
+
+
+class Result(Record):
+    stream: str
+    score: float
+    match: bool
+    would_fire: bool
+    concepts: list[Concept]
+
+
+class Results(Record):
+    results: list[Result]
+
+
+class Look(Record):
+    seconds_ago: float
+    probability: float
+
+
+class Explanation(Result):
+    query: str
+    verdict: str
+    evidence: float
+    fires_at: float
+    resolves_under: float
+    last_look_at: datetime
+    looks: list[Look]
+    factors: dict[str, float]
+    rules: list[str]
+
+
+@router.get("/search")
+async def search(
+    services: Given,
+    q: str,
+    limit: Annotated[int, Query(ge=1, le=MOST_STREAMS)] = 50,
+    stream: Filter = None,
+    tag: Filter = None,
+    sensitivity: Sensitivity = "normal",
+) -> Results:
+    """The live streams, best first, matching or not."""
+    with services.metrics.query_seconds.time():
+        query = await (await services.queries()).read(q)
+        scope = Scope(frozenset(stream or ()), frozenset(tag or ()))
+        streams, scores, evidence = services.engine.rank(query, scope)
+        return Results(
+            results=[
+                _result(services, streams[index], scores[index], evidence[index], sensitivity)
+                for index in np.argsort(-scores, kind="stable")[:limit]
+            ]
+        )
+
+
+@router.get("/explain")
+async def explain(
+    services: Given, q: str, stream: str, sensitivity: Sensitivity = "normal"
+) -> Explanation:
+    """Why a rule for this query would or would not fire on this stream now."""
+    queries, engine = await services.queries(), services.engine
+    query = await queries.read(q)
+    (status,) = await services.catalog.statuses([await services.catalog.streams.get(stream)])
+    rules = [
+        f"{rule.name}: "
+        + _standing(rule.paused, services.scheduler.covers(rule.scope, stream))
+        + f"sensitivity {rule.sensitivity}"
+        + (f", must last {rule.for_seconds:g} s" if rule.for_seconds else "")
+        for rule in await services.catalog.rules.all()
+        if (known := queries.cached(rule.query)) and known.key == query.key
+    ]
+    if stream not in engine.live:
+        reason = status.reason or "no picture has come yet"
+        raise ConflictError(f"nothing can fire on '{stream}', which is not live: {reason}")
+    _, (score,), (evidence,) = engine.rank(query, Scope(frozenset([stream])))
+    looks = engine.board.looks(query, stream)
+    mark = FIRING_MARKS[sensitivity]
+    return Explanation(
+        **vars(_result(services, stream, score, evidence, sensitivity)),
+        query=q,
+        verdict=verdict(float(evidence), looks[0].probability, sensitivity),
+        evidence=float(evidence),
+        fires_at=mark,
+        resolves_under=GONE,
+        last_look_at=moment(engine.live[stream].shown_at),
+        looks=[Look(seconds_ago=each.seconds_ago, probability=each.probability) for each in looks],
+        factors=query.factors(looks[0].encoding),
+        rules=rules,
+    )
+
+
+def _standing(paused: bool, covers: bool) -> str:
+    return "paused, " if paused else "" if covers else "does not cover this stream, "
+
+
+def _result(
+    services: Services, stream: str, score: float, evidence: float, sensitivity: Sensitivity
+) -> Result:
+    concepts = services.scheduler.reports[stream].concepts
+    return Result(
+        stream=stream,
+        score=round(float(score), 6),
+        match=bool(score >= MATCH),
+        would_fire=bool(evidence >= FIRING_MARKS[sensitivity]),
+        concepts=[Concept(name=name, score=round(level, 4)) for name, level in concepts.items()],
+    )

@@ -1,0 +1,106 @@
+"""The long-lived parts behind the API, and their start-up."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends
+from fastapi.requests import HTTPConnection
+
+from streamd.core.engine import Engine
+from streamd.errors import UnavailableError
+from streamd.model.vocabulary import Vocabulary
+from streamd.records import Stream
+from streamd.scheduler.alert_feed import AlertFeed
+from streamd.scheduler.queries import Queries
+from streamd.scheduler.scheduler import Scheduler
+from streamd.scheduler.standing_rules import StandingRules
+from streamd.server.configured import apply_rules_and_concepts, apply_streams
+from streamd.server.metrics import Metrics
+from streamd.server.relay import Relay
+from streamd.server.video import Broadcasts
+from streamd.settings import Settings
+from streamd.store.alert_log import AlertLog
+from streamd.store.catalog import Catalog
+from streamd.store.connection import connect_async, process_name
+from streamd.store.feed import Feed
+from streamd.store.mail import AsyncMail
+
+_LOADING_PATIENCE = 60.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: Settings
+    redis_url: str
+    token: str
+    media_dirs: Sequence[Path]
+    streams: Sequence[Stream]
+    """Those of the config."""
+    vocabulary: Vocabulary
+
+
+class Services:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.redis = connect_async(setup.redis_url)
+        name = process_name()
+        mail = AsyncMail(self.redis, name)
+        concepts, dimensions = setup.vocabulary.embeddings.shape
+        self.engine = Engine(dimensions, setup.settings.pipeline.make_memory(concepts))
+        self.catalog = Catalog(self.redis)
+        self.alerts = AlertLog(self.redis, name)
+        self.metrics = Metrics()
+        self.scheduler = Scheduler(self.engine, self.catalog, Feed(self.redis), mail)
+        self.scheduler.on_report = self.metrics.count_sample
+        self.alert_feed = AlertFeed(self.alerts, self.metrics.count_alert)
+        self.relay = Relay(mail, self.scheduler)
+        self.broadcasts = Broadcasts(self.relay)
+        self.loaded = asyncio.Event()
+        self._queries: Queries | None = None
+
+    async def run(self) -> None:
+        """Until cancelled. Streams are served while the text model is still loading."""
+        try:
+            await apply_streams(self.catalog, self.setup.streams)
+            async with asyncio.TaskGroup() as tasks:
+                for part in (self.scheduler, self.alert_feed, self.relay):
+                    tasks.create_task(part.run())
+                self._queries = queries = await asyncio.to_thread(self._load_queries)
+                await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
+                rules = StandingRules(self.scheduler, self.catalog, queries, self.alerts)
+                tasks.create_task(rules.run())
+                await self.scheduler.in_step.wait()
+                self.loaded.set()
+        finally:
+            await self.redis.aclose()
+
+    async def queries(self) -> Queries:
+        """Waits through start-up. Refuses while answers would be out of date."""
+        if not self.loaded.is_set():
+            try:
+                await asyncio.wait_for(self.loaded.wait(), _LOADING_PATIENCE)
+            except TimeoutError:
+                raise UnavailableError("the model is still loading") from None
+        if not self.scheduler.in_step.is_set():
+            raise UnavailableError("Redis cannot be reached")
+        assert self._queries
+        return self._queries
+
+    def _load_queries(self) -> Queries:
+        from streamd.model.phrases import QueryReader  # It takes seconds to import.
+
+        return Queries(QueryReader(self.setup.settings.model, self.setup.settings.data_dir))
+
+
+async def _services(connection: HTTPConnection) -> Services:
+    services: Services = connection.app.state.services
+    return services
+
+
+Given = Annotated[Services, Depends(_services)]

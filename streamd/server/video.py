@@ -1,0 +1,111 @@
+"""Share one worker's broadcast of a stream among all who watch it."""
+
+import asyncio
+import itertools
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+
+from streamd.errors import UnavailableError
+from streamd.server.relay import Relay
+from streamd.store.connection import RedisError
+from streamd.store.mail import Message
+
+_RENEW_SECONDS = 2.0
+_KEPT_BYTES = 16 * 2**20
+_CHUNKS_OF_GRACE = 10  # About a second. A viewer further behind skips to the next keyframe.
+
+
+class _Broadcast:
+    """Keeps the chunks since the last keyframe, which lets a new viewer start at once."""
+
+    def __init__(self) -> None:
+        self.viewers = 0
+        self.opening: Message | None = None
+        self.error: str | None = None
+        self.chunks: list[bytes] = []
+        self.first = 0
+        """The number of `chunks[0]`, counted over the whole broadcast."""
+        self.keyframe: int | None = None
+        self.changed = asyncio.Event()
+        self._size = 0
+
+    def hear(self, message: Message) -> None:
+        if "error" in message:
+            self.error = message["error"]
+        elif "start" in message:
+            self.opening = message
+        else:
+            if message["keyframe"] or self._size > _KEPT_BYTES:
+                self.keyframe = self.first + len(self.chunks) if message["keyframe"] else None
+                self.first += max(0, len(self.chunks) - _CHUNKS_OF_GRACE)
+                self.chunks, self._size = self.chunks[-_CHUNKS_OF_GRACE:], 0
+            self.chunks.append(message["data"])
+            self._size += len(message["data"])
+        self.changed.set()
+        self.changed = asyncio.Event()
+
+    async def play(self) -> AsyncGenerator[Message | bytes, None]:
+        """Each viewer reads at its own pace, so a slow one holds up nobody and queues nothing."""
+        while not self.opening and not self.error:
+            await self.changed.wait()
+        stills = False
+        if self.opening:
+            stills = self.opening["start"]["format"] == "jpeg"
+            yield self.opening["start"]
+            if self.opening["header"]:
+                yield self.opening["header"]
+        position = -1
+        while not self.error:
+            changed, end = self.changed, self.first + len(self.chunks)
+            if self.keyframe is not None and (position < self.first or (stills and position < end)):
+                position = self.keyframe
+            if self.first <= position < end:
+                unsent, position = self.chunks[position - self.first :], end
+                yield b"".join(unsent)
+            else:
+                await changed.wait()
+        raise UnavailableError(self.error)
+
+
+class Broadcasts:
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._running: dict[tuple[str, bool], tuple[_Broadcast, asyncio.Task[None]]] = {}
+
+    async def watch(self, stream: str, as_jpeg: bool) -> AsyncGenerator[Message | bytes, None]:
+        """A start message, then media. Ends with an UnavailableError that says why."""
+        key = stream, as_jpeg
+        if key not in self._running or self._running[key][0].error:
+            broadcast = _Broadcast()
+            self._running[key] = broadcast, asyncio.create_task(self._keep(broadcast, *key))
+        broadcast, keeper = self._running[key]
+        broadcast.viewers += 1
+        try:
+            async for each in broadcast.play():
+                yield each
+        finally:
+            broadcast.viewers -= 1
+            if not broadcast.viewers:
+                keeper.cancel()
+                if self._running.get(key) == (broadcast, keeper):
+                    del self._running[key]
+
+    async def _keep(self, broadcast: _Broadcast, stream: str, as_jpeg: bool) -> None:
+        relay, worker = self._relay, None
+        with relay.conversation(broadcast.hear) as conversation:
+            try:
+                worker = relay.worker_of(stream)
+                start: Message = {"op": "broadcast", "stream": stream, "jpeg": as_jpeg}
+                for request in itertools.chain([start], itertools.repeat({"op": "renew"})):
+                    await relay.tell(worker, conversation, request)
+                    await asyncio.sleep(_RENEW_SECONDS)
+                    if relay.worker_of(stream) != worker:
+                        raise UnavailableError("the stream has moved to another worker")
+            except UnavailableError as error:
+                broadcast.hear({"error": str(error)})
+            except RedisError:
+                broadcast.hear({"error": "Redis cannot be reached"})
+            finally:
+                with suppress(UnavailableError, RedisError):
+                    if worker:
+                        await relay.tell(worker, conversation, {"op": "end"})

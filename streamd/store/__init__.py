@@ -1,0 +1,1 @@
+"""All that streamd keeps in Redis. No other package names a key."""

@@ -1,0 +1,50 @@
+"""Messages between servers and workers. They go by pub/sub, so pictures never reach the disk."""
+
+from collections.abc import AsyncIterator, Iterator
+from threading import Event
+from typing import Any
+
+import msgpack
+
+from streamd.store import keys
+from streamd.store.connection import AsyncClient, Client
+
+Message = dict[str, Any]
+
+WAKE: Message = {"op": "wake"}
+"""Streams have changed or come free, so a worker need not wait for its next heartbeat."""
+
+_POLL_SECONDS = 0.5
+
+
+class Mail:
+    def __init__(self, client: Client, name: str) -> None:
+        self._client = client
+        self._name = name
+
+    def send(self, to: str, message: Message) -> bool:
+        """False if nobody of that name is listening."""
+        return bool(self._client.publish(keys.inbox(to), msgpack.packb(message)))
+
+    def receive(self, stop: Event) -> Iterator[Message]:
+        with self._client.pubsub(ignore_subscribe_messages=True) as subscription:
+            subscription.subscribe(keys.inbox(self._name), keys.WAKE_CHANNEL)
+            while not stop.is_set():
+                if found := subscription.get_message(timeout=_POLL_SECONDS):
+                    yield msgpack.unpackb(found["data"]) if found["data"] else WAKE
+
+
+class AsyncMail:
+    def __init__(self, client: AsyncClient, name: str) -> None:
+        self._client = client
+        self.name = name
+
+    async def send(self, to: str, message: Message) -> bool:
+        return bool(await self._client.publish(keys.inbox(to), msgpack.packb(message)))
+
+    async def receive(self) -> AsyncIterator[Message]:
+        async with self._client.pubsub(ignore_subscribe_messages=True) as subscription:
+            await subscription.subscribe(keys.inbox(self.name))
+            while True:
+                if found := await subscription.get_message(timeout=_POLL_SECONDS):
+                    yield msgpack.unpackb(found["data"])

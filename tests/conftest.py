@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import settings
+
+from tests.support.cameras import MediaServer
+from tests.support.daemon import Daemon
+from tests.support.videos import write_video
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_daemon(tmp_path_factory):
+    with Daemon(tmp_path_factory.mktemp("daemon")) as daemon:
+        yield daemon
+    assert "Traceback" not in daemon.log, daemon.log
+
+
+@pytest.fixture
+def daemon(shared_daemon):
+    """A running daemon with no streams or rules. Tests that stop one start their own."""
+    yield shared_daemon
+    shared_daemon.clear()
+
+
+@pytest.fixture(scope="session")
+def still(shared_daemon):
+    """The path of a video that shows one photograph, and that `daemon` may play."""
+
+    def path_of(photo):
+        path = shared_daemon.folder / f"{photo}.mp4"
+        return path if path.exists() else write_video(path, [(photo, 4)], keyframe_seconds=1)
+
+    return path_of
+
+
+@pytest.fixture(scope="session")
+def media_server(tmp_path_factory):
+    with MediaServer(tmp_path_factory.mktemp("mediamtx")) as server:
+        yield server

@@ -1,0 +1,100 @@
+"""Answer servers: attention hints, stills, live video, and trials of a URL."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+from streamd.store.connection import RedisError
+from streamd.store.mail import Mail, Message
+from streamd.urls import SourceUrl
+from streamd_workers.broadcasting import Broadcast
+from streamd_workers.reading import Reader
+from streamd_workers.stills import jpeg, try_source
+
+MOST_TRIALS = 4
+MOST_STILLS = 256
+"""Requests that may be under way at once. Further ones are refused."""
+
+_RETRY_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class Answerer:
+    def __init__(
+        self, mail: Mail, readers: Mapping[str, Reader], decoders: Executor, wake: threading.Event
+    ) -> None:
+        self._mail, self._readers, self._decoders, self._wake = mail, readers, decoders, wake
+        self._broadcasts: dict[str, Broadcast] = {}
+        # One thread, so that a wall of stills cannot crowd out the looks that raise alerts.
+        self._stills = ThreadPoolExecutor(1, "still"), threading.Semaphore(MOST_STILLS)
+        self._trials = ThreadPoolExecutor(MOST_TRIALS, "trial"), threading.Semaphore(MOST_TRIALS)
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            try:
+                for request in self._mail.receive(stop):
+                    self._handle(request)
+            except RedisError:
+                stop.wait(_RETRY_SECONDS)
+
+    def _handle(self, request: Message) -> None:
+        match request["op"]:
+            case "wake":
+                self._wake.set()
+            case "hint":
+                for stream in request["streams"]:
+                    if (reader := self._readers.get(stream)) and (sampler := reader.sampler):
+                        sampler.planner.look_closer()
+            case "still":
+                self._later(request, *self._stills, partial(self._still, request))
+            case "try":
+                url = SourceUrl.parse(request["url"])
+                self._later(request, *self._trials, partial(try_source, url))
+            case "broadcast":
+                self._broadcast(request)
+            case "renew" if broadcast := self._broadcasts.get(request["id"]):
+                broadcast.renew()
+            case "end" if broadcast := self._broadcasts.pop(request["id"], None):
+                broadcast.stop()
+
+    def _reply(self, request: Message, answer: Message) -> bool:
+        return self._mail.send(request["from"], answer | {"id": request["id"]})
+
+    def _later(
+        self,
+        request: Message,
+        pool: Executor,
+        room: threading.Semaphore,
+        work: Callable[[], Message],
+    ) -> None:
+        def answer() -> None:
+            try:
+                with suppress(RedisError):
+                    self._reply(request, work())
+            finally:
+                room.release()
+
+        if room.acquire(blocking=False):
+            pool.submit(answer)
+        else:
+            self._reply(request, {"error": "the worker is busy: try again in a moment"})
+
+    def _still(self, request: Message) -> Message:
+        reader = self._readers.get(request["stream"])
+        if reader and (sampler := reader.sampler) and (picture := sampler.last_picture()):
+            return {"jpeg": jpeg(picture, request["width"])}
+        return {"error": "the stream is not live"}
+
+    def _broadcast(self, request: Message) -> None:
+        self._broadcasts = {key: each for key, each in self._broadcasts.items() if each.is_alive}
+        if reader := self._readers.get(request["stream"]):
+            send = partial(self._reply, request)
+            self._broadcasts[request["id"]] = Broadcast(
+                reader, request["jpeg"], self._decoders, send
+            )
+        else:
+            self._reply(request, {"error": "the stream is not live"})

@@ -1,0 +1,129 @@
+"""Work through one connection's looks: decode, gate, encode, remember."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass
+
+from streamd.core.sample import Encoding
+from streamd.store.connection import RedisError
+from streamd_workers.meter import Meter
+from streamd_workers.remembering import Rememberer
+from streamd_workers.sampling import Look, Sampler, Sighting
+from streamd_workers.workshop import Workshop
+
+MOST_WAITING = 8
+"""Looks. An HLS burst brings several at once, and each deserves its turn."""
+
+LONGEST_WAIT = 3.0
+"""Seconds after which a look gives way to a later one."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    look: Look
+    arrived: float
+
+
+class Looker:
+    """Runs in a thread of its own, so that the reader can always drain its socket."""
+
+    def __init__(
+        self,
+        stream: str,
+        sampler: Sampler,
+        workshop: Workshop,
+        meter: Meter,
+        on_sample: Callable[[], None],
+    ) -> None:
+        self.sampler = sampler
+        self._last_picture_at = time.monotonic()
+        self._workshop, self._meter, self._on_sample = workshop, meter, on_sample
+        self._rememberer = Rememberer(stream, workshop)
+        self._waiting: deque[_Waiting] = deque()
+        self._ready = threading.Condition()
+        self._closed = False
+        self._encoding: Future[Encoding] | None = None
+        self._thread = threading.Thread(target=self._run, name=f"look {stream}", daemon=True)
+        self._thread.start()
+
+    @property
+    def seconds_without_picture(self) -> float:
+        """Waiting for the model is not the stream's fault, and does not count."""
+        waiting_for_model = self._encoding and not self._encoding.done()
+        return 0.0 if waiting_for_model else time.monotonic() - self._last_picture_at
+
+    def add(self, look: Look) -> None:
+        with self._ready:
+            self._waiting.append(_Waiting(look, time.monotonic()))
+            if len(self._waiting) > MOST_WAITING:
+                self._waiting.popleft()
+                self._meter.count("dropped")
+            self._ready.notify()
+
+    def stop(self) -> None:
+        with self._ready:
+            self._closed = True
+            self._ready.notify()
+        if encoding := self._encoding:
+            encoding.cancel()
+
+    def join(self) -> None:
+        """Returns once no further sample can be written."""
+        self._thread.join()
+
+    def _run(self) -> None:
+        while waiting := self._next():
+            try:
+                self._take(waiting)
+            except CancelledError:
+                return
+            except RedisError as error:
+                log.debug("A sample was not stored: %s", error)
+                self.sampler.gate.forget()
+
+    def _next(self) -> _Waiting | None:
+        with self._ready:
+            self._ready.wait_for(lambda: self._waiting or self._closed)
+            if self._closed:
+                return None
+            oldest = time.monotonic() - LONGEST_WAIT
+            while len(self._waiting) > 1 and self._waiting[0].arrived < oldest:
+                self._waiting.popleft()
+                self._meter.count("dropped")
+            return self._waiting.popleft()
+
+    def _take(self, waiting: _Waiting) -> None:
+        sighting = self._workshop.decoders.submit(self._decode, waiting.look).result()
+        if sighting is None:
+            return
+        shown_at = time.time() - self._age(sighting, waiting)
+        encoding = None
+        if sighting.pixels is not None:
+            self._encoding = self._workshop.batcher.submit(sighting.pixels)
+            encoding = self._encoding.result()
+        self._meter.count("encoded" if encoding else "gated")
+        self._last_picture_at = time.monotonic()
+        if self._closed:
+            return
+        if self._rememberer.remember(sighting.time, shown_at, encoding):
+            self._on_sample()
+        else:
+            self.sampler.gate.forget()  # "Unchanged" would refer to a picture that is not there.
+
+    def _decode(self, look: Look) -> Sighting | None:
+        decoded, started = self.sampler.decoder.decoded, time.thread_time()
+        sighting = self.sampler.look(look)
+        self._meter.count("decoded", self.sampler.decoder.decoded - decoded)
+        self._meter.count("cpu_seconds", time.thread_time() - started)
+        return sighting
+
+    def _age(self, sighting: Sighting, waiting: _Waiting) -> float:
+        """In a burst, a picture is older than its arrival says: later ones are here already."""
+        newest = self.sampler.ring.newest or waiting.look.position
+        return max(time.monotonic() - waiting.arrived, newest.packet.decode_time - sighting.time)

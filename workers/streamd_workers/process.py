@@ -1,0 +1,54 @@
+"""A worker as a process: start up, run until signalled, and leave."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+
+from streamd.errors import InvalidError
+from streamd.machine import usable_cores
+from streamd.records import Pipeline
+from streamd.settings import Settings
+from streamd.store.catalog import stored_pipeline
+from streamd.store.connection import Client, connect
+
+_NICENESS = 5  # On a shared machine, a person's query goes before the next picture.
+
+log = logging.getLogger(__name__)
+
+
+def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
+    """A supervised worker stops when its input closes, so it never outlives its server."""
+    if settings.redis is None:
+        raise InvalidError("a worker needs --redis URL, the Redis that the server uses")
+    if supervised:
+        threading.Thread(target=_stop_with_input, daemon=True).start()
+    os.nice(_NICENESS)
+    client = connect(settings.redis.get_secret_value())
+    pipeline = _wait_for_pipeline(client)
+
+    # Only now, so that a wrong URL is told without the seconds that these take to import.
+    from streamd.model.pictures import PictureEncoder
+    from streamd_workers.worker import Worker
+
+    encoder = PictureEncoder(pipeline.model, settings.data_dir, settings.device, threads=1)
+    worker = Worker(client, pipeline, encoder, cores or usable_cores())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: threading.Thread(target=worker.stop).start())
+    worker.run()
+    os._exit(0)  # Threads that are still inside FFmpeg or torch would crash a finalising Python.
+
+
+def _wait_for_pipeline(client: Client) -> Pipeline:
+    if not stored_pipeline(client):
+        log.info("Waiting for `streamd serve` to start on this Redis")
+    while not (pipeline := stored_pipeline(client)):
+        time.sleep(0.5)
+    return pipeline
+
+
+def _stop_with_input() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
