@@ -28,7 +28,7 @@ class MediaServer:
             "rtspTransports": ["tcp"],
             "rtmpAddress": f"127.0.0.1:{self.rtmp_port}",
             "writeQueueSize": 2048,
-            **dict.fromkeys(("hls", "webrtc", "srt", "moq"), False),
+            **dict.fromkeys(("hls", "webrtc", "srt"), False),
             "authInternalUsers": [
                 {"user": "any", "permissions": anyone},
                 {"user": USER, "pass": PASSWORD, "permissions": [{"action": "read"}]},
