@@ -26,7 +26,8 @@ Learning to predict that from the bare phrase saves each query a second pass of 
 NONSENSE_TEXTS = 160
 RARE_WEIGHT = 4.0
 """What a nonsense or unfamiliar text counts for, against the far more numerous concepts."""
-RIDGE = 0.3
+BREADTH_RIDGE = 1.0
+NONSENSE_RIDGE = 0.3
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _ONSETS = ("b", "bl", "d", "f", "fl", "g", "gr", "k", "m", "n", "p", "pl", "sn", "t", "v", "w", "z")
@@ -58,22 +59,23 @@ class Gauges:
 
         # Every second concept is enough, and saves minutes on a CPU.
         sentences = embed([SENTENCE.format(name) for name in names[::2]])
-        breadth = _regress(concepts[::2], sentences @ empty, np.ones(len(sentences), np.float32))
+        alike = np.ones(len(sentences), np.float32)
+        breadth = _regress(concepts[::2], sentences @ empty, alike, BREADTH_RIDGE)
 
         texts = np.concatenate([concepts, embed(_unfamiliar()), embed(_nonsense())])
         places = np.arange(len(texts))
         is_nonsense = (places >= len(texts) - NONSENSE_TEXTS).astype(np.float32)
         weights = np.where(places < len(concepts), 1, RARE_WEIGHT).astype(np.float32)
-        nonsense = _regress(texts, is_nonsense, weights)
+        nonsense = _regress(texts, is_nonsense, weights, NONSENSE_RIDGE)
         return cls(np.stack([np.append(empty, 0), breadth, nonsense]).astype(np.float32))
 
 
-def _regress(embeddings: Floats, targets: Floats, weights: Floats) -> Floats:
+def _regress(embeddings: Floats, targets: Floats, weights: Floats, ridge: float) -> Floats:
     centre = np.average(embeddings.astype(np.float64), axis=0, weights=weights)
     mean = np.average(targets, weights=weights)
     centred = embeddings - centre
     weighted = centred.T * weights
-    scatter = weighted @ centred + RIDGE * np.eye(len(centre))
+    scatter = weighted @ centred + ridge * np.eye(len(centre))
     direction = np.linalg.solve(scatter, weighted @ (targets - mean))
     return np.append(direction, mean - centre @ direction).astype(np.float32)
 

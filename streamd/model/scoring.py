@@ -17,7 +17,8 @@ BLANKS_HEEDED = 4
 BLANK = "blank screen"
 
 SAME_MEANING = 0.5
-"""A word this near a broad name, and no nearer another concept, is a synonym or translation."""
+NO_NEARER = 0.06
+"""A word this near a broad name, and hardly nearer any other concept, is its synonym."""
 
 NONSENSE_READINGS = (0.3, 0.5)
 NONSENSE_PENALTY = 12.0
@@ -52,10 +53,9 @@ class Phrase:
     @classmethod
     def of(cls, text: str, embedding: Floats, vocabulary: Vocabulary) -> Self:
         readings = vocabulary.gauges.read(embedding)
-        nearest, closeness = vocabulary.nearest(embedding)
+        closeness = vocabulary.closeness(embedding)
         is_concept = text in listing().ids
-        is_synonym = is_one_word(text) and closeness >= SAME_MEANING
-        meaning = vocabulary.names[nearest] if is_synonym and not is_concept else text
+        meaning = text if is_concept else _broad_meaning(text, closeness)
         nonsense = 0.0 if is_concept else np.interp(readings.nonsense, NONSENSE_READINGS, (0, 1))
         blanks = listing().kinds[BLANK]
         return cls(
@@ -65,7 +65,7 @@ class Phrase:
             GAUGE_SCALE * readings.emptiness,
             NONSENSE_PENALTY * float(nonsense),
             listing().kinds.get(meaning),
-            None if blanks[nearest] else blanks,
+            None if blanks[closeness.argmax()] else blanks,
         )
 
     def signs(self, cosines: Floats, encodings: Encodings) -> dict[str, Floats | float]:
@@ -108,6 +108,15 @@ class PhraseQuery:
         if self.phrase.penalty:
             factors["the text looks like gibberish"] = -self.phrase.penalty
         return factors
+
+
+def _broad_meaning(text: str, closeness: Floats) -> str:
+    """The broad name that a word stands for, as "perro" does for "dog", or else the text itself."""
+    if not is_one_word(text):
+        return text
+    near = {name: closeness[listing().ids[name]] for name in listing().kinds}
+    name = max(near, key=near.__getitem__)
+    return name if near[name] >= max(SAME_MEANING, closeness.max() - NO_NEARER) else text
 
 
 def _share(members: Floats, encodings: Encodings, heeded: int) -> Floats:

@@ -116,13 +116,13 @@ class Vocabulary:
             scores.setdefault(name, share)
         return dict(sorted(scores.items(), key=lambda item: -item[1])[:STRONGEST_CONCEPTS])
 
-    def nearest(self, embedding: Floats) -> tuple[int, float]:
-        """The concept closest in meaning to a text, and their cosine about the mean concept."""
+    def closeness(self, embedding: Floats) -> Floats:
+        """How near a text is in meaning to each concept: their cosine about the mean concept."""
         centre, lengths = self._spread
         offset = embedding - centre
         products = self.embeddings @ offset - centre @ offset
-        cosines = products / (lengths * np.linalg.norm(offset))
-        return int(cosines.argmax()), float(cosines.max())
+        cosines: Floats = products / (lengths * np.linalg.norm(offset))
+        return cosines
 
     @cached_property
     def _spread(self) -> tuple[Floats, Floats]:

@@ -22,6 +22,7 @@ _REQUEST = re.compile(
       | (?:is|are)\ there | there\ (?:is|are) | there's | where\ (?:is|are) | is | are
       | (?:an?\ )?(?:photo|picture|image|video)\ of
       | an? | the | any | some
+      | un[ae]? | uma? | ein(?:en?)? | een  # "A", in Spanish, French, Portuguese, German and Dutch.
     )\ (?=.)""",
     re.VERBOSE,
 )
@@ -37,7 +38,6 @@ _PRESENCE = re.compile(
 _ANYONE = re.compile(r"^(?:someone|somebody|anyone|anybody|human being|humans?$)(?!['\w])")
 _ANYONE_ALONE = re.compile(r"^person (?:t?here|around)$")
 
-_FOREIGN_ARTICLE = re.compile(r"^(?:un[aeo]?|uma?|eine?n?|een|en|el|il|l[aeo]s?|der|die|das) ")
 _LONGEST_UNSPACED_WORD = 3
 
 _IRREGULAR_PLURALS = {
@@ -85,10 +85,8 @@ def plain_phrase(text: str) -> str:
 
 
 def is_one_word(phrase: str) -> bool:
-    """Apart from an article, in the commoner languages."""
-    words = _FOREIGN_ARTICLE.sub("", phrase).split()
     is_unspaced = any(unicodedata.east_asian_width(each) == "W" for each in phrase)
-    return len(words) == 1 and not (is_unspaced and len(phrase) > _LONGEST_UNSPACED_WORD)
+    return " " not in phrase and not (is_unspaced and len(phrase) > _LONGEST_UNSPACED_WORD)
 
 
 def _singular(phrase: str) -> str:
