@@ -1,0 +1,78 @@
+// The standing rules' alerts. They are followed in a hidden tab too, which may have to ring.
+
+import { during, Slot } from "../lib/lifetime.js";
+import { Observable } from "../lib/observable.js";
+import { get } from "./api.js";
+import { online, subscribe } from "./connection.js";
+import { poll } from "./polling.js";
+
+const PAGE = 50;
+const RETRY_SECONDS = 3;
+
+/** `{firing, resolved, hasOlder}`, each list newest first; null until the first answer. */
+export const alerts = new Observable(null);
+
+let known = new Map();
+let wanted = PAGE;
+let hasOlder = false;
+let lastEvent = null;
+let isDue = false;
+
+export function followAlerts(onFiring) {
+  during(online, (signal) => {
+    const pushed = new Set();
+    const hear = (message) => {
+      if (message.type === "error") return message.retry || startAfresh();
+      const alert = { ...message, id: message.alert_id };
+      lastEvent = message.event_id;
+      if (!loaded.aborted) pushed.add(alert.id);
+      take([alert]);
+      if (alert.state === "firing") onFiring(alert);
+    };
+    const loading = new Slot(signal);
+    const loaded = loading.renew();
+    const ask = () =>
+      Promise.all([get("alerts", { limit: PAGE }), get("alerts", { state: "firing", limit: 1000 })]);
+    const load = ([newest, open]) => {
+      loading.end();
+      known = new Map([...known].filter(([id]) => pushed.has(id)));
+      wanted = PAGE;
+      hasOlder = newest.next !== null;
+      take([...newest.alerts, ...open.alerts]);
+    };
+    const listen = () => subscribe(() => ({ op: "alerts", after: lastEvent }), hear, signal);
+    // The daemon no longer has the events since the last one heard.
+    const startAfresh = () => {
+      if (lastEvent === null) return;
+      lastEvent = null;
+      listen();
+    };
+    listen();
+    poll(() => RETRY_SECONDS, ask, load, loaded);
+  });
+}
+
+export async function loadOlderAlerts() {
+  const older = await get("alerts", { limit: PAGE, before: alerts.value.resolved.at(-1)?.id });
+  wanted += PAGE;
+  hasOlder = older.next !== null;
+  take(older.alerts);
+}
+
+function take(news) {
+  // A list and a push may cross, and an alert never fires again once it has resolved.
+  for (const alert of news) if (known.get(alert.id)?.state !== "resolved") known.set(alert.id, alert);
+  if (!isDue) setTimeout(publish); // A flood of events is drawn once.
+  isDue = true;
+}
+
+function publish() {
+  isDue = false;
+  const all = [...known.values()].sort((a, b) => (a.id < b.id ? 1 : -1));
+  const resolved = all.filter((alert) => alert.state === "resolved");
+  for (const { id } of resolved.splice(wanted)) {
+    known.delete(id);
+    hasOlder = true;
+  }
+  alerts.set({ firing: all.filter((alert) => alert.state === "firing"), resolved, hasOlder });
+}

@@ -1,0 +1,50 @@
+// Requests to the daemon. Addresses are relative, so that a proxy may serve the page under a path.
+
+const PATIENCE_SECONDS = 75; // Longer than the daemon holds a request while its model loads.
+
+/** `path`, under the API, with a parameter for each value that is given. */
+export function apiUrl(path, parameters = {}) {
+  const url = new URL(`api/v1/${path}`, document.baseURI);
+  for (const [name, values] of Object.entries(parameters)) {
+    for (const value of [values].flat()) if (value) url.searchParams.append(name, value);
+  }
+  return url;
+}
+
+export const named = (collection, name) => `${collection}/${encodeURIComponent(name)}`;
+
+export function openSocket(path, parameters) {
+  const url = apiUrl(path, parameters);
+  url.protocol = url.protocol.replace("http", "ws");
+  return new WebSocket(url);
+}
+
+/** Closing a socket that is still opening would log an error, so that waits. */
+export function closeSocket(socket) {
+  socket.onmessage = socket.onclose = null;
+  if (socket.readyState === WebSocket.CONNECTING) socket.onopen = () => socket.close();
+  else socket.close();
+}
+
+/** Throws an error whose message is fit to show. */
+export async function request(url, options = {}) {
+  let response;
+  try {
+    response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000), ...options });
+  } catch {
+    throw new Error("streamd cannot be reached");
+  }
+  if (response.ok) return response;
+  const answer = await response.json().catch(() => ({}));
+  throw new Error(answer.error ?? `the server answered ${response.status}`);
+}
+
+export async function get(path, parameters) {
+  return (await request(apiUrl(path, parameters))).json();
+}
+
+export async function send(method, path, body) {
+  const headers = { "Content-Type": "application/json" };
+  const response = await request(apiUrl(path), { method, headers, body: JSON.stringify(body) });
+  return response.status === 204 ? null : response.json();
+}

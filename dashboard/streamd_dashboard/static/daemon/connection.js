@@ -1,0 +1,81 @@
+// The one websocket that carries every subscription, and that tells whether the daemon is there.
+
+import { every, sleep, Slot } from "../lib/lifetime.js";
+import { Observable } from "../lib/observable.js";
+import { closeSocket, openSocket, request } from "./api.js";
+
+const PING_SECONDS = 5;
+const FIRST_RETRY_SECONDS = 0.5;
+const LONGEST_RETRY_SECONDS = 3;
+
+/** "connecting", "online", "offline" or "signed-out". */
+export const connection = new Observable("connecting");
+export const online = new Observable(false);
+/** Online, and in a tab that somebody can see. Work that runs `during` it resumes by itself. */
+export const watched = new Observable(false);
+
+const hearers = new Map();
+let socket = null;
+let lastId = 0;
+
+function derive() {
+  online.set(connection.value === "online");
+  watched.set(online.value && !document.hidden);
+}
+connection.watch(derive);
+document.addEventListener("visibilitychange", derive);
+
+export async function connect() {
+  for (let delay = FIRST_RETRY_SECONDS; ; delay = Math.min(2 * delay, LONGEST_RETRY_SECONDS)) {
+    // Asking first spares a visitor with no token a refused request.
+    const session = await request("session").then((answer) => answer.json()).catch(() => null);
+    if (session?.signed_in && (await converse())) delay = FIRST_RETRY_SECONDS;
+    connection.set(session && !session.signed_in ? "signed-out" : "offline");
+    await sleep(delay);
+  }
+}
+
+/** Resolves when the socket closes or falls silent, with whether it was ever open. */
+async function converse() {
+  const pinging = new Slot();
+  let heard = true;
+  socket = openSocket("ws");
+  socket.onopen = () => connection.set("online");
+  socket.onmessage = ({ data }) => {
+    heard = true;
+    const message = JSON.parse(data);
+    hearers.get(message.id)?.(message);
+  };
+  await new Promise((lost) => {
+    socket.onclose = lost;
+    const ping = () => {
+      if (!heard) return lost();
+      heard = false;
+      tell({ op: "ping", id: "ping" });
+    };
+    every(PING_SECONDS, ping, pinging.renew());
+  });
+  pinging.end();
+  closeSocket(socket);
+  return online.value;
+}
+
+function tell(message) {
+  if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+}
+
+/** Lasts for this connection at most. `ask()` gives the request, anew after a passing fault. */
+export function subscribe(ask, hear, signal) {
+  const id = ++lastId;
+  hearers.set(id, async (message) => {
+    hear(message);
+    if (!message.retry) return;
+    await sleep(LONGEST_RETRY_SECONDS, signal);
+    if (!signal.aborted) tell({ ...ask(), id });
+  });
+  tell({ ...ask(), id });
+  signal.addEventListener("abort", () => {
+    hearers.delete(id);
+    tell({ op: "cancel", id });
+  });
+}

@@ -1,0 +1,38 @@
+// Follows one query: the daemon's choice of stream, and the ranking behind it.
+
+import { during } from "../lib/lifetime.js";
+import { get } from "./api.js";
+import { subscribe, watched } from "./connection.js";
+import { pauseFor, poll } from "./polling.js";
+
+/**
+ * Calls `onChoice({stream, score, match})` at each switch, `onRanking(results)` every second or
+ * so, and `onFault(message)` if the query is refused. `search` holds further parameters of the
+ * search, and `include()` may name a stream whose result is wanted wherever it ranks.
+ */
+export function followQuery(query, options, signal) {
+  const { skip = [], search = {}, include, onChoice, onRanking, onFault } = options;
+  let ranked = 0;
+
+  async function ask() {
+    const { results } = await get("search", { q: query, ...search });
+    const stream = include?.();
+    ranked = results.length;
+    if (!stream || results.some((result) => result.stream === stream)) return results;
+    return [...results, ...(await get("search", { q: query, stream })).results];
+  }
+
+  function start(running) {
+    let isPolling = false;
+    const hear = (message) => {
+      if (message.type === "error") return onFault?.(message.message);
+      onChoice?.(message);
+      // The first choice shows that the query is sound, and that the daemon keeps its scores ready.
+      if (onRanking && !isPolling) poll(() => pauseFor(ranked), ask, onRanking, running);
+      isPolling = true;
+    };
+    subscribe(() => ({ op: "zap", query, skip }), hear, running);
+  }
+
+  during(watched, start, signal);
+}

@@ -1,0 +1,101 @@
+// Add or edit a rule, seeing what it would fire on as it is typed.
+
+import { named, send } from "../daemon/api.js";
+import { streams } from "../daemon/fleet.js";
+import { followQuery } from "../daemon/ranking.js";
+import { h, keyedList, setText } from "../lib/dom.js";
+import { capitalised, commaList, count, percent } from "../lib/format.js";
+import { sleep, Slot } from "../lib/lifetime.js";
+import { pill, setPill } from "../parts/controls.js";
+import { toast } from "../parts/toasts.js";
+import { still } from "../video/still.js";
+import { configNote, field, openForm, textInput } from "./dialog.js";
+
+const TYPING_SECONDS = 0.6; // Each new query costs the daemon a run of its text model.
+const RANKED = 100;
+const PICTURES = 3;
+const LONGEST_NAME = 64;
+const SENSITIVITIES = { low: "Low: only when sure", normal: "Normal", high: "High: miss less" };
+
+/** A rule with no name is a new one. */
+export function openRuleForm(rule) {
+  const isNew = !rule.name;
+  const query = textInput(rule.query, { required: true, placeholder: "a person at the door" });
+  const name = textInput(rule.name, { maxlength: LONGEST_NAME, readonly: !isNew, placeholder: "Same as the query" });
+  const scope = textInput(rule.streams?.join(", "), { placeholder: "All" });
+  const tags = textInput(rule.tags?.join(", "), { placeholder: "Any" });
+  const seconds = h("input", { type: "number", min: 0, max: 86400, step: "any", value: rule.for_seconds ?? 0 });
+  const sensitivity = h("select", Object.entries(SENSITIVITIES).map(([value, label]) => h("option", { value }, label)));
+  sensitivity.value = rule.sensitivity ?? "normal";
+  // A name may hold a comma, so a list that was not touched is kept as it is.
+  const listed = (input, before = []) => (input.value === input.defaultValue ? before : commaList(input.value));
+  const condition = () => ({
+    query: query.value.trim(),
+    streams: listed(scope, rule.streams),
+    tags: listed(tags, rule.tags),
+    sensitivity: sensitivity.value,
+    for_seconds: Number(seconds.value),
+  });
+  openForm({
+    title: isNew ? "Add a rule" : `Edit ${rule.name}`,
+    action: "Save rule",
+    build: (signal) => [
+      field("Alert me of", query),
+      preview(condition, [query, scope, tags, sensitivity], signal),
+      h("div.pair", field("Name", name), field("Sensitivity", sensitivity)),
+      h("div.pair", field("Only these streams", scope), field("Only these tags", tags)),
+      field("Seconds that it must last", seconds),
+      configNote(rule),
+    ],
+    async submit() {
+      if (!isNew) return send("PATCH", named("rules", rule.name), condition());
+      const chosen = name.value.trim() || condition().query.replaceAll("/", " ").slice(0, LONGEST_NAME);
+      await send("POST", "rules", { name: chosen, ...condition() });
+      toast("good", `Added the rule ${chosen}`);
+    },
+  });
+}
+
+function preview(condition, inputs, signal) {
+  const verdict = h("p.hint", { role: "status" });
+  const list = h("ul");
+  const render = keyedList(list, (result) => result.stream, candidate, signal);
+  const following = new Slot(signal);
+  const say = (text, results = []) => {
+    setText(verdict, text);
+    render(results);
+  };
+
+  function onRanking(results) {
+    const firing = results.filter((result) => result.would_fire);
+    const number = `${firing.length === RANKED ? "at least " : ""}${count(firing.length, "stream")}`;
+    const otherwise = results.length ? "Would not fire right now. The closest:" : "No live stream is covered.";
+    const best = [...new Set([...firing, ...results])].slice(0, PICTURES);
+    say(firing.length ? `Would fire right now on ${number}` : otherwise, best);
+  }
+
+  async function refresh(delay) {
+    const running = following.renew();
+    const { query, streams: stream, tags: tag, sensitivity } = condition();
+    const unknown = stream.find((name) => !streams.value.has(name));
+    if (!query) return say("What the rule would fire on shows here as you type.");
+    setText(verdict, "Looking…");
+    await sleep(delay, running);
+    if (running.aborted) return;
+    if (unknown) return say(`There is no stream named ${unknown}.`);
+    const search = { limit: RANKED, stream, tag, sensitivity };
+    followQuery(query, { search, onRanking, onFault: (fault) => say(capitalised(fault)) }, running);
+  }
+
+  for (const input of inputs) input.addEventListener("input", () => refresh(TYPING_SECONDS));
+  refresh(0);
+  return h("div.preview", verdict, list);
+}
+
+function candidate({ stream }, signal) {
+  const mark = pill();
+  return {
+    node: h("li", still(stream, signal), h("span.clipped", stream), mark),
+    update: ({ would_fire: fires, score }) => setPill(mark, fires ? "bad" : "plain", fires ? "Would fire" : percent(score)),
+  };
+}

@@ -1,0 +1,55 @@
+// The page's state lives in its address, so that a link shares it and Back works.
+
+import { h } from "./dom.js";
+import { Observable } from "./observable.js";
+
+export const MOST_KIOSK_QUERIES = 4;
+const VIEWS = ["zap", "wall", "streams", "alerts", "kiosk"];
+
+function read() {
+  const given = new URLSearchParams(location.search);
+  const queries = given.getAll("q").map((text) => text.trim()).filter(Boolean);
+  return {
+    view: VIEWS.includes(given.get("view")) ? given.get("view") : "zap",
+    query: queries[0] ?? "",
+    queries: queries.slice(0, MOST_KIOSK_QUERIES),
+    tag: given.get("tag") ?? "",
+    pin: given.get("pin") ?? "",
+    denied: given.has("denied"),
+  };
+}
+
+export const address = new Observable(read());
+addEventListener("popstate", () => address.set(read()));
+
+/** The address with some of its parts changed. A pin is dropped unless it is given again. */
+export function href(change) {
+  const { view, query, tag } = { ...address.value, ...change };
+  const parts = [
+    ["view", view === "zap" ? "" : view],
+    ...(change.queries ?? [query]).map((text) => ["q", text]),
+    ["tag", view === "wall" ? tag : ""],
+    ["pin", change.pin],
+  ];
+  const search = new URLSearchParams(parts.filter(([, value]) => value)).toString();
+  return search ? `./?${search}` : "./";
+}
+
+export function go(change) {
+  const target = new URL(href(change), location.href);
+  if (target.href !== location.href) history.pushState(null, "", target);
+  address.set(read());
+}
+
+/** A link within the page, which also works when opened in a new tab. */
+export function link(selector, change, ...children) {
+  const refresh = () => anchor.setAttribute("href", href(change));
+  const anchor = h(selector, { onpointerenter: refresh, onfocus: refresh }, ...children);
+  anchor.addEventListener("click", (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(change);
+  });
+  refresh();
+  return anchor;
+}

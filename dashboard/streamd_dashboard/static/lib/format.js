@@ -1,0 +1,38 @@
+// Numbers and times as people read them.
+
+export function percent(score) {
+  return score < 0.005 ? "<1%" : `${Math.min(99, Math.round(score * 100))}%`;
+}
+
+export function count(number, noun) {
+  return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+export const quoted = (text) => `“${text}”`;
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+
+/** With the day, unless that is today. */
+export function clock(moment) {
+  const date = new Date(moment);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return isToday ? TIME.format(date) : `${DAY.format(date)}, ${TIME.format(date)}`;
+}
+
+export function duration(from, to) {
+  const seconds = Math.max(0, Math.round((new Date(to) - new Date(from)) / 1000));
+  if (seconds < 60) return `${seconds} s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function commaList(text) {
+  return [...new Set(text.split(",").map((part) => part.trim()).filter(Boolean))];
+}
+
+export function videoFormat({ width, height, codec }) {
+  return width ? `${width}×${height} ${codec?.toUpperCase() ?? ""}` : "";
+}

@@ -1,0 +1,42 @@
+// Says so when the page is out of date, or the workers cannot keep up.
+
+import { connection } from "../daemon/connection.js";
+import { streams, workers } from "../daemon/fleet.js";
+import { pollingFault } from "../daemon/polling.js";
+import { h, keyedList } from "../lib/dom.js";
+import { capitalised, clock, count } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+
+export function showBanners() {
+  const build = ({ tone, title, text }) => ({
+    node: h("p.banner", { "data-tone": tone }, icon("warning"), h("span", h("strong", title), " ", text)),
+  });
+  const render = keyedList(document.getElementById("banners"), (banner) => banner.title, build);
+  const update = () => {
+    const stale = staleness();
+    document.body.classList.toggle("stale", Boolean(stale));
+    render([stale ?? shortage()].filter(Boolean));
+  };
+  for (const cause of [connection, pollingFault, workers]) cause.watch(update);
+}
+
+function staleness() {
+  const since = streams.value ? `What you see is from ${clock(Date.now())}. ` : "";
+  if (connection.value === "offline") {
+    return { tone: "bad", title: "Not connected to streamd.", text: `${since}Reconnecting…` };
+  }
+  if (!pollingFault.value) return null;
+  return { tone: "bad", title: `Not updating: ${pollingFault.value}.`, text: `${since}Trying again…` };
+}
+
+function shortage() {
+  if (!workers.value || connection.value !== "online") return null;
+  const behind = workers.value.filter((worker) => worker.behind).length;
+  if (behind) {
+    const title = capitalised(`${behind === 1 ? "a worker is" : `${count(behind, "worker")} are`} behind.`);
+    const text = "Streams are looked at less often, so results may be late. Pause some, or add a worker.";
+    return { tone: "warn", title, text };
+  }
+  if (workers.value.length || !streams.value.size) return null;
+  return { tone: "warn", title: "No worker is running yet.", text: "Streams start once one has loaded the model." };
+}

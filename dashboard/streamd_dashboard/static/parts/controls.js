@@ -1,0 +1,55 @@
+// The small pieces that every view is made of.
+
+import { fill, h, setText } from "../lib/dom.js";
+import { capitalised } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+
+/** `look` is a list of classes, such as ".primary". */
+export function button(iconName, label, onclick, look = "") {
+  return h(`button.button${look}`, { type: "button", onclick }, iconName && icon(iconName), h("span", label));
+}
+
+export function iconButton(iconName, label, onclick) {
+  return relabel(h("button.button.bare", { type: "button", onclick }), iconName, label);
+}
+
+export function relabel(element, iconName, label) {
+  if (element.title === label) return element;
+  element.title = element.ariaLabel = label;
+  return fill(element, icon(iconName));
+}
+
+/** Edit, pause and remove, for a stream or a rule. `update(item)` follows whether it is paused. */
+export function rowActions(name, { edit, togglePause, remove }) {
+  const pause = iconButton("pause", `Pause ${name}`, togglePause);
+  return {
+    node: h("div.actions", iconButton("edit", `Edit ${name}`, edit), pause, iconButton("remove", `Remove ${name}`, remove)),
+    update: ({ paused }) => relabel(pause, paused ? "play" : "pause", `${paused ? "Resume" : "Pause"} ${name}`),
+  };
+}
+
+/** `tone` is "good", "warn", "bad" or "plain". No text hides it. */
+export function setPill(element, tone, text) {
+  element.dataset.tone = tone;
+  element.hidden = !text;
+  setText(element, text);
+  return element;
+}
+
+export const pill = (tone = "plain", text = "") => setPill(h("span.pill"), tone, text);
+
+const STATE_TONES = { live: "good", down: "bad", connecting: "warn", waiting: "warn", paused: "plain" };
+
+export const setState = (element, state) => setPill(element, STATE_TONES[state], capitalised(state));
+
+export function notice(iconName, heading, ...content) {
+  return h("div.notice", h("div.emblem", icon(iconName)), heading, ...content);
+}
+
+export function card(title, ...content) {
+  return h("section.card", h("h2", title), ...content);
+}
+
+export function viewHeader(title, summary, ...tools) {
+  return h("div.view-header", h("div.titles", h("h1", title), summary), h("div.tools", ...tools));
+}

@@ -1,0 +1,91 @@
+// The query box, the links to the views, the theme and the list of keys.
+
+import { alerts } from "../daemon/alerts.js";
+import { openDialog } from "../forms/dialog.js";
+import { address, go, link } from "../lib/address.js";
+import { h, setText } from "../lib/dom.js";
+import { capitalised } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
+import { shortcuts } from "../lib/keys.js";
+import { remembered } from "../lib/observable.js";
+import { iconButton, relabel } from "./controls.js";
+
+const TABS = ["zap", "wall", "streams", "alerts"];
+const THEMES = ["auto", "dark", "light"];
+const KEYS = [
+  ["/", "Type a query"],
+  ["1 – 4", "Zap, Wall, Streams, Alerts"],
+  ["p", "Pin or unpin the stream"],
+  ["s", "Skip the stream"],
+  ["f", "Full screen"],
+  ["a", "Alert me of this query"],
+  ["?", "This list"],
+];
+
+export function buildHeader() {
+  buildQueryBox();
+  buildTabs();
+  document.getElementById("tools").append(themeButton(), iconButton("keys", "Keyboard shortcuts", showKeys));
+  shortcuts({ "?": showKeys });
+}
+
+function buildQueryBox() {
+  const [form, box] = ["ask", "query"].map((id) => document.getElementById(id));
+  let shown = "";
+  form.prepend(icon("search"));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    go({ view: address.value.view === "wall" ? "wall" : "zap", query: box.value.trim() });
+    box.blur(); // Frees the single-key shortcuts, and puts a phone's keyboard away.
+  });
+  box.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    event.preventDefault();
+    box.value = shown;
+    box.blur();
+  });
+  address.watch(({ query }) => {
+    if (query !== shown) box.value = shown = query;
+  });
+  shortcuts({
+    "/"() {
+      box.focus();
+      box.select();
+    },
+  });
+}
+
+function buildTabs() {
+  const badge = h("span.badge");
+  const tabs = TABS.map((view) => link("a", { view }, icon(view), h("span", capitalised(view))));
+  tabs.at(-1).append(badge);
+  document.getElementById("views").append(...tabs);
+  shortcuts(Object.fromEntries(TABS.map((view, index) => [index + 1, () => go({ view })])));
+  const update = () => {
+    const { view, query } = address.value;
+    const firing = alerts.value?.firing.length ?? 0;
+    tabs.forEach((tab, index) => (tab.ariaCurrent = TABS[index] === view ? "page" : null));
+    setText(badge, String(firing));
+    badge.hidden = !firing;
+    const subject = view === "zap" && query ? query : capitalised(view);
+    document.title = `${firing ? `(${firing}) ` : ""}${subject} · streamd`;
+  };
+  address.watch(update);
+  alerts.watch(update);
+}
+
+function themeButton() {
+  const theme = remembered("theme", "auto");
+  const next = () => THEMES[(THEMES.indexOf(theme.value) + 1) % THEMES.length];
+  const control = iconButton("auto", "Theme", () => theme.set(next()));
+  theme.watch((name) => {
+    document.documentElement.dataset.theme = name;
+    relabel(control, name, `Theme: ${name}. Switch to ${next()}`);
+  });
+  return control;
+}
+
+function showKeys() {
+  const rows = KEYS.flatMap(([key, action]) => [h("dt", h("kbd", key)), h("dd", action)]);
+  openDialog("Keyboard shortcuts", () => h("dl.keys", rows));
+}

@@ -1,0 +1,73 @@
+// The large picture, with what must be said over it: that nothing matches, or that it is stuck.
+
+import { isLive, streams } from "../daemon/fleet.js";
+import { fill, h } from "../lib/dom.js";
+import { capitalised, quoted } from "../lib/format.js";
+import { Player } from "../video/player.js";
+import { notice, pill, setPill } from "./controls.js";
+
+const PLAYER_NOTES = {
+  loading: ["plain", "Loading"],
+  video: ["good", "Live"],
+  pictures: ["good", "Live, as pictures"],
+  stalled: ["warn", "Waiting for video"],
+};
+
+/** Returns `{node, show({query, choice, pin, fault, hasSkipped})}`. */
+export function stage(signal) {
+  const player = new Player(signal);
+  const status = pill();
+  const caption = h("span.caption");
+  const cover = h("div.cover", { role: "status" });
+  const node = h("div.stage", player.node, cover, h("div.overlay", status, caption));
+  let situation = {};
+  let said = "";
+
+  function update() {
+    const stream = situation.pin || situation.choice?.stream || null;
+    const playable = stream && (!situation.pin || isLive(stream)) ? stream : null;
+    const words = objection(situation);
+    player.show(playable);
+    const [tone, note] = PLAYER_NOTES[player.state.value];
+    setPill(status, tone, playable && !words ? note : "");
+    caption.textContent = playable ? `${words ? "Closest: " : ""}${playable}` : "";
+    node.dataset.player = player.state.value;
+    node.classList.toggle("covered", Boolean(words));
+    if (said === String(words)) return;
+    said = String(words);
+    fill(cover, words && notice(words[0], h("h2", words[1]), h("p", words[2])));
+  }
+
+  player.state.watch(update, signal);
+  streams.watch(update, signal);
+  return {
+    node,
+    show(next) {
+      situation = next;
+      update();
+    },
+  };
+}
+
+/** An icon, a heading and a sentence, unless the picture speaks for itself. */
+function objection({ query, choice, pin, fault, hasSkipped }) {
+  if (fault) return ["warning", "This query cannot be answered", capitalised(fault)];
+  if (pin) {
+    if (isLive(pin)) return null;
+    const stream = streams.value.get(pin);
+    const reason = stream ? (stream.reason ?? `it is ${stream.state}`) : "there is no such stream";
+    return ["streams", `${pin} is not live`, `${capitalised(reason)}.`];
+  }
+  if (!choice) return ["search", `Looking for ${quoted(query ?? "")}`, "One moment."];
+  if (choice.match) return null;
+  if (choice.stream) {
+    return ["unseen", `Nothing matches ${quoted(query)} right now`, "The picture switches as soon as something does."];
+  }
+  const heading = hasSkipped ? "No other stream is live" : "No stream is live";
+  return ["streams", heading, "The picture comes as soon as one is."];
+}
+
+export function toggleFullScreen(element) {
+  if (document.fullscreenElement) document.exitFullscreen();
+  else element.requestFullscreen?.();
+}

@@ -1,0 +1,71 @@
+// Feeds fragmented MP4 to a video element through Media Source Extensions.
+
+import { Pace } from "./pace.js";
+
+// Removing a keyframe removes all that builds on it, so more is kept than a camera's longest group.
+const KEPT_SECONDS = 30;
+const TRIM_STEP_SECONDS = 5;
+
+const Source = window.MediaSource ?? window.ManagedMediaSource;
+
+export const canPlay = (mime) => Source?.isTypeSupported(mime) ?? false;
+
+/** Returns the function that takes each piece. `onFault()` says that the browser cannot go on. */
+export function playFragments(video, mime, onFault, signal) {
+  const source = new Source();
+  const url = URL.createObjectURL(source);
+  const pace = new Pace(video);
+  let buffer = null;
+  let waiting = [];
+
+  function feed() {
+    if (!buffer || buffer.updating || source.readyState !== "open") return;
+    const expired = video.currentTime - KEPT_SECONDS;
+    try {
+      if (buffer.buffered.length && buffer.buffered.start(0) < expired - TRIM_STEP_SECONDS) {
+        buffer.remove(0, expired);
+      } else if (waiting.length) {
+        buffer.appendBuffer(joined(waiting));
+        waiting = [];
+      }
+    } catch {
+      onFault();
+    }
+  }
+
+  function open() {
+    buffer = source.addSourceBuffer(mime);
+    buffer.addEventListener("updateend", fed, { signal });
+    feed();
+  }
+
+  function fed() {
+    pace.adjust();
+    // A browser that saves power refuses to play unasked.
+    if (video.paused) video.play().catch((error) => error.name === "NotAllowedError" && onFault());
+    feed();
+  }
+
+  source.addEventListener("sourceopen", open, { signal, once: true });
+  video.addEventListener("error", onFault, { signal });
+  video.src = url;
+  signal.addEventListener("abort", () => {
+    video.removeAttribute("src");
+    video.load();
+    URL.revokeObjectURL(url);
+  });
+  return (piece) => {
+    waiting.push(new Uint8Array(piece));
+    feed();
+  };
+}
+
+function joined(pieces) {
+  const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
+  let offset = 0;
+  for (const piece of pieces) {
+    whole.set(piece, offset);
+    offset += piece.length;
+  }
+  return whole;
+}

@@ -1,0 +1,113 @@
+// Plays one stream at a time: as video where the browser can, else as JPEG pictures.
+
+import { closeSocket, named, openSocket } from "../daemon/api.js";
+import { watched } from "../daemon/connection.js";
+import { h } from "../lib/dom.js";
+import { during, every, now, sleep, Slot } from "../lib/lifetime.js";
+import { Observable } from "../lib/observable.js";
+import { draw, drawJpeg } from "./drawing.js";
+import { canPlay, playFragments } from "./fragments.js";
+
+const RETRY_SECONDS = 1;
+const STALLED_SECONDS = 4;
+const GIVE_UP_SECONDS = 20;
+
+export class Player {
+  /** "loading", "video", "pictures" or "stalled". */
+  state = new Observable("loading");
+  #video = Object.assign(h("video", { playsinline: true }), { muted: true, disableRemotePlayback: true });
+  /** Covers the video with JPEG pictures, or with the last frame until the next video moves. */
+  #canvas = h("canvas");
+  node = h("div.player", { "aria-hidden": "true" }, this.#video, this.#canvas);
+  #stream = null;
+  #playing;
+
+  constructor(signal) {
+    this.#playing = new Slot(signal);
+  }
+
+  /** Null shows nothing. */
+  show(stream) {
+    if (stream === this.#stream) return;
+    this.#stream = stream;
+    const signal = this.#playing.renew();
+    this.state.set("loading");
+    if (stream) during(watched, (running) => this.#keepPlaying(stream, running), signal);
+    else this.#canvas.width = 0;
+  }
+
+  async #keepPlaying(stream, signal) {
+    const attempt = new Slot(signal);
+    let format = "mp4";
+    while (!signal.aborted) {
+      const outcome = await this.#play(stream, format, attempt.renew());
+      attempt.end();
+      if (outcome === "unplayable") format = "jpeg";
+      if (outcome !== "lost") continue;
+      this.state.set("stalled");
+      await sleep(RETRY_SECONDS, signal);
+    }
+  }
+
+  /** Resolves with "unplayable", "lost" or "ended". */
+  #play(stream, format, signal) {
+    return new Promise((finish) => {
+      const socket = openSocket(`${named("streams", stream)}/video`, { format });
+      let movedAt = now();
+      let take;
+      const moved = (state) => {
+        movedAt = now();
+        this.#canvas.hidden = state === "video";
+        this.state.set(state);
+      };
+      const unplayable = () => finish("unplayable");
+      socket.binaryType = "arraybuffer";
+      socket.onclose = () => finish("lost");
+      socket.onmessage = ({ data }) => {
+        if (typeof data !== "string") return take(data);
+        const message = JSON.parse(data);
+        if (message.type !== "start") finish("lost");
+        else if (message.format === "jpeg") take = this.#pictures(() => moved("pictures"), signal);
+        else if (canPlay(message.mime)) take = playFragments(this.#video, message.mime, unplayable, signal);
+        else {
+          take = () => {};
+          unplayable();
+        }
+      };
+      const advanced = () => this.#hasFrame() && moved("video");
+      for (const event of ["playing", "timeupdate"]) this.#video.addEventListener(event, advanced, { signal });
+      const check = () => {
+        if (now() - movedAt > GIVE_UP_SECONDS) finish("lost");
+        else if (now() - movedAt > STALLED_SECONDS) this.state.set("stalled");
+      };
+      every(1, check, signal);
+      // This runs before the video is released, having been added first.
+      signal.addEventListener("abort", () => {
+        this.#freeze();
+        closeSocket(socket);
+        finish("ended");
+      });
+    });
+  }
+
+  /** A picture that arrives while another is being decoded is dropped. */
+  #pictures(onDrawn, signal) {
+    let isBusy = false;
+    return async (data) => {
+      if (isBusy) return;
+      isBusy = true;
+      if (await drawJpeg(this.#canvas, new Blob([data]), signal)) onDrawn();
+      isBusy = false;
+    };
+  }
+
+  #hasFrame() {
+    return this.#video.readyState >= HTMLMediaElement.HAVE_CURRENT_DATA && !this.#video.seeking;
+  }
+
+  #freeze() {
+    const video = this.#video;
+    if (this.#canvas.hidden) draw(this.#canvas, video, video.videoWidth, video.videoHeight);
+    this.#canvas.hidden = false;
+  }
+}

@@ -1,0 +1,96 @@
+// Streams: each one's state and cost, and the ways to add and change them.
+
+import { named } from "../daemon/api.js";
+import { changeStreams, streams } from "../daemon/fleet.js";
+import { confirmRemoval } from "../forms/dialog.js";
+import { addButtons, openStreamForm } from "../forms/stream.js";
+import { link } from "../lib/address.js";
+import { h, setText } from "../lib/dom.js";
+import { capitalised, count, videoFormat } from "../lib/format.js";
+import { virtualGrid } from "../lib/virtual.js";
+import { pill, rowActions, setState, viewHeader } from "../parts/controls.js";
+import { toastFault } from "../parts/toasts.js";
+import { still } from "../video/still.js";
+
+const STATES = ["live", "down", "connecting", "waiting", "paused"];
+
+export function streamsView(signal) {
+  const grid = virtualGrid("ul.stream-rows", (stream) => stream.name, row, signal);
+  const summary = h("p.hint");
+  const none = h("p.hint.none", "No stream fits this filter.");
+  const filter = h("input.filter", {
+    type: "text",
+    placeholder: "Filter by name, tag, state…",
+    "aria-label": "Filter streams",
+    oninput: draw,
+  });
+
+  function draw() {
+    const all = [...streams.value.values()];
+    const words = filter.value.toLowerCase().split(" ");
+    const fitting = all.filter(({ name, url, state, tags }) => {
+      const text = [name, url, state, ...tags].join(" ").toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
+    grid.show(fitting);
+    none.hidden = fitting.length > 0;
+    setText(summary, describe(all));
+  }
+
+  streams.watch(draw, signal);
+  const columns = ["Stream", "State", "Video", "Cost"].map((title) => h("span", title));
+  return h(
+    "div",
+    viewHeader("Streams", summary, filter, addButtons()),
+    h("div.card.flush", h("div.stream-columns", { "aria-hidden": "true" }, columns), grid.node, none),
+  );
+}
+
+function describe(all) {
+  const states = STATES.map((state) => [all.filter((stream) => stream.state === state).length, state]);
+  const parts = states.filter(([number]) => number).map(([number, state]) => `${number.toLocaleString()} ${state}`);
+  return `${count(all.length, "stream")}: ${parts.join(", ")}`;
+}
+
+function row({ name }, signal) {
+  const path = named("streams", name);
+  const current = () => streams.value.get(name);
+  const [tags, url, remark, keyframes, rates] = Array.from({ length: 5 }, () => h("span.hint.clipped"));
+  const [state, format, cores] = [pill(), h("span.clipped"), h("span.clipped")];
+  const advice = h("button.pill", { type: "button", "data-tone": "warn", onclick: edit }, "Advice");
+  const actions = rowActions(name, {
+    edit,
+    togglePause: () => changeStreams("PATCH", path, { paused: !current().paused }).catch(toastFault),
+    remove: () => confirmRemoval(name, "streamd stops watching it.", () => changeStreams("DELETE", path)),
+  });
+
+  function edit() {
+    openStreamForm(current());
+  }
+
+  const node = h(
+    "li.stream-row",
+    still(name, signal),
+    h("div.facts.identity", h("div.line", link("a.clipped", { view: "zap", pin: name }, name), tags), url),
+    h("div.facts.condition", h("div.line", state, advice), remark),
+    h("div.facts.detail", format, keyframes),
+    h("div.facts.detail", cores, rates),
+    actions.node,
+  );
+  return {
+    node,
+    update(stream) {
+      const { cost, keyframe_interval: interval } = stream;
+      setState(state, stream.state);
+      advice.hidden = !stream.advice;
+      setText(tags, stream.tags.map((tag) => `#${tag}`).join(" "));
+      setText(url, (url.title = stream.url));
+      setText(remark, (remark.title = capitalised(stream.reason ?? stream.advice ?? "")));
+      setText(format, videoFormat(stream) || "–");
+      setText(keyframes, interval ? `Keyframe every ${+interval.toFixed(1)} s` : "");
+      setText(cores, cost ? `${(100 * cost.cores).toFixed(1)}% of a core` : "–");
+      setText(rates, cost ? `${cost.decoded_per_second.toFixed(1)} decoded, ${cost.encoded_per_second.toFixed(1)} encoded a second` : "");
+      actions.update(stream);
+    },
+  };
+}

@@ -1,0 +1,18 @@
+// The first visit: there are no streams yet.
+
+import { addButtons } from "../forms/stream.js";
+import { h } from "../lib/dom.js";
+import { notice } from "../parts/controls.js";
+
+export function welcomeView() {
+  return h(
+    "div.lobby",
+    notice(
+      "streams",
+      h("h1", "Add your first stream"),
+      h("p", "Point streamd at a camera, a live stream or a video file. Then type what you want to see."),
+      h("div.tools", addButtons().reverse()),
+      h("p.hint", "No camera at hand? ", h("code", "streamd demo"), " starts with sample channels."),
+    ),
+  );
+}

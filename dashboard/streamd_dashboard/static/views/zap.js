@@ -1,0 +1,151 @@
+// Zap: keep showing the stream that best fits the query, and say why.
+
+import { followQuery } from "../daemon/ranking.js";
+import { openKioskForm } from "../forms/kiosk.js";
+import { openRuleForm } from "../forms/rule.js";
+import { address, go } from "../lib/address.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { percent } from "../lib/format.js";
+import { shortcuts } from "../lib/keys.js";
+import { Slot } from "../lib/lifetime.js";
+import { button, card, iconButton, pill, setPill } from "../parts/controls.js";
+import { runners } from "../parts/runners.js";
+import { stage, toggleFullScreen } from "../parts/stage.js";
+import { switches } from "../parts/switches.js";
+import { traceChart, Traces } from "../parts/traces.js";
+import { wells } from "../parts/wells.js";
+import { ANYTHING, rememberQuery, startView } from "./start.js";
+
+const RANKED = 16; // More than are listed, so that a stream brings its trace along as it rises.
+
+export function zapView(signal) {
+  const node = h("div");
+  const content = new Slot(signal);
+  let shown;
+  address.watch(({ query, pin }) => {
+    const wanted = query || pin ? query : null;
+    if (wanted === shown) return;
+    shown = wanted;
+    fill(node, wanted === null ? startView(content.renew()) : new Zap(query, content.renew()).node);
+  }, signal);
+  return node;
+}
+
+/** With no query, it only plays the pinned stream. */
+class Zap {
+  #query;
+  #choice = null;
+  #fault = null;
+  #results = null;
+  #skipped = [];
+  #following;
+  #traces = new Traces();
+  #stage;
+  #runners;
+  #wells = wells();
+  #switches = switches();
+  #chart = traceChart();
+  #name = h("h1.clipped");
+  #verdict = pill();
+  #score = h("span.score");
+  #skips = h("div.chips");
+  #why = card("", this.#wells.node);
+  #pin = button("pin", "Pin", () => this.#togglePin());
+  #skip = button("skip", "Skip", () => this.#skipShown());
+
+  constructor(query, signal) {
+    this.#query = query;
+    this.#following = new Slot(signal);
+    this.#stage = stage(signal);
+    this.#runners = runners(query ? this.#traces : null, signal);
+    const fullScreen = () => toggleFullScreen(this.#stage.node);
+    const alertMe = () => openRuleForm({ query });
+    const tools = h(
+      "div.tools",
+      this.#pin,
+      query && [this.#skip, button("alerts", "Alert me", alertMe, ".primary")],
+      query && iconButton("kiosk", "Kiosk", () => openKioskForm([query])),
+      iconButton("expand", "Full screen", fullScreen),
+    );
+    const reading = h("div.reading", this.#name, this.#verdict, query && [this.#score, this.#chart.node]);
+    this.node = h(
+      "div.zap",
+      h("section.screen", this.#stage.node, h("div.bar", reading, tools), this.#skips),
+      this.#runners.node,
+      h("div.reasons", this.#why, query && this.#switches.node),
+    );
+    this.#stage.node.addEventListener("dblclick", fullScreen);
+    shortcuts({ p: () => this.#togglePin(), s: () => this.#skipShown(), f: fullScreen, a: alertMe }, signal);
+    address.watch(() => this.#draw(), signal);
+    this.#follow();
+    if (query) rememberQuery(query);
+  }
+
+  get #shown() {
+    return address.value.pin || this.#choice?.stream || null;
+  }
+
+  #follow() {
+    const options = {
+      skip: this.#skipped,
+      search: { limit: RANKED + this.#skipped.length },
+      include: () => this.#shown,
+      onChoice: (choice) => {
+        [this.#choice, this.#fault] = [choice, null];
+        this.#switches.add(choice);
+        // The ranking is older than the switch, and must not contradict it.
+        const result = this.#results?.find(({ stream }) => stream === choice.stream);
+        if (result) result.score = choice.score;
+        this.#draw();
+      },
+      onRanking: (results) => {
+        this.#traces.add((this.#results = results));
+        this.#draw();
+      },
+      onFault: (fault) => {
+        this.#fault = fault;
+        this.#draw();
+      },
+    };
+    followQuery(this.#query || ANYTHING, options, this.#following.renew());
+  }
+
+  #togglePin() {
+    go({ pin: address.value.pin ? "" : this.#shown });
+  }
+
+  #skipShown() {
+    if (!this.#query || !this.#shown) return;
+    this.#setSkipped([...new Set([...this.#skipped, this.#shown])]);
+    go({ pin: "" });
+  }
+
+  #setSkipped(skipped) {
+    this.#skipped = skipped;
+    const chips = skipped.map((name) => {
+      const restore = () => this.#setSkipped(skipped.filter((other) => other !== name));
+      return Object.assign(button("close", name, restore, ".chip"), { ariaLabel: `Stop skipping ${name}` });
+    });
+    fill(this.#skips, chips.length > 0 && h("span.hint", "Skipping"), chips);
+    this.#follow();
+  }
+
+  #draw() {
+    const [query, choice, shown, { pin }] = [this.#query, this.#choice, this.#shown, address.value];
+    const result = this.#results?.find(({ stream }) => stream === shown);
+    const isMatch = Boolean(query && (pin ? result?.match : choice?.match));
+    const score = (result ?? (pin ? null : choice))?.score;
+    this.#stage.show({ query, choice, pin, fault: this.#fault, hasSkipped: this.#skipped.length > 0 });
+    setText(this.#name, pin || isMatch ? shown : shown ? `Closest: ${shown}` : "No stream");
+    setPill(this.#verdict, isMatch ? "good" : "plain", query && shown ? (isMatch ? "Match" : "No match") : "");
+    setText(this.#score, shown && score !== undefined ? percent(score) : "");
+    this.#name.parentNode.classList.toggle("match", isMatch);
+    this.#chart.show(this.#traces.of(shown));
+    this.#pin.ariaPressed = String(Boolean(pin));
+    this.#pin.disabled = this.#skip.disabled = !shown;
+    setText(this.#why.firstChild, isMatch ? "Why this stream" : "What this stream shows");
+    this.#wells.show(result?.concepts ?? []);
+    if (!this.#results) return;
+    this.#runners.show(this.#results.filter(({ stream }) => stream !== shown && !this.#skipped.includes(stream)));
+  }
+}
