@@ -21,6 +21,7 @@ from streamd.core.memory import Method
 from streamd.errors import InvalidError
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records import Name, NewRule, NewStream, Pipeline
+from streamd.text import decode
 from streamd.validation import describe
 
 LARGEST_CONFIG = 8 * 2**20
@@ -128,7 +129,7 @@ def _read_config(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > LARGEST_CONFIG:
             raise InvalidError(f"the config {path} is larger than {LARGEST_CONFIG >> 20} MB")
-        values = yaml.load(path.read_bytes(), _ConfigLoader)
+        values = yaml.load(decode(path.read_bytes(), path), _ConfigLoader)
     except OSError as error:
         raise InvalidError(f"cannot read the config {path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:

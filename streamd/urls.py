@@ -88,9 +88,11 @@ class SourceUrl:
     def __str__(self) -> str:
         if self.path:
             return self.rest
-        path, mark, query = self.rest.partition("?")
+        address, has_fragment, _ = self.rest.partition("#")
+        path, mark, query = address.partition("?")
         path = _TOKEN_IN_PATH.sub(MASK, _PASSWORD_IN_PATH.sub(rf"\1{MASK}", path))
         rest = path + mark + "&".join(map(_mask_parameter, query.split("&")))
+        rest += f"#{MASK}" if has_fragment else ""
         if self.password:
             return self._join(quote(self.username, safe=""), MASK, rest)
         return self._join(MASK if self.username else "", "", rest)  # A lone name may be a token.

@@ -30,6 +30,7 @@ from streamd.store.connection import connect
 
 _TENDING_SECONDS = 0.25
 _LARGEST_FRAME = 2**20  # Well above the longest message, so that those get an answer.
+_UNREAD_MILLISECONDS = 60_000
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 log = logging.getLogger(__name__)
@@ -131,7 +132,9 @@ def _listen(host: str, port: int) -> socket.socket:
         raise UnavailableError(
             f"cannot listen on {host}:{port}: {cause}. Choose another address with --listen"
         ) from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit it.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit these.
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Else one that never reads can never be closed.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MILLISECONDS)
     return listener
 
 

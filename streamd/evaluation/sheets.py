@@ -8,14 +8,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
 from streamd.errors import InvalidError
+from streamd.text import decode
 
 LARGEST_FILE = 8 * 2**20
 MOST_QUERIES = 1_000
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _DELIMITERS = ",;\t|"
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))
 _LONGEST_QUOTE = 60
@@ -87,12 +85,7 @@ def _read_text(path: Path) -> str:
         raise InvalidError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > LARGEST_FILE:
         raise InvalidError(f"{path} is larger than {LARGEST_FILE >> 20} MB")
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    if text is None or "\0" in str(text):
-        raise InvalidError(f"{path} is not plain text: save it as text or CSV, in UTF-8")
-    return str(text)
+    return decode(data, path)
 
 
 def _only_cell(line: str) -> str:

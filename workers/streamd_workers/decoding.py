@@ -59,13 +59,12 @@ class Decoder:
         """The newest sound picture up to this position, if it gives a new one."""
         group = position.group
         if position.index == 0 and position.packet.keyframe and self.keyframes_stand_alone:
-            self._context = self._group = None
-            self._damaged = False
-            if frame := self._decode(_open(group.track), [position.packet, None]):
-                return _picture(frame, position)
+            frame = self._decode(_open(group.track), [position.packet, None])
+            if frame or self._damaged:
+                self._context = self._group = None
+                return _picture(frame, position) if frame else None
             # Intra-refresh marks where a refresh starts as a keyframe, which gives no picture.
-            self.keyframes_stand_alone = self._damaged
-            return None
+            self.keyframes_stand_alone = False
         frame = self._advance(position)
         return _picture(frame, position) if frame else None
 

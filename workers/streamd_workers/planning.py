@@ -20,13 +20,14 @@ SHORTEST_GAP = 0.5
 DEFAULT_BUDGET = 0.7
 """Encodes a second for a busy stream: its regular looks, and extra ones with the rest."""
 
-CUT_SIZE = 0.6
-CUT_SURGE = 3.0
+CUT_SIZE = 0.4
+CUT_SURGE = 2.0
 """A packet at least CUT_SIZE of a keyframe, and CUT_SURGE times the usual, starts a new scene."""
 
 _EXTRA_LOOKS_SAVED = 3.0
 _REGULAR_LOOKS_SAVED = 1.5
 _SIZE_SMOOTHING = 0.2
+_KEYFRAME_JITTER = 0.15
 _SLACK = 0.05
 
 
@@ -104,7 +105,8 @@ class Planner:
     def _time_to_keyframe(self, time: float) -> float:
         if self._keyframe is None:
             return math.inf
-        return abs(self._keyframe.time + (self.keyframe_interval or LOOK_INTERVAL) - time)
+        due_in = self._keyframe.time + (self.keyframe_interval or LOOK_INTERVAL) - time
+        return due_in if due_in > -_KEYFRAME_JITTER else math.inf
 
     def _starts_scene(self, packet: Packet) -> bool:
         usual = self._usual_size

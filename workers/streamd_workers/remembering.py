@@ -23,6 +23,8 @@ class Rememberer:
         self._before = workshop.holdings.recall(stream)
         state = self._before.concepts if self._before else None
         self._concepts = ConceptMemory(workshop.memory, workshop.pipeline.memory_n, state)
+        self._encoding: Encoding | None = None
+        self._added = workshop.added_concepts
         self._scores: dict[str, float] = {}
         self._time = self._before.time if self._before else -LOOK_INTERVAL
         self._offset = math.nan
@@ -34,8 +36,10 @@ class Rememberer:
             away = shown_at - self._before.shown_at if self._before else LOOK_INTERVAL
             self._offset = self._time + max(away, TICK) - time
         time += self._offset
-        if encoding:
-            self._scores = workshop.vocabulary.concept_scores(encoding, workshop.added_concepts)
+        self._encoding = encoding or self._encoding
+        if self._encoding and (encoding or self._added is not workshop.added_concepts):
+            self._added = workshop.added_concepts
+            self._scores = workshop.vocabulary.concept_scores(self._encoding, self._added)
         self._concepts.add(self._scores, (time - self._time) / TICK)
         self._time = time
         recount = dict(itertools.islice(self._concepts.levels().items(), RECOUNTED))

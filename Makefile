@@ -1,0 +1,43 @@
+# Each target first sets up what it needs, in .venv. Python 3.11 or newer is all that it takes.
+
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+# On Linux, PyPI's torch brings 3 GB of CUDA libraries. A machine with no GPU gets the CPU build.
+CPU_TORCH := --index-url https://download.pytorch.org/whl/cpu 'torch==2.13.0+cpu'
+NEEDS_CPU_TORCH := $(shell [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null && echo yes)
+
+.PHONY: demo test check bench
+
+demo: .venv/installed
+	$(BIN)/streamd demo
+
+test: .venv/installed-dev .venv/browser
+	$(BIN)/pytest
+
+check: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/installed-dev .venv/browser
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "streamd needs Python 3.11 or newer: run make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv .venv
+	$(if $(NEEDS_CPU_TORCH),$(PIP) install --quiet --retries 0 --no-deps $(CPU_TORCH) || echo "Taking torch from PyPI instead.")
+	$(PIP) install --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) install --editable '.[dev]'
+	touch $@
+
+# The page's tests use the machine's Chromium. Where there is none, one is fetched.
+.venv/browser: .venv/installed-dev
+	command -v chromium || command -v chromium-browser || command -v google-chrome \
+		|| $(BIN)/playwright install chromium \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; }
+	touch $@

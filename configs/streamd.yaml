@@ -1,0 +1,64 @@
+# Every setting, at its default. Use it with `streamd serve --config streamd.yaml`, and keep only
+# what you change. Each key also has a variable, such as STREAMD_MEMORY_M, which wins over this
+# file. An option on the command line wins over both. A key with no value is left to streamd.
+
+# Where the API and the dashboard listen. Only this machine can reach 127.0.0.1.
+listen: 127.0.0.1:8470
+
+# The admin token. With none, one is made and kept in the data folder, for its owner's eyes only.
+token:
+
+# Holds the token, the private Redis and your own calibrations.
+# With none: ~/.local/share/streamd, or the platform's equivalent.
+data_dir:
+
+# A local file may be a stream only if it lies under one of these folders. With none: your home and
+# the folder that `serve` started in when listening on loopback, and no folder otherwise.
+media_dirs:
+
+# redis://, rediss:// or unix:// URL of Redis 7.0 or newer. With none, streamd runs a private one.
+redis:
+
+# Worker processes on this machine. With none, streamd picks. 0 leaves the work to other machines.
+workers:
+
+# auto, cpu, cuda or cuda:N.
+device: auto
+
+# A SigLIP model's hub name or folder. Any other than this one needs `streamd calibrate` first.
+model: google/siglip2-base-patch16-224
+
+# How a stream remembers: welling, mean (pooling) or max (pooling).
+memory: welling
+# The memory's length, in half-seconds.
+memory_m: 4
+# How many concepts pooling keeps.
+memory_n: 10
+# What a concept's well loses every half second. With none: 1 over the vocabulary's size.
+memory_leak:
+
+# The most pictures a second that the model encodes for a busy stream. 0.5 of it goes to regular
+# looks, and the rest to a closer look after a cut or near a rule's mark.
+budget: 0.7
+
+# debug, info, warning or error.
+log_level: info
+
+# Concepts to add to the vocabulary. They are named behind results, and move no score.
+concepts: []
+
+# Streams and rules that are set at each start. One that is taken out of the file is removed.
+# Those that were added by the command line, the API or the page are left alone.
+streams: []
+#  - name: porch
+#    url: rtsp://192.168.1.20/stream1
+#    username: admin
+#    password: "any @ # / ? % text"
+#    tags: [outside]
+
+rules: []
+#  - name: visitor
+#    query: a person
+#    tags: [outside]       # And, or instead: streams: [porch]
+#    sensitivity: normal   # low, normal or high
+#    for_seconds: 3

@@ -1,0 +1,63 @@
+import pytest
+
+from streamd.core.alerting import FIRING_MARKS, LINGER, Watcher
+from streamd.core.explaining import verdict
+from tests.support.toys import seen
+
+
+def timeline(watcher, evidence):
+    """Evidence by time goes in; (time, state, time that it is dated to) comes out."""
+    found = []
+    for time, value in evidence.items():
+        if transition := watcher.observe(seen("porch", time, value), value):
+            found.append((time, transition.state, transition.at - 1000))
+    return found
+
+
+def test_one_event_fires_once_and_resolves_once():
+    evidence = {0: 0.0, 2: 0.95, 4: 0.99, 6: 0.0, 6 + LINGER: 0.0, 20: 0.0}
+    assert timeline(Watcher(), evidence) == [(2, "firing", 2), (6 + LINGER, "resolved", 6)]
+
+
+def test_a_flicker_or_a_doubt_does_not_resolve():
+    evidence = {0: 0.95, 2: 0.0, 3: 0.95, 4: 0.3, 30: 0.3, 32: 0.95}
+    assert timeline(Watcher(), evidence) == [(0, "firing", 0)]
+
+
+def test_a_second_visit_is_a_second_alert():
+    evidence = {0: 0.95, 2: 0.0, 10: 0.0, 12: 0.95}
+    assert [state for _, state, _ in timeline(Watcher(), evidence)] == [
+        "firing",
+        "resolved",
+        "firing",
+    ]
+
+
+def test_a_thing_that_must_last_fires_only_once_it_has():
+    brief = {0: 0.95, 2: 0.95, 4: 0.0}
+    long = {10: 0.95, 12: 0.95, 14: 0.95, 16: 0.95}
+    assert timeline(Watcher(lasting=5), brief | long) == [(16, "firing", 10)]
+
+
+def test_time_while_the_stream_was_down_counts_for_nothing():
+    waiting, firing = Watcher(lasting=5), Watcher()
+    timeline(waiting, {0: 0.95})
+    timeline(firing, {0: 0.95, 2: 0.0})
+    waiting.interrupt("porch")
+    firing.interrupt("porch")
+    assert timeline(waiting, {60: 0.95}) == []
+    assert timeline(firing, {60: 0.0, 61: 0.95}) == []
+    assert firing.is_firing("porch")
+
+
+@pytest.mark.parametrize("sensitivity", FIRING_MARKS)
+def test_each_sensitivity_fires_at_its_mark_and_is_explained_so(sensitivity):
+    mark = FIRING_MARKS[sensitivity]
+    assert not timeline(Watcher(sensitivity), {0: mark - 0.01})
+    assert timeline(Watcher(sensitivity), {0: mark})
+    assert verdict(mark, mark, sensitivity).startswith("It fires")
+    assert verdict(mark - 0.01, 0.0, sensitivity).startswith("It does not fire")
+
+
+def test_a_near_miss_is_told_which_sensitivity_would_fire():
+    assert "at high sensitivity" in verdict(FIRING_MARKS["high"], 0.0, "normal")

@@ -1,0 +1,46 @@
+"""A loopback HTTP server for a folder, with a live MJPEG camera at /mjpeg."""
+
+import ssl
+import threading
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+
+from streamd.demo.filming import frames
+
+
+class _Handler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        with suppress(OSError):
+            self._mjpeg() if self.path == "/mjpeg" else super().do_GET()
+
+    def _mjpeg(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
+        self.end_headers()
+        (picture,) = frames([("coffee", 1)], (320, 240), 1)
+        data = cv2.imencode(".jpg", picture)[1].tobytes()
+        head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(data)}\r\n\r\n"
+        while not self.server.closing.wait(0.2):
+            self.wfile.write(head.encode() + data + b"\r\n")
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def web_server(folder, certificate=None):
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
+        server.closing = threading.Event()
+        if certificate:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            context.load_cert_chain(certificate)
+            server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        try:
+            yield f"{'https' if certificate else 'http'}://127.0.0.1:{server.server_port}"
+        finally:
+            server.closing.set()
+            server.shutdown()

@@ -1,0 +1,72 @@
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streamd.errors import InvalidError
+from streamd.urls import SourceUrl
+
+
+@pytest.mark.parametrize(
+    "password", ["p@ss", "a#b", "a/b", "a?b", "100%", "12/34", "@#/?%:", "a@b/c"]
+)
+@pytest.mark.parametrize("write", [str, lambda text: quote(text, safe="")], ids=["raw", "encoded"])
+@pytest.mark.parametrize("host", ["10.0.0.7:554", "camera", "[::1]:8554"])
+def test_a_password_may_be_raw_or_encoded(password, write, host):
+    url = SourceUrl.parse(f"rtsp://admin:{write(password)}@{host}/live?channel=1")
+    assert (url.username, url.password, url.host) == ("admin", password, host)
+    assert str(url) == repr(url) == f"rtsp://admin:***@{host}/live?channel=1"
+
+
+@given(st.text(min_size=1), st.text(min_size=1))
+def test_a_login_survives_being_stored(username, password):
+    url = SourceUrl.parse("rtsp://cam.example/a@b").with_login(username, password)
+    assert SourceUrl.parse(url.reveal()) == url
+
+
+def test_an_at_sign_in_the_path_is_no_login():
+    url = SourceUrl.parse("https://cdn.example:8443/live/news@720.m3u8")
+    assert (url.host, url.username) == ("cdn.example:8443", "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "https://cdn.example/a.m3u8?token=hunter2",
+        "https://cdn.example/a.m3u8?hunter2",
+        "https://hunter2@cdn.example/a.m3u8",
+        "rtsp://10.0.0.7/user=admin_password=hunter2_channel=1.sdp",
+        "rtsps://10.0.0.7:7441/hunter2hunter2hunter2",
+        "rtsp://10.0.0.7/live#hunter2",
+    ],
+)
+def test_tokens_are_masked_too(text):
+    assert "hunter2" not in str(SourceUrl.parse(text))
+    assert SourceUrl.parse(text).reveal() == text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ftp://u:hunter2@host/a", "unknown scheme 'ftp'"),
+        ("concat:a|b", "needs a scheme"),
+        ("u:hunter2@host/a", "needs a scheme"),
+        ("rtsp://u:hunter2@", "no valid host"),
+        ("rtsp://u:hunter2@host:99999/a", "port"),
+        ("rtsp://host/a\r\nHeader: x", "control character"),
+        ("rtsp://host/" + "a" * 5000, "longer than"),
+    ],
+)
+def test_a_bad_url_is_refused_without_being_repeated(text, cause):
+    with pytest.raises(InvalidError, match=cause) as caught:
+        SourceUrl.parse(text)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_an_edited_url_keeps_its_secrets_only_for_the_same_host():
+    stored = SourceUrl.parse("rtsp://admin:hunter2@10.0.0.7/main")
+    edited = SourceUrl.parse("rtsp://admin:***@10.0.0.7/sub").unmasked_from(stored)
+    assert edited.reveal() == "rtsp://admin:hunter2@10.0.0.7/sub"
+    with pytest.raises(InvalidError, match="host has changed"):
+        SourceUrl.parse("rtsp://admin:***@10.0.0.8/main").unmasked_from(stored)
