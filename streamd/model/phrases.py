@@ -56,12 +56,9 @@ class QueryReader:
             return self._queries.get(phrase)
 
     def _embed(self, phrase: str) -> Floats:
-        embedding: Floats
         if phrase in listing().ids:
-            embedding = self.vocabulary.embeddings[listing().ids[phrase]]
-        else:
-            embedding = self.embed_texts([phrase])[0]
-        return embedding
+            return self.vocabulary.embeddings[listing().ids[phrase], :]
+        return self.embed_texts([phrase])[0, :]
 
     def _learn(self, phrase: str) -> PhraseQuery:
         known = Phrase.of(phrase, self._embed(phrase), self.vocabulary)

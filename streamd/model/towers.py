@@ -91,10 +91,11 @@ class TextTower:
         self._tokenizer = Tokenizer.from_file(str(fetch(model) / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        # SigLIP 2 has a padding token in use; the first SigLIP pads with its end token.
-        end = self._tokenizer.token_to_id("</s>")
+        # The first SigLIP pads with its end token, "</s>". SigLIP 2 ends with "<eos>".
         is_siglip2 = self._tokenizer.token_to_id("<eos>") is not None
-        self._padding: int = self._tokenizer.token_to_id("<pad>") if is_siglip2 else end
+        self._padding = self._tokenizer.token_to_id("<pad>" if is_siglip2 else "</s>")
+        if self._padding is None:
+            raise InvalidError(f"The model {model!r} has a tokenizer with no padding token.")
 
     def tokens(self, text: str) -> list[int]:
         tokens: list[int] = self._tokenizer.encode(text.lower()).ids

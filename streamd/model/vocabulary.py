@@ -132,10 +132,10 @@ class Vocabulary:
     def _encoding(self, embedding: Floats) -> Encoding:
         logits = LOGIT_SCALE * (self.embeddings @ embedding)
         strongest = np.argpartition(-logits, STRONGEST_CONCEPTS)[:STRONGEST_CONCEPTS]
-        strongest = strongest[np.argsort(-logits[strongest])].astype(np.int32)
+        strongest = strongest[np.argsort(-logits[strongest])]
         peak = logits[strongest[0]]
         log_partition = float(peak + np.log(np.exp(logits - peak).sum()))
-        return Encoding(embedding, log_partition, strongest, logits[strongest])
+        return Encoding(embedding, log_partition, strongest.astype(np.int32), logits[strongest])
 
 
 def _split(line: str) -> list[str]:

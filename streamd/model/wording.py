@@ -37,6 +37,7 @@ _PRESENCE = re.compile(
 )
 _ANYONE = re.compile(r"^(?:someone|somebody|anyone|anybody|human being|humans?$)(?!['\w])")
 _ANYONE_ALONE = re.compile(r"^person (?:t?here|around)$")
+_LINKING_VERB = re.compile(r" (?:is|are)(?= (?:\w+ing|at|in|on|near|by|under)\b)")
 
 _LONGEST_UNSPACED_WORD = 3
 
@@ -81,7 +82,7 @@ def plain_phrase(text: str) -> str:
     while presence := _PRESENCE.search(phrase):
         phrase = phrase[: presence.start()]
     phrase = _ANYONE_ALONE.sub("person", _ANYONE.sub("person", phrase))
-    return _singular(phrase)
+    return _singular(_LINKING_VERB.sub("", phrase))
 
 
 def is_one_word(phrase: str) -> bool:
