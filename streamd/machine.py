@@ -2,8 +2,12 @@
 
 import math
 import os
+import resource
+import shutil
 from contextlib import suppress
 from pathlib import Path
+
+_MOST_FILES = 65_536
 
 
 def usable_cores() -> int:
@@ -15,3 +19,23 @@ def usable_cores() -> int:
         quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
         return min(cores, math.ceil(quota / period))
     return cores
+
+
+def gpu_bytes() -> list[int]:
+    """The memory of each GPU that torch can use."""
+    if not shutil.which("nvidia-smi"):  # It comes with the driver, and torch is slow to import.
+        return []
+    import torch
+
+    return [
+        torch.cuda.get_device_properties(index).total_memory
+        for index in range(torch.cuda.device_count())
+    ]
+
+
+def allow_many_sockets() -> None:
+    """The usual soft limit of 1,024 open files is fewer than a server's clients or streams."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):  # macOS has a lower limit than the one it reports.
+        wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -98,6 +98,36 @@ def worker(
     run_worker(settings, cores, supervised)
 
 
+def doctor(
+    config: Config = None,
+    data_dir: DataDir = None,
+    redis: Redis = None,
+    device: Device = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check the install, and estimate how many streams this machine carries.
+
+    Example: streamd doctor --config cameras.yaml
+    """
+    settings = _settings(config, data_dir=data_dir, redis=redis, device=device)
+    from streamd.daemon.checkup import Checkup
+
+    checkup, findings = Checkup(settings), []
+    for finding in checkup.run():
+        findings.append(vars(finding))
+        if not as_json:
+            say(f"{'ok' if finding.ok else 'FAILED':6}  {finding.part:11}  {finding.detail}")
+    if as_json:
+        emit({"checks": findings, "capacity": checkup.capacity})
+    elif checkup.capacity:
+        say(
+            "\nThis machine carries about {quiet} quiet cameras or {busy} busy channels, at 1080p30 "
+            "with a keyframe every 2 s.".format(**checkup.capacity)
+        )
+    if not checkup.capacity:
+        raise typer.Exit(1)
+
+
 def link(as_json: JsonOption = False) -> None:
     """Print a link that signs a browser in to the dashboard. It holds the token.
 
@@ -108,12 +138,14 @@ def link(as_json: JsonOption = False) -> None:
 
 
 def _settings(config: Path | None, **options: object) -> "Settings":
+    from streamd.machine import allow_many_sockets
     from streamd.settings import load_settings
 
     settings = load_settings(config, **options)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     for package in ("streamd", "streamd_workers"):  # Libraries' debug lines may hold secrets.
         logging.getLogger(package).setLevel(settings.log_level.upper())
+    allow_many_sockets()
     return settings
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from streamd.cli import concepts, daemon, queries, rules, streams
+from streamd.cli.calibrate import calibrate
 from streamd.cli.evaluate import evaluate
 from streamd.cli.output import note, say
 from streamd.cli.replay import replay
@@ -20,6 +21,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "demo": daemon.demo,
         "worker": daemon.worker,
         "link": daemon.link,
+        "doctor": daemon.doctor,
     },
     "Streams": {
         "add": streams.add,
@@ -35,7 +37,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "explain": queries.explain,
         "alerts": rules.alerts,
     },
-    "Recordings": {"replay": replay, "eval": evaluate},
+    "Recordings": {"replay": replay, "eval": evaluate, "calibrate": calibrate},
 }
 
 for panel, commands in _COMMANDS.items():

@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 
-from streamd.machine import usable_cores
+from streamd.daemon.sizing import devices
+from streamd.errors import UnavailableError
+from streamd.machine import gpu_bytes, usable_cores
 from streamd.settings import Settings
 
 _STOPPING_SECONDS = 5.0
@@ -63,15 +65,16 @@ class LocalWorker:
 
 
 def plan_workers(settings: Settings, redis_url: str) -> list[LocalWorker]:
-    count = 1 if settings.workers is None else settings.workers
+    gpus = [] if settings.device == "cpu" else gpu_bytes()
+    chosen = devices(settings.device, settings.workers, usable_cores(), gpus)
+    if missing := [each for each in chosen if each != "cpu" and int(each[5:]) >= len(gpus)]:
+        raise UnavailableError(f"there is no device {missing[0]}: torch sees {len(gpus)} GPUs")
+    inherited = {name: each for name, each in os.environ.items() if not name.startswith("STREAMD_")}
     # Passed here and not as arguments, which every user of the machine can read.
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith("STREAMD_")
-    }
-    environment |= {
+    environment = inherited | {
         "STREAMD_REDIS": redis_url,
-        "STREAMD_DEVICE": settings.device,
         "STREAMD_DATA_DIR": str(settings.data_dir),
         "STREAMD_LOG_LEVEL": settings.log_level,
     }
-    return [LocalWorker(environment, max(1, usable_cores() // count)) for _ in range(count)]
+    cores = max(1, usable_cores() // max(1, len(chosen)))
+    return [LocalWorker(environment | {"STREAMD_DEVICE": device}, cores) for device in chosen]

@@ -16,6 +16,7 @@ Scene = tuple[str, float]
 Frame = NDArray[np.uint8]
 
 _ZOOM = 1.1
+_NOISE = 4.0
 
 
 def frames(
@@ -34,6 +35,17 @@ def frames(
             left = round((photo.shape[1] - width) * progress)
             top = round((photo.shape[0] - height) * (0.15 + 0.3 * progress))
             yield np.ascontiguousarray(photo[top : top + height, left : left + width], np.uint8)
+
+
+def with_noise(pictures: Iterable[Frame]) -> Iterator[Frame]:
+    """As a camera's sensor adds it."""
+    random, noise = np.random.default_rng(0), None
+    for picture in pictures:
+        height, width, _ = picture.shape
+        if noise is None:
+            noise = random.normal(0, _NOISE, (2 * height, width, 3)).round().astype(np.int8)
+        top = random.integers(height)
+        yield np.asarray(cv2.add(picture, noise[top : top + height], dtype=cv2.CV_8U), np.uint8)
 
 
 def write_h264(

@@ -26,11 +26,13 @@ class WorkerInfo(Record):
     device: str
     precision: str
     streams: int
-    decoded: int
-    gated: int
-    encoded: int
-    dropped: int
-    behind: bool
+    decoded: int = 0
+    gated: int = 0
+    encoded: int = 0
+    dropped: int = 0
+    behind: bool = False
+    encodes_per_second: float | None = None
+    """What it could do flat out, judged from its latest batches."""
 
 
 def pack_vector(vector: Floats) -> bytes:

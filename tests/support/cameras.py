@@ -58,11 +58,12 @@ class MediaServer:
 class Camera:
     """Publishes a file in a loop. `show` changes to another, made alike, at its next keyframe."""
 
-    def __init__(self, url, path, delay=0.0):
+    def __init__(self, url, path, delay=0.0, skip=0):
+        """It starts after `delay` seconds, `skip` seconds into the file."""
         self.url = url
         self.sent = []
         """(monotonic time, file) for each time that a file started."""
-        self._path, self._delay = path, delay
+        self._path, self._delay, self._skip = path, delay, skip
         self._stop, self._started = threading.Event(), threading.Event()
         self.stalled = False
         """While set, the connection stays open and no video is sent."""
@@ -87,12 +88,14 @@ class Camera:
             rate = first.streams.video[0].average_rate
             output.start_encoding()
             self._started.set()
-            start = time.monotonic() + self._delay
+            start = time.monotonic() + self._delay - self._skip
             for number, (packet, starts) in zip(itertools.count(), self._packets()):
                 if self._stop.wait(start + number / rate - time.monotonic()):
                     return
                 if starts:
-                    self.sent.append((time.monotonic(), starts))
+                    self.sent.append((start + number / rate, starts))
+                if number < self._skip * rate:
+                    continue
                 packet.stream, packet.time_base = stream, 1 / rate
                 packet.pts = packet.dts = number
                 packet.duration = 1

@@ -64,6 +64,11 @@ def test_zap_and_watch_print_as_things_happen_until_stopped(daemon, still, comma
         (["worker"], {}, "needs --redis"),
         (["worker", "--redis", "redis://:hunter2@127.0.0.1:1"], {}, "cannot reach Redis"),
         (["worker", "--redis", "redis://:hunter2"], {}, "must look like"),
+        (
+            ["serve", "--listen", "127.0.0.1:{free}", "--data-dir", "other", "--device", "cuda:99"],
+            {},
+            "no device",
+        ),
         (["demo", "missing"], {}, "not a folder"),
         (
             ["serve", "--listen", "127.0.0.1:{free}", "--data-dir", "other"],

@@ -105,10 +105,10 @@ def test_the_gate_passes_a_small_figure_and_age_but_not_noise_or_a_clock():
     clock[4:12, 200:206] = 255
     gate = Gate()
     gate.remember(scene, 0)
-    assert not gate.differs(np.clip(scene + noise, 0, 255).astype(np.uint8), 2)
-    assert not gate.differs(clock, 2)
-    assert gate.differs(figure, 2)
-    assert gate.differs(scene, OLDEST_ENCODING)
+    assert not gate.differs(np.clip(scene + noise, 0, 255).astype(np.uint8))
+    assert not gate.differs(clock)
+    assert gate.differs(figure)
+    assert (gate.has_aged(2), gate.has_aged(OLDEST_ENCODING)) == (False, True)
 
 
 @given(st.lists(st.none() | st.floats(-1e6, 1e6) | st.floats(0, 3), max_size=50))

@@ -47,8 +47,8 @@ class Answerer:
                 self._wake.set()
             case "hint":
                 for stream in request["streams"]:
-                    if (reader := self._readers.get(stream)) and (sampler := reader.sampler):
-                        sampler.planner.look_closer()
+                    if reader := self._readers.get(stream):
+                        reader.attend(closer_look=True)
             case "still":
                 self._later(request, *self._stills, partial(self._still, request))
             case "try":

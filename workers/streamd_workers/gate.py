@@ -25,8 +25,11 @@ class Gate:
         self._blocks: Pixels | None = None
         self._time = 0.0
 
-    def differs(self, pixels: Pixels, time: float) -> bool:
-        if self._blocks is None or time - self._time >= OLDEST_ENCODING:
+    def has_aged(self, time: float) -> bool:
+        return time - self._time >= OLDEST_ENCODING
+
+    def differs(self, pixels: Pixels) -> bool:
+        if self._blocks is None:
             return True
         change = cv2.absdiff(_blocks(pixels), self._blocks).max(axis=2)
         return bool(np.count_nonzero(change >= BLOCK_CHANGE) >= CHANGED_BLOCKS)

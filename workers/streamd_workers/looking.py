@@ -5,14 +5,16 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 
 from streamd.core.sample import Encoding
 from streamd.store.connection import RedisError
+from streamd_workers.decoding import Pixels
 from streamd_workers.meter import Meter
 from streamd_workers.remembering import Rememberer
-from streamd_workers.sampling import Look, Sampler, Sighting
+from streamd_workers.sampling import Cause, Look, Sampler, Sighting
 from streamd_workers.workshop import Workshop
 
 MOST_WAITING = 8
@@ -20,6 +22,15 @@ MOST_WAITING = 8
 
 LONGEST_WAIT = 3.0
 """Seconds after which a look gives way to a later one."""
+
+PATIENCE: dict[Cause, float] = {"stirring": 0.0, "change": 6.0, "age": 20.0}
+"""For how many seconds a picture lets more pressing ones go first, when the model is behind.
+
+One that the scheduler asked about, or that somebody is watching, goes first too.
+"""
+
+_PRESSING_SECONDS = 4.0
+_RECONSIDER_SECONDS = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -48,15 +59,19 @@ class Looker:
         self._waiting: deque[_Waiting] = deque()
         self._ready = threading.Condition()
         self._closed = False
-        self._encoding: Future[Encoding] | None = None
+        self._pressing_until = 0.0
+        self._due: float | None = None
         self._thread = threading.Thread(target=self._run, name=f"look {stream}", daemon=True)
         self._thread.start()
 
     @property
     def seconds_without_picture(self) -> float:
         """Waiting for the model is not the stream's fault, and does not count."""
-        waiting_for_model = self._encoding and not self._encoding.done()
-        return 0.0 if waiting_for_model else time.monotonic() - self._last_picture_at
+        return 0.0 if self._due else time.monotonic() - self._last_picture_at
+
+    def press(self) -> None:
+        """Put this stream's pictures first for the next few seconds."""
+        self._pressing_until = time.monotonic() + _PRESSING_SECONDS
 
     def add(self, look: Look) -> None:
         with self._ready:
@@ -70,8 +85,6 @@ class Looker:
         with self._ready:
             self._closed = True
             self._ready.notify()
-        if encoding := self._encoding:
-            encoding.cancel()
 
     def join(self) -> None:
         """Returns once no further sample can be written."""
@@ -105,8 +118,10 @@ class Looker:
         shown_at = time.time() - self._age(sighting, waiting)
         encoding = None
         if sighting.pixels is not None:
-            self._encoding = self._workshop.batcher.submit(sighting.pixels)
-            encoding = self._encoding.result()
+            if not (encoding := self._encode(sighting.pixels, sighting.cause, waiting)):
+                self._meter.count("dropped")
+                self.sampler.gate.forget()
+                return
         self._meter.count("encoded" if encoding else "gated")
         self._last_picture_at = time.monotonic()
         if self._closed:
@@ -115,6 +130,24 @@ class Looker:
             self._on_sample()
         else:
             self.sampler.gate.forget()  # "Unchanged" would refer to a picture that is not there.
+
+    def _encode(self, pixels: Pixels, cause: Cause, waiting: _Waiting) -> Encoding | None:
+        """None if it grew old in the line. The next picture then takes over its place."""
+        batcher, now = self._workshop.batcher, time.monotonic()
+        due = now + (0.0 if now < self._pressing_until else PATIENCE[cause])
+        self._due = due = min(due, self._due or due)
+        future = batcher.submit(pixels, due)
+        while not self._closed:
+            with suppress(TimeoutError):
+                encoding = future.result(_RECONSIDER_SECONDS)
+                self._due = None
+                self._meter.count("cpu_seconds", batcher.core_seconds)
+                return encoding
+            is_old = time.monotonic() - waiting.arrived > LONGEST_WAIT
+            if is_old and self._waiting and cause != "stirring" and future.cancel():
+                return None
+        future.cancel()
+        raise CancelledError
 
     def _decode(self, look: Look) -> Sighting | None:
         decoded, started = self.sampler.decoder.decoded, time.thread_time()

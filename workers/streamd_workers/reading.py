@@ -48,6 +48,13 @@ class Reader:
     def is_alive(self) -> bool:
         return self._thread.is_alive()
 
+    def attend(self, closer_look: bool) -> None:
+        """The stream matters just now: it is near a rule's mark, or somebody is watching it."""
+        if looker := self._looker:
+            looker.press()
+            if closer_look:
+                looker.sampler.planner.look_closer()
+
     def stop(self) -> None:
         """Returns at once. A read that is under way may take some seconds to end."""
         self._stop.set()

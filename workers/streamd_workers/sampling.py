@@ -2,11 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from streamd_workers.decoding import Decoder, Picture, Pixels
 from streamd_workers.gate import Gate
 from streamd_workers.planning import Planner, regular_allowance
 from streamd_workers.ring import Packet, Position, Ring, Track
+
+Cause = Literal["stirring", "change", "age", "none"]
+"""Why a picture is encoded. "stirring" is a change in a scene that was still a moment ago."""
+
+_STIRRING_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
@@ -20,6 +26,7 @@ class Sighting:
     time: float
     pixels: Pixels | None
     """The model's input, or None when the scene is unchanged."""
+    cause: Cause
 
 
 class Sampler:
@@ -32,7 +39,7 @@ class Sampler:
         self.gate = Gate()
         self._size = size
         self._allowance = regular_allowance(budget)
-        self._last_time = -math.inf
+        self._last_time = self._last_still = -math.inf
         self._last_seen: Picture | Position | None = None
         self.shown_size = track.width, track.height
 
@@ -51,13 +58,19 @@ class Sampler:
         self._last_seen = look.position if alone and look.position.packet.keyframe else picture
         self.shown_size = picture.shown_size
         pixels = picture.pixels(self._size, self._size)
-        changed = self.gate.differs(pixels, picture.time)
-        if changed:
+        cause = self._cause(pixels, picture.time)
+        if cause != "none":
             if not (look.extra or self._allowance.spend(look.position.packet.time)):
                 return None
             self.gate.remember(pixels, picture.time)
         self._last_time = picture.time
-        return Sighting(picture.time, pixels if changed else None)
+        return Sighting(picture.time, None if cause == "none" else pixels, cause)
+
+    def _cause(self, pixels: Pixels, time: float) -> Cause:
+        if self.gate.differs(pixels):
+            return "stirring" if time - self._last_still <= _STIRRING_SECONDS else "change"
+        self._last_still = time
+        return "age" if self.gate.has_aged(time) else "none"
 
     def last_picture(self) -> Picture | None:
         """The picture of the latest look. Any thread may ask."""

@@ -138,6 +138,7 @@ class Worker:
             encoded=int(totals["encoded"]),
             dropped=int(totals["dropped"]),
             behind=time.monotonic() - self._dropped_at < _BEHIND_SECONDS,
+            encodes_per_second=self._workshop.batcher.per_second,
         )
 
     def _hand_back(self) -> None:

@@ -1,0 +1,1 @@
+"""`make bench`: each speed that streamd claims, measured on this machine."""

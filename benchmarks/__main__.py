@@ -1,0 +1,41 @@
+"""Run as `python -m benchmarks [PART...] [--minutes N]`, on a machine with nothing else to do."""
+
+import argparse
+import platform
+import re
+from pathlib import Path
+
+from benchmarks import capacity, dashboard, endurance, gpu, interfaces, scheduler
+from streamd.machine import usable_cores
+
+PARTS = {
+    "interfaces": (interfaces.measure, 1),
+    "capacity": (capacity.measure, 2),
+    "scheduler": (scheduler.measure, 0.5),
+    "overload": (endurance.overload, 1),
+    "dashboard": (dashboard.measure, 10),
+    "memory": (endurance.memory, 30),
+    "gpu": (gpu.measure, 2),
+}
+"""Each part, and the minutes for which it measures."""
+
+
+def processor() -> str:
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return name[1] if name else platform.processor()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all but gpu")
+    parser.add_argument("--minutes", type=float, help="how long each part measures")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - PARTS.keys():
+        parser.error(f"no such part: {', '.join(unknown)}")
+    print(f"{processor()}, {usable_cores()} cores")
+    for part in arguments.parts or [part for part in PARTS if part != "gpu"]:
+        measure, minutes = PARTS[part]
+        print(f"\n{part}", flush=True)
+        for name, value, unit in measure(arguments.minutes or minutes):
+            print(f"  {name:<80} {value:>9.4g} {unit}", flush=True)

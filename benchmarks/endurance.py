@@ -1,0 +1,70 @@
+"""Memory over time, and what happens at three times capacity."""
+
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks import footage
+from benchmarks.figures import Figure, family, megabytes, p95
+from benchmarks.studio import Studio, studio
+from streamd.machine import usable_cores
+from tests.support.waiting import wait_for
+
+_WARM_UP_SECONDS = 45
+_READING_SECONDS = 10
+
+
+def memory(minutes: float) -> Iterator[Figure]:
+    """The first two streams load the model's weights and buffers, and are left out."""
+    with studio() as made, made.showing([footage.quiet(2)] * 2, "first"):
+        processes = family(made.daemon.process.pid)
+        time.sleep(_WARM_UP_SECONDS)
+        before = megabytes(processes)
+        yield "all processes, with the model and 2 streams", before, "MB"
+        with made.showing([footage.quiet(2)] * 8) as names:
+            time.sleep(_WARM_UP_SECONDS)
+            readings = []
+            for _ in range(max(4, round(minutes * 60 / _READING_SECONDS))):
+                readings.append(megabytes(processes))
+                time.sleep(_READING_SECONDS)
+    quarters = [float(np.median(each)) for each in np.array_split(readings, 4)]
+    yield "each further stream, at the end", (quarters[-1] - before) / len(names), "MB"
+    for number, quarter in enumerate(quarters[1:], 2):
+        yield f"growth by quarter {number} of {minutes:g} minutes", quarter - quarters[0], "MB"
+
+
+def overload(minutes: float) -> Iterator[Figure]:
+    """Quiet cameras must go on alerting while busy channels ask for three times the machine."""
+    with studio("--device", "cpu") as made, made.showing([footage.quiet(2)] * 3, "quiet") as quiet:
+        wait_for(lambda: made.daemon.get("/workers")["workers"][0]["encodes_per_second"])
+        can_encode = made.daemon.get("/workers")["workers"][0]["encodes_per_second"]
+        streams = min(round(3 * can_encode / 0.6), 40 * usable_cores())
+        with made.showing([footage.busy()] * streams, "busy") as busy:
+            time.sleep(10)
+            start, ages = time.monotonic(), made.look_ages(60 * minutes)
+            delays = made.delays(start, time.monotonic() - 5, quiet)
+            yield (
+                f"workers that say they are behind, with {streams} busy streams",
+                _behind(made),
+                "",
+            )
+        found = [delay for delay in delays if delay is not None]
+        oldest = [max(ages[name]) for name in busy]
+        yield "oldest last look, on the best-served busy stream", min(oldest), "s"
+        yield "oldest last look, on the worst-served busy stream", max(oldest), "s"
+        yield f"events on quiet cameras that alerted, of {len(delays)}", len(found), ""
+        if found:
+            yield "event to alert on quiet cameras, p95", p95(found), "s"
+        relieved = time.monotonic()
+        wait_for(lambda: not _behind(made))
+        yield "load removed to no longer behind", time.monotonic() - relieved, "s"
+        yield (
+            "last look's age afterwards, worst p95",
+            max(map(p95, made.look_ages(10).values())),
+            "s",
+        )
+
+
+def _behind(made: Studio) -> int:
+    return sum(worker["behind"] for worker in made.daemon.get("/workers")["workers"])

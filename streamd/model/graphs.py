@@ -1,0 +1,57 @@
+"""Run a network on a GPU as CUDA graphs, one for each of a few batch sizes.
+
+A small batch is over before Python has launched its kernels, and the worker's Python has hundreds
+of sockets to read. A graph is one launch.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+
+BATCH_SIZES = (64, 32, 16, 8, 4, 1)
+"""Largest first, so that the smaller graphs fit in the memory that it leaves."""
+
+_WARM_UP_ROUNDS = 2
+
+Forward = Callable[[torch.Tensor], torch.Tensor]
+
+
+@dataclass(frozen=True)
+class _Graph:
+    graph: torch.cuda.CUDAGraph
+    output: torch.Tensor
+
+
+class Graphs:
+    """For one thread at a time."""
+
+    @torch.inference_mode()
+    def __init__(self, forward: Forward, size: int, device: torch.device) -> None:
+        self._device = device
+        shape = BATCH_SIZES[0], size, size, 3
+        self._pinned = torch.zeros(shape, dtype=torch.uint8, pin_memory=True)
+        self._input = torch.zeros(shape, dtype=torch.uint8, device=device)
+        self._graphs: dict[int, _Graph] = {}
+        with torch.cuda.device(device):
+            pool, stream = torch.cuda.graph_pool_handle(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
+            for batch in BATCH_SIZES:
+                stream.wait_stream(torch.cuda.current_stream())
+                with torch.cuda.stream(stream):  # Libraries set themselves up outside a capture.
+                    for _ in range(_WARM_UP_ROUNDS):
+                        forward(self._input[:batch])
+                torch.cuda.current_stream().wait_stream(stream)
+                graph = torch.cuda.CUDAGraph()
+                with torch.cuda.graph(graph, pool=pool, stream=stream):
+                    self._graphs[batch] = _Graph(graph, forward(self._input[:batch]))
+
+    @torch.inference_mode()
+    def __call__(self, pictures: torch.Tensor) -> torch.Tensor:
+        """From the host, to the host."""
+        count = len(pictures)
+        chosen = self._graphs[min(batch for batch in BATCH_SIZES if batch >= count)]
+        self._pinned[:count] = pictures
+        with torch.cuda.device(self._device):
+            self._input[:count].copy_(self._pinned[:count], non_blocking=True)
+            chosen.graph.replay()
+            return chosen.output[:count].cpu()
