@@ -1,7 +1,9 @@
 """Send one stream's live video to one server, for as long as that server keeps asking."""
 
+import math
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing, suppress
@@ -13,7 +15,7 @@ from streamd.store.mail import Message
 from streamd_workers.decoding import Decoder
 from streamd_workers.reading import Reader
 from streamd_workers.remuxing import BROWSER_CODECS, Remuxer
-from streamd_workers.ring import Position
+from streamd_workers.ring import RING_SECONDS, Packet, Position, Ring
 from streamd_workers.sampling import Sampler
 from streamd_workers.stills import jpeg
 
@@ -24,12 +26,40 @@ VIDEO_INTERVAL = 0.1
 JPEG_INTERVAL = 0.2
 JPEG_WIDTH = 1280
 
+_BURSTY_SCHEMES = {"http", "https"}  # HLS brings a segment at a time.
+
+
+class Playout:
+    """Spreads a ring's bursts over time. A browser does this for video, but not for pictures."""
+
+    _SPEED = 1.05  # Uses up the delay that a late burst has left behind.
+
+    def __init__(self, source: Ring) -> None:
+        self._source, self._played = source, Ring(source.track)
+        self._taken: Position | None = None
+        self._waiting: deque[Packet] = deque()
+        self._reached, self._asked_at = -math.inf, 0.0
+
+    def due(self, now: float) -> Position | None:
+        """The newest packet whose turn has come."""
+        packets, self._taken = self._source.since(self._taken)
+        self._waiting += packets
+        if self._waiting:
+            first, last = self._waiting[0].decode_time, self._waiting[-1].decode_time
+            advanced = self._reached + (now - self._asked_at) * self._SPEED
+            self._reached = min(max(advanced, first, last - RING_SECONDS), last)
+        self._asked_at = now
+        while self._waiting and self._waiting[0].decode_time <= self._reached:
+            self._played.append(self._waiting.popleft())
+        return self._played.newest
+
 
 class Broadcast:
     def __init__(
         self, reader: Reader, as_jpeg: bool, decoders: Executor, send: Callable[[Message], bool]
     ) -> None:
         self._reader, self._as_jpeg, self._decoders, self._send = reader, as_jpeg, decoders, send
+        self._bursty = reader.stream.url.scheme in _BURSTY_SCHEMES
         self._stop = threading.Event()
         self.renew()
         self._thread = threading.Thread(target=self._run, name="broadcast", daemon=True)
@@ -61,8 +91,8 @@ class Broadcast:
     def _video(self, sampler: Sampler) -> Iterator[Message]:
         ring = sampler.ring
         with closing(Remuxer(ring.track)) as remuxer:
-            start = _start(sampler, "mp4") | {"mime": remuxer.mime, "rotation": ring.track.rotation}
-            yield {"start": start, "header": remuxer.header}
+            facts = {"mime": remuxer.mime, "rotation": ring.track.rotation, "bursty": self._bursty}
+            yield {"start": _start(sampler, "mp4") | facts, "header": remuxer.header}
             sent: Position | None = None
             for _ in self._ticks(sampler, VIDEO_INTERVAL):
                 packets, sent = ring.since(sent)
@@ -77,8 +107,10 @@ class Broadcast:
             return jpeg(picture, JPEG_WIDTH) if picture else None
 
         yield {"start": _start(sampler, "jpeg"), "header": b""}
+        playout = Playout(sampler.ring) if self._bursty else None
         for _ in self._ticks(sampler, JPEG_INTERVAL):
-            if (newest := sampler.ring.newest) and newest is not shown:
+            newest = playout.due(time.monotonic()) if playout else sampler.ring.newest
+            if newest and newest is not shown:
                 shown = newest
                 if data := self._decoders.submit(picture_at, newest).result():
                     yield {"data": data, "keyframe": True}

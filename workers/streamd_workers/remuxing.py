@@ -48,12 +48,15 @@ class Remuxer:
         self._held_keyframe = False
 
     def add(self, packets: list[Packet]) -> list[Chunk]:
-        """A packet comes out when the next goes in, which tells how long it lasts."""
+        """A packet comes out when the next goes in, which tells how long it lasts.
+
+        Only the first keyframe starts a chunk, so that a viewer who joins gets a burst whole.
+        """
         chunks: list[Chunk] = []
         for packet in packets:
             self._container.mux_one(self._copy(packet))
             if data := self._sink.take():
-                if chunks and not self._held_keyframe:
+                if chunks and (chunks[-1].keyframe or not self._held_keyframe):
                     chunks[-1].data += data
                 else:
                     chunks.append(Chunk(data, self._held_keyframe))

@@ -34,9 +34,15 @@ class TrialResult(Record):
 
 @router.get("/streams/{name}/still", response_class=Response)
 async def still(
-    services: Given, name: str, width: Annotated[int, Query(ge=16, le=3840)] = 640
+    services: Given,
+    name: str,
+    width: Annotated[int, Query(ge=16, le=3840)] = 640,
+    missing_ok: bool = False,
 ) -> Response:
-    """The picture of the stream's latest look, as JPEG. 204 while the stream is not live."""
+    """The picture of the stream's latest look, as JPEG. 204 while the stream is not live.
+
+    With `missing_ok`, also 204 where there is no such stream, as when it has just been removed.
+    """
     try:
         request = {"op": "still", "stream": name, "width": width}
         answer = await services.relay.ask(services.relay.worker_of(name), request, _STILL_SECONDS)
@@ -44,7 +50,8 @@ async def still(
         answer = {}
     if "jpeg" in answer:
         return Response(answer["jpeg"], media_type="image/jpeg")
-    await services.catalog.streams.get(name)
+    if not missing_ok:
+        await services.catalog.streams.get(name)
     return Response(status_code=204)
 
 

@@ -8,7 +8,7 @@ import { capitalised, commaList, count, percent } from "../lib/format.js";
 import { sleep, Slot } from "../lib/lifetime.js";
 import { pill, setPill } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
-import { still } from "../video/still.js";
+import { resultStill } from "../video/still.js";
 import { configNote, field, openForm, textInput } from "./dialog.js";
 
 const TYPING_SECONDS = 0.6; // Each new query costs the daemon a run of its text model.
@@ -93,9 +93,13 @@ function preview(condition, inputs, signal) {
 }
 
 function candidate({ stream }, signal) {
-  const mark = pill();
+  const [picture, mark] = [resultStill(stream, signal), pill()];
   return {
-    node: h("li", still(stream, signal), h("span.clipped", stream), mark),
-    update: ({ would_fire: fires, score }) => setPill(mark, fires ? "bad" : "plain", fires ? "Would fire" : percent(score)),
+    node: h("li", picture.node, h("span.clipped", stream), mark),
+    update(result) {
+      picture.follow(result);
+      if (result.would_fire) setPill(mark, "bad", "Would fire");
+      else setPill(mark, "plain", percent(result.score));
+    },
   };
 }

@@ -13,6 +13,9 @@ export function addButtons() {
   return [button("list", "Add many", openPlaylistForm), button("plus", "Add stream", () => openStreamForm(), ".primary")];
 }
 
+/** A paused stream's reason only repeats its state. */
+export const remarkOn = (stream) => (stream.paused ? null : stream.reason);
+
 export function openStreamForm(stream) {
   const url = textInput(stream?.url, { required: true, placeholder: "rtsp://camera.local/stream" });
   const name = textInput(stream?.name, { maxlength: 64, readonly: Boolean(stream), placeholder: "From the URL" });
@@ -42,7 +45,7 @@ export function openStreamForm(stream) {
     title: stream ? `Edit ${stream.name}` : "Add a stream",
     action: stream ? "Save" : "Add",
     build: () => [
-      stream?.reason && h("p.fault", capitalised(stream.reason)),
+      stream && remarkOn(stream) && h("p.fault", capitalised(stream.reason)),
       stream?.advice && h("p.advice", stream.advice),
       field("URL", url, "RTSP, RTMP, HLS or MJPEG, or a file's path on the daemon's machine."),
       h("div.pair", field("Name", name), field("Tags", tags)),

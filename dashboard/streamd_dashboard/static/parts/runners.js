@@ -3,7 +3,7 @@
 import { link } from "../lib/address.js";
 import { h, inOrderOf, isHeld, keyedList, setText } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
-import { still } from "../video/still.js";
+import { resultStill } from "../video/still.js";
 import { card } from "./controls.js";
 import { traceChart } from "./traces.js";
 
@@ -28,11 +28,13 @@ export function runners(traces, signal) {
 
 function runner(stream, traces, signal) {
   const [score, concepts, chart] = [h("span.score"), h("span.hint.clipped"), traceChart()];
+  const picture = resultStill(stream, signal);
   const facts = h("div.facts", h("div.line", h("strong.clipped", stream), score), concepts, traces && chart.node);
-  const node = h("li", link("a.runner", { pin: stream }, still(stream, signal), facts));
+  const node = h("li", link("a.runner", { pin: stream }, picture.node, facts));
   return {
     node,
     update(result) {
+      picture.follow(result);
       setText(concepts, result.concepts.slice(0, 2).map((concept) => concept.name).join(", "));
       if (!traces) return;
       node.classList.toggle("match", result.match);

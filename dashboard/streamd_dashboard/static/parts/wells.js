@@ -26,16 +26,17 @@ export function wells() {
 function well() {
   const [water, figure, label] = [h("div.water"), h("span.score"), h("span.label")];
   return {
-    node: h("li", h("div.vessel", water, figure), label),
+    node: h("li", h("div.vessel", water), h("div.legend", figure, label)),
     name: "",
     level: 0,
     fill(level) {
       this.level = level;
       this.node.ariaHidden = this.name ? null : "true";
       this.node.title = this.name;
-      water.style.height = `${100 * Math.min(1, level)}%`;
+      // Concepts share one whole between them, so a plain scale would leave most wells looking dry.
+      water.style.height = `${100 * Math.sqrt(Math.min(1, level))}%`;
       setText(label, this.name);
-      setText(figure, level ? percent(level) : "");
+      setText(figure, this.name ? percent(level) : "");
     },
   };
 }

@@ -11,10 +11,10 @@ const Source = window.MediaSource ?? window.ManagedMediaSource;
 export const canPlay = (mime) => Source?.isTypeSupported(mime) ?? false;
 
 /** Returns the function that takes each piece. `onFault()` says that the browser cannot go on. */
-export function playFragments(video, mime, onFault, signal) {
+export function playFragments(video, { mime, bursty }, onFault, signal) {
   const source = new Source();
   const url = URL.createObjectURL(source);
-  const pace = new Pace(video);
+  const pace = new Pace(video, bursty);
   let buffer = null;
   let waiting = [];
 
@@ -48,6 +48,7 @@ export function playFragments(video, mime, onFault, signal) {
 
   source.addEventListener("sourceopen", open, { signal, once: true });
   video.addEventListener("error", onFault, { signal });
+  video.addEventListener("timeupdate", () => pace.adjust(), { signal });
   video.src = url;
   signal.addEventListener("abort", () => {
     video.removeAttribute("src");

@@ -1,48 +1,63 @@
 // Keeps a video as near to the live edge as the unevenness of its data allows.
+//
+// A moment of video has a lag: the clock, less its place on the timeline. The picture runs
+// smoothly as long as it lags more than any data did at the moment that more arrived.
 
 import { now } from "../lib/lifetime.js";
 
 const CUSHION = 0.4; // Seconds of video that should be in hand at the worst moment.
-const TOLERANCE = 0.2;
-const MEMORY_SECONDS = 12; // Longer than the gap between two bursts.
-const JUMP_FROM = 1.5; // Further behind than this, playing faster would take too long.
-const JUMP_AFTER_SECONDS = 2;
+const TOLERANCE = 0.15;
+const JUMP_FROM = 1.5; // With more to make up than this, playing faster would take too long.
 const FASTER = 1.15;
-const SLOWER = 0.95;
+const SLOWER = 0.9;
+
+// For how many seconds a late arrival is remembered, and for how many nothing is made up at first.
+const EVEN = { memory: 8, patience: 0 };
+const BURSTY = { memory: 60, patience: 15 };
 
 export class Pace {
   #video;
+  #source;
+  #startedAt = null;
   #edge = null;
-  #margins = [];
+  /** Only arrivals that no later one was as late as, so the first is the worst. */
+  #arrivals = [];
 
-  constructor(video) {
+  constructor(video, isBursty) {
     this.#video = video;
+    this.#source = isBursty ? BURSTY : EVEN;
   }
 
-  /** Call when more video has been buffered. */
+  /** Call when more has been buffered, and as the video plays. */
   adjust() {
     const video = this.#video;
     const last = video.buffered.length - 1;
     if (last < 0) return;
-    const [start, edge, before] = [video.buffered.start(last), video.buffered.end(last), this.#edge];
-    this.#edge = edge;
+    const [start, edge] = [video.buffered.start(last), video.buffered.end(last)];
     // At the start, and where the daemon has skipped ahead, nothing leads up to the new video.
-    if (before === null || video.currentTime < start - TOLERANCE) {
-      return this.#jump(Math.max(start, edge - CUSHION));
-    }
-    if (edge === before || video.seeking) return;
-    this.#margins = this.#margins.filter(({ at }) => now() - at < MEMORY_SECONDS);
-    this.#margins.push({ at: now(), seconds: before - video.currentTime });
-    const spare = Math.min(...this.#margins.map(({ seconds }) => seconds)) - CUSHION;
-    const isSettled = now() - this.#margins[0].at > JUMP_AFTER_SECONDS;
-    if (spare > JUMP_FROM && isSettled) return this.#jump(video.currentTime + spare);
-    const isThin = this.#margins.at(-1).seconds < CUSHION - TOLERANCE;
-    const rate = spare > TOLERANCE ? FASTER : isThin ? SLOWER : 1;
-    if (video.playbackRate !== rate) video.playbackRate = rate;
+    if (this.#edge === null || video.currentTime < start - TOLERANCE) return this.#begin(start, edge);
+    if (edge !== this.#edge) this.#note(now() - this.#edge);
+    this.#edge = edge;
+    if (video.seeking) return;
+    const worst = Math.max(now() - edge, this.#arrivals[0]?.lag ?? -Infinity);
+    const spare = now() - video.currentTime - worst - CUSHION;
+    const mayHurry = now() - this.#startedAt >= this.#source.patience;
+    if (mayHurry && spare > JUMP_FROM) video.currentTime += spare;
+    else this.#setRate(mayHurry && spare > TOLERANCE ? FASTER : spare < -TOLERANCE ? SLOWER : 1);
   }
 
-  #jump(time) {
-    this.#video.currentTime = time;
-    this.#margins = [];
+  #begin(start, edge) {
+    [this.#startedAt, this.#edge, this.#arrivals] = [now(), edge, []];
+    // All that a burst has brought is needed to last until the next.
+    this.#video.currentTime = this.#source === BURSTY ? start : Math.max(start, edge - CUSHION);
+  }
+
+  #note(lag) {
+    const matters = (arrival) => arrival.lag > lag && now() - arrival.at < this.#source.memory;
+    this.#arrivals = [...this.#arrivals.filter(matters), { at: now(), lag }];
+  }
+
+  #setRate(rate) {
+    if (this.#video.playbackRate !== rate) this.#video.playbackRate = rate;
   }
 }

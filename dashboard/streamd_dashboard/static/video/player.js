@@ -10,6 +10,7 @@ import { canPlay, playFragments } from "./fragments.js";
 
 const RETRY_SECONDS = 1;
 const STALLED_SECONDS = 4;
+const SURELY_SHOWN_SECONDS = 0.2;
 const GIVE_UP_SECONDS = 20;
 
 export class Player {
@@ -68,14 +69,13 @@ export class Player {
         const message = JSON.parse(data);
         if (message.type !== "start") finish("lost");
         else if (message.format === "jpeg") take = this.#pictures(() => moved("pictures"), signal);
-        else if (canPlay(message.mime)) take = playFragments(this.#video, message.mime, unplayable, signal);
+        else if (canPlay(message.mime)) take = playFragments(this.#video, message, unplayable, signal);
         else {
           take = () => {};
           unplayable();
         }
       };
-      const advanced = () => this.#hasFrame() && moved("video");
-      for (const event of ["playing", "timeupdate"]) this.#video.addEventListener(event, advanced, { signal });
+      this.#onMotion(() => moved("video"), signal);
       const check = () => {
         if (now() - movedAt > GIVE_UP_SECONDS) finish("lost");
         else if (now() - movedAt > STALLED_SECONDS) this.state.set("stalled");
@@ -101,8 +101,13 @@ export class Player {
     };
   }
 
-  #hasFrame() {
-    return this.#video.readyState >= HTMLMediaElement.HAVE_CURRENT_DATA && !this.#video.seeking;
+  /** A video says that it plays a little before it has put a frame on the screen. */
+  #onMotion(callback, signal) {
+    const video = this.#video;
+    const presented = () => signal.aborted || callback();
+    const hasPlayed = () => video.played.length && video.currentTime - video.played.start(0) > SURELY_SHOWN_SECONDS;
+    video.addEventListener("playing", () => video.requestVideoFrameCallback?.(presented), { signal });
+    video.addEventListener("timeupdate", () => hasPlayed() && !video.seeking && callback(), { signal });
   }
 
   #freeze() {

@@ -5,7 +5,7 @@ import { watched } from "../daemon/connection.js";
 import { isLive, streams } from "../daemon/fleet.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
-import { during, sleep } from "../lib/lifetime.js";
+import { during, sleep, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
 import { drawJpeg } from "./drawing.js";
 
@@ -22,7 +22,8 @@ function inTurn(work) {
   return lanes.at(-1);
 }
 
-export function still(name, signal) {
+/** `scene` is an observable whose change says that the picture is out of date already. */
+export function still(name, signal, scene) {
   const canvas = h("canvas", { width: 0, height: 0 });
   const node = h("div.still", { "aria-hidden": "true" }, icon("streams"), canvas);
   const inView = new Observable(false);
@@ -35,18 +36,30 @@ export function still(name, signal) {
     if (running.aborted) return;
     const steps = Math.ceil((node.clientWidth * devicePixelRatio) / WIDTH_STEP);
     const width = Math.min(WIDEST, steps * WIDTH_STEP);
-    const response = await request(apiUrl(`${named("streams", name)}/still`, { width }));
+    const response = await request(apiUrl(`${named("streams", name)}/still`, { width, missing_ok: true }));
     if (response.status === 200) await drawJpeg(canvas, await response.blob(), signal);
   }
 
   async function refresh(running) {
+    const pause = new Slot(running);
+    scene?.watch(() => pause.end(), running);
     await sleep(SETTLE_SECONDS, running);
     while (!running.aborted) {
+      const unchanged = pause.renew();
       if (isLive(name)) await inTurn(() => load(running).catch(() => node.classList.add("old")));
-      await sleep(REFRESH_SECONDS, running);
+      await sleep(REFRESH_SECONDS, unchanged);
     }
   }
 
   during(inView, (shown) => during(watched, refresh, shown), signal);
   return node;
+}
+
+/** Returns `{node, follow(result)}`: a still that keeps up with a search result beside it. */
+export function resultStill(name, signal) {
+  const scene = new Observable();
+  return {
+    node: still(name, signal, scene),
+    follow: (result) => scene.set(`${result?.match} ${result?.concepts[0]?.name}`),
+  };
 }

@@ -5,7 +5,6 @@ import { isLive, streams } from "../daemon/fleet.js";
 import { link } from "../lib/address.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { clock, count, duration, percent, quoted } from "../lib/format.js";
-import { icon } from "../lib/icons.js";
 import { toggleNotifications, toggleSound, wantsNotifications, wantsSound } from "../parts/announcements.js";
 import { button, card, notice, pill, setPill, viewHeader } from "../parts/controls.js";
 import { rulesCard } from "../parts/rules.js";
@@ -50,7 +49,7 @@ function row({ rule, query, stream, state, score, started_at: start, ended_at: e
   const node = h(
     "li.alert",
     // A picture of the stream as it is now would say nothing of an alert that has ended.
-    isFiring ? still(stream, signal) : h("div.ended", icon("alerts")),
+    isFiring && still(stream, signal),
     h("div.facts", h("strong.clipped", rule), h("span.hint", `${quoted(query)} on `, watch, ` · ${percent(score)}`)),
     h("div.facts.when", status, timing),
   );

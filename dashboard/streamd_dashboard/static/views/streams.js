@@ -3,7 +3,7 @@
 import { named } from "../daemon/api.js";
 import { changeStreams, streams } from "../daemon/fleet.js";
 import { confirmRemoval } from "../forms/dialog.js";
-import { addButtons, openStreamForm } from "../forms/stream.js";
+import { addButtons, openStreamForm, remarkOn } from "../forms/stream.js";
 import { link } from "../lib/address.js";
 import { h, setText } from "../lib/dom.js";
 import { capitalised, count, videoFormat } from "../lib/format.js";
@@ -85,10 +85,10 @@ function row({ name }, signal) {
       advice.hidden = !stream.advice;
       setText(tags, stream.tags.map((tag) => `#${tag}`).join(" "));
       setText(url, (url.title = stream.url));
-      setText(remark, (remark.title = capitalised(stream.reason ?? stream.advice ?? "")));
-      setText(format, videoFormat(stream) || "–");
+      setText(remark, (remark.title = capitalised(remarkOn(stream) ?? stream.advice ?? "")));
+      setText(format, videoFormat(stream));
       setText(keyframes, interval ? `Keyframe every ${+interval.toFixed(1)} s` : "");
-      setText(cores, cost ? `${(100 * cost.cores).toFixed(1)}% of a core` : "–");
+      setText(cores, cost ? `${(100 * cost.cores).toFixed(1)}% of a core` : "");
       setText(rates, cost ? `${cost.decoded_per_second.toFixed(1)} decoded, ${cost.encoded_per_second.toFixed(1)} encoded a second` : "");
       actions.update(stream);
     },

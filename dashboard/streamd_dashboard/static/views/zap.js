@@ -5,7 +5,7 @@ import { openKioskForm } from "../forms/kiosk.js";
 import { openRuleForm } from "../forms/rule.js";
 import { address, go } from "../lib/address.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { percent } from "../lib/format.js";
+import { percent, quoted } from "../lib/format.js";
 import { shortcuts } from "../lib/keys.js";
 import { Slot } from "../lib/lifetime.js";
 import { button, card, iconButton, pill, setPill } from "../parts/controls.js";
@@ -144,7 +144,8 @@ class Zap {
     this.#pin.ariaPressed = String(Boolean(pin));
     this.#pin.disabled = this.#skip.disabled = !shown;
     setText(this.#why.firstChild, isMatch ? "Why this stream" : "What this stream shows");
-    this.#wells.show(result?.concepts ?? []);
+    const asked = query ? [{ name: quoted(query), score: score ?? 0 }] : [];
+    this.#wells.show([...asked, ...(result?.concepts ?? [])]);
     if (!this.#results) return;
     this.#runners.show(this.#results.filter(({ stream }) => stream !== shown && !this.#skipped.includes(stream)));
   }
