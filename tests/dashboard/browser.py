@@ -1,0 +1,81 @@
+"""Chromium, and what tests and benchmarks do with the page."""
+
+import shutil
+from contextlib import closing, contextmanager
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.daemon import TOKEN
+from tests.support.waiting import wait_for
+
+PATIENCE_MS = 60_000
+"""Only there to end a test that hangs."""
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@contextmanager
+def chromium():
+    """The one on PATH, or else Playwright's own."""
+    program = next(filter(None, map(shutil.which, _NAMES)), None)
+    expect.set_options(timeout=PATIENCE_MS)
+    with (
+        sync_playwright() as playwright,
+        closing(playwright.chromium.launch(executable_path=program, args=_QUIET)) as browser,
+    ):
+        yield browser
+
+
+class Tab:
+    """A page, with a record of what it logs, fetches and opens."""
+
+    def __init__(self, browser, daemon):
+        self.daemon = daemon
+        self.page = page = browser.new_page(viewport={"width": 1280, "height": 800})
+        self.complaints, self.requests, self.sockets, self.sent = [], [], [], []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", lambda message: self.complaints.append(message.text))
+        page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        page.on("request", lambda request: self.requests.append(request.url))
+        page.on("websocket", self._note_socket)
+
+    def close(self):
+        self.page.close()
+
+    def open(self, **address):
+        self.page.goto(f"{self.daemon.url}/?{urlencode({'token': TOKEN} | address, doseq=True)}")
+        return self.page
+
+    def ask(self, query):
+        box = self.page.get_by_role("searchbox").first
+        box.press_sequentially(query)
+        box.press("Enter")
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).last.click()
+
+    def until(self, condition):
+        """Playwright delivers events only during its own calls, so each turn makes one."""
+        return wait_for(lambda: self.page.evaluate("true") and condition())
+
+    def expect_showing(self, stream):
+        expect(self.page.get_by_role("heading", level=1)).to_have_text(stream)
+
+    def expect_motion(self, seconds=0.5):
+        def played():
+            return self.page.locator("video").first.evaluate(
+                "({played}) => played.length && played.end(played.length - 1) - played.start(0)"
+            )
+
+        expect(self.page.locator(".stage").first).to_have_attribute("data-player", "video")
+        start = played()
+        wait_for(lambda: played() > start + seconds, what="the video to advance")
+
+    def open_videos(self):
+        return [each.url for each in self.sockets if "/video" in each.url and not each.is_closed()]
+
+    def _note_socket(self, socket):
+        self.sockets.append(socket)
+        socket.on("framesent", lambda frame: self.sent.append(frame))

@@ -1,0 +1,74 @@
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+pytestmark = pytest.mark.usefixtures("porch_and_pad")
+
+_LISTENERS = """
+    window.heard = [];
+    document.hasFocus = () => false;
+    window.Notification = class {
+        static permission = "granted";
+        static requestPermission = async () => "granted";
+        constructor(title, {body}) { heard.push(`${title}: ${body}`); }
+    };
+    OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => heard.push("tone");
+"""
+
+
+def test_a_query_becomes_a_rule_whose_alert_fires_goes_stale_and_resolves(tab, daemon, still):
+    page = tab.open(q="a cat")
+    tab.click("Alert me")
+    expect(page.get_by_text("Would fire right now on 1 stream")).to_be_visible()
+    page.get_by_label("Name").fill("Prowler")
+    tab.click("Save rule")
+    expect(page.locator(".toast", has_text="“a cat” on porch")).to_be_visible()
+
+    page.get_by_role("link", name="Alerts").click()
+    alert = page.locator(".alert", has_text="Prowler")
+    expect(alert).to_contain_text("Firing")
+    daemon.api.patch("/streams/porch", json={"paused": True}).raise_for_status()
+    expect(alert).to_contain_text("Stale")
+    daemon.api.patch("/streams/porch", json={"paused": False, "url": str(still("rocket"))})
+    expect(alert).to_contain_text("Resolved")
+    page.reload()
+    expect(alert).to_contain_text("Resolved")
+
+
+def test_a_rule_is_previewed_edited_paused_and_removed(tab, daemon):
+    daemon.post("/rules", name="Visitor", query="a giraffe")
+    page = tab.open(view="alerts")
+    tab.click("Edit Visitor")
+    preview = page.locator(".preview")
+    expect(preview).to_contain_text("Would not fire right now")
+    page.get_by_label("Alert me of").evaluate("""input => {
+        for (let length = 1; length <= 8; length++) {
+            input.value = "a rocket".slice(0, length);
+            input.dispatchEvent(new Event("input"));
+        }
+    }""")
+    expect(preview.locator("li").first).to_have_text(re.compile("pad.*Would fire"))
+    assert {json.loads(each).get("query") for each in tab.sent} == {None, "a giraffe", "a rocket"}
+    tab.click("Save rule")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    tab.click("Pause Visitor")
+    expect(page.get_by_role("button", name="Resume Visitor")).to_be_visible()
+    rule = daemon.get("/rules/Visitor")
+    assert (rule["query"], rule["paused"]) == ("a rocket", True)
+    tab.click("Remove Visitor")
+    tab.click("Remove")
+    tab.until(lambda: not daemon.get("/rules")["rules"])
+
+
+def test_an_alert_rings_and_notifies_once_the_user_has_asked(tab, daemon):
+    tab.page.add_init_script(_LISTENERS)
+    page = tab.open(view="alerts")
+    tab.click("Sound")
+    tab.click("Notifications")
+    expect(page.get_by_role("button", pressed=True)).to_have_count(2)
+    page.reload()
+    page.get_by_role("heading", name="Feed").click()  # A page may not ring before it is touched.
+    daemon.post("/rules", name="Launch", query="a rocket")
+    tab.until(lambda: set(page.evaluate("heard")) == {"tone", "Launch: “a rocket” on pad"})

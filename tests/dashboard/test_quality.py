@@ -1,0 +1,71 @@
+"""What holds for every view: accessible, narrow enough for a phone, and proof against markup."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.waiting import free_port
+
+MARKUP = "<img src=x onerror=alert(1)> <b>a name that is long and bold"
+
+# An address, a button to press there, and what shows that the view is complete.
+VIEWS = [
+    ({}, None, ".suggestions a"),
+    ({"q": "a cat"}, None, ".runner"),
+    ({"q": MARKUP}, None, ".runner"),
+    ({"q": "a cat"}, "Alert me", ".preview li"),
+    ({"view": "wall", "q": "a cat"}, None, ".match"),
+    ({"view": "streams"}, None, ".stream-row"),
+    ({"view": "streams"}, "Add stream", "dialog"),
+    ({"view": "alerts"}, None, ".alerts:has(.actions) .alert"),
+    ({"view": "kiosk", "q": ["a cat", MARKUP]}, None, ".stage[data-player=video]"),
+]
+
+
+def faults(page):
+    """In the dark on a desk, and in the light on a phone."""
+    found = []
+    for scheme, width in (("dark", 1280), ("light", 360)):
+        page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+        page.set_viewport_size({"width": width, "height": 800})
+        found += [
+            (page.url, scheme, violation["id"], violation["nodes"][0]["html"])
+            for violation in Axe().run(page).response["violations"]
+            if violation["impact"] in ("serious", "critical")
+        ]
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            found.append((page.url, width, "scrolls sideways"))
+    return found
+
+
+def test_the_way_in(tab, daemon):
+    tab.page.goto(daemon.url)
+    tab.expect_showing("Sign in to streamd")
+    assert faults(tab.page) == []
+    tab.open()
+    tab.expect_showing("Add your first stream")
+    assert faults(tab.page) == []
+
+
+@pytest.mark.usefixtures("porch_and_pad")
+def test_every_view(tab, daemon, still):
+    daemon.add(MARKUP, still("cat"), tags=[MARKUP])
+    daemon.add("gate", f"rtsp://127.0.0.1:{free_port()}/<b>")
+    daemon.post("/rules", name=MARKUP, query="a cat")
+    daemon.wait_until(MARKUP)
+    for address, button, sign in VIEWS:
+        page = tab.open(**address)
+        if button:
+            tab.click(button)
+        expect(page.locator(sign).first).to_be_visible()
+        expect(page.get_by_role("main")).to_contain_text(MARKUP)
+        assert page.locator("b, img[onerror]").count() == 0
+        assert faults(page) == []
+
+
+def test_a_chosen_theme_overrides_the_system_and_is_kept(tab):
+    tab.page.emulate_media(color_scheme="light")
+    page = tab.open()
+    tab.click("Theme: auto. Switch to dark")
+    page.reload()
+    expect(page.locator("html")).to_have_css("color-scheme", "dark")
