@@ -32,7 +32,10 @@ export function followAlerts(onFiring) {
     const loading = new Slot(signal);
     const loaded = loading.renew();
     const ask = () =>
-      Promise.all([get("alerts", { limit: PAGE }), get("alerts", { state: "firing", limit: 1000 })]);
+      Promise.all([
+        get("alerts", { limit: PAGE }),
+        get("alerts", { state: "firing", limit: 1000 }),
+      ]);
     const load = ([newest, open]) => {
       loading.end();
       known = new Map([...known].filter(([id]) => pushed.has(id)));
@@ -61,7 +64,8 @@ export async function loadOlderAlerts() {
 
 function take(news) {
   // A list and a push may cross, and an alert never fires again once it has resolved.
-  for (const alert of news) if (known.get(alert.id)?.state !== "resolved") known.set(alert.id, alert);
+  for (const alert of news)
+    if (known.get(alert.id)?.state !== "resolved") known.set(alert.id, alert);
   if (!isDue) setTimeout(publish); // A flood of events is drawn once.
   isDue = true;
 }

@@ -30,7 +30,10 @@ export function closeSocket(socket) {
 export async function request(url, options = {}) {
   let response;
   try {
-    response = await fetch(url, { signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000), ...options });
+    response = await fetch(url, {
+      signal: AbortSignal.timeout(PATIENCE_SECONDS * 1000),
+      ...options,
+    });
   } catch {
     throw new Error("streamd cannot be reached");
   }

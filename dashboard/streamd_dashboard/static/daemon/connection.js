@@ -28,7 +28,9 @@ document.addEventListener("visibilitychange", derive);
 export async function connect() {
   for (let delay = FIRST_RETRY_SECONDS; ; delay = Math.min(2 * delay, LONGEST_RETRY_SECONDS)) {
     // Asking first spares a visitor with no token a refused request.
-    const session = await request("session").then((answer) => answer.json()).catch(() => null);
+    const session = await request("session")
+      .then((answer) => answer.json())
+      .catch(() => null);
     if (session?.signed_in && (await converse())) delay = FIRST_RETRY_SECONDS;
     connection.set(session && !session.signed_in ? "signed-out" : "offline");
     await sleep(delay);

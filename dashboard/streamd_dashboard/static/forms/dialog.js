@@ -16,7 +16,12 @@ export function openDialog(title, build) {
     dialog.remove();
   };
   const header = h("div.heading", h("h2", title), iconButton("close", "Close", close));
-  const dialog = h("dialog", { "aria-label": title, onclose }, header, build(close, lifetime.renew()));
+  const dialog = h(
+    "dialog",
+    { "aria-label": title, onclose },
+    header,
+    build(close, lifetime.renew()),
+  );
   document.body.append(dialog);
   dialog.showModal();
   dialog.querySelector("input:not([readonly]), textarea")?.focus();
@@ -42,7 +47,13 @@ export function openForm({ title, action, look = ".primary", build, submit }) {
       }
       confirm.ariaDisabled = null;
     }
-    return h("form", { onsubmit }, build(signal), fault, h("div.tools", button(null, "Cancel", close), confirm));
+    return h(
+      "form",
+      { onsubmit },
+      build(signal),
+      fault,
+      h("div.tools", button(null, "Cancel", close), confirm),
+    );
   });
 }
 
@@ -54,14 +65,29 @@ export function confirmRemoval(name, consequence, submit) {
 export function field(label, control, hint) {
   const id = (control.id = `field-${++lastId}`);
   if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
-  return h("div.field", h("label", { for: id }, label), control, hint && h("span.hint", { id: `${id}-hint` }, hint));
+  return h(
+    "div.field",
+    h("label", { for: id }, label),
+    control,
+    hint && h("span.hint", { id: `${id}-hint` }, hint),
+  );
 }
 
 export function textInput(value, attributes) {
-  return h("input", { type: "text", value, autocomplete: "off", autocapitalize: "none", spellcheck: "false", ...attributes });
+  return h("input", {
+    type: "text",
+    value,
+    autocomplete: "off",
+    autocapitalize: "none",
+    spellcheck: "false",
+    ...attributes,
+  });
 }
 
 /** For a stream or a rule that the config file sets. */
 export function configNote({ origin }) {
-  return origin === "config" && h("p.hint", "This comes from the daemon's configuration, which sets it again at each start.");
+  return (
+    origin === "config" &&
+    h("p.hint", "This comes from the daemon's configuration, which sets it again at each start.")
+  );
 }

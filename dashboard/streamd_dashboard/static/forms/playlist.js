@@ -30,8 +30,17 @@ export function openPlaylistForm() {
       const { added, refused } = await changeStreams("POST", "streams/import", playlist);
       const outcome = `Added ${count(added.length, "stream")}`;
       if (!refused.length) return void toast("good", outcome);
-      const lines = refused.slice(0, MOST_REFUSALS_SHOWN).map(({ line, error }) => h("li", `Line ${line}: ${error}`));
-      fill(report, h("div.advice", h("strong", `${outcome}, and left out ${count(refused.length, "line")}`), h("ul", lines)));
+      const lines = refused
+        .slice(0, MOST_REFUSALS_SHOWN)
+        .map(({ line, error }) => h("li", `Line ${line}: ${error}`));
+      fill(
+        report,
+        h(
+          "div.advice",
+          h("strong", `${outcome}, and left out ${count(refused.length, "line")}`),
+          h("ul", lines),
+        ),
+      );
       return false;
     },
   });

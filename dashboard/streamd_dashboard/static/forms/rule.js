@@ -21,14 +21,28 @@ const SENSITIVITIES = { low: "Low: only when sure", normal: "Normal", high: "Hig
 export function openRuleForm(rule) {
   const isNew = !rule.name;
   const query = textInput(rule.query, { required: true, placeholder: "a person at the door" });
-  const name = textInput(rule.name, { maxlength: LONGEST_NAME, readonly: !isNew, placeholder: "Same as the query" });
+  const name = textInput(rule.name, {
+    maxlength: LONGEST_NAME,
+    readonly: !isNew,
+    placeholder: "Same as the query",
+  });
   const scope = textInput(rule.streams?.join(", "), { placeholder: "All" });
   const tags = textInput(rule.tags?.join(", "), { placeholder: "Any" });
-  const seconds = h("input", { type: "number", min: 0, max: 86400, step: "any", value: rule.for_seconds ?? 0 });
-  const sensitivity = h("select", Object.entries(SENSITIVITIES).map(([value, label]) => h("option", { value }, label)));
+  const seconds = h("input", {
+    type: "number",
+    min: 0,
+    max: 86400,
+    step: "any",
+    value: rule.for_seconds ?? 0,
+  });
+  const sensitivity = h(
+    "select",
+    Object.entries(SENSITIVITIES).map(([value, label]) => h("option", { value }, label)),
+  );
   sensitivity.value = rule.sensitivity ?? "normal";
   // A name may hold a comma, so a list that was not touched is kept as it is.
-  const listed = (input, before = []) => (input.value === input.defaultValue ? before : commaList(input.value));
+  const listed = (input, before = []) =>
+    input.value === input.defaultValue ? before : commaList(input.value);
   const condition = () => ({
     query: query.value.trim(),
     streams: listed(scope, rule.streams),
@@ -49,7 +63,8 @@ export function openRuleForm(rule) {
     ],
     async submit() {
       if (!isNew) return send("PATCH", named("rules", rule.name), condition());
-      const chosen = name.value.trim() || condition().query.replaceAll("/", " ").slice(0, LONGEST_NAME);
+      const chosen =
+        name.value.trim() || condition().query.replaceAll("/", " ").slice(0, LONGEST_NAME);
       await send("POST", "rules", { name: chosen, ...condition() });
       toast("good", `Added the rule ${chosen}`);
     },
@@ -69,7 +84,9 @@ function preview(condition, inputs, signal) {
   function onRanking(results) {
     const firing = results.filter((result) => result.would_fire);
     const number = `${firing.length === RANKED ? "at least " : ""}${count(firing.length, "stream")}`;
-    const otherwise = results.length ? "Would not fire right now. The closest:" : "No live stream is covered.";
+    const otherwise = results.length
+      ? "Would not fire right now. The closest:"
+      : "No live stream is covered.";
     const best = [...new Set([...firing, ...results])].slice(0, PICTURES);
     say(firing.length ? `Would fire right now on ${number}` : otherwise, best);
   }

@@ -8,7 +8,10 @@ const VIEWS = ["zap", "wall", "streams", "alerts", "kiosk"];
 
 function read() {
   const given = new URLSearchParams(location.search);
-  const queries = given.getAll("q").map((text) => text.trim()).filter(Boolean);
+  const queries = given
+    .getAll("q")
+    .map((text) => text.trim())
+    .filter(Boolean);
   return {
     view: VIEWS.includes(given.get("view")) ? given.get("view") : "zap",
     query: queries[0] ?? "",

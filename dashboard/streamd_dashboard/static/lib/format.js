@@ -30,7 +30,14 @@ export function duration(from, to) {
 }
 
 export function commaList(text) {
-  return [...new Set(text.split(",").map((part) => part.trim()).filter(Boolean))];
+  return [
+    ...new Set(
+      text
+        .split(",")
+        .map((part) => part.trim())
+        .filter(Boolean),
+    ),
+  ];
 }
 
 export function videoFormat({ width, height, codec }) {

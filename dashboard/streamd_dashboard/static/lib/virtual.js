@@ -26,7 +26,8 @@ export function virtualGrid(selector, keyOf, build, signal) {
     render(items.slice(first * columns, last * columns));
   }
 
-  for (const event of ["scroll", "resize"]) addEventListener(event, layOut, { signal, passive: true });
+  for (const event of ["scroll", "resize"])
+    addEventListener(event, layOut, { signal, passive: true });
   requestAnimationFrame(() => signal.aborted || layOut()); // By then it is in the page.
   return {
     node,

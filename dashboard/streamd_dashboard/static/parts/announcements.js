@@ -24,7 +24,11 @@ export function announce(alert) {
     toast("bad", h("span", h("strong", alert.rule), h("br"), text), link("a", watch, "Watch"));
   }
   if (wantsSound.value) chime();
-  if (wantsNotifications.value && window.Notification?.permission === "granted" && !document.hasFocus()) {
+  if (
+    wantsNotifications.value &&
+    window.Notification?.permission === "granted" &&
+    !document.hasFocus()
+  ) {
     // The tag lets several tabs raise one notification between them.
     const options = { body: text, tag: alert.id, icon: "static/icon.svg" };
     new Notification(alert.rule, options).onclick = () => {

@@ -9,7 +9,12 @@ import { icon } from "../lib/icons.js";
 
 export function showBanners() {
   const build = ({ tone, title, text }) => ({
-    node: h("p.banner", { "data-tone": tone }, icon("warning"), h("span", h("strong", title), " ", text)),
+    node: h(
+      "p.banner",
+      { "data-tone": tone },
+      icon("warning"),
+      h("span", h("strong", title), " ", text),
+    ),
   });
   const render = keyedList(document.getElementById("banners"), (banner) => banner.title, build);
   const update = () => {
@@ -26,17 +31,28 @@ function staleness() {
     return { tone: "bad", title: "Not connected to streamd.", text: `${since}Reconnecting…` };
   }
   if (!pollingFault.value) return null;
-  return { tone: "bad", title: `Not updating: ${pollingFault.value}.`, text: `${since}Trying again…` };
+  return {
+    tone: "bad",
+    title: `Not updating: ${pollingFault.value}.`,
+    text: `${since}Trying again…`,
+  };
 }
 
 function shortage() {
   if (!workers.value || connection.value !== "online") return null;
   const behind = workers.value.filter((worker) => worker.behind).length;
   if (behind) {
-    const title = capitalised(`${behind === 1 ? "a worker is" : `${count(behind, "worker")} are`} behind.`);
-    const text = "Streams are looked at less often, so results may be late. Pause some, or add a worker.";
+    const title = capitalised(
+      `${behind === 1 ? "a worker is" : `${count(behind, "worker")} are`} behind.`,
+    );
+    const text =
+      "Streams are looked at less often, so results may be late. Pause some, or add a worker.";
     return { tone: "warn", title, text };
   }
   if (workers.value.length || !streams.value.size) return null;
-  return { tone: "warn", title: "No worker is running yet.", text: "Streams start once one has loaded the model." };
+  return {
+    tone: "warn",
+    title: "No worker is running yet.",
+    text: "Streams start once one has loaded the model.",
+  };
 }

@@ -6,7 +6,12 @@ import { icon } from "../lib/icons.js";
 
 /** `look` is a list of classes, such as ".primary". */
 export function button(iconName, label, onclick, look = "") {
-  return h(`button.button${look}`, { type: "button", onclick }, iconName && icon(iconName), h("span", label));
+  return h(
+    `button.button${look}`,
+    { type: "button", onclick },
+    iconName && icon(iconName),
+    h("span", label),
+  );
 }
 
 export function iconButton(iconName, label, onclick) {
@@ -23,8 +28,14 @@ export function relabel(element, iconName, label) {
 export function rowActions(name, { edit, togglePause, remove }) {
   const pause = iconButton("pause", `Pause ${name}`, togglePause);
   return {
-    node: h("div.actions", iconButton("edit", `Edit ${name}`, edit), pause, iconButton("remove", `Remove ${name}`, remove)),
-    update: ({ paused }) => relabel(pause, paused ? "play" : "pause", `${paused ? "Resume" : "Pause"} ${name}`),
+    node: h(
+      "div.actions",
+      iconButton("edit", `Edit ${name}`, edit),
+      pause,
+      iconButton("remove", `Remove ${name}`, remove),
+    ),
+    update: ({ paused }) =>
+      relabel(pause, paused ? "play" : "pause", `${paused ? "Resume" : "Pause"} ${name}`),
   };
 }
 
@@ -38,9 +49,16 @@ export function setPill(element, tone, text) {
 
 export const pill = (tone = "plain", text = "") => setPill(h("span.pill"), tone, text);
 
-const STATE_TONES = { live: "good", down: "bad", connecting: "warn", waiting: "warn", paused: "plain" };
+const STATE_TONES = {
+  live: "good",
+  down: "bad",
+  connecting: "warn",
+  waiting: "warn",
+  paused: "plain",
+};
 
-export const setState = (element, state) => setPill(element, STATE_TONES[state], capitalised(state));
+export const setState = (element, state) =>
+  setPill(element, STATE_TONES[state], capitalised(state));
 
 export function notice(iconName, heading, ...content) {
   return h("div.notice", h("div.emblem", icon(iconName)), heading, ...content);

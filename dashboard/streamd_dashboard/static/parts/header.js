@@ -25,7 +25,9 @@ const KEYS = [
 export function buildHeader() {
   buildQueryBox();
   buildTabs();
-  document.getElementById("tools").append(themeButton(), iconButton("keys", "Keyboard shortcuts", showKeys));
+  document
+    .getElementById("tools")
+    .append(themeButton(), iconButton("keys", "Keyboard shortcuts", showKeys));
   shortcuts({ "?": showKeys });
 }
 

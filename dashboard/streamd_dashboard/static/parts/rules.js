@@ -13,7 +13,11 @@ import { toastFault } from "./toasts.js";
 
 export function rulesCard(signal) {
   const list = h("ul.rows");
-  const none = h("p.hint", { hidden: true }, "A rule watches for a query day and night, with or without this page.");
+  const none = h(
+    "p.hint",
+    { hidden: true },
+    "A rule watches for a query day and night, with or without this page.",
+  );
   const render = keyedList(list, (rule) => rule.name, row, signal);
   const show = ({ rules }) => {
     render(rules);
@@ -21,7 +25,12 @@ export function rulesCard(signal) {
   };
   const seconds = () => pauseFor(list.children.length);
   during(watched, (running) => poll(seconds, () => get("rules"), show, running), signal);
-  return card("Rules", list, none, button("plus", "Add rule", () => openRuleForm({}), ".primary"));
+  return card(
+    "Rules",
+    list,
+    none,
+    button("plus", "Add rule", () => openRuleForm({}), ".primary"),
+  );
 }
 
 function row(rule) {
@@ -30,7 +39,8 @@ function row(rule) {
   const actions = rowActions(rule.name, {
     edit: () => openRuleForm(rule),
     togglePause: () => send("PATCH", path, { paused: !rule.paused }).then(update, toastFault),
-    remove: () => confirmRemoval(rule.name, "It raises no more alerts.", () => send("DELETE", path)),
+    remove: () =>
+      confirmRemoval(rule.name, "It raises no more alerts.", () => send("DELETE", path)),
   });
 
   function update(latest) {
@@ -46,7 +56,14 @@ function row(rule) {
 }
 
 function describe({ streams, tags, sensitivity, for_seconds: seconds }) {
-  const places = [...(streams.length > 3 ? [count(streams.length, "stream")] : streams), ...tags.map((tag) => `#${tag}`)];
-  const terms = [places.join(", ") || "All streams", `${sensitivity} sensitivity`, seconds && `after ${seconds} s`];
+  const places = [
+    ...(streams.length > 3 ? [count(streams.length, "stream")] : streams),
+    ...tags.map((tag) => `#${tag}`),
+  ];
+  const terms = [
+    places.join(", ") || "All streams",
+    `${sensitivity} sensitivity`,
+    seconds && `after ${seconds} s`,
+  ];
   return terms.filter(Boolean).join(" · ");
 }

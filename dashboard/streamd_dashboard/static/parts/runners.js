@@ -14,7 +14,12 @@ const streamOf = (result) => result.stream;
 export function runners(traces, signal) {
   const list = h("ol.runners");
   const none = h("p.hint", { hidden: true }, "No other stream is live.");
-  const render = keyedList(list, streamOf, (result, alive) => runner(result.stream, traces, alive), signal);
+  const render = keyedList(
+    list,
+    streamOf,
+    (result, alive) => runner(result.stream, traces, alive),
+    signal,
+  );
   let shown = [];
   return {
     node: card(traces ? "Runners-up" : "Also live", list, none),
@@ -29,13 +34,24 @@ export function runners(traces, signal) {
 function runner(stream, traces, signal) {
   const [score, concepts, chart] = [h("span.score"), h("span.hint.clipped"), traceChart()];
   const picture = resultStill(stream, signal);
-  const facts = h("div.facts", h("div.line", h("strong.clipped", stream), score), concepts, traces && chart.node);
+  const facts = h(
+    "div.facts",
+    h("div.line", h("strong.clipped", stream), score),
+    concepts,
+    traces && chart.node,
+  );
   const node = h("li", link("a.runner", { pin: stream }, picture.node, facts));
   return {
     node,
     update(result) {
       picture.follow(result);
-      setText(concepts, result.concepts.slice(0, 2).map((concept) => concept.name).join(", "));
+      setText(
+        concepts,
+        result.concepts
+          .slice(0, 2)
+          .map((concept) => concept.name)
+          .join(", "),
+      );
       if (!traces) return;
       node.classList.toggle("match", result.match);
       setText(score, percent(result.score));

@@ -61,7 +61,11 @@ function objection({ query, choice, pin, fault, hasSkipped }) {
   if (!choice) return ["search", `Looking for ${quoted(query ?? "")}`, "One moment."];
   if (choice.match) return null;
   if (choice.stream) {
-    return ["unseen", `Nothing matches ${quoted(query)} right now`, "The picture switches as soon as something does."];
+    return [
+      "unseen",
+      `Nothing matches ${quoted(query)} right now`,
+      "The picture switches as soon as something does.",
+    ];
   }
   const heading = hasSkipped ? "No other stream is live" : "No stream is live";
   return ["streams", heading, "The picture comes as soon as one is."];

@@ -18,9 +18,13 @@ export function switches() {
       const shown = match ? stream : null;
       if (shown === last) return;
       last = shown;
-      const what = match ? link("a.clipped", { pin: stream }, stream) : h("span.hint.clipped", "Nothing matches");
+      const what = match
+        ? link("a.clipped", { pin: stream }, stream)
+        : h("span.hint.clipped", "Nothing matches");
       const time = h("time.hint", clock(Date.now()));
-      list.prepend(h(match ? "li.match" : "li", time, what, match && h("span.score", percent(score))));
+      list.prepend(
+        h(match ? "li.match" : "li", time, what, match && h("span.score", percent(score))),
+      );
       list.children[MOST]?.remove();
     },
   };

@@ -30,13 +30,19 @@ export function traceChart() {
   const [area, line] = ["area", "line"].map((name) => svg("path", { class: name }));
   const node = svg(
     "svg",
-    { class: "trace", viewBox: `0 0 ${SECONDS} ${HEIGHT}`, preserveAspectRatio: "none", "aria-hidden": "true" },
+    {
+      class: "trace",
+      viewBox: `0 0 ${SECONDS} ${HEIGHT}`,
+      preserveAspectRatio: "none",
+      "aria-hidden": "true",
+    },
     svg("path", { class: "mark", d: `M0 ${HEIGHT / 2}H${SECONDS}` }),
     area,
     line,
   );
   const x = ({ at }) => (SECONDS - (now() - at)).toFixed(1);
-  const path = (run) => run.map((point) => `${x(point)} ${(HEIGHT * (1 - point.score)).toFixed(1)}`).join("L");
+  const path = (run) =>
+    run.map((point) => `${x(point)} ${(HEIGHT * (1 - point.score)).toFixed(1)}`).join("L");
   return {
     node,
     show(points) {

@@ -9,10 +9,15 @@ const WELLS = 6;
 export function wells() {
   const places = Array.from({ length: WELLS }, well);
   return {
-    node: h("ul.wells", places.map((place) => place.node)),
+    node: h(
+      "ul.wells",
+      places.map((place) => place.node),
+    ),
     show(concepts) {
       const levels = new Map(concepts.slice(0, WELLS).map(({ name, score }) => [name, score]));
-      const newcomers = [...levels.keys()].filter((name) => !places.some((place) => place.name === name));
+      const newcomers = [...levels.keys()].filter(
+        (name) => !places.some((place) => place.name === name),
+      );
       for (const place of places) {
         const isDry = !levels.has(place.name) && !place.level;
         // A well is seen to drain before another concept takes it.

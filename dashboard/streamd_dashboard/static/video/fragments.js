@@ -51,14 +51,20 @@ export function playFragments(video, { mime, bursty }, onFault, signal) {
   video.addEventListener("timeupdate", () => pace.adjust(), { signal });
   video.src = url;
   signal.addEventListener("abort", () => {
-    video.removeAttribute("src");
-    video.load();
+    // The last frame stays until the next video comes. Chromium holds on to one copied to a canvas.
+    if (buffer) video.pause();
+    else unload(video); // It has yet to look up the URL, and would log that it is gone.
     URL.revokeObjectURL(url);
   });
   return (piece) => {
     waiting.push(new Uint8Array(piece));
     feed();
   };
+}
+
+export function unload(video) {
+  video.removeAttribute("src");
+  video.load();
 }
 
 function joined(pieces) {

@@ -35,7 +35,8 @@ export class Pace {
     if (last < 0) return;
     const [start, edge] = [video.buffered.start(last), video.buffered.end(last)];
     // At the start, and where the daemon has skipped ahead, nothing leads up to the new video.
-    if (this.#edge === null || video.currentTime < start - TOLERANCE) return this.#begin(start, edge);
+    if (this.#edge === null || video.currentTime < start - TOLERANCE)
+      return this.#begin(start, edge);
     if (edge !== this.#edge) this.#note(now() - this.#edge);
     this.#edge = edge;
     if (video.seeking) return;

@@ -5,8 +5,8 @@ import { watched } from "../daemon/connection.js";
 import { h } from "../lib/dom.js";
 import { during, every, now, sleep, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
-import { draw, drawJpeg } from "./drawing.js";
-import { canPlay, playFragments } from "./fragments.js";
+import { drawJpeg } from "./drawing.js";
+import { canPlay, playFragments, unload } from "./fragments.js";
 
 const RETRY_SECONDS = 1;
 const STALLED_SECONDS = 4;
@@ -16,15 +16,18 @@ const GIVE_UP_SECONDS = 20;
 export class Player {
   /** "loading", "video", "pictures" or "stalled". */
   state = new Observable("loading");
-  #video = Object.assign(h("video", { playsinline: true }), { muted: true, disableRemotePlayback: true });
-  /** Covers the video with JPEG pictures, or with the last frame until the next video moves. */
-  #canvas = h("canvas");
+  #video = Object.assign(h("video", { playsinline: true }), {
+    muted: true,
+    disableRemotePlayback: true,
+  });
+  #canvas = h("canvas", { hidden: true });
   node = h("div.player", { "aria-hidden": "true" }, this.#video, this.#canvas);
   #stream = null;
   #playing;
 
   constructor(signal) {
     this.#playing = new Slot(signal);
+    signal.addEventListener("abort", () => this.#clear());
   }
 
   /** Null shows nothing. */
@@ -34,7 +37,7 @@ export class Player {
     const signal = this.#playing.renew();
     this.state.set("loading");
     if (stream) during(watched, (running) => this.#keepPlaying(stream, running), signal);
-    else this.#canvas.width = 0;
+    else this.#clear();
   }
 
   async #keepPlaying(stream, signal) {
@@ -69,21 +72,20 @@ export class Player {
         const message = JSON.parse(data);
         if (message.type !== "start") finish("lost");
         else if (message.format === "jpeg") take = this.#pictures(() => moved("pictures"), signal);
-        else if (canPlay(message.mime)) take = playFragments(this.#video, message, unplayable, signal);
-        else {
+        else if (canPlay(message.mime)) {
+          take = playFragments(this.#video, message, unplayable, signal);
+          this.#onMotion(() => moved("video"), signal);
+        } else {
           take = () => {};
           unplayable();
         }
       };
-      this.#onMotion(() => moved("video"), signal);
       const check = () => {
         if (now() - movedAt > GIVE_UP_SECONDS) finish("lost");
         else if (now() - movedAt > STALLED_SECONDS) this.state.set("stalled");
       };
       every(1, check, signal);
-      // This runs before the video is released, having been added first.
       signal.addEventListener("abort", () => {
-        this.#freeze();
         closeSocket(socket);
         finish("ended");
       });
@@ -105,14 +107,18 @@ export class Player {
   #onMotion(callback, signal) {
     const video = this.#video;
     const presented = () => signal.aborted || callback();
-    const hasPlayed = () => video.played.length && video.currentTime - video.played.start(0) > SURELY_SHOWN_SECONDS;
-    video.addEventListener("playing", () => video.requestVideoFrameCallback?.(presented), { signal });
-    video.addEventListener("timeupdate", () => hasPlayed() && !video.seeking && callback(), { signal });
+    const hasPlayed = () =>
+      video.played.length && video.currentTime - video.played.start(0) > SURELY_SHOWN_SECONDS;
+    video.addEventListener("playing", () => video.requestVideoFrameCallback?.(presented), {
+      signal,
+    });
+    video.addEventListener("timeupdate", () => hasPlayed() && !video.seeking && callback(), {
+      signal,
+    });
   }
 
-  #freeze() {
-    const video = this.#video;
-    if (this.#canvas.hidden) draw(this.#canvas, video, video.videoWidth, video.videoHeight);
-    this.#canvas.hidden = false;
+  #clear() {
+    this.#canvas.hidden = true;
+    unload(this.#video);
   }
 }

@@ -36,7 +36,9 @@ export function still(name, signal, scene) {
     if (running.aborted) return;
     const steps = Math.ceil((node.clientWidth * devicePixelRatio) / WIDTH_STEP);
     const width = Math.min(WIDEST, steps * WIDTH_STEP);
-    const response = await request(apiUrl(`${named("streams", name)}/still`, { width, missing_ok: true }));
+    const response = await request(
+      apiUrl(`${named("streams", name)}/still`, { width, missing_ok: true }),
+    );
     if (response.status === 200) await drawJpeg(canvas, await response.blob(), signal);
   }
 

@@ -18,14 +18,25 @@ export function kioskView(signal) {
   const edit = () => openKioskForm(address.value.queries);
   const fullScreen = () => toggleFullScreen(document.documentElement);
   const leave = () => go({ view: "zap" });
-  const none = notice("kiosk", h("h2", "No queries yet"), button("edit", "Choose queries", edit, ".primary"));
+  const none = notice(
+    "kiosk",
+    h("h2", "No queries yet"),
+    button("edit", "Choose queries", edit, ".primary"),
+  );
   const tools = h(
     "div.tools",
     iconButton("edit", "Change the queries", edit),
     iconButton("expand", "Full screen", fullScreen),
     iconButton("close", "Leave the kiosk", leave),
   );
-  const node = h("div.kiosk", { onpointermove: wake, onpointerdown: wake }, h("h1.unseen", "Kiosk"), panes, none, tools);
+  const node = h(
+    "div.kiosk",
+    { onpointermove: wake, onpointerdown: wake },
+    h("h1.unseen", "Kiosk"),
+    panes,
+    none,
+    tools,
+  );
   const waking = new Slot(signal);
 
   async function wake() {

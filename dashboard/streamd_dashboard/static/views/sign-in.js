@@ -29,7 +29,12 @@ export function signInView() {
     notice(
       "lock",
       h("h1", "Sign in to streamd"),
-      h("p", "On the machine that runs streamd, run ", h("code", "streamd link"), " and open the link that it prints."),
+      h(
+        "p",
+        "On the machine that runs streamd, run ",
+        h("code", "streamd link"),
+        " and open the link that it prints.",
+      ),
       form,
     ),
   );

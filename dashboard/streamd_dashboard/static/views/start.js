@@ -36,7 +36,10 @@ export function startView(signal) {
   const invitation = notice(
     "zap",
     h("h1", "Type what you want to see"),
-    h("p", "Describe it in plain words and press Enter. The picture follows whichever stream shows it."),
+    h(
+      "p",
+      "Describe it in plain words and press Enter. The picture follows whichever stream shows it.",
+    ),
   );
   return h("div.start", invitation, h("div.suggestions", inView.node, asked.node), tiles);
 }

@@ -42,26 +42,40 @@ export function streamsView(signal) {
   return h(
     "div",
     viewHeader("Streams", summary, filter, addButtons()),
-    h("div.card.flush", h("div.stream-columns", { "aria-hidden": "true" }, columns), grid.node, none),
+    h(
+      "div.card.flush",
+      h("div.stream-columns", { "aria-hidden": "true" }, columns),
+      grid.node,
+      none,
+    ),
   );
 }
 
 function describe(all) {
-  const states = STATES.map((state) => [all.filter((stream) => stream.state === state).length, state]);
-  const parts = states.filter(([number]) => number).map(([number, state]) => `${number.toLocaleString()} ${state}`);
+  const states = STATES.map((state) => [
+    all.filter((stream) => stream.state === state).length,
+    state,
+  ]);
+  const parts = states
+    .filter(([number]) => number)
+    .map(([number, state]) => `${number.toLocaleString()} ${state}`);
   return `${count(all.length, "stream")}: ${parts.join(", ")}`;
 }
 
 function row({ name }, signal) {
   const path = named("streams", name);
   const current = () => streams.value.get(name);
-  const [tags, url, remark, keyframes, rates] = Array.from({ length: 5 }, () => h("span.hint.clipped"));
+  const [tags, url, remark, keyframes, rates] = Array.from({ length: 5 }, () =>
+    h("span.hint.clipped"),
+  );
   const [state, format, cores] = [pill(), h("span.clipped"), h("span.clipped")];
   const advice = h("button.pill", { type: "button", "data-tone": "warn", onclick: edit }, "Advice");
   const actions = rowActions(name, {
     edit,
-    togglePause: () => changeStreams("PATCH", path, { paused: !current().paused }).catch(toastFault),
-    remove: () => confirmRemoval(name, "streamd stops watching it.", () => changeStreams("DELETE", path)),
+    togglePause: () =>
+      changeStreams("PATCH", path, { paused: !current().paused }).catch(toastFault),
+    remove: () =>
+      confirmRemoval(name, "streamd stops watching it.", () => changeStreams("DELETE", path)),
   });
 
   function edit() {
@@ -71,7 +85,11 @@ function row({ name }, signal) {
   const node = h(
     "li.stream-row",
     still(name, signal),
-    h("div.facts.identity", h("div.line", link("a.clipped", { view: "zap", pin: name }, name), tags), url),
+    h(
+      "div.facts.identity",
+      h("div.line", link("a.clipped", { view: "zap", pin: name }, name), tags),
+      url,
+    ),
     h("div.facts.condition", h("div.line", state, advice), remark),
     h("div.facts.detail", format, keyframes),
     h("div.facts.detail", cores, rates),
@@ -89,7 +107,12 @@ function row({ name }, signal) {
       setText(format, videoFormat(stream));
       setText(keyframes, interval ? `Keyframe every ${+interval.toFixed(1)} s` : "");
       setText(cores, cost ? `${(100 * cost.cores).toFixed(1)}% of a core` : "");
-      setText(rates, cost ? `${cost.decoded_per_second.toFixed(1)} decoded, ${cost.encoded_per_second.toFixed(1)} encoded a second` : "");
+      setText(
+        rates,
+        cost
+          ? `${cost.decoded_per_second.toFixed(1)} decoded, ${cost.encoded_per_second.toFixed(1)} encoded a second`
+          : "",
+      );
       actions.update(stream);
     },
   };

@@ -34,7 +34,9 @@ export function wallView(signal) {
       .filter((stream) => !tag || stream.tags.includes(tag))
       .map((stream) => ({ stream, result: results?.get(stream.name) }));
     const isFrozen = !mayReorder && isHeld(grid.node);
-    shown = isFrozen ? inOrderOf(shown, items, nameOf) : items.sort((a, b) => standing(b) - standing(a));
+    shown = isFrozen
+      ? inOrderOf(shown, items, nameOf)
+      : items.sort((a, b) => standing(b) - standing(a));
     mayReorder &&= Boolean(query) && !results; // The user's own change reorders at once.
     grid.show(shown);
     const known = new Set([...allTags(), tag].filter(Boolean));
@@ -53,7 +55,8 @@ export function wallView(signal) {
       draw();
     };
     const running = following.renew();
-    if (query) followQuery(query, { search: { limit: MOST_RANKED, tag }, onRanking, onFault }, running);
+    if (query)
+      followQuery(query, { search: { limit: MOST_RANKED, tag }, onRanking, onFault }, running);
     draw();
   }, signal);
   streams.watch(draw, signal);

@@ -10,9 +10,17 @@ export function welcomeView() {
     notice(
       "streams",
       h("h1", "Add your first stream"),
-      h("p", "Point streamd at a camera, a live stream or a video file. Then type what you want to see."),
+      h(
+        "p",
+        "Point streamd at a camera, a live stream or a video file. Then type what you want to see.",
+      ),
       h("div.tools", addButtons().reverse()),
-      h("p.hint", "No camera at hand? ", h("code", "streamd demo"), " starts with sample channels."),
+      h(
+        "p.hint",
+        "No camera at hand? ",
+        h("code", "streamd demo"),
+        " starts with sample channels.",
+      ),
     ),
   );
 }

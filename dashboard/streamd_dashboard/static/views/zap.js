@@ -67,7 +67,12 @@ class Zap {
       query && iconButton("kiosk", "Kiosk", () => openKioskForm([query])),
       iconButton("expand", "Full screen", fullScreen),
     );
-    const reading = h("div.reading", this.#name, this.#verdict, query && [this.#score, this.#chart.node]);
+    const reading = h(
+      "div.reading",
+      this.#name,
+      this.#verdict,
+      query && [this.#score, this.#chart.node],
+    );
     this.node = h(
       "div.zap",
       h("section.screen", this.#stage.node, h("div.bar", reading, tools), this.#skips),
@@ -75,7 +80,10 @@ class Zap {
       h("div.reasons", this.#why, query && this.#switches.node),
     );
     this.#stage.node.addEventListener("dblclick", fullScreen);
-    shortcuts({ p: () => this.#togglePin(), s: () => this.#skipShown(), f: fullScreen, a: alertMe }, signal);
+    shortcuts(
+      { p: () => this.#togglePin(), s: () => this.#skipShown(), f: fullScreen, a: alertMe },
+      signal,
+    );
     address.watch(() => this.#draw(), signal);
     this.#follow();
     if (query) rememberQuery(query);
@@ -124,7 +132,9 @@ class Zap {
     this.#skipped = skipped;
     const chips = skipped.map((name) => {
       const restore = () => this.#setSkipped(skipped.filter((other) => other !== name));
-      return Object.assign(button("close", name, restore, ".chip"), { ariaLabel: `Stop skipping ${name}` });
+      return Object.assign(button("close", name, restore, ".chip"), {
+        ariaLabel: `Stop skipping ${name}`,
+      });
     });
     fill(this.#skips, chips.length > 0 && h("span.hint", "Skipping"), chips);
     this.#follow();
@@ -135,9 +145,19 @@ class Zap {
     const result = this.#results?.find(({ stream }) => stream === shown);
     const isMatch = Boolean(query && (pin ? result?.match : choice?.match));
     const score = (result ?? (pin ? null : choice))?.score;
-    this.#stage.show({ query, choice, pin, fault: this.#fault, hasSkipped: this.#skipped.length > 0 });
+    this.#stage.show({
+      query,
+      choice,
+      pin,
+      fault: this.#fault,
+      hasSkipped: this.#skipped.length > 0,
+    });
     setText(this.#name, pin || isMatch ? shown : shown ? `Closest: ${shown}` : "No stream");
-    setPill(this.#verdict, isMatch ? "good" : "plain", query && shown ? (isMatch ? "Match" : "No match") : "");
+    setPill(
+      this.#verdict,
+      isMatch ? "good" : "plain",
+      query && shown ? (isMatch ? "Match" : "No match") : "",
+    );
     setText(this.#score, shown && score !== undefined ? percent(score) : "");
     this.#name.parentNode.classList.toggle("match", isMatch);
     this.#chart.show(this.#traces.of(shown));
@@ -147,6 +167,8 @@ class Zap {
     const asked = query ? [{ name: quoted(query), score: score ?? 0 }] : [];
     this.#wells.show([...asked, ...(result?.concepts ?? [])]);
     if (!this.#results) return;
-    this.#runners.show(this.#results.filter(({ stream }) => stream !== shown && !this.#skipped.includes(stream)));
+    this.#runners.show(
+      this.#results.filter(({ stream }) => stream !== shown && !this.#skipped.includes(stream)),
+    );
   }
 }
