@@ -1,7 +1,6 @@
 """Share one worker's broadcast of a stream among all who watch it."""
 
 import asyncio
-import itertools
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 
@@ -95,9 +94,11 @@ class Broadcasts:
         with relay.conversation(broadcast.hear) as conversation:
             try:
                 worker = relay.worker_of(stream)
-                start: Message = {"op": "broadcast", "stream": stream, "jpeg": as_jpeg}
-                for request in itertools.chain([start], itertools.repeat({"op": "renew"})):
+                request: Message = {"op": "broadcast", "stream": stream, "jpeg": as_jpeg}
+                # On Python 3.11, a cancellation that meets a Redis command can get lost.
+                while broadcast.viewers:
                     await relay.tell(worker, conversation, request)
+                    request = {"op": "renew"}
                     await asyncio.sleep(_RENEW_SECONDS)
                     if relay.worker_of(stream) != worker:
                         raise UnavailableError("the stream has moved to another worker")
