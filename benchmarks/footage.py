@@ -14,7 +14,8 @@ SIZE = 1920, 1080
 RATE = 30
 SUBJECTS = {"cat": "a cat", "rocket": "a rocket", "coffee": "a cup of coffee"}
 
-_CAMERA = {"b": "4M", "maxrate": "4M", "bufsize": "4M"}
+# The noise fills the rate. Aiming at a quality keeps a clip's first keyframe as large as any other.
+_CAMERA = {"crf": "16", "maxrate": "3800k", "bufsize": "2M"}
 _SLIDE_SECONDS = 0.5
 _VISIT_SECONDS = 3.0
 _ONSETS = (0.35, 1.0, 1.7)  # Spread over the time between two looks.

@@ -34,7 +34,8 @@ memory: welling
 memory_m: 4
 # How many concepts pooling keeps.
 memory_n: 10
-# What a concept's well loses every half second. With none: 1 over the vocabulary's size.
+# What a well loses every half second. With none, a concept's loses 1 over the vocabulary's size,
+# which keeps the memory sparse, and a query's loses nothing.
 memory_leak:
 
 # The most pictures a second that the model encodes for a busy stream. 0.5 of it goes to regular

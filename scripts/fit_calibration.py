@@ -29,8 +29,8 @@ def main() -> None:
     arguments = parse_arguments()
     sets = [read_set(folder) for folder in arguments.sets]
     blank = Calibration(DEFAULT_MODEL, dict.fromkeys(WEIGHT_NAMES, 0.0))
-    with progress() as report, EmbeddingCache(arguments.cache, DEFAULT_MODEL) as cache:
-        towers = PictureTower(DEFAULT_MODEL), TextTower(DEFAULT_MODEL)
+    towers = PictureTower(DEFAULT_MODEL), TextTower(DEFAULT_MODEL)
+    with progress() as report, EmbeddingCache(arguments.cache, towers[0].name) as cache:
         vocabulary = Vocabulary.load(DEFAULT_MODEL, SHIPPED_DIR)
         cases = Gatherer(*towers, vocabulary, cache, report).gather(sets)
         calibration = fit(Cases.join(list(cases.values())), blank)

@@ -172,6 +172,10 @@ class Pipeline(Record):
     memory_leak: float | None
     budget: float
 
-    def make_memory(self, concepts: int) -> Welling | Pooling:
+    def query_memory(self) -> Welling | Pooling:
+        """No leak unless one is set: it would tie the low scores, which still have to rank."""
+        return make_memory(self.memory, self.memory_m, self.memory_leak or 0.0)
+
+    def concept_memory(self, concepts: int) -> Welling | Pooling:
         leak = 1 / concepts if self.memory_leak is None else self.memory_leak
         return make_memory(self.memory, self.memory_m, leak)

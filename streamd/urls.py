@@ -1,7 +1,9 @@
 """A source's address, as a type that hides its secrets wherever it is printed."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote, unquote
@@ -14,6 +16,7 @@ MASK = "***"
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*)", re.DOTALL)
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?(?=[/?#]|$)")
+_IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|\[.*\]")
 _HARMLESS_PARAMETERS = {"channel", "subtype", "stream", "profile", "resolution", "fps", "action"}
 _PASSWORD_IN_PATH = re.compile(r"(?i)((?:pass\w*|pwd|token|key|secret|auth)[=:])[^&/]*")
 _TOKEN_IN_PATH = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{16,}")
@@ -35,7 +38,7 @@ class SourceUrl:
         text = text.strip()
         if len(text) > LONGEST_URL:
             raise InvalidError(f"the URL is longer than {LONGEST_URL} characters")
-        if not text.isprintable():
+        if any(unicodedata.category(each) in ("Cc", "Cs") for each in text):
             raise InvalidError("the URL holds a control character")
         if text.startswith("/"):
             return cls("file", "", text)
@@ -46,7 +49,7 @@ class SourceUrl:
             )
         scheme, remainder = found[1].lower(), found[2]
         if scheme == "file" and remainder.startswith("/"):
-            return cls("file", "", unquote(remainder))
+            return cls.parse(unquote(remainder))
         if scheme not in NETWORK_SCHEMES:
             raise InvalidError(
                 f"unknown scheme '{scheme}': use {', '.join(NETWORK_SCHEMES)}, or a file's "
@@ -63,7 +66,11 @@ class SourceUrl:
         return Path(self.rest) if self.scheme == "file" else None
 
     def with_login(self, username: str | None, password: str | None) -> Self:
-        return replace(self, username=username or self.username, password=password or self.password)
+        username, password = username or self.username, password or self.password
+        joined = replace(self, username=username, password=password)
+        if len(joined.reveal()) > LONGEST_URL:
+            raise InvalidError(f"the URL, with its login, is longer than {LONGEST_URL} characters")
+        return joined
 
     def unmasked_from(self, stored: Self) -> Self:
         """This address as edited from the masked form of `stored`, with the secrets put back."""
@@ -86,6 +93,12 @@ class SourceUrl:
         return self._join(quote(self.username, safe=""), quote(self.password, safe=""), self.rest)
 
     def __str__(self) -> str:
+        return self._masked
+
+    __repr__ = __str__
+
+    @cached_property
+    def _masked(self) -> str:
         if self.path:
             return self.rest
         address, has_fragment, _ = self.rest.partition("#")
@@ -96,8 +109,6 @@ class SourceUrl:
         if self.password:
             return self._join(quote(self.username, safe=""), MASK, rest)
         return self._join(MASK if self.username else "", "", rest)  # A lone name may be a token.
-
-    __repr__ = __str__
 
     def _join(self, username: str, password: str, rest: str) -> str:
         if self.path:
@@ -112,6 +123,8 @@ def _find_host(remainder: str) -> re.Match[str]:
     hosts = [host for start in starts if (host := _HOST.match(remainder, start))]
     if not hosts:
         raise InvalidError("the URL has no valid host name and port")
+    if _IP_ADDRESS.fullmatch(hosts[-1][1]):
+        return hosts[-1]
     for host in hosts:
         no_login = host.start() == 0 and host[2] is None
         before_fragment = remainder.startswith("#", host.end())
@@ -122,7 +135,7 @@ def _find_host(remainder: str) -> re.Match[str]:
 
 
 def _mask_parameter(parameter: str) -> str:
-    name, equals, _ = parameter.partition("=")
-    if not parameter or name.lower() in _HARMLESS_PARAMETERS:
+    name, equals, value = parameter.partition("=")
+    if not parameter or (name.lower() in _HARMLESS_PARAMETERS and "=" not in value):
         return parameter
     return f"{name}={MASK}" if equals else MASK

@@ -25,6 +25,18 @@ def test_a_login_survives_being_stored(username, password):
     assert SourceUrl.parse(url.reveal()) == url
 
 
+def test_an_ip_address_settles_which_part_is_the_host():
+    for login in ("admin:P@ss.w0rd/9", "j.doe:1234/abc"):
+        url = SourceUrl.parse(f"rtsp://{login}@10.0.0.5/s")
+        assert (f"{url.username}:{url.password}", url.host) == (login, "10.0.0.5")
+
+
+def test_a_file_s_name_may_hold_any_space_but_no_control_character():
+    assert SourceUrl.parse("/a\u202fPM.mov").path.name == "a\u202fPM.mov"
+    with pytest.raises(InvalidError, match="control character"):
+        SourceUrl.parse("file:///a%0Ab.mov")
+
+
 def test_an_at_sign_in_the_path_is_no_login():
     url = SourceUrl.parse("https://cdn.example:8443/live/news@720.m3u8")
     assert (url.host, url.username) == ("cdn.example:8443", "")
@@ -39,6 +51,7 @@ def test_an_at_sign_in_the_path_is_no_login():
         "rtsp://10.0.0.7/user=admin_password=hunter2_channel=1.sdp",
         "rtsps://10.0.0.7:7441/hunter2hunter2hunter2",
         "rtsp://10.0.0.7/live#hunter2",
+        "rtsp://10.0.0.7/live?channel=1;password=hunter2",
     ],
 )
 def test_tokens_are_masked_too(text):

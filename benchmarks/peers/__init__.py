@@ -27,7 +27,8 @@ def prepare() -> None:
     folder = CACHE / "inference"
     if not (folder / "installed").exists():
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "-q", "inference-core"], check=True)
+        packages = ["inference-core", "onnxruntime"]
+        subprocess.run([folder / "bin" / "pip", "install", "-q", *packages], check=True)
         (folder / "installed").touch()
 
 

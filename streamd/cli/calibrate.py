@@ -52,11 +52,11 @@ def calibrate(
     steps.check_set(labelled, model)
     fetch(model)  # Now, since a download has a progress bar of its own.
     own_dir = model_dir(model, settings.data_dir)
+    pictures, texts = PictureTower(model, settings.device), TextTower(model)
     with (
         steps.progress() as report,
-        EmbeddingCache(cache, model) if cache else nullcontext() as stored,
+        EmbeddingCache(cache, pictures.name) if cache else nullcontext() as stored,
     ):
-        pictures, texts = PictureTower(model, settings.device), TextTower(model)
         try:
             vocabulary = Vocabulary.load(model, settings.data_dir)
         except InvalidError:

@@ -121,8 +121,8 @@ def doctor(
         emit({"checks": findings, "capacity": checkup.capacity})
     elif checkup.capacity:
         say(
-            "\nThis machine carries about {quiet} quiet cameras or {busy} busy channels, at 1080p30 "
-            "with a keyframe every 2 s.".format(**checkup.capacity)
+            "\nThis machine carries about {quiet} quiet cameras or {busy} busy channels, at "
+            "1080p30 with a keyframe every 2 s.".format(**checkup.capacity)
         )
     if not checkup.capacity:
         raise typer.Exit(1)

@@ -34,6 +34,10 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="More queries, one a line, that are present nowhere."),
     ] = None,
+    left_out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Score each query by the fit in here that left it out."),
+    ] = None,
     sensitivity: Sensitivity = "normal",
     config: Config = None,
     data_dir: DataDir = None,
@@ -48,6 +52,7 @@ def evaluate(
     from streamd.evaluation.labels import read_absent, read_set
     from streamd.evaluation.terminal import printing, progress
     from streamd.evaluation.truth import grid_shape
+    from streamd.model.calibration import LeftOut
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
@@ -59,6 +64,7 @@ def evaluate(
     if absent:
         texts += check_queries(read_absent(absent, labelled), absent)
     grid_shape(len(texts), labelled.durations)
+    fits = LeftOut.read(settings.model, left_out) if left_out else None
 
     with progress(max(labelled.durations.values())) as reach:
         from streamd.evaluation.comparison import compare
@@ -66,7 +72,7 @@ def evaluate(
         from streamd.evaluation.playback import Playback
 
         with loaded(settings, sensitivity, cache) as (setup, reader):
-            playback = Playback.of(labelled, read_all(reader, texts), setup, reach)
+            playback = Playback.of(labelled, read_all(reader, texts, fits), setup, reach)
             comparison = compare(playback, reader.embed_texts(texts), reader.vocabulary)
 
     with printing():

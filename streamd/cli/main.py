@@ -1,5 +1,6 @@
 """The `streamd` command."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -68,6 +69,8 @@ def _streamd(
 
 
 def main() -> None:
+    # numpy's products here are small, and its further threads would spin while they wait.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="streamd")
     except StreamdError as error:

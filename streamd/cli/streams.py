@@ -1,6 +1,7 @@
 """The commands that register, list, change and remove streams."""
 
 import os
+import sys
 from typing import Annotated
 
 import typer
@@ -13,8 +14,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME")]
 NewTags = Annotated[list[str] | None, typer.Option("--tag", help="A tag. May be repeated.")]
 Username = Annotated[str | None, typer.Option(help="The camera's, if not in the URL.")]
 Password = Annotated[
-    str | None,
-    typer.Option(envvar="STREAMD_CAMERA_PASSWORD", help="The camera's, if not in the URL."),
+    str | None, typer.Option(help="The camera's, if not in the URL. - reads it from stdin.")
 ]
 
 
@@ -35,7 +35,7 @@ def add(
         "name": name,
         "tags": tags or [],
         "username": username,
-        "password": password,
+        "password": _password(password),
     }
     stream = Client().request("POST", "streams", body=body)
     emit(stream) if as_json else say(f"Added {stream['name']}. `streamd ls` shows its state.")
@@ -116,7 +116,7 @@ def edit(
         "url": url and _absolute(url),
         "tags": tags and [tag for tag in tags if tag],
         "username": username,
-        "password": password,
+        "password": _password(password),
         "paused": paused,
     }
     if all(value is None for value in change.values()):
@@ -138,3 +138,11 @@ def _absolute(url: str) -> str:
     """The daemon runs in another folder. What is no file is left for it to judge."""
     path = os.path.abspath(os.path.expanduser(url))  # noqa: PTH100, PTH111 (Path's can raise)
     return path if "://" not in url and os.path.exists(path) else url  # noqa: PTH110
+
+
+def _password(given: str | None) -> str | None:
+    if given != "-":
+        return given
+    if sys.stdin.isatty():
+        return str(typer.prompt("Password", hide_input=True))
+    return sys.stdin.readline().rstrip("\r\n")

@@ -53,6 +53,8 @@ class Client:
         """One websocket subscription's messages. A lost connection is made again."""
         from streamd.client.subscription import follow  # Most commands need no websocket.
 
+        if request["op"] == "alerts" and "after" not in request:
+            request = request | {"after": self.request("GET", "alerts", limit=1)["event_id"]}
         return follow(
             f"ws{self.daemon.url.removeprefix('http')}/api/v1/ws", self._headers, request, on_lost
         )

@@ -1,7 +1,8 @@
 """Every stream's last few encodings in one matrix, and the standing queries' scores for them."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,16 @@ _FIRST_CAPACITY = 16
 def depth_for(memory: Memory) -> int:
     """How many encodings a region needs kept, when they may come as often as every tick."""
     return max(4, math.ceil(1.5 * memory.m))
+
+
+def rounds(samples: Iterable[Sample]) -> list[list[Sample]]:
+    """Split samples so that no round holds a region twice: an alert must see each of a burst."""
+    found: defaultdict[int, list[Sample]] = defaultdict(list)
+    seen: Counter[tuple[str, str]] = Counter()
+    for sample in samples:
+        found[seen[sample.stream, sample.region]].append(sample)
+        seen[sample.stream, sample.region] += 1
+    return list(found.values())
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,10 @@ class Board:
             scored = probabilities(self.queries, Encodings.stack(encodings))
             self._probability[list(rows), -1] = scored.T
         return taken
+
+    def follows_cut(self, sample: Sample) -> bool:
+        """Whether the newest encoding of the sample's region began a new scene."""
+        return math.isinf(self._ticks[self._row(sample), -1])
 
     def forget(self, stream: str) -> None:
         self._free.extend(self._rows.pop(stream, {}).values())

@@ -3,20 +3,20 @@
 The daemon's scheduler and `replay` are the two drivers of this class.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from streamd.core.alerting import EVIDENCE, Transition, Watcher
 from streamd.core.attention import near_mark
-from streamd.core.board import CUT_COSINE, Board, depth_for
+from streamd.core.board import CUT_COSINE, Board, depth_for, rounds
 from streamd.core.memory import Memory
 from streamd.core.query import Query
 from streamd.core.sample import Floats, Sample
 from streamd.core.scope import EVERYWHERE, Scope
-from streamd.core.zapping import Choice, Zapper
+from streamd.core.zapping import NO_GUESS, Choice, Zapper
 
 
 @dataclass
@@ -93,12 +93,15 @@ class Engine:
     def feed(self, samples: Iterable[Sample]) -> Outcome:
         """Take samples, each stream's in order. A sample puts its stream in the ranking."""
         outcome = Outcome()
-        for batch in _rounds(samples):
+        changed: set[str] = set()
+        for batch in rounds(samples):
             if taken := self.board.add(batch):
                 self.live.update((sample.stream, sample) for sample in taken)
+                changed.update(sample.stream for sample in taken)
                 self._advance(taken, outcome)
         for standing in self._standing.values():
-            self._switch(standing, outcome)
+            if standing.zaps:
+                self._switch(standing, outcome, changed)
         return outcome
 
     def drop(self, stream: str) -> Outcome:
@@ -107,7 +110,8 @@ class Engine:
         if self.live.pop(stream, None):
             for standing in self._standing.values():
                 del standing.scores[stream]
-                self._switch(standing, outcome)
+                if any(zapper.shows(stream) for _, zapper in standing.zaps.values()):
+                    self._switch(standing, outcome)
                 for _, watcher in standing.watches.values():
                     watcher.interrupt(stream)
         return outcome
@@ -116,7 +120,11 @@ class Engine:
         if self.tags[stream] == tags:
             return Outcome()
         self.tags[stream] = tags
-        return self._close_events(stream, removed=False)
+        outcome = self._close_events(stream, removed=False)
+        if stream in self.live:
+            for standing in self._standing.values():
+                self._switch(standing, outcome)
+        return outcome
 
     def remove(self, stream: str) -> Outcome:
         """Forget a stream, and resolve its alerts."""
@@ -156,6 +164,7 @@ class Engine:
         newest = {sample.stream: sample for sample in samples}
         streams = list(newest)
         scores, evidence = self.board.recall(self.board.standing(), streams, self.memory, EVIDENCE)
+        cuts = {stream: self.board.follows_cut(sample) for stream, sample in newest.items()}
         near = near_mark(evidence)
         near &= np.array([[sample.encoding is not None] for sample in newest.values()])
         peaks, any_near = evidence.max(axis=0).tolist(), near.sum(axis=0).tolist()
@@ -168,7 +177,7 @@ class Engine:
                     if (
                         (value >= watcher.mark or stream in watcher.events)
                         and scope.covers(stream, self.tags[stream])
-                        and (transition := watcher.observe(newest[stream], value))
+                        and (transition := watcher.observe(newest[stream], value, cuts[stream]))
                     ):
                         outcome.transitions.append((key, transition))
             if any_near[column]:
@@ -182,26 +191,27 @@ class Engine:
             for scope, watcher in standing.watches.values()
         )
 
-    def _switch(self, standing: _Standing, outcome: Outcome) -> None:
+    def _switch(
+        self, standing: _Standing, outcome: Outcome, changed: Collection[str] | None = None
+    ) -> None:
+        """A stream that did not take the screen before cannot now, if neither score has changed."""
         scores = standing.scores
+        promising = [stream for stream in changed or () if scores[stream] >= NO_GUESS]
         best: dict[Scope, str | None] = {}
         for key, (scope, zapper) in standing.zaps.items():
-            if scope not in best:
-                best[scope] = max(self._covered(scope), key=scores.__getitem__, default=None)
+            shown = zapper.choice.stream if zapper.choice else None
+            if changed is None or shown is None or shown in changed:
+                if scope not in best:
+                    best[scope] = max(self._covered(scope), key=scores.__getitem__, default=None)
+                streams = [shown, best[scope]]
+            elif promising:
+                streams = [shown, *promising]
+            else:
+                continue
             contenders = {
                 stream: scores[stream]
-                for stream in (zapper.choice and zapper.choice.stream, best[scope])
+                for stream in streams
                 if stream in scores and scope.covers(stream, self.tags[stream])
             }
             if choice := zapper.update(contenders):
                 outcome.switches.append((key, choice))
-
-
-def _rounds(samples: Iterable[Sample]) -> list[list[Sample]]:
-    """Split samples so that no round holds a region twice: an alert must see each of a burst."""
-    rounds: defaultdict[int, list[Sample]] = defaultdict(list)
-    seen: Counter[tuple[str, str]] = Counter()
-    for sample in samples:
-        rounds[seen[sample.stream, sample.region]].append(sample)
-        seen[sample.stream, sample.region] += 1
-    return list(rounds.values())

@@ -30,6 +30,9 @@ class Zapper:
     def __init__(self) -> None:
         self.choice: Choice | None = None
 
+    def shows(self, stream: str) -> bool:
+        return self.choice is not None and self.choice.stream == stream
+
     def update(self, scores: Mapping[str, float]) -> Choice | None:
         """Return the choice if its stream, or whether it matches, has changed.
 

@@ -102,7 +102,8 @@ class Checkup:
                 raise StreamdError("FFmpeg cannot decode H.264: install PyAV again")
 
         self._look_seconds = _seconds(look)
-        return f"FFmpeg {av.ffmpeg_version_info}; a 1080p keyframe takes {self._look_seconds * 1000:.0f} ms"
+        took = f"a 1080p keyframe takes {self._look_seconds * 1000:.0f} ms"
+        return f"FFmpeg {av.ffmpeg_version_info}; {took}"
 
     def _model(self) -> str:
         from streamd.model.phrases import QueryReader

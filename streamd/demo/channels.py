@@ -54,5 +54,5 @@ def folder_channels(folder: Path) -> list[Stream]:
 
 
 def _stream(name: str, path: Path) -> Stream:
-    url = SourceUrl("file", "", str(path.resolve()))
+    url = SourceUrl.parse(str(path.resolve()))
     return Stream(name=name, url=url, tags=["demo"], origin="config")

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from streamd.core.board import Board, depth_for
+from streamd.core.board import Board, depth_for, rounds
 from streamd.core.concepts import ConceptMemory
 from streamd.core.memory import Memory, Welling
 from streamd.core.query import probabilities
@@ -37,6 +37,14 @@ class History:
         times = np.array([sample.time for sample in self.samples])
         self.ticks = np.diff(times, prepend=times[0] - TICK) / TICK
         """How long each sample stood for. The first stands for one tick."""
+
+    def cuts(self, cut_cosine: float) -> list[bool]:
+        """Whether each sample's encoding began a new scene."""
+        cuts = [True]
+        for before, sample in zip(self.encodings, self.samples[1:], strict=False):
+            new = sample.encoding
+            cuts.append(bool(new.embedding @ before.embedding < cut_cosine) if new else cuts[-1])
+        return cuts
 
 
 def histories(playback: Playback) -> dict[int, History]:
@@ -78,7 +86,7 @@ def remembered(playback: Playback, memories: Sequence[Memory]) -> list[Floats]:
     scores = [np.full(playback.truth.shape, np.nan, np.float32) for _ in memories]
     seen: dict[str, int] = {}
     for count, tick in enumerate(playback.ticks):
-        for batch in _distinct_streams(tick.samples):
+        for batch in rounds(tick.samples):
             seen.update((each.stream, places[each.stream]) for each in board.add(batch))
         if seen:
             levels = board.recall(board.standing(), list(seen), *memories)
@@ -117,13 +125,6 @@ def cosines(playback: Playback, texts: Floats) -> Floats:
             for place, history in histories(playback).items()
         },
     )
-
-
-def _distinct_streams(samples: list[Sample]) -> list[list[Sample]]:
-    """Scoring a batch costs little more than scoring one, but it may hold a stream only once."""
-    if len({sample.stream for sample in samples}) == len(samples):
-        return [samples]
-    return [[sample] for sample in samples]
 
 
 def _held(playback: Playback, levels: _Levels) -> Floats:

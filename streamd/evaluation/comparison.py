@@ -88,7 +88,7 @@ def _entries(playback: Playback, texts: Floats, vocabulary: Vocabulary) -> Itera
 
     own = playback.setup.memory
     own_method = own.method if isinstance(own, Pooling) else "welling"
-    leak = 1 / len(vocabulary.names) if isinstance(own, Pooling) else own.leak
+    leak = 0.0 if isinstance(own, Pooling) else own.leak
     others = [method for method in get_args(Method) if method != own_method]
     memories = [make_memory(method, own.m, leak) for method in others]
     remembered = dict(zip(others, baselines.remembered(playback, memories), strict=True))
@@ -99,7 +99,8 @@ def _entries(playback: Playback, texts: Floats, vocabulary: Vocabulary) -> Itera
             answers = as_streamd_would(playback, remembered.pop(key))
             yield Entry(key, name, playback.measure(answers))
 
-    scores = baselines.through_concepts(playback, texts, vocabulary, Welling(own.m, leak))
+    well = Welling(own.m, leak or 1 / len(vocabulary.names))
+    scores = baselines.through_concepts(playback, texts, vocabulary, well)
     yield Entry("concepts", "through concepts", ranking_only(scores))
 
     scores = baselines.cosines(playback, texts)

@@ -61,10 +61,11 @@ def _watch(playback: Playback, scores: Floats) -> Flags:
     firing = np.zeros(scores.shape, np.bool_)
     mark = Watcher(sensitivity).mark
     for place, history in histories(playback).items():
+        cuts = history.cuts(playback.setup.cut_cosine)
         for row in np.flatnonzero((scores[:, :, place] >= mark).any(axis=1)):
             watcher = Watcher(sensitivity)
-            for count, sample in zip(history.counts, history.samples, strict=True):
-                if change := watcher.observe(sample, float(scores[row, count, place])):
+            for count, sample, cut in zip(history.counts, history.samples, cuts, strict=True):
+                if change := watcher.observe(sample, float(scores[row, count, place]), cut):
                     firing[row, count:, place] = change.state == "firing"
     firing[np.isnan(scores)] = False
     return firing

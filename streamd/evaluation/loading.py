@@ -11,6 +11,7 @@ from streamd.errors import InvalidError
 from streamd.evaluation.replay import Setup
 from streamd.evaluation.sheets import quoted
 from streamd.model.cache import EmbeddingCache
+from streamd.model.calibration import LeftOut
 from streamd.model.phrases import QueryReader
 from streamd.model.pictures import PictureEncoder
 from streamd.settings import Settings
@@ -23,8 +24,8 @@ def loaded(
 ) -> Iterator[tuple[Setup, QueryReader]]:
     """The cache changes no result: an embedding is rounded through float16 with it or without."""
     with ExitStack() as stack:
-        stored = stack.enter_context(EmbeddingCache(cache, settings.model)) if cache else None
         encoder = PictureEncoder(settings.model, settings.data_dir, settings.device)
+        stored = stack.enter_context(EmbeddingCache(cache, encoder.name)) if cache else None
         vocabulary = encoder.vocabulary
 
         def encode(pictures: Pixels) -> list[Encoding]:
@@ -32,18 +33,19 @@ def loaded(
                 return encoder.encode(pictures)
             return vocabulary.encodings(stored.embed(pictures, encoder.embed))
 
-        concepts, dimensions = vocabulary.embeddings.shape
-        memory = settings.pipeline.make_memory(concepts)
+        dimensions, memory = vocabulary.embeddings.shape[1], settings.pipeline.query_memory()
         setup = Setup(encode, encoder.size, dimensions, memory, settings.budget, sensitivity)
         yield setup, QueryReader(settings.model, settings.data_dir)
 
 
-def read_all(reader: QueryReader, texts: Iterable[str]) -> dict[str, Query]:
+def read_all(
+    reader: QueryReader, texts: Iterable[str], fits: LeftOut | None = None
+) -> dict[str, Query]:
     """By text. An error names the query, since there may be hundreds."""
     queries: dict[str, Query] = {}
     for text in texts:
         try:
-            queries[text] = reader.read(text)
+            queries[text] = reader.read(text, fits.for_query(text) if fits else None)
         except InvalidError as error:
             raise InvalidError(f"{quoted(text)}: {error}") from None
     return queries

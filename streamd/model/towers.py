@@ -18,11 +18,12 @@ from transformers.utils import logging as transformers_logging
 
 from streamd.core.sample import Floats
 from streamd.errors import InvalidError, UnavailableError
+from streamd.model.graphs import BATCH_SIZES, Forward, Graphs
 from streamd.model.weights import fetch
 
 CPU_BATCH = 1
 """Larger batches are no faster on a CPU, and hold up the first picture."""
-CUDA_BATCH = 64
+CUDA_BATCH = BATCH_SIZES[0]
 TEXT_BATCH = 8
 
 PRECISION_NAMES = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
@@ -63,6 +64,11 @@ class PictureTower:
         self.device = str(self._device)
         self.precision = PRECISION_NAMES[self._dtype]
         self.batch_size = CUDA_BATCH if self._device.type == "cuda" else CPU_BATCH
+        self.name = f"{model} in {self.precision}"
+        """Embeddings under one name are the same, and can be kept and shared."""
+        self._run: Forward = self._forward
+        if self._device.type == "cuda":
+            self._run = Graphs(self._forward, self.size, self._device)
 
     @torch.inference_mode()
     def embed(self, pictures: NDArray[np.uint8]) -> Floats:
@@ -75,10 +81,13 @@ class PictureTower:
         embeddings = np.empty((len(pictures), self._network.config.hidden_size), np.float32)
         for start in range(0, len(pictures), self.batch_size):
             rows = slice(start, start + self.batch_size)
-            # Bytes cross to the device, a quarter of the size that floats would be.
-            batch = torch.from_numpy(pictures[rows].copy()).to(self._device)
-            pixels = (batch.permute(0, 3, 1, 2) / 127.5 - 1).to(self._dtype)
-            embeddings[rows] = _unit(self._network(pixel_values=pixels).pooler_output)
+            embeddings[rows] = _unit(self._run(torch.from_numpy(pictures[rows].copy())))
+        return embeddings
+
+    def _forward(self, pictures: torch.Tensor) -> torch.Tensor:
+        """It takes bytes, a quarter of what floats would be to send to a device."""
+        pixels = (pictures.permute(0, 3, 1, 2) / 127.5 - 1).to(self._dtype)
+        embeddings: torch.Tensor = self._network(pixel_values=pixels).pooler_output
         return embeddings
 
 

@@ -27,9 +27,9 @@ _REQUEST = re.compile(
     re.VERBOSE,
 )
 _PRESENCE = re.compile(
-    r"""(?<=.),?\ (?:
-        please | appears? | shows?\ up
-      | (?:is\ |are\ )?(?:visible|present|detected|seen|in\ view|in\ sight
+    r"""(?<=.)(?<!\ not),?\ (?:
+        please | (?:is|are)\ present | appears? | shows?\ up
+      | (?:is\ |are\ )?(?:visible|detected|seen|in\ view|in\ sight
                          |in\ (?:the\ )?(?:frame|picture|image|video)|on\ camera)
       | (?:is|are)\ (?:t?here|around)
     )$""",

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
@@ -17,7 +18,10 @@ from streamd.store.feed import Change, Feed, FellBehindError
 from streamd.store.mail import AsyncMail
 from streamd.store.wire import Report
 
-_GATHER_SECONDS = 0.02  # Samples that arrive this close together share one matrix product.
+LONGEST_SILENCE = 60.0
+"""Seconds with no sample after which a stream leaves the ranking, whatever its worker says."""
+
+_GATHER_SECONDS = 0.03  # Samples that arrive this close together share one matrix product.
 _ROLL_CALL_SECONDS = 1.0
 _STREAMS_AT_ONCE = 500
 
@@ -34,6 +38,7 @@ class Scheduler:
         self.on_report: Callable[[Report], None] = lambda report: None
         self._catalog, self._feed, self._mail = catalog, feed, mail
         self._streams: set[str] = set()
+        self._heard_at: dict[str, float] = {}
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -107,6 +112,7 @@ class Scheduler:
         if not reports:
             return set()
         self.reports.update((report.sample.stream, report) for report in reports)
+        self._heard_at.update((report.sample.stream, time.monotonic()) for report in reports)
         outcome = self.engine.feed(report.sample for report in reports)
         self._tell(outcome)
         return outcome.hints
@@ -129,6 +135,7 @@ class Scheduler:
     def _remove(self, stream: str) -> None:
         self._streams.discard(stream)
         self.reports.pop(stream, None)
+        self._heard_at.pop(stream, None)
         self._tell(self.engine.remove(stream))
 
     async def _hint(self, streams: set[str]) -> None:
@@ -139,13 +146,17 @@ class Scheduler:
             await self._mail.send(worker, {"op": "hint", "streams": names})
 
     async def _roll_call(self) -> None:
-        """A worker that was killed says no goodbye."""
+        """A worker that was killed, or is stuck, says no goodbye."""
         await asyncio.sleep(_ROLL_CALL_SECONDS)
         heard = [self.reports[stream] for stream in self.engine.live]
         workers = await self._catalog.workers()
+        oldest = time.monotonic() - LONGEST_SILENCE
         for report in heard:
-            if report.worker not in workers and self.reports.get(report.sample.stream) is report:
-                self._tell(self.engine.drop(report.sample.stream))
+            stream = report.sample.stream
+            if self.reports.get(stream) is report and (
+                report.worker not in workers or self._heard_at[stream] < oldest
+            ):
+                self._tell(self.engine.drop(stream))
 
     @staticmethod
     def _tell(outcome: Outcome) -> None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from streamd.errors import InvalidError
@@ -29,7 +28,7 @@ def admit_url(url: SourceUrl, media_dirs: Sequence[Path]) -> SourceUrl:
         )
     if is_special:
         raise InvalidError(f"{url} is not a regular file")
-    return replace(url, rest=str(path))
+    return SourceUrl.parse(str(path))
 
 
 def admit(new: NewStream, media_dirs: Sequence[Path], origin: Origin = "api") -> Stream:

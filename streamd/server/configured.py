@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 async def apply_streams(catalog: Catalog, streams: Sequence[Stream]) -> None:
-    await _apply(catalog.streams, streams)
+    await _apply(catalog, catalog.streams, streams)
 
 
 async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings: Settings) -> None:
@@ -22,13 +22,14 @@ async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings:
             await queries.read(rule.query)
         except InvalidError as error:
             raise InvalidError(f"the config's rule '{rule.name}': {error}") from None
-    await _apply(catalog.rules, [Rule(**dict(rule), origin="config") for rule in settings.rules])
+    rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]
+    await _apply(catalog, catalog.rules, rules)
     known = await catalog.concepts.names()
     for name in {*settings.concepts}.difference(known).union(await catalog.concepts.unembedded()):
         await catalog.concepts.put(name, await queries.embed_concept(name))
 
 
-async def _apply(table: Records[Named], configured: Sequence[Named]) -> None:
+async def _apply(catalog: Catalog, table: Records[Named], configured: Sequence[Named]) -> None:
     """What was added through the API is never changed or removed here."""
     stored = {record.name: record for record in await table.all()}
     for record in configured:
@@ -39,6 +40,8 @@ async def _apply(table: Records[Named], configured: Sequence[Named]) -> None:
             )
         else:
             await table.put(record, "any")
+    if await catalog.has_scheduler():
+        return  # The rest may be from the config of that other server.
     for record in stored.values():
         if record.origin == "config":
             await table.remove(record.name)

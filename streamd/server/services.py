@@ -51,8 +51,8 @@ class Services:
         self.redis = connect_async(setup.redis_url)
         name = process_name()
         mail = AsyncMail(self.redis, name)
-        concepts, dimensions = setup.vocabulary.embeddings.shape
-        self.engine = Engine(dimensions, setup.settings.pipeline.make_memory(concepts))
+        dimensions = setup.vocabulary.embeddings.shape[1]
+        self.engine = Engine(dimensions, setup.settings.pipeline.query_memory())
         self.catalog = Catalog(self.redis)
         self.alerts = AlertLog(self.redis, name)
         self.metrics = Metrics()

@@ -10,11 +10,12 @@ from streamd.store.feed import last_id, was_trimmed_after
 
 _PAGE = 500
 
+# A lease that lapsed, with nobody taking it meanwhile, counts as unbroken.
 _LEAD = f"""
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 'other' end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', {keys.LEASE_MILLISECONDS})
-return holder and 'kept' or 'taken'
+return redis.call('SET', '{keys.LAST_SCHEDULER}', ARGV[1], 'GET') == ARGV[1] and 'kept' or 'taken'
 """
 
 _RESIGN = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
@@ -23,7 +24,9 @@ _WRITE = f"""
 if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
 for index = 2, #ARGV, 3 do
     local id, state, alert = unpack(ARGV, index, index + 2)
-    if redis.call('HGET', '{keys.ALERTS}', id) ~= alert then -- A retried call adds nothing.
+    -- A retried call adds nothing: an alert fires only when new, and resolves only when open.
+    if redis.call('HEXISTS', '{keys.ALERTS}', id) == 0
+            or (state == 'resolved' and redis.call('SISMEMBER', '{keys.OPEN_ALERTS}', id) == 1) then
         redis.call('HSET', '{keys.ALERTS}', id, alert)
         redis.call('ZADD', '{keys.ALERT_ORDER}', 0, id)
         redis.call(state == 'firing' and 'SADD' or 'SREM', '{keys.OPEN_ALERTS}', id)
@@ -63,7 +66,7 @@ class AlertLog:
         )
 
     async def lead(self) -> str:
-        """Take or renew the lease: 'taken' if it was free, 'kept', or held by some 'other'."""
+        """Take or renew the lease: newly 'taken', 'kept', or held by some 'other'."""
         return str((await self._lead([keys.SCHEDULER_LEASE], [self._scheduler])).decode())
 
     async def resign(self) -> None:
@@ -74,7 +77,7 @@ class AlertLog:
         fields = [
             each for alert in alerts for each in (alert.id, alert.state, alert.model_dump_json())
         ]
-        return bool(await self._write([keys.SCHEDULER_LEASE], [self._scheduler, *fields]))
+        return bool(await self._write([keys.LAST_SCHEDULER], [self._scheduler, *fields]))
 
     async def open(self) -> list[Alert]:
         """Newest first."""

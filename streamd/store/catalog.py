@@ -91,9 +91,12 @@ class Records(_Table, Generic[Named]):
     def __init__(self, client: AsyncClient, key: str, kind: type[Named], limit: int) -> None:
         super().__init__(client, key, kind.__name__.lower(), limit)
         self._kind: type[Named] = kind
+        self._parsed: dict[bytes, Named] = {}
 
     async def put(self, record: Named, mode: Mode) -> None:
-        await self._write(record.name, record.model_dump_json(context=REVEAL), mode)
+        text = record.model_dump_json(context=REVEAL)
+        self._kind.model_validate_json(text)  # One that could not be read back would stop us all.
+        await self._write(record.name, text, mode)
 
     async def find(self, name: str) -> Named | None:
         stored = await self._client.hget(self._key, name)
@@ -105,8 +108,12 @@ class Records(_Table, Generic[Named]):
         raise NotFoundError(f"there is no {self._noun} named '{name}'")
 
     async def all(self) -> list[Named]:
-        records = map(self._kind.model_validate_json, await self._client.hvals(self._key))
-        return sorted(records, key=lambda record: record.name)
+        """Callers share these records, and must not change them."""
+        self._parsed = {
+            text: self._parsed.get(text) or self._kind.model_validate_json(text)
+            for text in await self._client.hvals(self._key)
+        }
+        return sorted(self._parsed.values(), key=lambda record: record.name)
 
 
 class Streams(Records[Stream]):
@@ -142,6 +149,9 @@ class Catalog:
         self.streams = Streams(client, keys.STREAMS, Stream, MOST_STREAMS)
         self.rules = Records(client, keys.RULES, Rule, MOST_RULES)
         self.concepts = Concepts(client, keys.CONCEPTS, "concept", MOST_CONCEPTS)
+
+    async def has_scheduler(self) -> bool:
+        return bool(await self._client.exists(keys.SCHEDULER_LEASE))
 
     async def workers(self) -> dict[str, WorkerInfo]:
         found = map(WorkerInfo.model_validate_json, await self._live_workers())

@@ -16,6 +16,7 @@ STATUS = f"{_PREFIX}status"
 EVENTS = f"{_PREFIX}events"
 WORKERS = f"{_PREFIX}workers"
 SCHEDULER_LEASE = f"{_PREFIX}scheduler"
+LAST_SCHEDULER = f"{_PREFIX}scheduler:last"
 
 ALERTS = f"{_PREFIX}alerts"
 ALERT_ORDER = f"{_PREFIX}alerts:order"

@@ -20,8 +20,24 @@ def test_one_event_fires_once_and_resolves_once():
 
 
 def test_a_flicker_or_a_doubt_does_not_resolve():
-    evidence = {0: 0.95, 2: 0.0, 3: 0.95, 4: 0.3, 30: 0.3, 32: 0.95}
+    evidence = {0: 0.95, 2: 0.0, 2.5: 0.95, 4: 0.3, 30: 0.3, 32: 0.95}
     assert timeline(Watcher(), evidence) == [(0, "firing", 0)]
+
+
+def test_a_lone_picture_that_leaves_doubt_does_not_fire():
+    assert timeline(Watcher(), {0: 0.75, 0.5: 0.3}) == []
+
+
+def test_a_cut_away_is_waited_for_as_long_as_the_subject_was_shown():
+    def states(shown_for, away_for):
+        watcher = Watcher()
+        looks = [(0, 0.95), (shown_for, 0.0), (shown_for + away_for, 0.0), (99, 0.95)]
+        found = [watcher.observe(seen("tv", time, value), value, cut=True) for time, value in looks]
+        return [each.state for each in found if each]
+
+    assert states(shown_for=20, away_for=4) == ["firing"]
+    assert states(shown_for=3, away_for=4) == ["firing", "resolved", "firing"]
+    assert states(shown_for=20, away_for=8) == ["firing", "resolved", "firing"]
 
 
 def test_a_second_visit_is_a_second_alert():
@@ -53,8 +69,8 @@ def test_time_while_the_stream_was_down_counts_for_nothing():
 @pytest.mark.parametrize("sensitivity", FIRING_MARKS)
 def test_each_sensitivity_fires_at_its_mark_and_is_explained_so(sensitivity):
     mark = FIRING_MARKS[sensitivity]
-    assert not timeline(Watcher(sensitivity), {0: mark - 0.01})
-    assert timeline(Watcher(sensitivity), {0: mark})
+    assert not timeline(Watcher(sensitivity), {0: mark - 0.01, 2: mark - 0.01})
+    assert timeline(Watcher(sensitivity), {0: mark, 0.5: mark}) == [(0.5, "firing", 0)]
     assert verdict(mark, mark, sensitivity).startswith("It fires")
     assert verdict(mark - 0.01, 0.0, sensitivity).startswith("It does not fire")
 

@@ -6,6 +6,7 @@ from streamd.core.alerting import FIRING_MARKS, Watcher
 from streamd.core.engine import Engine
 from streamd.core.memory import Pooling, Welling
 from streamd.core.scope import Scope
+from streamd.core.zapping import Zapper
 from tests.support.toys import DIMENSIONS, Axis, seen
 
 
@@ -123,3 +124,14 @@ def test_only_a_stream_near_the_mark_gets_a_closer_look(engine):
     near = FIRING_MARKS["normal"] - 0.05
     outcome = engine.feed([seen("far", 0, 0.0), seen("near", 0, near), seen("firing", 0, 1.0)])
     assert outcome.hints == {"near"}
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcd"), st.floats(0, 1)), max_size=40))
+def test_a_zap_decides_as_if_it_weighed_every_stream_each_time(steps):
+    engine, zapper = Engine(DIMENSIONS, Welling(2, 0.0)), Zapper()
+    engine.zap("zap", Axis())
+    zapper.update({})
+    for time, (stream, value) in enumerate(steps):
+        switches = engine.feed([seen(stream, time, value)]).switches
+        expected = zapper.update(engine.scores("zap"))
+        assert [choice for _, choice in switches] == ([expected] if expected else [])

@@ -3,28 +3,14 @@
 import json
 import subprocess
 import sys
-from importlib.resources import files
 
-import av
-import cv2
 import pytest
 from typer.testing import CliRunner
 
 from streamd.cli.main import app
 from streamd.errors import InvalidError
 from streamd.model.towers import PictureTower
-
-
-def write_video(path, scenes):
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", 10, {"g": "20"})
-        stream.width, stream.height = 320, 240
-        for photo, seconds in scenes:
-            picture = cv2.imread(str(files("streamd") / "demo" / "photos" / f"{photo}.jpg"))
-            for _ in range(round(10 * seconds)):
-                frame = av.VideoFrame.from_ndarray(cv2.resize(picture, (320, 240)), "bgr24")
-                container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+from tests.support.videos import write_video
 
 
 @pytest.fixture(scope="module")

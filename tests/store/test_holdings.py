@@ -117,6 +117,16 @@ def test_only_the_leading_scheduler_writes_alerts_and_a_retry_adds_nothing(clien
         assert [event.alert for event in await other.events_after("0")] == [alert]
         assert await other.open() == [alert]
 
+        await each.delete(keys.SCHEDULER_LEASE)
+        assert await leader.lead() == "kept"
+        both = [alert, alert.model_copy(update={"state": "resolved"})]
+        assert [await leader.write(both), await leader.write(both)] == [True, True]
+        assert [event.alert for event in await other.events_after("0")] == both
+
+        await each.delete(keys.SCHEDULER_LEASE)
+        assert await other.lead() == "taken"
+        assert not await leader.write([alert])
+
     ask(story)
 
 

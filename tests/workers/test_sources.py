@@ -1,5 +1,6 @@
 """Each kind of source, from a real server on loopback."""
 
+import re
 import threading
 import time
 import wave
@@ -146,3 +147,20 @@ def test_a_playlist_from_the_network_reaches_no_local_file(folder, web):
     (folder / "local.m3u8").write_text(playlist)
     with pytest.raises(SourceError):
         play(f"{web}/local.m3u8", 0)
+
+
+def test_a_live_playlist_that_stops_growing_is_given_up(folder, web):
+    playlist = (folder / "cat.m3u8").read_text().replace("#EXT-X-ENDLIST", "")
+    (folder / "stuck.m3u8").write_text(re.sub(r"(EXTINF:|DURATION:)[\d.]+", r"\g<1>1", playlist))
+    with pytest.raises(SourceError):
+        play(f"{web}/stuck.m3u8", 60)
+
+
+def test_a_new_size_that_is_announced_only_once_starts_a_new_connection(tmp_path):
+    small, large = (
+        write_video(tmp_path / f"{side}.flv", [("cat", 1)], (side, side)) for side in (64, 128)
+    )
+    header = 13
+    (tmp_path / "both.flv").write_bytes(small.read_bytes() + large.read_bytes()[header:])
+    with pytest.raises(SourceError, match="format has changed"):
+        list(sources.recorded(tmp_path / "both.flv"))

@@ -52,8 +52,9 @@ class Answerer:
             case "still":
                 self._later(request, *self._stills, partial(self._still, request))
             case "try":
-                url = SourceUrl.parse(request["url"])
-                self._later(request, *self._trials, partial(try_source, url))
+                self._later(
+                    request, *self._trials, lambda: try_source(SourceUrl.parse(request["url"]))
+                )
             case "broadcast":
                 self._broadcast(request)
             case "renew" if broadcast := self._broadcasts.get(request["id"]):

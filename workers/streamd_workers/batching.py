@@ -38,7 +38,7 @@ class Batcher:
         self._encode, self._batch_size, self._lanes = encode, batch_size, lanes
         self._waiting: queue.PriorityQueue[_Job] = queue.PriorityQueue()
         self._numbers = itertools.count()
-        self.failure: RuntimeError | None = None
+        self.failure: Exception | None = None
         self.core_seconds = 0.0
         """The CPU time that a picture takes."""
         self.per_second: float | None = None
@@ -56,7 +56,7 @@ class Batcher:
             started, used = time.monotonic(), time.thread_time()
             try:
                 encodings = self._encode(np.stack([job.pixels for job in batch]))
-            except RuntimeError as error:  # As torch reports a lost or full device.
+            except Exception as error:  # noqa: BLE001 (whatever it is, the worker must not run on)
                 self.failure = error
                 return
             self.core_seconds = (time.thread_time() - used) / len(batch)

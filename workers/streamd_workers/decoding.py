@@ -14,6 +14,10 @@ from streamd_workers.ring import CLOCK, Group, Packet, Position, Track
 
 Pixels = NDArray[np.uint8]
 
+_LARGE_SIDE = 1000
+_BT709 = 1
+_UNSCALABLE_COLOURS = {3, 8, *range(10, 18)}  # FFmpeg refuses these. A tint beats no picture.
+
 
 @dataclass(frozen=True)
 class Picture:
@@ -32,6 +36,8 @@ class Picture:
         turns = self._quarter_turns
         if turns % 2:
             width, height = height, width
+        if self.frame.colorspace in _UNSCALABLE_COLOURS:
+            self.frame.colorspace = _BT709
         scaled = self.frame.reformat(width, height, layout, interpolation="AREA", threads=1)
         return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), turns), np.uint8)
 
@@ -59,7 +65,7 @@ class Decoder:
         """The newest sound picture up to this position, if it gives a new one."""
         group = position.group
         if position.index == 0 and position.packet.keyframe and self.keyframes_stand_alone:
-            frame = self._decode(_open(group.track), [position.packet, None])
+            frame = self._decode(_open(group.track, alone=True), [position.packet, None])
             if frame or self._damaged:
                 self._context = self._group = None
                 return _picture(frame, position) if frame else None
@@ -104,11 +110,14 @@ class Decoder:
         return newest
 
 
-def _open(track: Track) -> VideoCodecContext:
+def _open(track: Track, alone: bool = False) -> VideoCodecContext:
     context = cast(VideoCodecContext, av.CodecContext.create(track.decoder, "r"))
     context.thread_count = 1
     # Without "explode", a damaged keyframe comes out patched with grey, and no error.
     context.options = {"err_detect": "explode", "max_pixels": str(LONGEST_SIDE**2)}
+    if alone and min(track.width, track.height) >= _LARGE_SIDE:
+        # A third of the time goes to smoothing block edges that scaling down removes anyway.
+        context.options["skip_loop_filter"] = "all"
     context.extradata = track.extradata
     context.width, context.height = track.width, track.height
     if track.pixel_format:

@@ -79,6 +79,8 @@ class Demuxer:
                 if clock and clock() - arrived > patience:
                     return
                 continue
+            if self._has_new_header(raw):
+                raise SourceError("the video's format has changed")
             if clock:
                 previous, arrived = arrived, clock()
                 step = arrived - previous
@@ -88,6 +90,14 @@ class Demuxer:
             )
             raw.dts, raw.pts = round(decoded * per_second), round(shown * per_second)
             yield Packet(raw, raw.pts / per_second, decoded, size, raw.is_keyframe)
+
+    def _has_new_header(self, raw: "av.Packet[Any]") -> bool:
+        """RTMP sends a new size once, where the decoders of later keyframes would not see it."""
+        return (
+            raw.is_keyframe
+            and raw.has_sidedata("new_extradata")
+            and bytes(raw.get_sidedata("new_extradata")) != self.track.extradata
+        )
 
     def _rotation(self) -> int:
         """PyAV reports a container's rotation only on a picture that it has decoded."""

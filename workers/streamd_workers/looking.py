@@ -60,6 +60,7 @@ class Looker:
         self._ready = threading.Condition()
         self._closed = False
         self._pressing_until = 0.0
+        self._failure: Exception | None = None
         self._due: float | None = None
         self._thread = threading.Thread(target=self._run, name=f"look {stream}", daemon=True)
         self._thread.start()
@@ -68,6 +69,11 @@ class Looker:
     def seconds_without_picture(self) -> float:
         """Waiting for the model is not the stream's fault, and does not count."""
         return 0.0 if self._due else time.monotonic() - self._last_picture_at
+
+    def check(self) -> None:
+        """Raise whatever has stopped the looks, in the thread that can reconnect."""
+        if self._failure:
+            raise self._failure
 
     def press(self) -> None:
         """Put this stream's pictures first for the next few seconds."""
@@ -99,6 +105,9 @@ class Looker:
             except RedisError as error:
                 log.debug("A sample was not stored: %s", error)
                 self.sampler.gate.forget()
+            except Exception as error:  # noqa: BLE001 (`check` raises it again)
+                self._failure = error
+                return
 
     def _next(self) -> _Waiting | None:
         with self._ready:
@@ -118,7 +127,8 @@ class Looker:
         shown_at = time.time() - self._age(sighting, waiting)
         encoding = None
         if sighting.pixels is not None:
-            if not (encoding := self._encode(sighting.pixels, sighting.cause, waiting)):
+            encoding = self._encode(sighting.pixels, sighting.cause, waiting)
+            if encoding is None:
                 self._meter.count("dropped")
                 self.sampler.gate.forget()
                 return

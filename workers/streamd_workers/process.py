@@ -14,8 +14,6 @@ from streamd.settings import Settings
 from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, connect
 
-_NICENESS = 5  # On a shared machine, a person's query goes before the next picture.
-
 log = logging.getLogger(__name__)
 
 
@@ -25,7 +23,6 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
         raise InvalidError("a worker needs --redis URL, the Redis that the server uses")
     if supervised:
         threading.Thread(target=_stop_with_input, daemon=True).start()
-    os.nice(_NICENESS)
     client = connect(settings.redis.get_secret_value())
     pipeline = _wait_for_pipeline(client)
 

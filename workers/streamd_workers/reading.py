@@ -4,7 +4,9 @@ import logging
 import random
 import threading
 import time
+import traceback
 from contextlib import closing
+from pathlib import Path
 
 from streamd.records import State, Status, Stream
 from streamd.store.connection import RedisError
@@ -75,6 +77,10 @@ class Reader:
                 self._report("down", str(error))
             except RedisError:
                 self._report("down", "Redis cannot be reached")
+            except Exception as error:  # noqa: BLE001 (its text or its cause may hold the URL)
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                where = f"{Path(place.filename).name}:{place.lineno}"
+                self._report("down", f"streamd failed on it: {type(error).__name__} at {where}")
             if time.monotonic() - started > STEADY:
                 delay = FIRST_RETRY
             self._stop.wait(delay * random.uniform(0.8, 1.0))
@@ -99,6 +105,7 @@ class Reader:
                     ):
                         raise SourceError("the file was replaced while it played")
                     if look := looker.sampler.push(packet):
+                        looker.check()
                         if looker.seconds_without_picture > LONGEST_WITHOUT_PICTURE:
                             raise SourceError("video arrives, but no picture in it can be decoded")
                         looker.add(look)

@@ -24,6 +24,9 @@ SILENCE = 10.0
 """Seconds without a video packet after which a stream is down."""
 
 _SOCKET_TIMEOUT = 9.0
+_OPENING_SECONDS = 20.0
+_LONGEST_SEGMENT_WAIT = 25.0
+_PLAYLIST_PATIENCE = 16  # FFmpeg counts four for each segment that is overdue.
 _PROBE_SECONDS = 1.0
 _HLS_PROBE_SECONDS = 5.0
 
@@ -65,7 +68,9 @@ def opened(url: SourceUrl) -> Iterator[Demuxer]:
     """FFmpeg's errors quote the URL, so each becomes a SourceError that does not."""
     started = time.monotonic()
     try:
-        with av.open(url.reveal(), options=_options(url), metadata_errors="replace") as container:
+        with av.open(
+            url.reveal(), options=_options(url), timeout=_deadlines(url), metadata_errors="replace"
+        ) as container:
             yield Demuxer(container)
     except av.FFmpegError as error:
         raise SourceError(_reason(error, url, time.monotonic() - started)) from None
@@ -112,6 +117,14 @@ def _received(url: SourceUrl, stop: Event) -> Packets:
     raise SourceError("the source ended the stream")
 
 
+def _deadlines(url: SourceUrl) -> tuple[float, float] | None:
+    """To open, and for a packet. FFmpeg's own timeouts see only a silent socket, and RTCP reports
+    or an unchanging playlist keep one busy."""
+    if url.path:
+        return None
+    return _OPENING_SECONDS, _LONGEST_SEGMENT_WAIT if url.scheme.startswith("http") else SILENCE
+
+
 def _options(url: SourceUrl) -> dict[str, str]:
     options = {"protocol_whitelist": _PROTOCOLS[url.scheme], "format_whitelist": _FORMATS}
     if url.path:
@@ -126,6 +139,7 @@ def _options(url: SourceUrl) -> dict[str, str]:
     return options | {
         "analyzeduration": str(round(probe * 1e6)),
         "fpsprobesize": "0",
+        "m3u8_hold_counters": str(_PLAYLIST_PATIENCE),
         "tls_verify": "1",
         "ca_file": ssl.get_default_verify_paths().cafile or certifi.where(),
     }
@@ -143,7 +157,7 @@ def _reason(error: av.FFmpegError, url: SourceUrl, waited: float) -> str:
     if error.errno == errno.EIO:
         try:
             socket.getaddrinfo(urlsplit(f"//{url.host}").hostname, None)
-        except (socket.gaierror, UnicodeError):
+        except (socket.gaierror, ValueError):
             return "the host name is not known"
         if url.scheme.endswith("s"):
             return "the TLS handshake failed: is the server's certificate trusted here?"

@@ -42,7 +42,7 @@ class Worker:
             pipeline,
             self._holdings,
             encoder.vocabulary,
-            pipeline.make_memory(len(encoder.vocabulary.names)),
+            pipeline.concept_memory(len(encoder.vocabulary.names)),
             encoder.size,
             Batcher(encoder.encode, encoder.batch_size, lanes),
             ThreadPoolExecutor(min(cores, _MOST_DECODERS), "decode"),

@@ -24,6 +24,8 @@ class AlertList(Record):
     alerts: list[AlertView]
     next: str | None
     """The `before` that gives the next page, if there may be one."""
+    event_id: str
+    """Subscribe `after` this to miss nothing that the list does not show."""
 
 
 class NewConcept(Record):
@@ -78,6 +80,7 @@ async def list_alerts(
 ) -> AlertList:
     """Newest first."""
     found: list[AlertView] = []
+    event_id = await services.alerts.last_event_id()
     async for alert in _candidates(services, state == "firing", before, limit):
         if (
             state in (None, alert.state)
@@ -87,8 +90,8 @@ async def list_alerts(
             stale = alert.state == "firing" and alert.stream not in services.engine.live
             found.append(AlertView(**vars(alert), stale=stale))
             if len(found) == limit:
-                return AlertList(alerts=found, next=alert.id)
-    return AlertList(alerts=found, next=None)
+                return AlertList(alerts=found, next=alert.id, event_id=event_id)
+    return AlertList(alerts=found, next=None, event_id=event_id)
 
 
 @router.get("/concepts")

@@ -1,5 +1,6 @@
 """Register, list, change and remove streams."""
 
+import asyncio
 from datetime import datetime
 
 from fastapi import APIRouter
@@ -13,6 +14,8 @@ from streamd.server.admission import admit, admit_url, unused_name
 from streamd.server.services import Given, Services
 from streamd.store.wire import WorkerInfo
 from streamd.validation import describe
+
+_VIEWS_AT_ONCE = 250
 
 router = APIRouter(tags=["streams"])
 
@@ -132,6 +135,8 @@ async def list_workers(services: Given) -> WorkerList:
 async def _views(services: Services, streams: list[Stream]) -> list[StreamView]:
     views = []
     for stream, status in zip(streams, await services.catalog.statuses(streams), strict=True):
+        if len(views) % _VIEWS_AT_ONCE == _VIEWS_AT_ONCE - 1:
+            await asyncio.sleep(0)  # Alerts must not wait for a long list.
         report = services.scheduler.reports.get(stream.name)
         last_look_at = moment(report.sample.shown_at) if report else None
         views.append(StreamView(**vars(status), **stream.model_dump(), last_look_at=last_look_at))
