@@ -1,13 +1,18 @@
 """What this machine lets streamd use."""
 
+import ctypes
 import math
 import os
+import platform
 import resource
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 _MOST_FILES = 65_536
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+_MALLOC_OPTIONS = {_M_TRIM_THRESHOLD: 64 * 2**20, _M_MMAP_THRESHOLD: 32 * 2**20, _M_ARENA_MAX: 2}
 
 
 def usable_cores() -> int:
@@ -39,3 +44,10 @@ def allow_many_sockets() -> None:
     with suppress(ValueError, OSError):  # macOS has a lower limit than the one it reports.
         wanted = _MOST_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_FILES)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def reuse_freed_memory() -> None:
+    """glibc gives large blocks back to the kernel, and each picture then faults them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)

@@ -29,7 +29,7 @@ HEADROOM = 0.7
 """The share of the machine that an estimate fills. Fuller than this, alerts start to wait."""
 
 _MOVING_SHARE = 0.1
-_READING_CORES = 0.005  # For one 1080p30 RTSP stream's packets, as benchmarks/capacity.py finds.
+_READING_CORES = 0.007  # Measured, for the packets of one 1080p30 RTSP stream at 4 Mbit/s.
 _SIZE, _RATE = (1920, 1080), 30
 _ROUNDS = 3
 

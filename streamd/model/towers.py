@@ -18,6 +18,7 @@ from transformers.utils import logging as transformers_logging
 
 from streamd.core.sample import Floats
 from streamd.errors import InvalidError, UnavailableError
+from streamd.model.cpu_tuning import tune
 from streamd.model.graphs import BATCH_SIZES, Forward, Graphs
 from streamd.model.weights import fetch
 
@@ -69,6 +70,14 @@ class PictureTower:
         self._run: Forward = self._forward
         if self._device.type == "cuda":
             self._run = Graphs(self._forward, self.size, self._device)
+        elif self._dtype == torch.float32:
+            tune(self._network)
+
+    @staticmethod
+    def use_threads(count: int) -> None:
+        """For what the calling thread embeds from now on."""
+        if torch.get_num_threads() != count:
+            torch.set_num_threads(count)
 
     @torch.inference_mode()
     def embed(self, pictures: NDArray[np.uint8]) -> Floats:

@@ -95,7 +95,6 @@ class Broadcasts:
             try:
                 worker = relay.worker_of(stream)
                 request: Message = {"op": "broadcast", "stream": stream, "jpeg": as_jpeg}
-                # On Python 3.11, a cancellation that meets a Redis command can get lost.
                 while broadcast.viewers:
                     await relay.tell(worker, conversation, request)
                     request = {"op": "renew"}

@@ -1,12 +1,15 @@
 """Connect to Redis, and check that what it holds is ours to read."""
 
+import asyncio
 import secrets
 import socket
+import sys
 from typing import Any
 
 import redis
 import redis.asyncio
 import redis.asyncio.retry
+from redis.asyncio.connection import AbstractConnection
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
@@ -55,7 +58,22 @@ def connect_async(url: str) -> AsyncClient:
     """For a URL that `connect` has accepted."""
     retry = redis.asyncio.retry.Retry(NoBackoff(), 1)
     pool = redis.asyncio.BlockingConnectionPool.from_url(url, retry=retry, **_OPTIONS)
+    if sys.version_info < (3, 12):
+        pool.connection_class = type("Connection", (_Cancellable, pool.connection_class), {})
     return redis.asyncio.Redis.from_pool(pool)
+
+
+class _Cancellable(AbstractConnection):
+    """redis-py sends under `asyncio.wait_for`, which in Python 3.11 can swallow a cancellation."""
+
+    async def send_packed_command(self, *args: Any, **kwargs: Any) -> None:
+        task = asyncio.current_task()
+        assert task
+        cancellations = task.cancelling()
+        await super().send_packed_command(*args, **kwargs)
+        if task.cancelling() > cancellations:
+            await self.disconnect(nowait=True)  # Its reply must not go to the next command.
+            raise asyncio.CancelledError
 
 
 def process_name() -> str:

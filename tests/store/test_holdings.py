@@ -135,3 +135,22 @@ def test_the_format_is_stamped_and_a_newer_one_is_left_alone(client, url):
     client.set(keys.FORMAT, keys.FORMAT_VERSION + 1)
     with pytest.raises(UnavailableError, match="newer streamd"):
         connect(url)
+
+
+def test_a_task_that_is_using_redis_can_always_be_cancelled(client, ask):
+    async def story(each):
+        async def ping_for_ever():
+            while True:
+                await each.ping()
+
+        for turns in range(40):
+            task = asyncio.create_task(ping_for_ever())
+            await each.ping()
+            for _ in range(turns):
+                await asyncio.sleep(0)
+            task.cancel()
+            await asyncio.wait([task], timeout=5)
+            assert task.cancelled()
+        assert await each.echo("mine") == b"mine"
+
+    ask(story)

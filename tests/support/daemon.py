@@ -86,8 +86,14 @@ class Daemon:
 
     def stop(self):
         if self.process and self.process.poll() is None:
+            family = [psutil.Process(self.process.pid), *self.children()]
             self.process.send_signal(signal.SIGINT)
-            self.process.wait(60)
+            try:
+                self.process.wait(60)
+            except subprocess.TimeoutExpired:
+                for process in filter(psutil.Process.is_running, family):
+                    process.kill()
+                raise
 
     def children(self):
         return psutil.Process(self.process.pid).children(recursive=True)

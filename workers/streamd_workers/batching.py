@@ -4,7 +4,6 @@ import itertools
 import queue
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,9 +11,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from streamd.core.sample import Encoding
+from streamd.model.pictures import PictureEncoder
 from streamd_workers.decoding import Pixels
 
 _SMOOTHING = 0.1
+_MOST_CORES_A_PICTURE = 4
 
 
 @dataclass(order=True, frozen=True)
@@ -22,6 +23,7 @@ class _Job:
     due: float
     number: int
     pixels: Pixels = field(compare=False)
+    pressing: bool = field(compare=False)
     future: Future[Encoding] = field(compare=False)
 
 
@@ -31,11 +33,12 @@ class Batcher:
     A stream has one picture waiting at most, which bounds the line.
     """
 
-    def __init__(
-        self, encode: Callable[[Pixels], list[Encoding]], batch_size: int, lanes: int
-    ) -> None:
-        """`lanes` batches are encoded side by side. An error in the model is kept in `failure`."""
-        self._encode, self._batch_size, self._lanes = encode, batch_size, lanes
+    def __init__(self, encoder: PictureEncoder, cores: int) -> None:
+        """An error in the model is kept in `failure`."""
+        self._encoder = encoder
+        # A core that encodes its own picture does more than cores that share one.
+        self._lanes = lanes = cores if encoder.device == "cpu" else 1
+        self._busy: set[int] = set()
         self._waiting: queue.PriorityQueue[_Job] = queue.PriorityQueue()
         self._numbers = itertools.count()
         self.failure: Exception | None = None
@@ -45,30 +48,40 @@ class Batcher:
         for _ in range(lanes):
             threading.Thread(target=self._run, name="encode", daemon=True).start()
 
-    def submit(self, pixels: Pixels, due: float) -> Future[Encoding]:
-        job = _Job(due, next(self._numbers), pixels, Future())
+    def submit(self, pixels: Pixels, due: float, pressing: bool) -> Future[Encoding]:
+        job = _Job(due, next(self._numbers), pixels, pressing, Future())
         self._waiting.put(job)
         return job.future
 
     def _run(self) -> None:
         while True:
             batch = self._next_batch()
-            started, used = time.monotonic(), time.thread_time()
+            self._busy.add(threading.get_ident())
             try:
-                encodings = self._encode(np.stack([job.pixels for job in batch]))
+                encodings = self._encode(batch)
             except Exception as error:  # noqa: BLE001 (whatever it is, the worker must not run on)
                 self.failure = error
                 return
+            self._busy.remove(threading.get_ident())
+            for job, encoding in zip(batch, encodings, strict=True):
+                job.future.set_result(encoding)
+
+    def _encode(self, batch: list[_Job]) -> list[Encoding]:
+        """A picture that an alert may be waiting for borrows the idle lanes' cores."""
+        idle = self._lanes - len(self._busy) if batch[0].pressing and self._waiting.empty() else 0
+        self._encoder.use_threads(min(1 + idle, _MOST_CORES_A_PICTURE))
+        started, used = time.monotonic(), time.thread_time()
+        encodings = self._encoder.encode(np.stack([job.pixels for job in batch]))
+        if not idle:
             self.core_seconds = (time.thread_time() - used) / len(batch)
             rate = self._lanes * len(batch) / (time.monotonic() - started)
             self.per_second = rate + ((self.per_second or rate) - rate) * (1 - _SMOOTHING)
-            for job, encoding in zip(batch, encodings, strict=True):
-                job.future.set_result(encoding)
+        return encodings
 
     def _next_batch(self) -> list[_Job]:
         batch: list[_Job] = []
         with suppress(queue.Empty):
-            while len(batch) < self._batch_size:
+            while len(batch) < self._encoder.batch_size:
                 job = self._waiting.get(block=not batch)
                 if job.future.set_running_or_notify_cancel():
                     batch.append(job)

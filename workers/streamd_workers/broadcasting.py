@@ -71,6 +71,7 @@ class Broadcast:
 
     def renew(self) -> None:
         self._until = time.monotonic() + LAPSE
+        self._reader.attend(closer_look=False)
 
     def stop(self) -> None:
         self._stop.set()

@@ -1,6 +1,7 @@
 """Work through one connection's looks: decode, gate, encode, remember."""
 
 import logging
+import math
 import threading
 import time
 from collections import deque
@@ -144,9 +145,9 @@ class Looker:
     def _encode(self, pixels: Pixels, cause: Cause, waiting: _Waiting) -> Encoding | None:
         """None if it grew old in the line. The next picture then takes over its place."""
         batcher, now = self._workshop.batcher, time.monotonic()
-        due = now + (0.0 if now < self._pressing_until else PATIENCE[cause])
-        self._due = due = min(due, self._due or due)
-        future = batcher.submit(pixels, due)
+        patience = 0.0 if now < self._pressing_until else PATIENCE[cause]
+        self._due = min(now + patience, self._due or math.inf)
+        future = batcher.submit(pixels, self._due, pressing=not patience)
         while not self._closed:
             with suppress(TimeoutError):
                 encoding = future.result(_RECONSIDER_SECONDS)

@@ -8,7 +8,7 @@ import threading
 import time
 
 from streamd.errors import InvalidError
-from streamd.machine import usable_cores
+from streamd.machine import reuse_freed_memory, usable_cores
 from streamd.records import Pipeline
 from streamd.settings import Settings
 from streamd.store.catalog import stored_pipeline
@@ -23,6 +23,7 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
         raise InvalidError("a worker needs --redis URL, the Redis that the server uses")
     if supervised:
         threading.Thread(target=_stop_with_input, daemon=True).start()
+    reuse_freed_memory()
     client = connect(settings.redis.get_secret_value())
     pipeline = _wait_for_pipeline(client)
 

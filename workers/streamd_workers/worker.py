@@ -36,15 +36,13 @@ class Worker:
         self.name = process_name()
         self._client, self._encoder = client, encoder
         self._holdings = Holdings(client, self.name, pipeline)
-        # A core that encodes its own picture does more than cores that share one.
-        lanes = cores if encoder.device == "cpu" else 1
         self._workshop = Workshop(
             pipeline,
             self._holdings,
             encoder.vocabulary,
             pipeline.concept_memory(len(encoder.vocabulary.names)),
             encoder.size,
-            Batcher(encoder.encode, encoder.batch_size, lanes),
+            Batcher(encoder, cores),
             ThreadPoolExecutor(min(cores, _MOST_DECODERS), "decode"),
         )
         self._readers: dict[str, Reader] = {}

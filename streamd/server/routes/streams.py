@@ -133,7 +133,7 @@ async def list_workers(services: Given) -> WorkerList:
 
 
 async def _views(services: Services, streams: list[Stream]) -> list[StreamView]:
-    views = []
+    views: list[StreamView] = []
     for stream, status in zip(streams, await services.catalog.statuses(streams), strict=True):
         if len(views) % _VIEWS_AT_ONCE == _VIEWS_AT_ONCE - 1:
             await asyncio.sleep(0)  # Alerts must not wait for a long list.

@@ -1,0 +1,47 @@
+import threading
+
+import numpy as np
+
+from streamd_workers.batching import Batcher
+from tests.support.waiting import wait_for
+
+
+class HeldModel:
+    """Answers each picture with its number, once let go."""
+
+    device, batch_size = "cuda:0", 3
+
+    def __init__(self):
+        self.batches, self.go = [], threading.Event()
+
+    def use_threads(self, count):
+        pass
+
+    def encode(self, pictures):
+        self.batches.append(pictures.ravel().tolist())
+        self.go.wait()
+        return [1 / number for number in self.batches[-1]]
+
+
+def submit(batcher, number, due):
+    return batcher.submit(np.array([number]), due, pressing=False)
+
+
+def test_streams_share_batches_in_which_the_first_due_go_first():
+    model = HeldModel()
+    batcher = Batcher(model, cores=8)
+    submit(batcher, 1, due=0)
+    wait_for(lambda: model.batches)
+    futures = {number: submit(batcher, number, due=-number) for number in range(2, 7)}
+    assert futures.pop(5).cancel()
+    model.go.set()
+    assert all(future.result(10) == 1 / number for number, future in futures.items())
+    assert model.batches == [[1], [6, 4, 3], [2]]
+
+
+def test_a_failure_of_the_model_is_kept_for_the_worker_to_stop_on():
+    model = HeldModel()
+    model.go.set()
+    batcher = Batcher(model, cores=1)
+    submit(batcher, 0, due=0)
+    assert isinstance(wait_for(lambda: batcher.failure), ZeroDivisionError)
