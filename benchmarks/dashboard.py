@@ -1,6 +1,5 @@
-"""How quickly and cheaply the dashboard shows video: `python -m benchmarks.dashboard`."""
+"""How quickly and cheaply the dashboard shows video."""
 
-import argparse
 import random
 import statistics
 import tempfile
@@ -16,15 +15,13 @@ import cv2
 import numpy as np
 import psutil
 
+from benchmarks.figures import Figure
+from benchmarks.footage import RATE, SIZE
 from streamd.demo.filming import Frame, frames, write_h264
 from tests.dashboard.browser import Tab, chromium
 from tests.support.cameras import Camera, MediaServer
 from tests.support.daemon import Daemon
 
-Figure = tuple[str, float, str]
-
-SIZE = 1920, 1080
-RATE = 30
 BITS_A_SECOND = 4_000_000
 COUNTER_BITS = 8
 LOOP_SECONDS = 8
@@ -69,7 +66,7 @@ _READ_COUNTER = """async (video, [bits, square]) => {
 }"""
 
 
-def measure(minutes: float) -> list[Figure]:
+def measure(minutes: float) -> Iterator[Figure]:
     """`minutes` is how long the tab's memory is followed. The rest takes about three more."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -87,7 +84,8 @@ def measure(minutes: float) -> list[Figure]:
                 tab.page.add_init_script(_STOPWATCH)
                 tab.open(q="a cat")
                 tab.expect_motion()
-                return [*_switches(tab), *_delay(tab, camera), cost, *_memory(tab, minutes)]
+                yield from (*_switches(tab), *_delay(tab, camera), cost)
+                yield from _memory(tab, minutes)
 
 
 def _film(path: Path) -> Path:
@@ -195,14 +193,3 @@ def _memory(tab: Tab, minutes: float) -> list[Figure]:
         (f"tab's growth over {minutes:g} min", last[0] - first[0], "MB"),
         (f"script heap's growth over {minutes:g} min", last[1] - first[1], "MB"),
     ]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10, help="to follow the tab's memory")
-    for name, value, unit in measure(parser.parse_args().minutes):
-        print(f"{name:<48}{value:>10.2f} {unit}")
-
-
-if __name__ == "__main__":
-    main()

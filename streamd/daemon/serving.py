@@ -76,6 +76,7 @@ def _start_and_run(
 
     workers = plan_workers(settings, redis_url)
     stack.callback(_stop_workers, workers)
+    log.info("Loading the model")
     token = (
         settings.token.get_secret_value()
         if settings.token

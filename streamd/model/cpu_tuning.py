@@ -1,4 +1,4 @@
-"""The same fp32 arithmetic in less time, for a CPU with no bf16."""
+"""The same fp32 arithmetic in less time, on a CPU."""
 
 import math
 from typing import Any
@@ -18,7 +18,7 @@ class _Gelu(torch.nn.Module):
 
 
 class _PackedLinear(torch.nn.Module):
-    """MKL otherwise rearranges the weights for every picture."""
+    """MKL otherwise rearranges the weights for every call."""
 
     def __init__(self, linear: torch.nn.Linear, rows: int) -> None:
         super().__init__()
@@ -29,14 +29,12 @@ class _PackedLinear(torch.nn.Module):
         return torch.ops.mkl._mkl_linear(values, self._packed, self._weight, self._bias, self._rows)
 
 
-def tune(network: Any) -> None:
-    """Change a SigLIP picture network in place, for one picture at a time."""
-    config = network.config
-    if config.hidden_act == "gelu_pytorch_tanh":
+def tune(network: Any, tokens: int) -> None:
+    """Change a SigLIP network in place, for one picture or text of so many tokens at a time."""
+    if network.config.hidden_act == "gelu_pytorch_tanh":
         for layer in network.encoder.layers:
             layer.mlp.activation_fn = _Gelu()
     if torch.backends.mkl.is_available():  # type: ignore[no-untyped-call]
-        patches = (config.image_size // config.patch_size) ** 2
         for name, module in list(network.encoder.named_modules()):
             if isinstance(module, torch.nn.Linear):
-                network.encoder.set_submodule(name, _PackedLinear(module, patches))
+                network.encoder.set_submodule(name, _PackedLinear(module, tokens))

@@ -71,7 +71,7 @@ class PictureTower:
         if self._device.type == "cuda":
             self._run = Graphs(self._forward, self.size, self._device)
         elif self._dtype == torch.float32:
-            tune(self._network)
+            tune(self._network, (self.size // self._network.config.patch_size) ** 2)
 
     @staticmethod
     def use_threads(count: int) -> None:
@@ -106,6 +106,7 @@ class TextTower:
     def __init__(self, model: str) -> None:
         self._network = _load(SiglipTextModel, model, torch.float32)
         self._length: int = self._network.config.max_position_embeddings
+        tune(self._network, self._length)
         self._tokenizer = Tokenizer.from_file(str(fetch(model) / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()

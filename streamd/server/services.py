@@ -1,7 +1,7 @@
 """The long-lived parts behind the API, and their start-up."""
 
 import asyncio
-import logging
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,6 @@ from streamd.store.mail import AsyncMail
 
 _LOADING_PATIENCE = 60.0
 
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -93,9 +92,14 @@ class Services:
         return self._queries
 
     def _load_queries(self) -> Queries:
-        from streamd.model.phrases import QueryReader  # It takes seconds to import.
+        import torch  # These take seconds to import.
 
-        return Queries(QueryReader(self.setup.settings.model, self.setup.settings.data_dir))
+        from streamd.model.phrases import QueryReader
+
+        torch.set_num_threads(1)  # Beside busy workers, further threads only wait for each other.
+        reader = QueryReader(self.setup.settings.model, self.setup.settings.data_dir)
+        gc.freeze()  # Else every full collection walks all those modules, while alerts wait.
+        return Queries(reader)
 
 
 async def _services(connection: HTTPConnection) -> Services:

@@ -26,5 +26,5 @@ def test_the_tuned_network_agrees_with_the_plain_one():
     pixels = torch.rand(1, 3, 224, 224, generator=torch.Generator().manual_seed(0)) * 2 - 1
     with torch.inference_mode():
         expected = plain(pixels).pooler_output
-        tune(plain)
+        tune(plain, tokens=196)
         torch.testing.assert_close(plain(pixels).pooler_output, expected, atol=1e-3, rtol=0)

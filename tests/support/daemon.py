@@ -134,6 +134,6 @@ class Daemon:
     def _is_ready(self):
         assert self.process.poll() is None, self.log
         try:
-            return httpx.get(f"{self.url}/readyz").is_success
+            return self.api.get(f"{self.url}/readyz").is_success
         except httpx.TransportError:
             return False

@@ -23,8 +23,8 @@ class HeldModel:
         return [1 / number for number in self.batches[-1]]
 
 
-def submit(batcher, number, due):
-    return batcher.submit(np.array([number]), due, pressing=False)
+def submit(batcher, number, due, pressing=False):
+    return batcher.submit(np.array([number]), due, pressing)
 
 
 def test_streams_share_batches_in_which_the_first_due_go_first():
@@ -37,6 +37,17 @@ def test_streams_share_batches_in_which_the_first_due_go_first():
     model.go.set()
     assert all(future.result(10) == 1 / number for number, future in futures.items())
     assert model.batches == [[1], [6, 4, 3], [2]]
+
+
+def test_pressing_pictures_go_first_but_starve_no_other():
+    model = HeldModel()
+    batcher = Batcher(model, cores=1)
+    submit(batcher, 1, due=0)
+    wait_for(lambda: model.batches)
+    futures = [submit(batcher, number, due=number, pressing=number > 3) for number in range(2, 9)]
+    model.go.set()
+    assert all(future.result(10) for future in futures)
+    assert model.batches == [[1], [4, 5, 6], [2, 7, 8], [3]]
 
 
 def test_a_failure_of_the_model_is_kept_for_the_worker_to_stop_on():

@@ -1,11 +1,10 @@
 """One model for all of a worker's streams, fed in batches."""
 
+import heapq
 import itertools
-import queue
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,6 +12,9 @@ import numpy as np
 from streamd.core.sample import Encoding
 from streamd.model.pictures import PictureEncoder
 from streamd_workers.decoding import Pixels
+
+PRESSING_IN_A_ROW = 3
+"""Then another picture has a turn, so that none starves."""
 
 _SMOOTHING = 0.1
 _MOST_CORES_A_PICTURE = 4
@@ -28,9 +30,9 @@ class _Job:
 
 
 class Batcher:
-    """The picture that is due first goes first, so every picture's turn comes.
+    """Pressing pictures go first, and within each line the one that is due first.
 
-    A stream has one picture waiting at most, which bounds the line.
+    A stream has one picture waiting at most, which bounds the lines.
     """
 
     def __init__(self, encoder: PictureEncoder, cores: int) -> None:
@@ -39,7 +41,10 @@ class Batcher:
         # A core that encodes its own picture does more than cores that share one.
         self._lanes = lanes = cores if encoder.device == "cpu" else 1
         self._busy: set[int] = set()
-        self._waiting: queue.PriorityQueue[_Job] = queue.PriorityQueue()
+        self._pressing: list[_Job] = []
+        self._others: list[_Job] = []
+        self._pressing_run = 0
+        self._ready = threading.Condition()
         self._numbers = itertools.count()
         self.failure: Exception | None = None
         self.core_seconds = 0.0
@@ -50,7 +55,9 @@ class Batcher:
 
     def submit(self, pixels: Pixels, due: float, pressing: bool) -> Future[Encoding]:
         job = _Job(due, next(self._numbers), pixels, pressing, Future())
-        self._waiting.put(job)
+        with self._ready:
+            heapq.heappush(self._pressing if pressing else self._others, job)
+            self._ready.notify()
         return job.future
 
     def _run(self) -> None:
@@ -68,7 +75,8 @@ class Batcher:
 
     def _encode(self, batch: list[_Job]) -> list[Encoding]:
         """A picture that an alert may be waiting for borrows the idle lanes' cores."""
-        idle = self._lanes - len(self._busy) if batch[0].pressing and self._waiting.empty() else 0
+        may_borrow = batch[0].pressing and not (self._pressing or self._others)
+        idle = self._lanes - len(self._busy) if may_borrow else 0
         self._encoder.use_threads(min(1 + idle, _MOST_CORES_A_PICTURE))
         started, used = time.monotonic(), time.thread_time()
         encodings = self._encoder.encode(np.stack([job.pixels for job in batch]))
@@ -80,9 +88,16 @@ class Batcher:
 
     def _next_batch(self) -> list[_Job]:
         batch: list[_Job] = []
-        with suppress(queue.Empty):
-            while len(batch) < self._encoder.batch_size:
-                job = self._waiting.get(block=not batch)
-                if job.future.set_running_or_notify_cancel():
-                    batch.append(job)
+        with self._ready:
+            while not batch:
+                self._ready.wait_for(lambda: self._pressing or self._others)
+                while len(batch) < self._encoder.batch_size and (self._pressing or self._others):
+                    job = heapq.heappop(self._next_line())
+                    if job.future.set_running_or_notify_cancel():
+                        self._pressing_run = self._pressing_run + 1 if job.pressing else 0
+                        batch.append(job)
         return batch
+
+    def _next_line(self) -> list[_Job]:
+        others_turn = self._others and self._pressing_run >= PRESSING_IN_A_ROW
+        return self._pressing if self._pressing and not others_turn else self._others

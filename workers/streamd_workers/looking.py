@@ -24,11 +24,8 @@ MOST_WAITING = 8
 LONGEST_WAIT = 3.0
 """Seconds after which a look gives way to a later one."""
 
-PATIENCE: dict[Cause, float] = {"stirring": 0.0, "change": 6.0, "age": 20.0}
-"""For how many seconds a picture lets more pressing ones go first, when the model is behind.
-
-One that the scheduler asked about, or that somebody is watching, goes first too.
-"""
+AGED_PATIENCE = 20.0
+"""Seconds for which a picture that is only being refreshed lets changed ones go first."""
 
 _PRESSING_SECONDS = 4.0
 _RECONSIDER_SECONDS = 0.25
@@ -131,8 +128,9 @@ class Looker:
             encoding = self._encode(sighting.pixels, sighting.cause, waiting)
             if encoding is None:
                 self._meter.count("dropped")
-                self.sampler.gate.forget()
+                self.sampler.gate.undo()
                 return
+        self._due = None
         self._meter.count("encoded" if encoding else "gated")
         self._last_picture_at = time.monotonic()
         if self._closed:
@@ -145,16 +143,15 @@ class Looker:
     def _encode(self, pixels: Pixels, cause: Cause, waiting: _Waiting) -> Encoding | None:
         """None if it grew old in the line. The next picture then takes over its place."""
         batcher, now = self._workshop.batcher, time.monotonic()
-        patience = 0.0 if now < self._pressing_until else PATIENCE[cause]
-        self._due = min(now + patience, self._due or math.inf)
-        future = batcher.submit(pixels, self._due, pressing=not patience)
+        self._due = min(now + AGED_PATIENCE * (cause == "age"), self._due or math.inf)
+        pressing = cause == "stirring" or now < self._pressing_until
+        future = batcher.submit(pixels, self._due, pressing)
         while not self._closed:
             with suppress(TimeoutError):
                 encoding = future.result(_RECONSIDER_SECONDS)
-                self._due = None
                 self._meter.count("cpu_seconds", batcher.core_seconds)
                 return encoding
-            is_old = time.monotonic() - waiting.arrived > LONGEST_WAIT
+            is_old = cause == "age" or time.monotonic() - waiting.arrived > LONGEST_WAIT
             if is_old and self._waiting and cause != "stirring" and future.cancel():
                 return None
         future.cancel()

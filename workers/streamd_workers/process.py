@@ -1,5 +1,6 @@
 """A worker as a process: start up, run until signalled, and leave."""
 
+import gc
 import logging
 import os
 import signal
@@ -32,6 +33,7 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
     from streamd_workers.worker import Worker
 
     encoder = PictureEncoder(pipeline.model, settings.data_dir, settings.device, threads=1)
+    gc.freeze()  # Else every full collection walks all of torch, while sockets wait.
     worker = Worker(client, pipeline, encoder, cores or usable_cores())
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=worker.stop).start())

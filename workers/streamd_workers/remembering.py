@@ -42,7 +42,8 @@ class Rememberer:
             self._scores = workshop.vocabulary.concept_scores(self._encoding, self._added)
         self._concepts.add(self._scores, (time - self._time) / TICK)
         self._time = time
-        recount = dict(itertools.islice(self._concepts.levels().items(), RECOUNTED))
+        strongest = itertools.islice(self._concepts.levels().items(), RECOUNTED)
+        recount = {name: round(level, 4) for name, level in strongest}
         sample = Sample(self._stream, time, shown_at, encoding)
         return workshop.holdings.publish(
             Report(sample, recount, workshop.holdings.worker),

@@ -12,7 +12,7 @@ from streamd_workers.ring import Packet, Position, Ring, Track
 Cause = Literal["stirring", "change", "age", "none"]
 """Why a picture is encoded. "stirring" is a change in a scene that was still a moment ago."""
 
-_STIRRING_SECONDS = 3.0
+_STIRRING_SECONDS = 4.5  # Two looks, since the first may catch only the edge of what is coming.
 
 
 @dataclass(frozen=True)

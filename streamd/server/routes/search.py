@@ -5,6 +5,7 @@ from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query
+from typing_extensions import TypedDict
 
 from streamd.core.alerting import FIRING_MARKS, GONE, Sensitivity
 from streamd.core.explaining import verdict
@@ -20,7 +21,7 @@ router = APIRouter(tags=["search"])
 Filter = Annotated[list[str] | None, Query()]
 
 
-class Concept(Record):
+class Concept(TypedDict):
     name: str
     score: float
 
@@ -125,5 +126,5 @@ def _result(
         score=round(float(score), 6),
         match=bool(score >= MATCH),
         would_fire=bool(evidence >= FIRING_MARKS[sensitivity]),
-        concepts=[Concept(name=name, score=round(level, 4)) for name, level in concepts.items()],
+        concepts=[{"name": name, "score": level} for name, level in concepts.items()],
     )
