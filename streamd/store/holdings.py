@@ -16,6 +16,9 @@ from streamd.store.wire import Report, WorkerInfo, pack_report, unpack_report, u
 # Renews the leases held, then takes free ones up to a number. A held lease that has lapsed, as
 # all do when the clock is stepped, is taken again unless another worker was quicker.
 _HOLD = f"""
+if redis.call('SET', '{keys.PIPELINE}', ARGV[2], 'NX') then -- Redis has come back empty.
+    redis.call('SET', '{keys.FORMAT}', {keys.FORMAT_VERSION}, 'NX')
+end
 if redis.call('GET', '{keys.PIPELINE}') ~= ARGV[2] then return {{}} end
 local held = {{}}
 for index = 5, #ARGV do

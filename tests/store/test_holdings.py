@@ -61,6 +61,13 @@ def test_a_stream_belongs_to_one_worker(client):
     assert two.hold([], ["a", "b", "unregistered"], most=3) == {"b"}
 
 
+def test_a_worker_carries_on_when_redis_comes_back_empty(client, ask):
+    client.flushall()
+    ask(lambda each: Catalog(each).streams.put(Stream(name="c", url="/c.mp4"), "new"))
+    assert Holdings(client, "one", PIPELINE).hold([], ["c"], 1) == {"c"}
+    assert int(client.get(keys.FORMAT)) == keys.FORMAT_VERSION
+
+
 def test_a_worker_that_lost_its_lease_can_write_nothing(client):
     one, two = Holdings(client, "one", PIPELINE), Holdings(client, "two", PIPELINE)
     one.hold([], ["a"], 1)
