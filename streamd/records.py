@@ -22,6 +22,7 @@ from streamd.core.alerting import Sensitivity
 from streamd.core.memory import Method, Pooling, Welling, make_memory
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError
+from streamd.text import is_showable
 from streamd.urls import SourceUrl
 
 LONGEST_NAME = 64
@@ -36,7 +37,7 @@ REVEAL = {"reveal": True}
 
 
 def _check_name(name: str) -> str:
-    if not name.isprintable() or "/" in name or name in (".", ".."):
+    if not all(map(is_showable, name)) or "/" in name or name in (".", ".."):
         raise InvalidError("a name may not hold '/' or a control character, or be only dots")
     return name
 

@@ -1,5 +1,6 @@
 """The `streamd` command."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -71,6 +72,8 @@ def _streamd(
 def main() -> None:
     # numpy's products here are small, and its further threads would spin while they wait.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="streamd")
     except StreamdError as error:

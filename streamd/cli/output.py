@@ -8,13 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
+from streamd.text import is_showable
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 _STATE_COLOURS = {"live": "green", "down": "red", "firing": "red", "match": "green"}
 
 
 def emit(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False), flush=True)
+    print(json.dumps(value), flush=True)
 
 
 def say(text: str) -> None:
@@ -41,7 +43,7 @@ def clock(timestamp: str | None, form: str = "%Y-%m-%d %H:%M:%S") -> str:
 
 def printable(text: str) -> str:
     """A query may come from anyone who can make a rule, and must not drive the terminal."""
-    return "".join(each if each.isprintable() or each == "\n" else "\ufffd" for each in text)
+    return "".join(each if is_showable(each) or each == "\n" else "\ufffd" for each in text)
 
 
 def _coloured(cell: str, width: int) -> str:

@@ -9,6 +9,7 @@ import typer
 from streamd.cli.output import JsonOption, emit, note, say, table
 from streamd.client import Client
 from streamd.errors import InvalidError
+from streamd.text import decode
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 NewTags = Annotated[list[str] | None, typer.Option("--tag", help="A tag. May be repeated.")]
@@ -52,8 +53,6 @@ def import_list(
 
     Example: streamd import channels.m3u --tag tv
     """
-    from streamd.text import decode
-
     body = {"text": decode(file.read(), file.name), "tags": tags or []}
     result = Client().request("POST", "streams", "import", body=body)
     if as_json:

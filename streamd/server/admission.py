@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from streamd.errors import InvalidError
 from streamd.records import LONGEST_NAME, NewStream, Origin, Stream
+from streamd.text import is_showable
 from streamd.urls import SourceUrl
 
 _GENERIC_STEMS = {"index", "playlist", "master"}
@@ -53,7 +54,7 @@ def suggest_name(url: SourceUrl) -> str:
 
 
 def tidy_name(text: str) -> str:
-    printable = "".join(each for each in text.replace("/", "-") if each.isprintable())
+    printable = "".join(filter(is_showable, text.replace("/", "-")))
     return printable[:LONGEST_NAME].strip(". ") or "stream"
 
 

@@ -32,7 +32,6 @@ from streamd.store.mail import AsyncMail
 _LOADING_PATIENCE = 60.0
 
 
-
 @dataclass(frozen=True)
 class Setup:
     settings: Settings

@@ -105,6 +105,12 @@ def test_bad_input_is_refused_with_its_cause(daemon, path, body, status, cause):
     assert len(daemon.get("/streams")["streams"]) == 1
 
 
+def test_a_name_may_be_in_any_script(daemon):
+    name = "门 \U0001f468\u200d\U0001f469"
+    daemon.add(name, "rtsp://127.0.0.1:1/a", paused=True)
+    assert name in daemon.cli("ls").stdout
+
+
 def test_a_link_out_of_the_media_folders_is_refused(daemon):
     (link := daemon.folder / "link.mp4").symlink_to("/etc/passwd")
     assert "outside" in daemon.api.post("/streams", json={"url": str(link)}).json()["error"]
