@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import platformdirs
@@ -21,7 +22,9 @@ def installed(package: str, versions: str = "") -> Path:
         if not (finished.exists() and (prefix / "bin" / package).exists()):
             log.info("Installing %s from conda-forge into %s", package, prefix)
             try:
-                asyncio.run(_install(f"{package} {versions}".strip(), prefix))
+                with ThreadPoolExecutor(1) as thread:  # The caller's may have an event loop.
+                    steps = _install(f"{package} {versions}".strip(), prefix)
+                    thread.submit(asyncio.run, steps).result()
             except Exception as error:  # rattler's errors share no other base.
                 raise UnavailableError(
                     f"cannot install {package} from conda-forge ({error}): install it yourself, so "

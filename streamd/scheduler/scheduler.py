@@ -56,6 +56,10 @@ class Scheduler:
     def cancel(self, listener: Follower | Alerter) -> None:
         self.engine.cancel(listener)
 
+    def drop(self, stream: str) -> None:
+        """Take it out of the ranking, until its next sample."""
+        self._tell(self.engine.drop(stream))
+
     def covers(self, scope: Scope, stream: str) -> bool:
         return stream in self._streams and scope.covers(stream, self.engine.tags[stream])
 
@@ -91,7 +95,7 @@ class Scheduler:
             names = [stream.name for stream in streams[start : start + _STREAMS_AT_ONCE]]
             self._take(await self._feed.recent(names))
             for name in set(names) - live:
-                self._tell(self.engine.drop(name))
+                self.drop(name)
         self.rules_changed.set()
         self.in_step.set()
 
@@ -120,7 +124,7 @@ class Scheduler:
     async def _change(self, change: Change) -> None:
         match change.kind:
             case "down":
-                self._tell(self.engine.drop(change.name))
+                self.drop(change.name)
             case "stream" if stream := await self._catalog.streams.find(change.name):
                 self._register(stream.name, stream.tags)
             case "no-stream":
@@ -156,7 +160,7 @@ class Scheduler:
             if self.reports.get(stream) is report and (
                 report.worker not in workers or self._heard_at[stream] < oldest
             ):
-                self._tell(self.engine.drop(stream))
+                self.drop(stream)
 
     @staticmethod
     def _tell(outcome: Outcome) -> None:

@@ -88,7 +88,7 @@ def test_a_broadcast_that_has_ended_sends_no_more_video(recording):
     sent = []
     for packet in packets[:15]:
         sampler.ring.append(packet)
-    reader = SimpleNamespace(sampler=sampler, stream=stream)
+    reader = SimpleNamespace(sampler=sampler, stream=stream, attend=lambda closer_look: None)
     broadcast = Broadcast(reader, False, None, lambda message: sent.append(message) or True)
     wait_for(lambda: any("data" in message for message in sent))
     broadcast.stop()

@@ -124,6 +124,7 @@ async def change_stream(services: Given, name: str, change: StreamChange) -> Str
 @router.delete("/streams/{name}", status_code=204)
 async def remove_stream(services: Given, name: str) -> None:
     await services.catalog.streams.remove(name)
+    services.scheduler.drop(name)  # So that the very next search is without it.
 
 
 @router.get("/workers")
@@ -137,6 +138,8 @@ async def _views(services: Services, streams: list[Stream]) -> list[StreamView]:
     for stream, status in zip(streams, await services.catalog.statuses(streams), strict=True):
         if len(views) % _VIEWS_AT_ONCE == _VIEWS_AT_ONCE - 1:
             await asyncio.sleep(0)  # Alerts must not wait for a long list.
+        if status.state == "live" and stream.name not in services.engine.live:
+            status.state, status.reason = "connecting", "waiting for a picture to be scored"
         report = services.scheduler.reports.get(stream.name)
         last_look_at = moment(report.sample.shown_at) if report else None
         views.append(StreamView(**vars(status), **stream.model_dump(), last_look_at=last_look_at))
