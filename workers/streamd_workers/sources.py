@@ -46,7 +46,10 @@ _FORMATS = (
     "h264,hevc,m4v,mpegvideo,yuv4mpegpipe,mpjpeg,mjpeg,jpeg_pipe,aac,ac3,eac3,mp3,wav,flac,webvtt"
 )
 
+_TIMED_OUT = f"timed out: no video arrived for {SILENCE:.0f} s"
 _REASONS = {
+    av.error.ExitError: _TIMED_OUT,
+    av.error.TimeoutError: _TIMED_OUT,
     av.error.HTTPUnauthorizedError: "the user name or password is wrong or missing (401)",
     av.error.HTTPForbiddenError: "the server forbids access (403)",
     av.error.HTTPNotFoundError: "the server has no stream at this path (404 not found)",
@@ -66,14 +69,16 @@ _REASONS = {
 @contextmanager
 def opened(url: SourceUrl) -> Iterator[Demuxer]:
     """FFmpeg's errors quote the URL, so each becomes a SourceError that does not."""
-    started = time.monotonic()
+    started, container = time.monotonic(), None
     try:
         with av.open(
             url.reveal(), options=_options(url), timeout=_deadlines(url), metadata_errors="replace"
         ) as container:
             yield Demuxer(container)
     except av.FFmpegError as error:
-        raise SourceError(_reason(error, url, time.monotonic() - started)) from None
+        if container is None:
+            raise SourceError(_reason(error, url, time.monotonic() - started)) from None
+        raise SourceError(_REASONS.get(type(error), f"it broke off: {error.strerror}")) from None
 
 
 def recorded(path: Path) -> Packets:
@@ -113,7 +118,7 @@ def _received(url: SourceUrl, stop: Event) -> Packets:
                 return
             yield demuxer.track, packet
     if time.monotonic() - heard >= _SOCKET_TIMEOUT - 1:
-        raise SourceError(f"no video arrived for {SILENCE:.0f} s")
+        raise SourceError(_TIMED_OUT)
     raise SourceError("the source ended the stream")
 
 
@@ -150,8 +155,8 @@ def _reason(error: av.FFmpegError, url: SourceUrl, waited: float) -> str:
         return known
     if url.path:
         return "the file is not a video that FFmpeg can read"
-    if error.errno == errno.ETIMEDOUT or waited >= _SOCKET_TIMEOUT:
-        return f"timed out: no video arrived for {SILENCE:.0f} s"
+    if waited >= _SOCKET_TIMEOUT:  # A silent RTSP handshake is reported as invalid data.
+        return _TIMED_OUT
     if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH):
         return "the host cannot be reached"
     if error.errno == errno.EIO:
