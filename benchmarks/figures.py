@@ -34,7 +34,9 @@ class CpuMeter:
 
 
 def megabytes(processes: Iterable[psutil.Process]) -> float:
-    return sum(process.memory_full_info().pss for process in processes) / 1e6
+    """Their own memory. Mapped files, such as the weights, come and go with other programs."""
+    found = [process.memory_info() for process in processes]
+    return sum(each.rss - each.shared for each in found) / 1e6
 
 
 def p95(values: Iterable[float]) -> float:
