@@ -16,6 +16,10 @@ data_dir:
 # the folder that `serve` started in when listening on loopback, and no folder otherwise.
 media_dirs:
 
+# Where alerts' pictures and clips are kept: a folder, or an fsspec URL such as s3://bucket/streamd
+# that several servers share. With none, `evidence` in the data folder.
+evidence:
+
 # redis://, rediss:// or unix:// URL of Redis 7.0 or newer. With none, streamd runs a private one.
 redis:
 

@@ -20,7 +20,10 @@ from pydantic_settings import (
 from streamd.core.memory import Method
 from streamd.errors import InvalidError
 from streamd.model.weights import DEFAULT_MODEL
-from streamd.records import Name, NewRule, NewStream, Pipeline
+from streamd.records.base import Name
+from streamd.records.pipeline import Pipeline
+from streamd.records.rules import NewRule
+from streamd.records.streams import NewStream
 from streamd.text import decode
 from streamd.validation import describe
 
@@ -42,6 +45,7 @@ class Settings(BaseSettings):
     token: SecretStr | None = Field(None, min_length=1)
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("streamd"))
     media_dirs: Annotated[list[Folder] | None, NoDecode] = None
+    evidence: SecretStr | None = None
     redis: SecretStr | None = None
     workers: int | None = Field(None, ge=0, le=256)
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")

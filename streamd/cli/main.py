@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli import concepts, daemon, queries, rules, streams
+from streamd.cli import alerts, concepts, daemon, lists, queries, rules, streams
 from streamd.cli.calibrate import calibrate
 from streamd.cli.evaluate import evaluate
 from streamd.cli.output import note, say
@@ -27,7 +27,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     },
     "Streams": {
         "add": streams.add,
-        "import": streams.import_list,
+        "import": lists.import_list,
         "ls": streams.ls,
         "edit": streams.edit,
         "rm": streams.rm,
@@ -37,7 +37,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "zap": queries.zap,
         "watch": queries.watch,
         "explain": queries.explain,
-        "alerts": rules.alerts,
+        "alerts": alerts.alerts,
     },
     "Recordings": {"replay": replay, "eval": evaluate, "calibrate": calibrate},
 }

@@ -20,7 +20,7 @@ from streamd.errors import InvalidError, StreamdError, UnavailableError
 from streamd.model.calibration import Calibration
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import fetch
-from streamd.records import Stream
+from streamd.records.streams import Stream
 from streamd.server.admission import admit
 from streamd.server.app import make_app
 from streamd.server.services import Services, Setup

@@ -8,7 +8,7 @@ import platformdirs
 from streamd.demo.filming import frames, write_h264
 from streamd.errors import InvalidError
 from streamd.evaluation.labels import VIDEO_SUFFIXES
-from streamd.records import Stream
+from streamd.records.streams import Stream
 from streamd.server.admission import tidy_name, unused_name
 from streamd.urls import SourceUrl
 

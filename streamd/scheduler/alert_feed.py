@@ -5,7 +5,7 @@ import bisect
 from collections.abc import AsyncIterator, Callable
 
 from streamd.errors import InvalidError
-from streamd.records import Alert
+from streamd.records.alerts import Alert
 from streamd.scheduler.persistence import RETRY_SECONDS, forever
 from streamd.store.alert_log import AlertEvent, AlertLog
 from streamd.store.connection import RedisError

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from streamd.core.alerting import Transition
 from streamd.core.zapping import Choice
-from streamd.records import Alert
+from streamd.records.alerts import Alert
 
 
 @dataclass(eq=False)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from streamd.core.alerting import Watcher
 from streamd.core.query import Query
 from streamd.errors import BusyError, InvalidError
-from streamd.records import Alert, Rule
+from streamd.records.alerts import Alert
+from streamd.records.rules import Rule
 from streamd.scheduler.listeners import Alerter, resolved
 from streamd.scheduler.persistence import RETRY_SECONDS, forever
 from streamd.scheduler.queries import Queries

@@ -5,7 +5,8 @@ from collections.abc import Container, Sequence
 from pathlib import Path, PurePosixPath
 
 from streamd.errors import InvalidError
-from streamd.records import LONGEST_NAME, NewStream, Origin, Stream
+from streamd.records.base import LONGEST_NAME, Origin
+from streamd.records.streams import NewStream, Stream
 from streamd.text import is_showable
 from streamd.urls import SourceUrl
 

@@ -4,7 +4,8 @@ import logging
 from collections.abc import Sequence
 
 from streamd.errors import InvalidError
-from streamd.records import Rule, Stream
+from streamd.records.rules import Rule
+from streamd.records.streams import Stream
 from streamd.scheduler.queries import Queries
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, Named, Records

@@ -10,7 +10,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.process_collector import ProcessCollector
 from prometheus_client.registry import Collector
 
-from streamd.records import Alert, State, Status
+from streamd.records.alerts import Alert
+from streamd.records.streams import State, Status
 from streamd.store.wire import Report, WorkerInfo
 
 _WORKER_COUNTERS = {

@@ -13,7 +13,7 @@ from fastapi.requests import HTTPConnection
 from streamd.core.engine import Engine
 from streamd.errors import UnavailableError
 from streamd.model.vocabulary import Vocabulary
-from streamd.records import Stream
+from streamd.records.streams import Stream
 from streamd.scheduler.alert_feed import AlertFeed
 from streamd.scheduler.queries import Queries
 from streamd.scheduler.scheduler import Scheduler
@@ -26,6 +26,7 @@ from streamd.settings import Settings
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
 from streamd.store.connection import connect_async, process_name
+from streamd.store.evidence import Evidence
 from streamd.store.feed import Feed
 from streamd.store.mail import AsyncMail
 
@@ -53,6 +54,7 @@ class Services:
         self.engine = Engine(dimensions, setup.settings.pipeline.query_memory())
         self.catalog = Catalog(self.redis)
         self.alerts = AlertLog(self.redis, name)
+        self.evidence = Evidence.of(setup.settings)
         self.metrics = Metrics()
         self.scheduler = Scheduler(self.engine, self.catalog, Feed(self.redis), mail)
         self.scheduler.on_report = self.metrics.count_sample

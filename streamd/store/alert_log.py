@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from streamd.records import Alert
+from streamd.records.alerts import Alert
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
 from streamd.store.feed import last_id, was_trimmed_after

@@ -5,16 +5,11 @@ from typing import Generic, Literal, TypeVar
 
 from streamd.core.sample import Floats
 from streamd.errors import ConflictError, InvalidError, NotFoundError
-from streamd.records import (
-    MOST_CONCEPTS,
-    MOST_RULES,
-    MOST_STREAMS,
-    REVEAL,
-    Pipeline,
-    Rule,
-    Status,
-    Stream,
-)
+from streamd.records.base import MOST_STREAMS, REVEAL
+from streamd.records.concepts import MOST_CONCEPTS
+from streamd.records.pipeline import Pipeline
+from streamd.records.rules import MOST_RULES, Rule
+from streamd.records.streams import Status, Stream
 from streamd.store import keys
 from streamd.store.connection import AsyncClient, Client
 from streamd.store.wire import WorkerInfo, pack_vector

@@ -7,7 +7,8 @@ import msgpack
 
 from streamd.core.concepts import ConceptState
 from streamd.core.sample import Floats
-from streamd.records import Pipeline, Status, Stream
+from streamd.records.pipeline import Pipeline
+from streamd.records.streams import Status, Stream
 from streamd.store import keys
 from streamd.store.catalog import LIVE_WORKERS
 from streamd.store.connection import Client

@@ -6,7 +6,7 @@ import msgpack
 import numpy as np
 
 from streamd.core.sample import Encoding, Floats, Sample
-from streamd.records import Record
+from streamd.records.base import Record
 
 Recount = dict[str, float]
 """A stream's strongest remembered concepts, strongest first."""

@@ -7,7 +7,8 @@ import pytest
 
 from streamd.daemon.private_redis import PrivateRedis
 from streamd.errors import ConflictError, UnavailableError
-from streamd.records import Alert, Status, Stream
+from streamd.records.alerts import Alert
+from streamd.records.streams import Status, Stream
 from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog

@@ -5,7 +5,7 @@ import time
 from collections import Counter, deque
 from typing import Literal
 
-from streamd.records import Cost
+from streamd.records.streams import Cost
 
 Quantity = Literal["decoded", "gated", "encoded", "dropped", "cpu_seconds"]
 

@@ -10,7 +10,7 @@ import time
 
 from streamd.errors import InvalidError
 from streamd.machine import reuse_freed_memory, usable_cores
-from streamd.records import Pipeline
+from streamd.records.pipeline import Pipeline
 from streamd.settings import Settings
 from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, connect

@@ -8,13 +8,14 @@ import traceback
 from contextlib import closing
 from pathlib import Path
 
-from streamd.records import State, Status, Stream
+from streamd.records.streams import State, Status, Stream
 from streamd.store.connection import RedisError
 from streamd_workers import sources
 from streamd_workers.demuxing import SourceError
 from streamd_workers.looking import Looker
 from streamd_workers.meter import Meter
 from streamd_workers.planning import KEYFRAME_PATIENCE, LOOK_INTERVAL
+from streamd_workers.ring import Ring
 from streamd_workers.sampling import Sampler
 from streamd_workers.workshop import Workshop
 
@@ -49,6 +50,11 @@ class Reader:
     @property
     def is_alive(self) -> bool:
         return self._thread.is_alive()
+
+    @property
+    def ring(self) -> Ring | None:
+        """The packets that people watch, and that clips are cut from."""
+        return sampler.ring if (sampler := self.sampler) else None
 
     def attend(self, closer_look: bool) -> None:
         """The stream matters just now: it is near a rule's mark, or somebody is watching it."""

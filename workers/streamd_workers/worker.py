@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from streamd.errors import UnavailableError
 from streamd.model.pictures import PictureEncoder
-from streamd.records import Pipeline, Stream
+from streamd.records.pipeline import Pipeline
+from streamd.records.streams import Stream
 from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, RedisError, process_name
 from streamd.store.holdings import Holdings

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from streamd.core.memory import Pooling, Welling
 from streamd.core.sample import Floats
 from streamd.model.vocabulary import Vocabulary
-from streamd.records import Pipeline
+from streamd.records.pipeline import Pipeline
 from streamd.store.holdings import Holdings
 from streamd_workers.batching import Batcher
 from streamd_workers.meter import Meter

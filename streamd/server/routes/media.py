@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
 
 from streamd.errors import UnavailableError
-from streamd.records import Name, Record, Source
+from streamd.records.base import Name, Record
+from streamd.records.streams import Source
 from streamd.server.admission import admit_url
 from streamd.server.services import Given, Services
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
-from streamd.records import Record
+from streamd.records.base import Record
 from streamd.server.access import Access
 
 STATIC = Path(str(files("streamd_dashboard"))) / "static"

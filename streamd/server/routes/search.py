@@ -12,7 +12,7 @@ from streamd.core.explaining import verdict
 from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
 from streamd.errors import ConflictError
-from streamd.records import MOST_STREAMS, Record
+from streamd.records.base import MOST_STREAMS, Record
 from streamd.scheduler.listeners import moment
 from streamd.server.services import Given, Services
 

@@ -4,16 +4,13 @@ import asyncio
 from datetime import datetime
 
 from fastapi import APIRouter
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr
 
-from streamd.errors import ConflictError, InvalidError
-from streamd.records import MOST_STREAMS, NewStream, Origin, Record, Status, Stream, Tags, Url
+from streamd.records.base import Origin, Record, Tags
+from streamd.records.streams import NewStream, Status, Stream, Url
 from streamd.scheduler.listeners import moment
-from streamd.server import playlists
-from streamd.server.admission import admit, admit_url, unused_name
+from streamd.server.admission import admit, admit_url
 from streamd.server.services import Given, Services
-from streamd.store.wire import WorkerInfo
-from streamd.validation import describe
 
 _VIEWS_AT_ONCE = 250
 
@@ -41,25 +38,6 @@ class StreamChange(Record):
     paused: bool | None = None
 
 
-class Playlist(Record):
-    text: str = Field(description="An M3U playlist, or one URL a line")
-    tags: Tags = Field([])
-
-
-class Refusal(Record):
-    line: int
-    error: str
-
-
-class Imported(Record):
-    added: list[str]
-    refused: list[Refusal]
-
-
-class WorkerList(Record):
-    workers: list[WorkerInfo]
-
-
 @router.get("/streams")
 async def list_streams(services: Given) -> StreamList:
     return StreamList(streams=await _views(services, await services.catalog.streams.all()))
@@ -70,35 +48,6 @@ async def add_stream(services: Given, new: NewStream) -> StreamView:
     stream = admit(new, services.setup.media_dirs)
     await services.catalog.streams.put(stream, "new")
     return (await _views(services, [stream]))[0]
-
-
-@router.post("/streams/import")
-async def import_streams(services: Given, playlist: Playlist) -> Imported:
-    """A bad line is named, and the rest go in."""
-    entries = list(playlists.entries(playlist.text))
-    if not 0 < len(entries) <= MOST_STREAMS:
-        raise InvalidError(f"the list must hold from 1 to {MOST_STREAMS:,} URLs")
-    stored = await services.catalog.streams.all()
-    names, by_url = {each.name for each in stored}, {each.url: each.name for each in stored}
-    result = Imported(added=[], refused=[])
-    for entry in entries:
-        try:
-            tags = list(dict.fromkeys([*playlist.tags, *entry.tags]))
-            new = NewStream.model_validate({"name": entry.title, "url": entry.url, "tags": tags})
-            stream = admit(new, services.setup.media_dirs)
-            if stream.url in by_url:
-                raise ConflictError(f"this is the stream '{by_url[stream.url]}' already")
-            stream.name = unused_name(stream.name, names)
-            await services.catalog.streams.put(stream, "new")
-        except ValidationError as error:
-            result.refused.append(Refusal(line=entry.line, error=describe(error.errors())))
-        except (InvalidError, ConflictError) as error:
-            result.refused.append(Refusal(line=entry.line, error=str(error)))
-        else:
-            names.add(stream.name)
-            by_url[stream.url] = stream.name
-            result.added.append(stream.name)
-    return result
 
 
 @router.get("/streams/{name}")
@@ -125,12 +74,6 @@ async def change_stream(services: Given, name: str, change: StreamChange) -> Str
 async def remove_stream(services: Given, name: str) -> None:
     await services.catalog.streams.remove(name)
     services.scheduler.drop(name)  # So that the very next search is without it.
-
-
-@router.get("/workers")
-async def list_workers(services: Given) -> WorkerList:
-    workers = await services.catalog.workers()
-    return WorkerList(workers=[workers[name] for name in sorted(workers)])
 
 
 async def _views(services: Services, streams: list[Stream]) -> list[StreamView]:

@@ -12,7 +12,9 @@ from streamd.core.alerting import Watcher
 from streamd.core.scope import Scope
 from streamd.core.zapping import Choice
 from streamd.errors import InvalidError, StreamdError
-from streamd.records import Alert, Condition, Names, Record, Scoped
+from streamd.records.alerts import Alert
+from streamd.records.base import Names, Record
+from streamd.records.rules import Condition, Scoped
 from streamd.scheduler.listeners import Alerter, Follower
 from streamd.server.services import Given, Services
 from streamd.store.connection import RedisError

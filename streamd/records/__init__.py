@@ -1,0 +1,1 @@
+"""What users register and what streamd tells them, as stored and as sent."""

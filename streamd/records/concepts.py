@@ -1,0 +1,3 @@
+"""Concepts that users add."""
+
+MOST_CONCEPTS = 5_000
