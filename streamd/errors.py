@@ -9,6 +9,10 @@ class InvalidError(StreamdError, ValueError):
     """The input is malformed or past a limit."""
 
 
+class ForbiddenError(StreamdError):
+    """The token's role does not allow it."""
+
+
 class NotFoundError(StreamdError):
     """No stream, rule or concept has that name."""
 
@@ -27,6 +31,7 @@ class BusyError(StreamdError):
 
 STATUSES: dict[type[StreamdError], int] = {
     InvalidError: 422,
+    ForbiddenError: 403,
     NotFoundError: 404,
     ConflictError: 409,
     BusyError: 429,

@@ -13,26 +13,13 @@ from streamd.errors import STATUSES
 from streamd.records.rules import NewRule
 from streamd.records.streams import NewStream
 from streamd.server.access import Access, Guard
-from streamd.server.routes import (
-    alerts,
-    concepts,
-    health,
-    lists,
-    media,
-    page,
-    rules,
-    search,
-    streams,
-    subscriptions,
-    workers,
-)
+from streamd.server.routes import API, health, page
 from streamd.server.safeguards import Safeguards
 from streamd.server.services import Services
 from streamd.store.connection import RedisError
 from streamd.validation import describe
 
 _FAULTS = (*STATUSES, HTTPException, RequestValidationError, ValidationError, RedisError)
-_ROUTES = (search, lists, streams, media, rules, alerts, concepts, workers, subscriptions)
 _KEYS = [*NewStream.model_fields, *NewRule.model_fields]
 
 
@@ -46,7 +33,7 @@ def make_app(services: Services) -> FastAPI:
     )
     app.state.services = services
     app.state.access = Access(services.setup.token)
-    for module in _ROUTES:
+    for module in API:
         app.include_router(module.router, prefix="/api/v1")
     app.include_router(health.router)
     app.include_router(page.router)
