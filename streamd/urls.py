@@ -72,6 +72,12 @@ class SourceUrl:
             raise InvalidError(f"the URL, with its login, is longer than {LONGEST_URL} characters")
         return joined
 
+    def with_login_of(self, other: Self) -> Self:
+        """A camera's login serves all its streams, and goes to no other host."""
+        if self.username or self.password or self.host != other.host:
+            return self
+        return replace(self, username=other.username, password=other.password)
+
     def unmasked_from(self, stored: Self) -> Self:
         """This address as edited from the masked form of `stored`, with the secrets put back."""
         shown = self.parse(str(stored))

@@ -16,27 +16,51 @@ Username = Annotated[str | None, typer.Option(help="The camera's, if not in the 
 Password = Annotated[
     str | None, typer.Option(help="The camera's, if not in the URL. - reads it from stdin.")
 ]
+Substream = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="The camera's small stream, to score in place of the main."),
+]
+Rotate = Annotated[
+    int | None, typer.Option(metavar="DEGREES", help="Turn it clockwise: 0, 90, 180 or 270.")
+]
+VerifyTls = Annotated[
+    bool | None,
+    typer.Option("--verify-tls/--no-verify-tls", help="Check its certificate, as by default."),
+]
+History = Annotated[
+    bool | None, typer.Option("--history/--no-history", help="Keep what it shows, as by default.")
+]
+
+_SOURCES = "RTSP, RTMP, HLS, MJPEG, a snapshot, a live service's page, /dev/videoN or a file."
 
 
 def add(
-    url: Annotated[str, typer.Argument(metavar="URL", help="RTSP, RTMP, HLS, MJPEG or a file.")],
+    url: Annotated[str, typer.Argument(metavar="URL", help=_SOURCES)],
     name: Annotated[str | None, typer.Option(help="Default: made from the URL.")] = None,
     tags: NewTags = None,
     username: Username = None,
     password: Password = None,
+    substream: Substream = None,
+    rotate: Rotate = None,
+    verify_tls: VerifyTls = None,
+    history: History = None,
     as_json: JsonOption = False,
 ) -> None:
     """Register a stream. A file plays at its own pace, in a loop.
 
     Example: streamd add rtsp://admin:secret@192.168.1.20/stream1 --name porch --tag outside
     """
-    body = {
-        "url": _absolute(url),
-        "name": name,
-        "tags": tags or [],
-        "username": username,
-        "password": _password(password),
-    }
+    body = _given(
+        url=_absolute(url),
+        name=name,
+        tags=tags,
+        username=username,
+        password=_password(password),
+        substream=_absolute(substream) if substream else None,
+        rotate=rotate,
+        verify_tls=verify_tls,
+        history=history,
+    )
     stream = Client().request("POST", "streams", body=body)
     emit(stream) if as_json else say(f"Added {stream['name']}. `streamd ls` shows its state.")
 
@@ -57,7 +81,7 @@ def ls(as_json: JsonOption = False) -> None:
     rows = [
         (
             each["name"],
-            each["state"],
+            f"{each['state']}, frozen" if each["frozen"] else each["state"],
             ",".join(each["tags"]),
             each["url"],
             each["reason"] or each["advice"],
@@ -78,23 +102,31 @@ def edit(
     ] = None,
     username: Username = None,
     password: Password = None,
+    substream: Substream = None,
+    rotate: Rotate = None,
+    verify_tls: VerifyTls = None,
+    history: History = None,
     paused: Annotated[
         bool | None, typer.Option("--pause/--resume", help="Stop or start reading it.")
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a stream, or pause it.
+    """Change a stream, or pause it. --substream '' removes its substream.
 
     Example: streamd edit porch --pause
     """
-    change = {
-        "url": url and _absolute(url),
-        "tags": tags and [tag for tag in tags if tag],
-        "username": username,
-        "password": _password(password),
-        "paused": paused,
-    }
-    if all(value is None for value in change.values()):
+    change = _given(
+        url=url and _absolute(url),
+        tags=tags and [tag for tag in tags if tag],
+        username=username,
+        password=_password(password),
+        substream=substream and _absolute(substream),
+        rotate=rotate,
+        verify_tls=verify_tls,
+        history=history,
+        paused=paused,
+    )
+    if not change:
         raise InvalidError("say what to change: `streamd edit --help` lists the options")
     stream = Client().request("PATCH", "streams", name, body=change)
     emit(stream) if as_json else say(f"Changed {name}.")
@@ -107,6 +139,10 @@ def rm(name: Name, as_json: JsonOption = False) -> None:
     """
     Client().request("DELETE", "streams", name)
     emit({"removed": name}) if as_json else say(f"Removed {name}.")
+
+
+def _given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _absolute(url: str) -> str:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     Field,
     PlainSerializer,
     PlainValidator,
@@ -29,6 +30,13 @@ def _write_url(url: SourceUrl, info: SerializationInfo) -> str:
     return url.reveal() if info.context == REVEAL else str(url)
 
 
+def _check_rotation(degrees: int) -> int:
+    if degrees % 90 or abs(degrees) > 360:
+        raise InvalidError("give 0, 90, 180 or 270 degrees, clockwise")
+    return degrees % 360
+
+
+Rotation = Annotated[int, AfterValidator(_check_rotation)]
 Url = Annotated[
     SourceUrl,
     PlainValidator(_parse_url),
@@ -37,9 +45,15 @@ Url = Annotated[
 ]
 State = Literal["waiting", "connecting", "live", "down", "paused"]
 
+_CONNECTION_FIELDS = ("url", "substream", "rotate", "verify_tls")
+
 
 class Source(Record):
+    """What it takes to open one connection."""
+
     url: Url
+    rotate: Rotation = Field(0, description="Degrees clockwise that make the picture upright")
+    verify_tls: bool = True
     username: str | None = Field(None, max_length=256, exclude=True)
     password: SecretStr | None = Field(None, max_length=256, exclude=True)
 
@@ -53,16 +67,36 @@ class Source(Record):
 
 class NewStream(Source):
     name: Name | None = None
+    substream: Url | None = Field(None, description="A smaller picture, scored in place of `url`")
     tags: Tags = []
     paused: bool = False
+    history: bool = True
 
 
 class Stream(Record):
     name: Name
     url: Url
+    substream: Url | None = None
+    rotate: Rotation = 0
+    verify_tls: bool = True
     tags: Tags = []
     paused: bool = False
+    history: bool = True
     origin: Origin = "api"
+
+    @property
+    def shown(self) -> Source:
+        """What people watch, and clips are cut from."""
+        return Source(url=self.url, rotate=self.rotate, verify_tls=self.verify_tls)
+
+    @property
+    def scored(self) -> Source:
+        url = self.substream.with_login_of(self.url) if self.substream else self.url
+        return Source(url=url, rotate=self.rotate, verify_tls=self.verify_tls)
+
+    def connects_like(self, other: Self) -> bool:
+        """False if the change from one to the other needs a new connection."""
+        return all(getattr(self, name) == getattr(other, name) for name in _CONNECTION_FIELDS)
 
 
 class Cost(Record):

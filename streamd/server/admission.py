@@ -37,9 +37,9 @@ def admit(new: NewStream, media_dirs: Sequence[Path], origin: Origin = "api") ->
     return Stream(
         name=new.name or suggest_name(new.url),
         url=admit_url(new.url, media_dirs),
-        tags=new.tags,
-        paused=new.paused,
+        substream=new.substream and admit_url(new.substream, media_dirs),
         origin=origin,
+        **new.model_dump(exclude={"name", "url", "substream"}),
     )
 
 

@@ -2,15 +2,17 @@
 
 import asyncio
 from datetime import datetime
+from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import Field, SecretStr
+from pydantic import BeforeValidator, Field, SecretStr
 
 from streamd.records.base import Origin, Record, Tags
-from streamd.records.streams import NewStream, Status, Stream, Url
+from streamd.records.streams import NewStream, Rotation, Status, Stream, Url
 from streamd.scheduler.listeners import moment
 from streamd.server.admission import admit, admit_url
 from streamd.server.services import Given, Services
+from streamd.urls import SourceUrl
 
 _VIEWS_AT_ONCE = 250
 
@@ -20,8 +22,12 @@ router = APIRouter(tags=["streams"])
 class StreamView(Status):
     name: str
     url: str = Field(description="With its secrets masked")
+    substream: str | None = Field(description="With its secrets masked")
+    rotate: int
+    verify_tls: bool
     tags: list[str]
     paused: bool
+    history: bool
     origin: Origin
     last_look_at: datetime | None
 
@@ -32,10 +38,16 @@ class StreamList(Record):
 
 class StreamChange(Record):
     url: Url | None = None
+    substream: Annotated[Url | None, BeforeValidator(lambda given: given or None)] = Field(
+        None, description="An empty or null one removes it"
+    )
+    rotate: Rotation | None = None
+    verify_tls: bool | None = None
     username: str | None = Field(None, max_length=256)
     password: SecretStr | None = Field(None, max_length=256)
     tags: Tags | None = None
     paused: bool | None = None
+    history: bool | None = None
 
 
 @router.get("/streams")
@@ -57,15 +69,19 @@ async def get_stream(services: Given, name: str) -> StreamView:
 
 @router.patch("/streams/{name}")
 async def change_stream(services: Given, name: str, change: StreamChange) -> StreamView:
-    """A `url` may be sent back with `***` where the stored one has its secrets."""
+    """A `url` or `substream` may be sent back with `***` where the stored one has its secrets."""
     stream = await services.catalog.streams.get(name)
-    if change.url and (url := change.url.unmasked_from(stream.url)) != stream.url:
-        stream.url = admit_url(url, services.setup.media_dirs)
+    if "substream" in change.model_fields_set:
+        before = stream.substream or stream.url
+        stream.substream = change.substream and _edited(services, change.substream, before)
+    if change.url:
+        stream.url = _edited(services, change.url, stream.url)
     password = change.password.get_secret_value() if change.password else None
     stream.url = stream.url.with_login(change.username, password)
-    stream = stream.model_copy(
-        update=change.model_dump(include={"tags", "paused"}, exclude_none=True)
-    )
+    if stream.substream and stream.substream.username and stream.substream.host == stream.url.host:
+        stream.substream = stream.substream.with_login(change.username, password)
+    settings = {"rotate", "verify_tls", "tags", "paused", "history"}
+    stream = stream.model_copy(update=change.model_dump(include=settings, exclude_none=True))
     await services.catalog.streams.put(stream, "existing")
     return (await _views(services, [stream]))[0]
 
@@ -74,6 +90,11 @@ async def change_stream(services: Given, name: str, change: StreamChange) -> Str
 async def remove_stream(services: Given, name: str) -> None:
     await services.catalog.streams.remove(name)
     services.scheduler.drop(name)  # So that the very next search is without it.
+
+
+def _edited(services: Services, given: SourceUrl, stored: SourceUrl) -> SourceUrl:
+    url = given.unmasked_from(stored)
+    return url if url == stored else admit_url(url, services.setup.media_dirs)
 
 
 async def _views(services: Services, streams: list[Stream]) -> list[StreamView]:
