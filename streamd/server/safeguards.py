@@ -1,5 +1,8 @@
 """What every HTTP exchange gets: a limit on the body, and headers that confine the page."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,6 +23,21 @@ _HEADERS = [
 ]
 
 
+Endpoint = TypeVar("Endpoint", bound=Callable[..., object])
+
+_larger_bodies: dict[object, int] = {}
+
+
+def body_limit(size: int) -> Callable[[Endpoint], Endpoint]:
+    """Lets one route take a body of up to `size` bytes."""
+
+    def declare(endpoint: Endpoint) -> Endpoint:
+        _larger_bodies[endpoint] = size
+        return endpoint
+
+    return declare
+
+
 class Safeguards:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -34,8 +52,9 @@ class Safeguards:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if max(declared, received) > LARGEST_BODY:
-                raise HTTPException(413, f"the body is larger than {LARGEST_BODY >> 20} MB")
+            limit = _larger_bodies.get(scope.get("endpoint"), LARGEST_BODY)  # Routed by now.
+            if max(declared, received) > limit:
+                raise HTTPException(413, f"the body is larger than {limit >> 20} MB")
             return message
 
         async def send_with_headers(message: Message) -> None:

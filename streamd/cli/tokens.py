@@ -1,0 +1,61 @@
+"""The commands for named tokens."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from streamd.cli.output import JsonOption, clock, emit, note, say, table
+from streamd.cli.streams import Name
+from streamd.client import Client
+
+app = typer.Typer(
+    help="Named tokens, each with a role.\n\nExample: streamd token add lobby --role view",
+    no_args_is_help=True,
+)
+
+
+@app.command()
+def add(
+    name: Name,
+    role: Annotated[
+        Literal["view", "rules", "admin"],
+        typer.Option(help="view only looks; rules also manages rules; admin does everything."),
+    ] = "view",
+    as_json: JsonOption = False,
+) -> None:
+    """Make a token, and print it. It is shown only this once.
+
+    Example: streamd token add night-shift --role rules
+    """
+    made = Client().request("POST", "tokens", body={"name": name, "role": role})
+    if as_json:
+        emit(made)
+        return
+    note(f"Added {made['name']}, with the role {role}. Keep the token: it is not shown again.")
+    say(made["token"])
+
+
+@app.command()
+def ls(as_json: JsonOption = False) -> None:
+    """List the named tokens.
+
+    Example: streamd token ls
+    """
+    answer = Client().request("GET", "tokens")
+    if as_json:
+        emit(answer)
+    elif not answer["tokens"]:
+        say("No named tokens yet. Make one with `streamd token add NAME`.")
+    else:
+        rows = [(t["name"], t["role"], clock(t["created_at"])) for t in answer["tokens"]]
+        table(("NAME", "ROLE", "CREATED"), rows)
+
+
+@app.command()
+def rm(name: Name, as_json: JsonOption = False) -> None:
+    """Revoke a token. Browsers and subscriptions that use it are cut off.
+
+    Example: streamd token rm night-shift
+    """
+    Client().request("DELETE", "tokens", name)
+    emit({"removed": name}) if as_json else say(f"Revoked {name}.")
