@@ -1,0 +1,71 @@
+"""Find out which stream's video crashed a worker, from the note that the process leaves."""
+
+import faulthandler
+import logging
+import re
+from base64 import b64decode, b64encode
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from fcntl import LOCK_EX, LOCK_NB, flock
+from functools import lru_cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+_MARK = re.compile(r" in <stream (\S+)>$", re.MULTILINE)
+
+log = logging.getLogger(__name__)
+
+
+def blaming(stream: str, work: Callable[..., Result], *arguments: Any) -> Result:
+    """Call `work`. If this thread crashes the process meanwhile, that counts against the stream."""
+    result: Result = _caller_named_for(stream)(work, *arguments)
+    return result
+
+
+@lru_cache(4096)
+def _caller_named_for(stream: str) -> Callable[..., Any]:
+    """All that a crashing Python can still write is the names of the functions that it was in."""
+
+    def call(work: Callable[..., Any], *arguments: Any) -> Any:
+        return work(*arguments)
+
+    name = f"<stream {b64encode(stream.encode()).decode()}>"
+    return FunctionType(call.__code__.replace(co_name=name), globals())
+
+
+@contextmanager
+def noting(folder: Path, worker: str) -> Iterator[None]:
+    """Keep a note open for a crash to be written in. It is locked while the process lives."""
+    path = folder / worker
+    try:
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(exist_ok=True)
+        note = path.with_name(f".{worker}").open("w")
+    except OSError as error:
+        log.warning("A crash cannot be traced to its stream: %s: %s", folder, error.strerror)
+        yield
+        return
+    with note:
+        flock(note, LOCK_EX)
+        Path(note.name).rename(path)  # Only now, or it could be taken for a dead worker's.
+        faulthandler.enable(note, all_threads=False)
+        try:
+            yield
+        finally:
+            faulthandler.disable()
+            path.unlink(missing_ok=True)
+
+
+def culprits(folder: Path) -> Iterator[str]:
+    """The streams that dead workers' notes name. A note is removed once it has been dealt with."""
+    for path in folder.glob("[!.]*"):
+        with suppress(BlockingIOError, FileNotFoundError), path.open() as note:
+            flock(note, LOCK_EX | LOCK_NB)
+            if (text := note.read().strip()) and path.exists():
+                log.error("Worker %s crashed. %s", path.name, text)
+                if found := _MARK.search(text):
+                    yield b64decode(found[1]).decode()
+            path.unlink()
