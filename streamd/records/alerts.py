@@ -1,9 +1,21 @@
 """What a rule raised."""
 
+import secrets
+import time
 from datetime import datetime
 from typing import Literal
 
 from streamd.records.base import Record
+from streamd.records.rules import Kind
+
+ID_PATTERN = r"^[0-9a-f]{1,32}$"
+
+_TIME_DIGITS = 14
+
+
+def new_id() -> str:
+    """Ids sort by age."""
+    return f"{time.time_ns() // 1000:0{_TIME_DIGITS}x}{secrets.token_hex(3)}"
 
 
 class Alert(Record):
@@ -15,3 +27,22 @@ class Alert(Record):
     score: float
     started_at: datetime
     ended_at: datetime | None = None
+    kind: Kind = "seen"
+    reason: str | None = None
+    """Why the stream is down."""
+    silenced: bool = False
+    """It is not delivered. If its silence ends first, it fires again with this unset."""
+
+    @property
+    def raised_at(self) -> float:
+        """The Unix time at which it fired, which may be long after it started."""
+        return int(self.id[:_TIME_DIGITS], 16) / 1e6
+
+    @property
+    def sentence(self) -> str:
+        match self.kind:
+            case "seen":
+                return f'"{self.query}" on {self.stream}'
+            case "absent":
+                return f'no sign of "{self.query}" on {self.stream}'
+        return f"{self.stream} is {self.kind}" + (f": {self.reason}" if self.reason else "")

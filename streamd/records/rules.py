@@ -1,15 +1,44 @@
 """When to raise an alert."""
 
-from pydantic import (
-    Field,
-)
+from datetime import datetime
+from functools import lru_cache
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from streamd.core.alerting import Sensitivity
+from streamd.core.hours import Hours
 from streamd.core.scope import Scope
+from streamd.errors import InvalidError
 from streamd.records.base import Name, Names, Origin, Record, Tags
+from streamd.records.receivers import Notifying
 
 MOST_RULES = 1_000
 LONGEST_LASTING = 86_400
+LONGEST_COOLDOWN = 86_400
+
+Kind = Literal["seen", "absent", "down", "frozen"]
+"""The query is in view, or is not; or the stream itself gives no picture, or always the same."""
+
+_hours = lru_cache(MOST_RULES)(Hours.parse)
+
+
+def _check_hours(text: str) -> str | None:
+    return text if text and _hours(text) else None
+
+
+def _check_zone(name: str) -> str | None:
+    try:
+        return ZoneInfo(name).key if name else None
+    except (KeyError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.lower().replace(" ", "_"):
+                return known
+    raise InvalidError("there is no such time zone: name one like Europe/Berlin, or UTC")
+
+
+_Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=256)]
 
 
 class Scoped(Record):
@@ -29,9 +58,35 @@ class Condition(Scoped):
     for_seconds: float = Field(0.0, ge=0, le=LONGEST_LASTING)
 
 
-class NewRule(Condition):
+class NewRule(Condition, Notifying):
     name: Name
+    query: str = ""
+    kind: Kind = "seen"
+    cooldown_seconds: float = Field(0.0, ge=0, le=LONGEST_COOLDOWN)
+    """The least time between two alerts on one stream."""
+    hours: Annotated[_Line, AfterValidator(_check_hours)] | None = None
+    """When it may raise alerts, such as `mon-fri 22:00-06:00; sat,sun`. With none, always."""
+    time_zone: Annotated[_Line, AfterValidator(_check_zone)] | None = None
     paused: bool = False
+
+    @property
+    def has_query(self) -> bool:
+        return self.kind in ("seen", "absent")
+
+    def is_active_at(self, moment: datetime) -> bool:
+        if not (self.hours and self.time_zone):
+            return True
+        return _hours(self.hours).hold_at(moment.astimezone(ZoneInfo(self.time_zone)))
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        if self.has_query and not self.query:
+            raise InvalidError("'query' is missing: say what to look for")
+        if self.query and not self.has_query:
+            raise InvalidError(f"a rule of the kind '{self.kind}' takes no query")
+        if self.hours and not self.time_zone:
+            raise InvalidError("'hours' need a 'time_zone', such as Europe/Berlin or UTC")
+        return self
 
 
 class Rule(NewRule):

@@ -1,5 +1,6 @@
 """The last few seconds of a stream, still compressed, in whole keyframe groups."""
 
+import time
 from collections import deque
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -16,6 +17,8 @@ RING_SECONDS = 12.0
 
 RING_BYTES = 32 * 2**20
 """Half a minute at 8 Mbit/s. A longer group is cut, and its later part needs the earlier."""
+
+_DATES_KEPT = 32
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,23 @@ class Ring:
         self.newest: Position | None = None
         self._groups: deque[Group] = deque()
         self._size = 0
+        self._dates: deque[tuple[float, float]] = deque(maxlen=_DATES_KEPT)
+
+    @property
+    def groups(self) -> list[Group]:
+        """Oldest first."""
+        return list(self._groups.copy())
+
+    def date(self, picture_time: float, shown_at: float) -> None:
+        """Note the Unix time under which a picture is reported, so that it can be found again."""
+        self._dates.append((picture_time, shown_at))
+
+    def time_of(self, shown_at: float) -> float:
+        """A Unix time on this ring's timeline. It is exact for a picture that was dated."""
+        now = self.newest.packet.time if self.newest else 0.0, time.time()
+        dates = self._dates.copy() or [now]
+        picture_time, dated = min(dates, key=lambda each: abs(each[1] - shown_at))
+        return picture_time + (shown_at - dated)
 
     def append(self, packet: Packet) -> Position:
         if not self._groups or packet.keyframe or self._groups[-1].size > RING_BYTES / 2:

@@ -49,5 +49,6 @@ async def remove_rule(services: Given, name: str) -> None:
 
 
 async def _check(services: Services, rule: Rule, known_streams: list[str]) -> None:
-    await (await services.queries()).read(rule.query)
+    if rule.has_query:
+        await (await services.queries()).read(rule.query)
     await services.catalog.streams.require(set(rule.streams).difference(known_streams))

@@ -1,0 +1,1 @@
+"""What an alert keeps to show what happened: its picture and its clip."""

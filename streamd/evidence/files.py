@@ -1,0 +1,66 @@
+"""Each alert's files in the evidence store."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
+
+import msgpack
+import numpy as np
+
+from streamd.core.sample import Encoding
+from streamd.store.evidence import Evidence
+
+FOLDER = "alerts"
+
+Shown = Literal["picture", "clip"]
+
+NAMES = {"picture": "picture.jpg", "clip": "clip.mp4", "encoding": "encoding.msgpack"}
+
+
+class AlertFiles:
+    def __init__(self, store: Evidence, model: str) -> None:
+        self._store, self._model = store, model
+        # Its own threads: a slow store must not hold up the loop's, which also look up hosts.
+        self._threads = ThreadPoolExecutor(4, "evidence")
+
+    async def read(self, alert_id: str, name: str) -> bytes | None:
+        return await asyncio.wrap_future(
+            self._threads.submit(self._store.read, _path(alert_id, name))
+        )
+
+    async def write(self, alert_id: str, name: str, data: bytes) -> None:
+        await asyncio.wrap_future(
+            self._threads.submit(self._store.write, _path(alert_id, name), data)
+        )
+
+    async def picture(self, alert_id: str) -> bytes | None:
+        """As JPEG. It is there a moment after the alert fires, and never for a stream that is down."""
+        return await self.read(alert_id, "picture")
+
+    async def encoding(self, alert_id: str) -> Encoding | None:
+        """That of the picture, unless it has expired or another model made it."""
+        if not (data := await self.read(alert_id, "encoding")):
+            return None
+        model, embedding, log_partition, ids, logits = msgpack.unpackb(data)
+        if model != self._model:
+            return None
+        return Encoding(
+            np.array(embedding, np.float32),
+            log_partition,
+            np.array(ids, np.int32),
+            np.array(logits, np.float32),
+        )
+
+    def pack(self, encoding: Encoding) -> bytes:
+        fields = (
+            self._model,
+            encoding.embedding.tolist(),
+            float(encoding.log_partition),
+            encoding.concept_ids.tolist(),
+            encoding.concept_logits.tolist(),
+        )
+        return bytes(msgpack.packb(fields, use_single_float=True))
+
+
+def _path(alert_id: str, name: str) -> str:
+    return f"{FOLDER}/{alert_id}/{NAMES[name]}"

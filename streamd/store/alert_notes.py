@@ -1,0 +1,75 @@
+"""What is known of an alert beside its log: its files, its star and its acknowledgement."""
+
+import secrets
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from streamd.errors import InvalidError
+from streamd.store import keys
+from streamd.store.connection import AsyncClient
+
+ACKNOWLEDGED = f"{keys.PREFIX}alerts:acknowledged"
+STARRED = f"{keys.PREFIX}alerts:starred"
+FILES = f"{keys.PREFIX}alerts:files"
+SIGNING = f"{keys.PREFIX}signing"
+
+MOST_STARRED = 10_000
+
+
+@dataclass(frozen=True)
+class Notes:
+    acknowledged_at: float | None
+    starred: bool
+    files: list[str]
+
+
+class AlertNotes:
+    def __init__(self, client: AsyncClient) -> None:
+        self._client = client
+
+    async def of(self, ids: Sequence[str]) -> list[Notes]:
+        if not ids:
+            return []
+        async with self._client.pipeline(transaction=False) as batch:
+            batch.hmget(ACKNOWLEDGED, ids).zmscore(STARRED, ids).hmget(FILES, ids)
+            found = await batch.execute()
+        return [
+            Notes(float(at) if at else None, star is not None, (files or b"").decode().split())
+            for at, star, files in zip(*found, strict=True)
+        ]
+
+    async def acknowledge(self, alert_id: str, wanted: bool) -> None:
+        if wanted:
+            await self._client.hsetnx(ACKNOWLEDGED, alert_id, round(time.time(), 3))
+        else:
+            await self._client.hdel(ACKNOWLEDGED, alert_id)
+
+    async def star(self, alert_id: str, wanted: bool) -> None:
+        if not wanted:
+            await self._client.zrem(STARRED, alert_id)
+        elif await self._client.zcard(STARRED) < MOST_STARRED:
+            await self._client.zadd(STARRED, {alert_id: 0})
+        else:
+            raise InvalidError(f"{MOST_STARRED:,} alerts are starred already: unstar some first")
+
+    async def starred(self, before: str | None = None) -> list[str]:
+        """Newest first."""
+        found = await self._client.zrevrangebylex(STARRED, f"({before}" if before else "+", "-")
+        return [each.decode() for each in found]
+
+    async def set_files(self, alert_id: str, names: Collection[str]) -> None:
+        await self._client.hset(FILES, alert_id, " ".join(names))
+
+    async def with_files(self) -> set[str]:
+        return {each.decode() async for each, _ in self._client.hscan_iter(FILES, count=1000)}
+
+    async def forget_files(self, ids: Collection[str]) -> None:
+        if ids:
+            await self._client.hdel(FILES, *ids)
+
+    async def signing_key(self) -> bytes:
+        """The same for every server. The first to ask makes it."""
+        async with self._client.pipeline() as transaction:
+            transaction.hsetnx(SIGNING, "links", secrets.token_hex(32)).hget(SIGNING, "links")
+            return bytes((await transaction.execute())[1])
