@@ -72,7 +72,9 @@ def evaluate(
         from streamd.evaluation.playback import Playback
 
         with loaded(settings, sensitivity, cache) as (setup, reader):
-            playback = Playback.of(labelled, read_all(reader, texts, fits), setup, reach)
+            playback = Playback.of(
+                labelled, read_all(reader, texts, labelled.videos, fits), setup, reach
+            )
             comparison = compare(playback, reader.embed_texts(texts), reader.vocabulary)
 
     with printing():

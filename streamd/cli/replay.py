@@ -66,7 +66,7 @@ def replay(
 
         narrator = Narrator()
         with loaded(settings, sensitivity, cache) as (setup, reader):
-            for tick in setup.replay(videos, read_all(reader, texts)):
+            for tick in setup.replay(videos, read_all(reader, texts, videos)):
                 for line in tick.lines:
                     if as_json:
                         print(json.dumps(vars(line)))
@@ -92,12 +92,12 @@ def choose_cache(cache: Path | None, no_cache: bool) -> Path | None:
 def check_queries(texts: Iterable[str], source: Path | str) -> list[str]:
     """Finds the faults that can be found without the model."""
     from streamd.evaluation.sheets import quoted
-    from streamd.model.wording import plain_phrase
+    from streamd.language.grammar import parse
 
     checked = []
     for text in texts:
         try:
-            plain_phrase(text)
+            parse(text)
         except InvalidError as error:
             raise InvalidError(f"{source}: {quoted(text)}: {error}") from None
         checked.append(text)

@@ -11,7 +11,17 @@ from numpy.typing import NDArray
 
 from streamd.core.memory import Memory
 from streamd.core.query import Query, probabilities
-from streamd.core.sample import STRONGEST_CONCEPTS, TICK, Encoding, Encodings, Floats, Sample
+from streamd.core.sample import (
+    STRONGEST_CONCEPTS,
+    TICK,
+    WHOLE_PICTURE,
+    Encoding,
+    Encodings,
+    Floats,
+    Past,
+    Sample,
+    zone_of,
+)
 
 CUT_COSINE = 0.7
 """Successive embeddings less alike than this show different scenes."""
@@ -101,18 +111,40 @@ class Board:
         """Like `score`, for queries that were added. Several come as rows by queries by depth."""
         return np.moveaxis(self._probability[: self._used, :, columns], 1, -1)
 
-    def recall(self, scored: Floats, streams: Sequence[str], *memories: Memory) -> list[Floats]:
-        """For each memory, what it makes of `scored` on each stream's best region."""
+    def recall(
+        self, scored: Floats, streams: Sequence[str], *memories: Memory, zone: str | None = None
+    ) -> list[Floats]:
+        """For each memory, what it makes of `scored` on each stream's best region.
+
+        With a zone, only its regions count, and a stream that lacks it gets NaN.
+        """
         regions = [self._rows[stream] for stream in streams]
         rows = np.array([row for each in regions for row in each.values()], np.intp)
         scored, ticks = scored[rows], self._ticks[rows]
         if scored.ndim > ticks.ndim:
             ticks = ticks[:, np.newaxis]
         levels = [memory.recall(scored, ticks) for memory in memories]
+        if zone:
+            outside = [
+                zone_of(name).casefold() != zone.casefold() for each in regions for name in each
+            ]
+            for each_level in levels:
+                each_level[outside] = np.nan
         if len(rows) == len(streams):
             return levels
         starts = np.cumsum([0, *map(len, regions[:-1])])
-        return [np.maximum.reduceat(each, starts, axis=0) for each in levels]
+        return [np.fmax.reduceat(each, starts, axis=0) for each in levels]
+
+    def past(self, streams: Sequence[str]) -> Past:
+        """The kept encodings of these streams' whole pictures."""
+        streams = [stream for stream in streams if WHOLE_PICTURE in self._rows[stream]]
+        rows = np.array([self._rows[stream][WHOLE_PICTURE] for stream in streams], np.intp)
+        began = self._time[rows, np.newaxis] - self._encoded_at[rows]
+        ended = np.pad(began[:, 1:], ((0, 0), (0, 1)))
+        which, places = kept = np.nonzero(self._ticks[rows])
+        encodings = Encodings(*(array[rows[which], places] for array in self._fields()))
+        names = [streams[each] for each in which]
+        return Past(names, began[kept].tolist(), ended[kept].tolist(), encodings)
 
     def looks(self, query: Query, stream: str) -> list[Look]:
         """The kept encodings of the stream's likeliest region, newest first."""

@@ -6,16 +6,20 @@ The daemon's scheduler and `replay` are the two drivers of this class.
 from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
 from streamd.core.alerting import EVIDENCE, Transition, Watcher
 from streamd.core.attention import near_mark
 from streamd.core.board import CUT_COSINE, Board, depth_for, rounds
+from streamd.core.combination import Combination
+from streamd.core.formula import Seen
 from streamd.core.memory import Memory
 from streamd.core.query import Query
 from streamd.core.sample import Floats, Sample
 from streamd.core.scope import EVERYWHERE, Scope
+from streamd.core.weighing import Recall, Weighing
 from streamd.core.zapping import NO_GUESS, Choice, Zapper
 
 
@@ -33,6 +37,9 @@ class _Standing:
     """All that stands on one query."""
 
     scores: dict[str, float]
+    weighing: Weighing
+    plain: str | None
+    """The key of its one term, where it is no more than that."""
     zaps: dict[Hashable, tuple[Scope, Zapper]] = field(default_factory=dict)
     watches: dict[Hashable, tuple[Scope, Watcher]] = field(default_factory=dict)
 
@@ -44,18 +51,24 @@ class Engine:
         self.live: dict[str, Sample] = {}
         """The newest sample of each stream that is in the ranking."""
         self.tags: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
-        self._standing: dict[str, _Standing] = {}  # In the order of the board's queries.
+        self._standing: dict[str, _Standing] = {}
+        self._columns: dict[str, int] = {}
+        """Where the board has each standing term."""
         self._query_of: dict[Hashable, str] = {}
 
     def rank(self, query: Query, scope: Scope = EVERYWHERE) -> tuple[list[str], Floats, Floats]:
         """The live streams in scope, in no order, with their scores and their alert evidence."""
-        if query.key in self._standing:
-            scored = self.board.standing(list(self._standing).index(query.key))
-        else:
-            scored = self.board.score(query)
-        streams = self._covered(scope)
-        scores, evidence = self.board.recall(scored, streams, self.memory, EVIDENCE)
+        standing, streams = self._standing.get(query.key), self._covered(scope)
+        weighing = standing.weighing if standing else self._weighing(query)
+        scores, evidence = weighing.levels(streams, self._recall(weighing.query))
         return streams, scores, evidence
+
+    def parts(self, query: Query, streams: Sequence[str]) -> dict[Seen, Floats]:
+        """Each part's score on these live streams, NaN where unknown. A plain query has none."""
+        if not isinstance(query, Combination):
+            return {}
+        recall = self._recall(query)
+        return {leaf: recall(leaf, streams)[0] for leaf in query.leaves}
 
     def scores(self, key: Hashable) -> Mapping[str, float]:
         """Every live stream's score for the query of a zap or watch."""
@@ -87,8 +100,8 @@ class Engine:
         standing.zaps.pop(key, None)
         standing.watches.pop(key, None)
         if not standing.zaps and not standing.watches:
-            self.board.remove_query(list(self._standing).index(query_key))
             del self._standing[query_key]
+            self._remove_columns(standing.weighing.query.terms.values())
 
     def feed(self, samples: Iterable[Sample]) -> Outcome:
         """Take samples, each stream's in order. A sample puts its stream in the ranking."""
@@ -131,6 +144,8 @@ class Engine:
         switches = self.drop(stream).switches
         self.board.forget(stream)
         self.tags.pop(stream, None)
+        for standing in self._standing.values():
+            standing.weighing.forget(stream)
         return Outcome(switches, self._close_events(stream, removed=True).transitions)
 
     def _close_events(self, stream: str, removed: bool) -> Outcome:
@@ -151,19 +166,65 @@ class Engine:
     def _stand(self, key: Hashable, query: Query) -> _Standing:
         self.cancel(key)
         if query.key not in self._standing:
-            self.board.add_query(query)
-            self._standing[query.key] = standing = _Standing({})
+            weighing = self._weighing(query)
+            for term in weighing.query.terms.values():
+                if term.key not in self._columns:
+                    self._columns[term.key] = len(self.board.queries)
+                    self.board.add_query(term)
+            plain = None if isinstance(query, Combination) else query.key
+            self._standing[query.key] = standing = _Standing({}, weighing, plain)
             streams, scores, _ = self.rank(query)
             standing.scores.update(zip(streams, scores.tolist(), strict=True))
         self._query_of[key] = query.key
         return self._standing[query.key]
+
+    def _remove_columns(self, terms: Iterable[Query]) -> None:
+        standing = (each.weighing.query.terms.values() for each in self._standing.values())
+        needed = {term.key for each in standing for term in each}
+        for column in sorted({self._columns[term.key] for term in terms}, reverse=True):
+            if self.board.queries[column].key not in needed:
+                self.board.remove_query(column)
+        self._columns = {term.key: column for column, term in enumerate(self.board.queries)}
+
+    def _weighing(self, query: Query) -> Weighing:
+        weighing = Weighing(combination := Combination.of(query), self.live)
+        if combination.timed:
+            if combination.past:
+                weighing.recollect(combination.past)
+            weighing.recollect(self.board.past(list(self.live)))
+        return weighing
+
+    def _recall(self, query: Combination) -> Recall:
+        @cache
+        def scored(text: str) -> Floats:
+            column = self._columns.get((term := query.terms[text]).key)
+            return self.board.score(term) if column is None else self.board.standing(column)
+
+        def recall(leaf: Seen, streams: Sequence[str]) -> Floats:
+            memories = self.memory, EVIDENCE
+            return np.stack(
+                self.board.recall(scored(leaf.term), streams, *memories, zone=leaf.zone)
+            )
+
+        return recall
+
+    def _levels(self, streams: list[str]) -> Floats:
+        """Scores and evidence, by streams, by standing queries. Call it once for each sample."""
+        terms = np.stack(self.board.recall(self.board.standing(), streams, self.memory, EVIDENCE))
+        standing = self._standing.values()
+        levels = terms[:, :, [self._columns.get(each.plain or "", 0) for each in standing]]
+        for place, each in enumerate(standing):
+            if each.plain is None:
+                recall = self._recall(each.weighing.query)
+                levels[:, :, place] = each.weighing.levels(streams, recall, advance=True)
+        return levels
 
     def _advance(self, samples: Sequence[Sample], outcome: Outcome) -> None:
         if not self._standing:
             return
         newest = {sample.stream: sample for sample in samples}
         streams = list(newest)
-        scores, evidence = self.board.recall(self.board.standing(), streams, self.memory, EVIDENCE)
+        scores, evidence = self._levels(streams)
         cuts = {stream: self.board.follows_cut(sample) for stream, sample in newest.items()}
         near = near_mark(evidence)
         near &= np.array([[sample.encoding is not None] for sample in newest.values()])

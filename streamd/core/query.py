@@ -29,6 +29,11 @@ class Query(Protocol):
 def probabilities(queries: Sequence[Query], encodings: Encodings) -> Floats:
     """Score every encoding for every query, in one matrix product. Queries by encodings."""
     cosines = encodings.embedding @ np.concatenate([query.directions for query in queries]).T
+    return split_probabilities(queries, cosines, encodings)
+
+
+def split_probabilities(queries: Sequence[Query], cosines: Floats, encodings: Encodings) -> Floats:
+    """`cosines` has a column for each of the queries' directions, in order."""
     result = np.empty((len(queries), len(cosines)), np.float32)
     start = 0
     for row, query in enumerate(queries):

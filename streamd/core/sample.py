@@ -51,6 +51,22 @@ class Encodings:
         )
 
 
+@dataclass(frozen=True)
+class Past:
+    """Whole pictures that streams showed, one a row, each stream's oldest first."""
+
+    streams: Sequence[str]
+    began: Sequence[float]
+    ended: Sequence[float]
+    """Like `began`, in seconds before the stream's newest sample."""
+    encodings: Encodings
+
+
+def zone_of(region: str) -> str:
+    """A region is a zone's name or the whole picture, and `/` with more for a crop of either."""
+    return region.partition("/")[0]
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     stream: str

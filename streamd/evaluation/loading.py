@@ -1,15 +1,19 @@
 """The model and the user's settings, made ready for a replay."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from streamd.core.alerting import Sensitivity
+from streamd.core.combination import combine
+from streamd.core.formula import leaves
 from streamd.core.query import Query
 from streamd.core.sample import Encoding
 from streamd.errors import InvalidError
 from streamd.evaluation.replay import Setup
 from streamd.evaluation.sheets import quoted
+from streamd.language.grammar import parse
+from streamd.language.references import with_streams
 from streamd.model.cache import EmbeddingCache
 from streamd.model.calibration import LeftOut
 from streamd.model.phrases import QueryReader
@@ -39,13 +43,18 @@ def loaded(
 
 
 def read_all(
-    reader: QueryReader, texts: Iterable[str], fits: LeftOut | None = None
+    reader: QueryReader, texts: Iterable[str], streams: Collection[str], fits: LeftOut | None = None
 ) -> dict[str, Query]:
     """By text. An error names the query, since there may be hundreds."""
     queries: dict[str, Query] = {}
     for text in texts:
         try:
-            queries[text] = reader.read(text, fits.for_query(text) if fits else None)
+            formula = with_streams(parse(text), streams)
+            terms = [leaf.term for leaf in leaves(formula)]
+            read = {
+                each: reader.read(each, fits.for_query(each) if fits else None) for each in terms
+            }
+            queries[text] = combine(formula, read)
         except InvalidError as error:
             raise InvalidError(f"{quoted(text)}: {error}") from None
     return queries

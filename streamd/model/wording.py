@@ -4,11 +4,11 @@ import re
 import unicodedata
 
 from streamd.errors import InvalidError
+from streamd.model.emoji import spell_emoji
 from streamd.model.vocabulary import listing
 
-LONGEST_QUERY = 200
+LONGEST_PHRASE = 200
 
-_OPERATOR = re.compile(r"\b(?:AND|OR|NOT)\b")
 _EDGE_MARKS = " .,;:!?¿¡…。？！\"'“”‘«»`"  # noqa: RUF001
 
 _REQUEST = re.compile(
@@ -65,14 +65,11 @@ _SYNONYMS = {
 
 def plain_phrase(text: str) -> str:
     """What a query asks to see: "Is there a dog?" and "dogs" both give "dog"."""
-    if len(text) > LONGEST_QUERY:
-        raise InvalidError(f"The query has {len(text)} characters; the limit is {LONGEST_QUERY}.")
-    if operator := _OPERATOR.search(text):
-        raise InvalidError(
-            f"Phrases cannot be combined with {operator[0]}. "
-            f"To use it as an ordinary word, write {operator[0].lower()!r}."
-        )
-    text = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    if len(text) > LONGEST_PHRASE:
+        raise InvalidError(f"A phrase has {len(text)} characters; the limit is {LONGEST_PHRASE}.")
+    text = unicodedata.normalize("NFKC", spell_emoji(text)).replace(
+        "\N{RIGHT SINGLE QUOTATION MARK}", "'"
+    )
     printable = "".join(each for each in " ".join(text.split()) if each.isprintable())
     phrase = printable.lower().strip(_EDGE_MARKS)
     if not phrase:

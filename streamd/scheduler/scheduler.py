@@ -37,7 +37,7 @@ class Scheduler:
         self.rules_changed = asyncio.Event()
         self.on_report: Callable[[Report], None] = lambda report: None
         self._catalog, self._feed, self._mail = catalog, feed, mail
-        self._streams: set[str] = set()
+        self.streams: set[str] = set()
         self._heard_at: dict[str, float] = {}
 
     async def run(self) -> None:
@@ -61,7 +61,7 @@ class Scheduler:
         self._tell(self.engine.drop(stream))
 
     def covers(self, scope: Scope, stream: str) -> bool:
-        return stream in self._streams and scope.covers(stream, self.engine.tags[stream])
+        return stream in self.streams and scope.covers(stream, self.engine.tags[stream])
 
     async def _follow(self) -> None:
         try:
@@ -82,7 +82,7 @@ class Scheduler:
         await self._feed.skip_to_end()
         streams = await self._catalog.streams.all()
         statuses = await self._catalog.statuses(streams)
-        for name in self._streams - {stream.name for stream in streams}:
+        for name in self.streams - {stream.name for stream in streams}:
             self._remove(name)
         for stream in streams:
             self._register(stream.name, stream.tags)
@@ -133,11 +133,11 @@ class Scheduler:
                 self.rules_changed.set()
 
     def _register(self, stream: str, tags: list[str]) -> None:
-        self._streams.add(stream)
+        self.streams.add(stream)
         self._tell(self.engine.set_tags(stream, frozenset(tags)))
 
     def _remove(self, stream: str) -> None:
-        self._streams.discard(stream)
+        self.streams.discard(stream)
         self.reports.pop(stream, None)
         self._heard_at.pop(stream, None)
         self._tell(self.engine.remove(stream))

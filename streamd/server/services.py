@@ -72,10 +72,10 @@ class Services:
                 for part in (self.scheduler, self.alert_feed, self.relay):
                     tasks.create_task(part.run())
                 self._queries = queries = await asyncio.to_thread(self._load_queries)
+                await self.scheduler.in_step.wait()
                 await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
                 rules = StandingRules(self.scheduler, self.catalog, queries, self.alerts)
                 tasks.create_task(rules.run())
-                await self.scheduler.in_step.wait()
                 self.loaded.set()
         finally:
             await self.redis.aclose()
@@ -100,7 +100,7 @@ class Services:
         torch.set_num_threads(1)  # Beside busy workers, further threads only wait for each other.
         reader = QueryReader(self.setup.settings.model, self.setup.settings.data_dir)
         gc.freeze()  # Else every full collection walks all those modules, while alerts wait.
-        return Queries(reader)
+        return Queries(reader, self.scheduler.streams)
 
 
 async def _services(connection: HTTPConnection) -> Services:

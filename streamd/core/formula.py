@@ -1,0 +1,120 @@
+"""How the parts of a query combine. NaN is "unknown", as for a zone that a stream lacks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from typing import Protocol
+
+import numpy as np
+
+from streamd.core.sample import Floats
+
+CLEAR_LEAD = 2.0
+"""Log-odds by which one picture must lead another for "more" to be as likely as not."""
+
+
+@dataclass(frozen=True)
+class Seen:
+    term: str
+    zone: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.term} @{self.zone}" if self.zone else self.term
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Formula"
+
+
+@dataclass(frozen=True)
+class And:
+    parts: tuple["Formula", ...]
+
+
+@dataclass(frozen=True)
+class Or:
+    parts: tuple["Formula", ...]
+
+
+@dataclass(frozen=True)
+class Then:
+    """`second` began at most `seconds` after `first` was seen without it."""
+
+    first: "Formula"
+    second: "Formula"
+    seconds: float
+
+
+@dataclass(frozen=True)
+class More:
+    """More of `part`, or less, than on another stream, or than on this one `seconds` ago."""
+
+    part: Seen
+    less: bool = False
+    stream: str | None = None
+    seconds: float = 0.0
+
+
+Formula = Seen | Not | And | Or | Then | More
+
+
+class Sight(Protocol):
+    """The probabilities that a formula is worked out from. The arrays broadcast together."""
+
+    def seen(self, leaf: Seen) -> Floats: ...
+
+    def elsewhere(self, leaf: Seen, stream: str) -> Floats: ...
+
+    def earlier(self, node: Then | More) -> Floats:
+        """What `trace` gave: at its strongest within a `Then`'s limit, or at a `More`'s moment."""
+
+
+def level(formula: Formula, sight: Sight) -> Floats:
+    found: Floats
+    match formula:
+        case Seen():
+            found = sight.seen(formula)
+        case Not(part):
+            found = 1 - level(part, sight)
+        case And(parts):
+            found = reduce(np.multiply, (level(part, sight) for part in parts))
+        case Or(parts):
+            found = reduce(np.fmax, (level(part, sight) for part in parts))
+        case Then(_, second):
+            found = sight.earlier(formula) * level(second, sight)
+        case More(part, less, stream):
+            other = sight.elsewhere(part, stream) if stream else sight.earlier(formula)
+            lead = _log_odds(sight.seen(part)) - _log_odds(other)
+            found = 1 / (1 + np.exp(CLEAR_LEAD + (lead if less else -lead)))
+    return found
+
+
+def trace(node: Then | More, sight: Sight) -> Floats:
+    """What a node must remember of the present."""
+    if isinstance(node, More):
+        return sight.seen(node.part)
+    return level(And((node.first, Not(node.second))), sight)
+
+
+def walk(formula: Formula) -> Iterator[Formula]:
+    """Every node, parts first."""
+    match formula:
+        case Not(part) | More(part):
+            yield from walk(part)
+        case And(parts) | Or(parts):
+            for each in parts:
+                yield from walk(each)
+        case Then(first, second):
+            yield from walk(first)
+            yield from walk(second)
+    yield formula
+
+
+def leaves(formula: Formula) -> list[Seen]:
+    return list(dict.fromkeys(node for node in walk(formula) if isinstance(node, Seen)))
+
+
+def _log_odds(probability: Floats) -> Floats:
+    bounded = np.clip(probability, 1e-12, 1 - 1e-6)
+    return np.asarray(np.log(bounded) - np.log1p(-bounded), np.float32)

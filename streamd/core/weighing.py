@@ -1,0 +1,73 @@
+"""A query's score and alert evidence on live streams, from those of its terms."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamd.core.combination import Combination
+from streamd.core.formula import More, Seen, Then, level, trace
+from streamd.core.sample import Floats, Past, Sample
+from streamd.core.trails import Trail
+
+Recall = Callable[[Seen, Sequence[str]], Floats]
+"""Two rows, the scores and the evidence, with a column for each of these live streams."""
+
+_EVIDENCE = 1
+
+
+class Weighing:
+    def __init__(self, query: Combination, live: Mapping[str, Sample]) -> None:
+        self.query, self.live = query, live
+        self.trails = {node: Trail(node) for node in query.timed}
+
+    def levels(self, streams: Sequence[str], recall: Recall, advance: bool = False) -> Floats:
+        """With `advance`, the streams have each had a new sample, which is now remembered."""
+        sight = _Live(self, streams, recall)
+        found = np.nan_to_num(level(self.query.formula, sight))
+        if advance:
+            for node in reversed(self.trails):  # The outer ones first, which read the inner.
+                self._advance(node, sight)
+        return found
+
+    def recollect(self, past: Past) -> None:
+        """Start the trails from pictures that were seen before the query was asked."""
+        pictures = self.query.pictures(past.encodings)
+        for node, trail in self.trails.items():
+            ages = past.ended if isinstance(node, Then) else past.began
+            values = trace(node, pictures).tolist()
+            for stream, age, value in zip(past.streams, ages, values, strict=True):
+                if sample := self.live.get(stream):
+                    trail.note(stream, sample.time - age, value)
+
+    def forget(self, stream: str) -> None:
+        for trail in self.trails.values():
+            trail.forget(stream)
+
+    def _advance(self, node: Then | More, sight: "_Live") -> None:
+        trail, values = self.trails[node], trace(node, sight)[_EVIDENCE].tolist()
+        if isinstance(node, Then):
+            second = level(node.second, sight)[_EVIDENCE].tolist()
+            for each in zip(sight.streams, sight.earlier(node).tolist(), second, strict=True):
+                trail.hold(*each)
+        for stream, value in zip(sight.streams, values, strict=True):
+            trail.note(stream, self.live[stream].time, value)
+
+
+@dataclass(frozen=True)
+class _Live:
+    weighing: Weighing
+    streams: Sequence[str]
+    recall: Recall
+
+    def seen(self, leaf: Seen) -> Floats:
+        return self.recall(leaf, self.streams)
+
+    def elsewhere(self, leaf: Seen, stream: str) -> Floats:
+        if stream in self.weighing.live:
+            return self.recall(leaf, [stream])
+        return np.full(1, np.nan, np.float32)
+
+    def earlier(self, node: Then | More) -> Floats:
+        times = [self.weighing.live[stream].time for stream in self.streams]
+        return self.weighing.trails[node].read(self.streams, times)

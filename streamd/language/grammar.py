@@ -1,0 +1,95 @@
+"""AND, OR, NOT, THEN and brackets, around phrases."""
+
+import re
+from functools import cache, lru_cache
+
+from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
+
+from streamd.core.formula import And, Formula, Not, Or, Then, leaves
+from streamd.errors import InvalidError
+from streamd.language.durations import DURATION, seconds_in
+from streamd.language.phrasing import read_phrase
+
+LONGEST_QUERY = 1_000
+MOST_TERMS = 16
+DEEPEST = 8
+"""Brackets and operators inside one another."""
+
+DEFAULT_LIMIT = 60.0
+"""Seconds within which the second thing of a THEN must follow."""
+
+_OPERATOR = r"(?<![\w@-])(?:AND|OR|NOT|THEN|WITHIN)(?![\w-])"
+_QUOTED = r'"[^"]*"'
+
+_GRAMMAR = rf"""
+?start: sequence
+?sequence: either | sequence _THEN either (_WITHIN DURATION)? -> then
+?either: both (_OR both)*
+?both: unit ((_AND unit) | denial)*
+?unit: denial | PHRASE | "(" sequence ")"
+denial: _NOT unit
+
+_AND.2: /AND(?![\w-])/
+_OR.2: /OR(?![\w-])/
+_NOT.2: /NOT(?![\w-])/
+_THEN.2: /(AND\s+)?THEN(?![\w-])/
+_WITHIN.2: /WITHIN(?![\w-])/
+DURATION: /{DURATION}/i
+PHRASE: /(?!\s)({_QUOTED}|(?!{_OPERATOR})[^()])+/
+%ignore /\s+/
+"""
+
+_WANTED = {
+    "PHRASE": "a phrase",
+    "DURATION": "a time such as 30 s or 5 min",
+    "RPAR": "AND, OR, THEN or a closing bracket",
+    "$END": "AND, OR or THEN",
+}
+
+
+@lru_cache(2048)
+def parse(text: str) -> Formula:
+    """Text with no operator is one phrase, brackets and all."""
+    if len(text) > LONGEST_QUERY:
+        raise InvalidError(f"The query has {len(text)} characters; the limit is {LONGEST_QUERY}.")
+    if not re.search(_OPERATOR, re.sub(_QUOTED, "", text)):
+        formula = read_phrase(text)
+    else:
+        try:
+            formula = _build(_parser().parse(text), 0)
+        except UnexpectedInput as error:
+            raise InvalidError(_complaint(text, error)) from None
+    if (count := len(leaves(formula))) > MOST_TERMS:
+        raise InvalidError(f"The query has {count} parts; the limit is {MOST_TERMS}.")
+    return formula
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, parser="lalr")
+
+
+def _build(tree: Tree[Token] | Token, depth: int) -> Formula:
+    if depth > DEEPEST:
+        raise InvalidError(f"The query is nested more than {DEEPEST} deep. Write it more simply.")
+    if isinstance(tree, Token):
+        return read_phrase(tree.strip())
+    if tree.data == "then":
+        first, second, *limit = tree.children
+        seconds = seconds_in(str(limit[0])) if limit else DEFAULT_LIMIT
+        return Then(_build(first, depth + 1), _build(second, depth + 1), seconds)
+    parts = tuple(_build(child, depth + 1) for child in tree.children)
+    return Not(parts[0]) if tree.data == "denial" else {"both": And, "either": Or}[tree.data](parts)
+
+
+def _complaint(text: str, error: UnexpectedInput) -> str:
+    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
+    place = len(text) if at_end else error.pos_in_stream or 0
+    allowed = error.interactive_parser.accepts()  # type: ignore[attr-defined]
+    wanted = next(words for name, words in _WANTED.items() if name in allowed)
+    where = "at its end" if at_end else f"at character {place + 1}"
+    before, after = (" ".join(each.split()) for each in (text[:place][-40:], text[place:][:40]))
+    return (
+        f"The query needs {wanted} {where}: {before} \N{BLACK RIGHT-POINTING TRIANGLE}{after}. "
+        "To use an operator as an ordinary word, write it in lower case."
+    )
