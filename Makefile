@@ -8,13 +8,16 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 CPU_TORCH := --index-url https://download.pytorch.org/whl/cpu 'torch==2.13.0+cpu'
 NEEDS_CPU_TORCH := $(shell [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null && echo yes)
 
-.PHONY: demo test check bench
+.PHONY: demo soak test check bench
 
 demo: .venv/installed
 	$(BIN)/streamd demo
 
 test: .venv/installed-dev .venv/browser
 	$(BIN)/pytest
+
+soak: .venv/installed-dev
+	$(BIN)/pytest tests/chaos --soak --timeout 3600 -s $(ARGS)
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

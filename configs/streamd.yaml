@@ -5,6 +5,21 @@
 # Where the API and the dashboard listen. Only this machine can reach 127.0.0.1.
 listen: 127.0.0.1:8470
 
+# The dashboard's address as people reach it, such as https://example.com/streamd behind a proxy.
+# Links are made with it.
+public_url:
+
+# Further host names that a browser may use; *.example.com stands for many. Once this or
+# `public_url` is set, other public names are refused. Addresses and local names always work.
+allowed_hosts: []
+
+# PEM files for HTTPS: the certificate with its chain, and its key. They are read again when renewed.
+tls_cert:
+tls_key:
+
+# Queries that the model has not read before, a second, for each token.
+query_rate: 10
+
 # The admin token. With none, one is made and kept in the data folder, for its owner's eyes only.
 token:
 
@@ -25,6 +40,11 @@ redis:
 
 # Worker processes on this machine. With none, streamd picks. 0 leaves the work to other machines.
 workers:
+
+# This machine's workers' tags. A stream with the tag worker:barn is read only by workers that have
+# the tag barn. With only_tagged, they take no other streams.
+worker_tags: []
+only_tagged: false
 
 # auto, cpu, cuda or cuda:N.
 device: auto

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -22,6 +23,7 @@ from streamd.errors import InvalidError
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.base import Name
 from streamd.records.pipeline import Pipeline
+from streamd.records.receivers import NewReceiver
 from streamd.records.rules import NewRule
 from streamd.records.streams import NewStream
 from streamd.text import decode
@@ -42,12 +44,19 @@ class Settings(BaseSettings):
     )
 
     listen: str = "127.0.0.1:8470"
+    public_url: str | None = None
+    allowed_hosts: Annotated[list[str], NoDecode] = []
+    tls_cert: Path | None = None
+    tls_key: Path | None = None
     token: SecretStr | None = Field(None, min_length=1)
+    query_rate: float = Field(10, ge=0.1, le=10_000)
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("streamd"))
     media_dirs: Annotated[list[Folder] | None, NoDecode] = None
     evidence: SecretStr | None = None
     redis: SecretStr | None = None
     workers: int | None = Field(None, ge=0, le=256)
+    worker_tags: list[Name] = []
+    only_tagged: bool = False
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     model: str = DEFAULT_MODEL
     memory: Method = "welling"
@@ -58,6 +67,7 @@ class Settings(BaseSettings):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     concepts: list[Name] = []
     streams: list[NewStream] = []
+    receivers: list[NewReceiver] = []
     rules: list[NewRule] = []
 
     @field_validator("media_dirs", mode="before")
@@ -66,6 +76,18 @@ class Settings(BaseSettings):
         if isinstance(value, str):
             return [folder for folder in value.split(os.pathsep) if folder]
         return value
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _split_at_commas(cls, value: Any) -> Any:
+        return re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value
+
+    @field_validator("public_url")
+    @classmethod
+    def _check_public_url(cls, value: str | None) -> str | None:
+        if value and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~-]*)?", value, re.ASCII):
+            raise InvalidError("give the dashboard's address, such as https://example.com/streamd")
+        return value and value.rstrip("/")
 
     @field_validator("listen")
     @classmethod
@@ -105,6 +127,7 @@ def load_settings(config: Path | None = None, **options: Any) -> Settings:
         raise InvalidError(f"{error}: a list in a STREAMD_* variable is written as JSON") from None
     except ValidationError as error:
         keys = [*Settings.model_fields, *NewStream.model_fields, *NewRule.model_fields]
+        keys += NewReceiver.model_fields
         where = f"bad settings (the config is {config})" if config else "bad settings"
         raise InvalidError(f"{where}: {describe(error.errors(), keys)}") from None
 

@@ -9,6 +9,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--soak", action="store_true", help="run the chaos tests' long form")
+
+
 @pytest.fixture(scope="session")
 def shared_daemon(tmp_path_factory):
     with Daemon(tmp_path_factory.mktemp("daemon")) as daemon:

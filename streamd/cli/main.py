@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli import alerts, concepts, daemon, lists, queries, rules, streams
+from streamd.cli import alerts, concepts, daemon, lists, queries, rules, streams, tokens
 from streamd.cli.calibrate import calibrate
 from streamd.cli.evaluate import evaluate
 from streamd.cli.output import note, say
@@ -45,6 +45,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
 for panel, commands in _COMMANDS.items():
     for name, command in commands.items():
         app.command(name, rich_help_panel=panel)(command)
+app.add_typer(tokens.app, name="token", rich_help_panel="Run")
 app.add_typer(rules.app, name="rule", rich_help_panel="Ask")
 app.add_typer(concepts.app, name="concept", rich_help_panel="Ask")
 

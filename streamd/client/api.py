@@ -27,8 +27,11 @@ class Client:
             server = urlsplit(self.daemon.url)
             target = "/".join([server.path, "api/v1", *(quote(part, safe="") for part in path)])
             # The standard library's client: a better one takes longer to import than this to run.
-            kind = HTTPSConnection if server.scheme == "https" else HTTPConnection
-            connection = kind(server.netloc, timeout=_TIMEOUT)
+            connection = (
+                HTTPSConnection(server.netloc, timeout=_TIMEOUT, context=tls)
+                if (tls := self.daemon.tls())
+                else HTTPConnection(server.netloc, timeout=_TIMEOUT)
+            )
             connection.request(
                 method,
                 f"{target}?{urlencode(given, doseq=True, errors='replace')}",
@@ -55,6 +58,5 @@ class Client:
 
         if request["op"] == "alerts" and "after" not in request:
             request = request | {"after": self.request("GET", "alerts", limit=1)["event_id"]}
-        return follow(
-            f"ws{self.daemon.url.removeprefix('http')}/api/v1/ws", self._headers, request, on_lost
-        )
+        url = f"ws{self.daemon.url.removeprefix('http')}/api/v1/ws"
+        return follow(url, self._headers, self.daemon.tls(), request, on_lost)

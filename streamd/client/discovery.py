@@ -2,10 +2,11 @@
 
 import json
 import os
+import ssl
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from fcntl import LOCK_EX, LOCK_NB, LOCK_SH, flock
 from pathlib import Path
 
@@ -21,6 +22,16 @@ class Daemon:
     url: str
     token: str = field(repr=False)
     data_dir: str = ""
+    """Known only for a daemon on this machine."""
+    public_url: str | None = None
+
+    def tls(self) -> ssl.SSLContext | None:
+        if not self.url.startswith("https:"):
+            return None
+        context = ssl.create_default_context()
+        if self.data_dir:  # Its locked note vouches for the port, whatever the certificate names.
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        return context
 
 
 def write_privately(path: Path, text: str) -> None:
@@ -54,20 +65,19 @@ def find(url: str | None = None, token: str | None = None) -> Daemon:
     token = token or os.environ.get("STREAMD_TOKEN")
     if url:
         url = (url if "://" in url else f"http://{url}").rstrip("/")
-        if token:
-            return Daemon(url, token)
         for daemon in _running():
             if daemon.url == url.replace("//localhost:", "//127.0.0.1:"):
-                return daemon
+                return replace(daemon, token=token or daemon.token)
+        if token:
+            return Daemon(url, token)
         raise UnavailableError("set STREAMD_TOKEN to the token of the server at STREAMD_URL")
     daemons = _running()
     if data_dir := os.environ.get("STREAMD_DATA_DIR"):
         wanted = str(Path(data_dir).expanduser().resolve())
         daemons.sort(key=lambda daemon: daemon.data_dir != wanted)
     if token:
-        return next((each for each in daemons if each.token == token), None) or Daemon(
-            daemons[0].url if daemons else DEFAULT_URL, token
-        )
+        daemons.sort(key=lambda daemon: daemon.token != token)
+        return replace(daemons[0], token=token) if daemons else Daemon(DEFAULT_URL, token)
     if not daemons:
         raise UnavailableError(
             "no streamd is running here: start one with `streamd serve`, or set STREAMD_URL and "

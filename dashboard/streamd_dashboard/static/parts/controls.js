@@ -25,11 +25,11 @@ export function relabel(element, iconName, label) {
 }
 
 /** Edit, pause and remove, for a stream or a rule. `update(item)` follows whether it is paused. */
-export function rowActions(name, { edit, togglePause, remove }) {
+export function rowActions(name, { needs, edit, togglePause, remove }) {
   const pause = iconButton("pause", `Pause ${name}`, togglePause);
   return {
     node: h(
-      "div.actions",
+      `div.actions.needs-${needs}`,
       iconButton("edit", `Edit ${name}`, edit),
       pause,
       iconButton("remove", `Remove ${name}`, remove),

@@ -8,6 +8,7 @@ import { capitalised } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { shortcuts } from "../lib/keys.js";
 import { remembered } from "../lib/observable.js";
+import { accountButton } from "./account.js";
 import { iconButton, relabel } from "./controls.js";
 
 const TABS = ["zap", "wall", "streams", "alerts"];
@@ -27,7 +28,7 @@ export function buildHeader() {
   buildTabs();
   document
     .getElementById("tools")
-    .append(themeButton(), iconButton("keys", "Keyboard shortcuts", showKeys));
+    .append(accountButton(), themeButton(), iconButton("keys", "Keyboard shortcuts", showKeys));
   shortcuts({ "?": showKeys });
 }
 
