@@ -34,6 +34,13 @@ media_dirs:
 # Where alerts' pictures and clips are kept: a folder, or an fsspec URL such as s3://bucket/streamd
 # that several servers share. With none, `evidence` in the data folder.
 evidence:
+# Pictures and clips go after this many days, and oldest first when the store outgrows this many
+# gigabytes. Starred alerts' files and taught examples stay.
+evidence_days: 30
+evidence_gb: 10
+
+# How long a link in a notification works.
+link_days: 7
 
 # redis://, rediss:// or unix:// URL of Redis 7.0 or newer. With none, streamd runs a private one.
 redis:

@@ -53,6 +53,9 @@ class Settings(BaseSettings):
     data_dir: Folder = Field(default_factory=lambda: platformdirs.user_data_path("streamd"))
     media_dirs: Annotated[list[Folder] | None, NoDecode] = None
     evidence: SecretStr | None = None
+    evidence_days: float = Field(30, gt=0, le=36_500)
+    evidence_gb: float = Field(10, gt=0, le=10**6)
+    link_days: float = Field(7, gt=0, le=366)
     redis: SecretStr | None = None
     workers: int | None = Field(None, ge=0, le=256)
     worker_tags: list[Name] = []

@@ -20,7 +20,8 @@ async def apply_streams(catalog: Catalog, streams: Sequence[Stream]) -> None:
 async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings: Settings) -> None:
     for rule in settings.rules:
         try:
-            await queries.read(rule.query)
+            if rule.has_query:
+                await queries.read(rule.query)
         except InvalidError as error:
             raise InvalidError(f"the config's rule '{rule.name}': {error}") from None
     rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]

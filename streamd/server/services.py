@@ -12,6 +12,8 @@ from fastapi.requests import HTTPConnection
 
 from streamd.core.engine import Engine
 from streamd.errors import UnavailableError
+from streamd.evidence.files import AlertFiles
+from streamd.evidence.links import Links
 from streamd.model.vocabulary import Vocabulary
 from streamd.records.streams import Stream
 from streamd.scheduler.alert_feed import AlertFeed
@@ -24,11 +26,13 @@ from streamd.server.relay import Relay
 from streamd.server.video import Broadcasts
 from streamd.settings import Settings
 from streamd.store.alert_log import AlertLog
+from streamd.store.alert_notes import AlertNotes
 from streamd.store.catalog import Catalog
 from streamd.store.connection import connect_async, process_name
 from streamd.store.evidence import Evidence
 from streamd.store.feed import Feed
 from streamd.store.mail import AsyncMail
+from streamd.store.silences import Silences
 
 _LOADING_PATIENCE = 60.0
 
@@ -55,6 +59,10 @@ class Services:
         self.catalog = Catalog(self.redis)
         self.alerts = AlertLog(self.redis, name)
         self.evidence = Evidence.of(setup.settings)
+        self.alert_files = AlertFiles(self.evidence, setup.settings.model)
+        self.alert_notes = AlertNotes(self.redis)
+        self.links = Links(self.alert_notes, setup.settings)
+        self.silences = Silences(self.redis)
         self.metrics = Metrics()
         self.scheduler = Scheduler(self.engine, self.catalog, Feed(self.redis), mail)
         self.scheduler.on_report = self.metrics.count_sample
@@ -67,9 +75,10 @@ class Services:
     async def run(self) -> None:
         """Until cancelled. Streams are served while the text model is still loading."""
         try:
+            await self.links.load()
             await apply_streams(self.catalog, self.setup.streams)
             async with asyncio.TaskGroup() as tasks:
-                for part in (self.scheduler, self.alert_feed, self.relay):
+                for part in (self.scheduler, self.alert_feed, self.links, self.relay):
                     tasks.create_task(part.run())
                 self._queries = queries = await asyncio.to_thread(self._load_queries)
                 await self.scheduler.in_step.wait()
