@@ -69,6 +69,7 @@ class Board:
         self._log_partition = np.zeros(shape, np.float32)
         self._concept_ids = np.zeros((*shape, STRONGEST_CONCEPTS), np.int32)
         self._concept_logits = np.zeros((*shape, STRONGEST_CONCEPTS), np.float32)
+        self._novelty = np.zeros(shape, np.float32)
         self._ticks = np.zeros(shape, np.float32)
         self._encoded_at = np.zeros(shape)
         self._time = np.zeros(_FIRST_CAPACITY)
@@ -150,12 +151,12 @@ class Board:
         """The kept encodings of the stream's likeliest region, newest first."""
         scored = self.score(query)
         row = max(self._rows[stream].values(), key=lambda each: scored[each, -1])
-        embedding, log_partition, ids, logits = (array[row] for array in self._fields())
+        kept = Encodings(*(array[row] for array in self._fields()))
         return [
             Look(
                 float(self._time[row] - self._encoded_at[row, place]),
                 float(scored[row, place]),
-                Encoding(embedding[place], float(log_partition[place]), ids[place], logits[place]),
+                kept.row(place),
             )
             for place in np.flatnonzero(self._ticks[row])[::-1]
         ]
@@ -180,6 +181,7 @@ class Board:
             encoding.log_partition,
             encoding.concept_ids,
             encoding.concept_logits,
+            encoding.novelty,
             ticks,
             sample.time,
             0.0,
@@ -192,8 +194,9 @@ class Board:
             self._ticks[row, 0] = math.inf
         return True
 
-    def _fields(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any], NDArray[Any]]:
-        return self._embedding, self._log_partition, self._concept_ids, self._concept_logits
+    def _fields(self) -> tuple[NDArray[Any], ...]:
+        concepts = self._concept_ids, self._concept_logits
+        return self._embedding, self._log_partition, *concepts, self._novelty
 
     def _row(self, sample: Sample) -> int:
         regions = self._rows.setdefault(sample.stream, {})

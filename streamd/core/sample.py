@@ -30,6 +30,8 @@ class Encoding:
     concept_ids: NDArray[np.int32]
     """The strongest concepts of the shipped vocabulary, strongest first."""
     concept_logits: Floats
+    novelty: float = 0.0
+    """How unlike its stream's usual pictures this one is."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Encodings:
     log_partition: Floats
     concept_ids: NDArray[np.int32]
     concept_logits: Floats
+    novelty: Floats
 
     @classmethod
     def stack(cls, encodings: Sequence[Encoding]) -> Self:
@@ -48,6 +51,16 @@ class Encodings:
             np.array([each.log_partition for each in encodings], np.float32),
             np.stack([each.concept_ids for each in encodings]),
             np.stack([each.concept_logits for each in encodings]),
+            np.array([each.novelty for each in encodings], np.float32),
+        )
+
+    def row(self, index: int) -> Encoding:
+        return Encoding(
+            self.embedding[index],
+            float(self.log_partition[index]),
+            self.concept_ids[index],
+            self.concept_logits[index],
+            float(self.novelty[index]),
         )
 
 

@@ -51,6 +51,7 @@ def pack_report(report: Report) -> bytes:
             float(encoding.log_partition),
             encoding.concept_ids.astype("<i4").tobytes(),
             encoding.concept_logits.astype("<f4").tobytes(),
+            float(encoding.novelty),
         )
     fields = (sample.stream, sample.region, sample.time, sample.shown_at, packed)
     return bytes(msgpack.packb((*fields, report.concepts, report.worker)))
@@ -60,11 +61,12 @@ def unpack_report(data: bytes) -> Report:
     stream, region, time, shown_at, packed, concepts, worker = msgpack.unpackb(data)
     encoding = None
     if packed:
-        embedding, log_partition, ids, logits = packed
+        embedding, log_partition, ids, logits, *novelty = packed  # 0.1.0 stored none.
         encoding = Encoding(
             unpack_vector(embedding),
             log_partition,
             np.frombuffer(ids, "<i4"),
             np.frombuffer(logits, "<f4"),
+            *novelty,
         )
     return Report(Sample(stream, time, shown_at, encoding, region), concepts, worker)

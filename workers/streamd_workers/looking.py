@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from streamd.core.sample import Encoding
 from streamd.store.connection import RedisError
+from streamd_workers.crashes import blaming
 from streamd_workers.decoding import Pixels
 from streamd_workers.meter import Meter
 from streamd_workers.remembering import Rememberer
@@ -51,6 +52,7 @@ class Looker:
         on_sample: Callable[[], None],
     ) -> None:
         self.sampler = sampler
+        self._stream = stream
         self._last_picture_at = time.monotonic()
         self._workshop, self._meter, self._on_sample = workshop, meter, on_sample
         self._rememberer = Rememberer(stream, workshop)
@@ -119,10 +121,13 @@ class Looker:
             return self._waiting.popleft()
 
     def _take(self, waiting: _Waiting) -> None:
-        sighting = self._workshop.decoders.submit(self._decode, waiting.look).result()
+        sighting = self._workshop.decoders.submit(
+            blaming, self._stream, self._decode, waiting.look
+        ).result()
         if sighting is None:
             return
         shown_at = time.time() - self._age(sighting, waiting)
+        self.sampler.ring.date(sighting.time, shown_at)
         encoding = None
         if sighting.pixels is not None:
             encoding = self._encode(sighting.pixels, sighting.cause, waiting)
