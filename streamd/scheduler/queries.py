@@ -12,6 +12,7 @@ from streamd.core.sample import Floats
 from streamd.errors import BusyError
 from streamd.language.grammar import parse
 from streamd.language.references import with_streams
+from streamd.scheduler.pacing import take_turn
 
 if TYPE_CHECKING:
     from streamd.model.phrases import QueryReader
@@ -49,6 +50,7 @@ class Queries:
         return await self._in_turn(self._reader.embed_concept, name)
 
     async def _in_turn(self, work: Callable[[str], Result], text: str) -> Result:
+        await take_turn()
         if self._waiting >= MOST_WAITING:
             raise BusyError(f"{MOST_WAITING} new queries are waiting already: try again shortly")
         self._waiting += 1

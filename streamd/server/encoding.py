@@ -1,0 +1,36 @@
+"""Have a worker encode pictures, since a server holds only the text model."""
+
+import asyncio
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamd.core.sample import Encoding
+from streamd.errors import UnavailableError
+from streamd.model.vocabulary import Vocabulary
+from streamd.server.relay import Relay
+from streamd.store.catalog import Catalog
+from streamd.store.wire import unpack_vector
+
+_AT_ONCE = 16
+_SECONDS = 60.0
+
+
+class RemoteEncoder:
+    def __init__(self, relay: Relay, catalog: Catalog, vocabulary: Vocabulary) -> None:
+        self._relay, self._catalog, self._vocabulary = relay, catalog, vocabulary
+
+    async def encode(self, pictures: Sequence[bytes]) -> list[Encoding]:
+        """Each is a JPEG or PNG of a stream's size or less. The least busy worker does it."""
+        encodings: list[Encoding] = []
+        for start in range(0, len(pictures), _AT_ONCE):
+            if not (workers := await self._catalog.workers()):
+                raise UnavailableError("no worker is running yet, and only one can see pictures")
+            idlest = min(workers.values(), key=lambda worker: (worker.behind, worker.streams))
+            request = {"op": "encode", "pictures": list(pictures[start : start + _AT_ONCE])}
+            answer = await self._relay.ask(idlest.name, request, _SECONDS)
+            if "error" in answer:
+                raise UnavailableError(answer["error"])
+            embeddings = np.stack([unpack_vector(each) for each in answer["embeddings"]])
+            encodings += await asyncio.to_thread(self._vocabulary.encodings, embeddings)
+        return encodings
