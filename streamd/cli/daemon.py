@@ -12,7 +12,7 @@ from urllib.parse import quote
 import typer
 
 from streamd.cli.options import Config, DataDir, Device
-from streamd.cli.output import JsonOption, emit, say
+from streamd.cli.output import JsonOption, emit, say, table
 from streamd.client import Client
 from streamd.client.discovery import Daemon
 
@@ -86,16 +86,53 @@ def worker(
     config: Config = None,
     data_dir: DataDir = None,
     cores: Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all.")] = None,
+    tags: Annotated[
+        list[str] | None,
+        typer.Option("--tag", help="With barn, it may read streams that have the tag worker:barn."),
+    ] = None,
+    only_tagged: Annotated[
+        bool | None, typer.Option("--only-tagged", help="Take no other streams.")
+    ] = None,
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run one more worker, on any machine. It takes its share of the streams.
 
     Example: streamd worker --redis redis://10.0.0.5:6379 --device cuda:0
     """
-    settings = _settings(config, redis=redis, device=device, data_dir=data_dir)
+    settings = _settings(
+        config,
+        redis=redis,
+        device=device,
+        data_dir=data_dir,
+        worker_tags=tags or None,
+        only_tagged=only_tagged,
+    )
     from streamd_workers.process import run_worker
 
     run_worker(settings, cores, supervised)
+
+
+def workers(as_json: JsonOption = False) -> None:
+    """List the running workers, each with its streams, its load and its tags.
+
+    Example: streamd workers --json
+    """
+    answer = Client().request("GET", "workers")
+    if as_json:
+        emit(answer)
+        return
+    rows = [
+        (
+            each["name"],
+            each["device"],
+            each["streams"],
+            f"{each['load']:.0%}",
+            ",".join(each["tags"]),
+            "behind" if each["behind"] else "",
+        )
+        for each in answer["workers"]
+    ]
+    table(("NAME", "DEVICE", "STREAMS", "LOAD", "TAGS", "NOTE"), rows)
 
 
 def doctor(
@@ -150,7 +187,7 @@ def _settings(config: Path | None, **options: object) -> "Settings":
 
 
 def _sign_in_link(daemon: Daemon) -> str:
-    return f"{daemon.url}/?token={quote(daemon.token, safe='')}"
+    return f"{daemon.public_url or daemon.url}/?token={quote(daemon.token, safe='')}"
 
 
 def _greet(tips: Sequence[str], daemon: Daemon, private_redis: str | None) -> None:
@@ -158,7 +195,7 @@ def _greet(tips: Sequence[str], daemon: Daemon, private_redis: str | None) -> No
     page = (
         _sign_in_link(daemon)
         if sys.stdout.isatty()
-        else f"{daemon.url} (`streamd link` signs you in)"
+        else f"{daemon.public_url or daemon.url} (`streamd link` signs you in)"
     )
     lines = [
         "",

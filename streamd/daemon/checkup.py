@@ -23,13 +23,13 @@ from streamd.store.connection import connect
 from streamd_workers.gate import OLDEST_ENCODING
 from streamd_workers.planning import LOOK_INTERVAL
 from streamd_workers.sampling import Sampler
+from streamd_workers.sharing import READING_CORES
 from streamd_workers.sources import recorded
 
 HEADROOM = 0.7
 """The share of the machine that an estimate fills. Fuller than this, alerts start to wait."""
 
 _MOVING_SHARE = 0.1
-_READING_CORES = 0.007  # Measured, for the packets of one 1080p30 RTSP stream at 4 Mbit/s.
 _SIZE, _RATE = (1920, 1080), 30
 _ROUNDS = 3
 
@@ -125,7 +125,7 @@ class Checkup:
         return f"{len(self._devices)} on {where}, with {usable_cores()} cores"
 
     def _streams(self, encodes_a_second: float) -> int:
-        reading = _READING_CORES + self._look_seconds / LOOK_INTERVAL
+        reading = READING_CORES + self._look_seconds / LOOK_INTERVAL
         encoding = encodes_a_second * self._encode_seconds
         if self._on_cpu:
             return int(HEADROOM * usable_cores() / (reading + encoding))

@@ -1,6 +1,7 @@
 """The folder that one daemon owns: its lock and its token."""
 
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from streamd.client.discovery import write_privately
-from streamd.errors import ConflictError, InvalidError
+from streamd.errors import ConflictError, InvalidError, UnavailableError
+
+_LEAST_ROOM = 2**20
 
 
 @contextmanager
@@ -27,6 +30,11 @@ def owned(folder: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def require_room(folder: Path) -> None:
+    if shutil.disk_usage(folder).free < _LEAST_ROOM:
+        raise UnavailableError("the data folder's disk is full: make room on it")
 
 
 def token_in(folder: Path) -> str:

@@ -1,5 +1,6 @@
 """The worker processes that `serve` runs on its own machine."""
 
+import json
 import logging
 import os
 import subprocess
@@ -12,8 +13,9 @@ from streamd.machine import gpu_bytes, usable_cores
 from streamd.settings import Settings
 
 _STOPPING_SECONDS = 5.0
-_STEADY_SECONDS = 60.0
-_LONGEST_RETRY = 30.0
+_STEADY_SECONDS = 20.0
+_RETRY_SECONDS = (0.0, 0.0, 0.0, 1.0, 2.0, 4.0, 8.0)
+"""After each exit in a row. A stream that crashes its worker is set aside before any wait."""
 
 log = logging.getLogger(__name__)
 
@@ -24,16 +26,16 @@ class LocalWorker:
     def __init__(self, environment: dict[str, str], cores: int) -> None:
         self._environment, self._cores = environment, cores
         self._process: subprocess.Popen[bytes] | None = None
-        self._start_at = self._delay = 0.0
+        self._start_at, self._exits = 0.0, 0
 
     def tend(self) -> None:
         now = time.monotonic()
         if self._process and (status := self._process.poll()) is not None:
             steady = now - self._start_at > _STEADY_SECONDS
-            self._delay = 0.0 if steady else min(_LONGEST_RETRY, 2 * self._delay or 0.5)
+            self._exits = 0 if steady else min(self._exits + 1, len(_RETRY_SECONDS) - 1)
             log.error("A worker exited with status %d, and is started again", status)
             self.wait()
-            self._process, self._start_at = None, now + self._delay
+            self._process, self._start_at = None, now + _RETRY_SECONDS[self._exits]
         if self._process is None and now >= self._start_at:
             self._start_at = now
             self._process = subprocess.Popen(
@@ -75,6 +77,8 @@ def plan_workers(settings: Settings, redis_url: str) -> list[LocalWorker]:
         "STREAMD_REDIS": redis_url,
         "STREAMD_DATA_DIR": str(settings.data_dir),
         "STREAMD_LOG_LEVEL": settings.log_level,
+        "STREAMD_WORKER_TAGS": json.dumps(settings.worker_tags),
+        "STREAMD_ONLY_TAGGED": str(settings.only_tagged),
     }
     cores = max(1, usable_cores() // max(1, len(chosen)))
     return [LocalWorker(environment | {"STREAMD_DEVICE": device}, cores) for device in chosen]

@@ -1,10 +1,12 @@
 """A Redis of the daemon's own, reached only through a socket file in the data folder."""
 
 import logging
+import os
 import re
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +23,7 @@ from streamd.store.connection import OLDEST_REDIS
 _LONGEST_SOCKET_PATH = 100  # The kernel allows 104 to 108 bytes.
 _STARTING_SECONDS = 120.0
 _STOPPING_SECONDS = 20.0
+_FSYNC_SECONDS = 1.0
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +56,9 @@ class PrivateRedis:
             "unixsocket": self._socket.name,
             "unixsocketperm": "600",
             "appendonly": "yes",
+            # With "everysec", Redis answers writes that it holds back while an fsync is slow, and
+            # a kill loses them. With "no" it logs each before answering, and we do the fsync.
+            "appendfsync": "no",
             "save": "",
             "loglevel": "warning",
         }
@@ -60,13 +66,14 @@ class PrivateRedis:
         with self._log.open("wb") as output:
             # In its own session, Ctrl-C does not reach it before the workers have signed off.
             self._process = subprocess.Popen(
-                [_program(), *arguments],
+                [redis_program(), *arguments],
                 cwd=self._folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
             )
+        threading.Thread(target=self._fsync, args=[self._process], daemon=True).start()
         deadline = time.monotonic() + _STARTING_SECONDS
         while not self.has_exited and time.monotonic() < deadline:
             with suppress(redis.ConnectionError), client:  # It is also raised while Redis loads.
@@ -88,8 +95,16 @@ class PrivateRedis:
         if self._shortcut:
             shutil.rmtree(self._shortcut)
 
+    def _fsync(self, process: subprocess.Popen[bytes]) -> None:
+        while process.returncode is None:
+            time.sleep(_FSYNC_SECONDS)
+            with suppress(OSError):  # A rewrite may have just replaced the file.
+                for path in self._folder.glob("appendonlydir/*.incr.aof"):
+                    with path.open("rb") as file:
+                        os.fsync(file.fileno())
 
-def _program() -> str:
+
+def redis_program() -> str:
     if found := shutil.which("redis-server"):
         banner = subprocess.run([found, "--version"], capture_output=True, text=True).stdout
         if (version := re.search(r"v=(\d+)\.", banner)) and int(version[1]) >= OLDEST_REDIS:

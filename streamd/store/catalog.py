@@ -10,16 +10,20 @@ from streamd.records.concepts import MOST_CONCEPTS
 from streamd.records.pipeline import Pipeline
 from streamd.records.rules import MOST_RULES, Rule
 from streamd.records.streams import Status, Stream
+from streamd.records.workers import WorkerInfo, ties
 from streamd.store import keys
 from streamd.store.connection import AsyncClient, Client
-from streamd.store.wire import WorkerInfo, pack_vector
+from streamd.store.durability import why_unwritable
+from streamd.store.migration import migrate
+from streamd.store.roster import ADD_EVENT, CRASHES, HOLDERS, LIVE_WORKERS, SET_ASIDE
+from streamd.store.wire import pack_vector
 
 Mode = Literal["new", "existing", "any"]
 Named = TypeVar("Named", Stream, Rule)
 
 _ANNOUNCE = f"""
 redis.call('INCR', '{keys.REVISION}')
-redis.call('XADD', '{keys.EVENTS}', 'MAXLEN', '~', {keys.MOST_EVENTS}, '*', ARGV[2], ARGV[1])
+redis.call({ADD_EVENT}, ARGV[2], ARGV[1])
 redis.call('PUBLISH', '{keys.WAKE_CHANNEL}', '')
 return 'done'
 """
@@ -36,21 +40,17 @@ redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
 
 _REMOVE = f"""
 if redis.call('HDEL', KEYS[1], ARGV[1]) == 0 then return 'missing' end
-if KEYS[2] then
-    redis.call('HDEL', KEYS[2], ARGV[1])
-    redis.call('DEL', unpack(KEYS, 3))
+if KEYS[1] == '{keys.STREAMS}' then
+    redis.call('HDEL', '{keys.STATUS}', ARGV[1])
+    redis.call('HDEL', '{CRASHES}', ARGV[1])
+    redis.call('SREM', '{SET_ASIDE}', ARGV[1])
+    redis.call('ZREM', '{HOLDERS}', ARGV[1])
+    redis.call('DEL', unpack(KEYS, 2))
 end
 {_ANNOUNCE}
 """
 
-LIVE_WORKERS = f"""
-local found = {{}}
-for _, name in ipairs(redis.call('SMEMBERS', '{keys.WORKERS}')) do
-    local info = redis.call('GET', '{keys.worker("")}' .. name)
-    if info then table.insert(found, info) else redis.call('SREM', '{keys.WORKERS}', name) end
-end
-return found
-"""
+_SET_ASIDE = "it was set aside, since its video crashed a worker twice. Resume it to try again"
 
 
 class _Table:
@@ -66,7 +66,7 @@ class _Table:
         self._raise_for(result, name)
 
     def _state_keys(self, name: str) -> list[str]:
-        """A hash with a field for this name, then keys, all of which go when it is removed."""
+        """Those that go when it is removed."""
         return []
 
     async def _write(self, name: str, value: str | bytes, mode: Mode) -> None:
@@ -120,7 +120,7 @@ class Streams(Records[Stream]):
                     raise InvalidError(f"there is no stream named '{name}'")
 
     def _state_keys(self, name: str) -> list[str]:
-        return [keys.STATUS, keys.lease(name), keys.recent(name), keys.memory(name)]
+        return [keys.recent(name), keys.memory(name)]
 
 
 class Concepts(_Table):
@@ -157,16 +157,30 @@ class Catalog:
         workers = await self.workers()
         names = [stream.name for stream in streams]
         stored = await self._client.hmget(keys.STATUS, names) if names else []
-        unclaimed = "no worker has taken it yet" if workers else "no worker is running yet"
+        set_aside = {name.decode() for name in await self._client.smembers(SET_ASIDE)}
+        absence = (
+            "" if workers else await why_unwritable(self._client) or "no worker is running yet"
+        )
         statuses = []
         for stream, text in zip(streams, stored, strict=True):
             status = Status.model_validate_json(text) if text else None
-            if stream.paused:
+            if stream.paused and stream.name in set_aside:
+                status = Status(state="down", reason=_SET_ASIDE)
+            elif stream.paused:
                 status = Status(state="paused", reason="it was paused")
             elif status is None or status.worker not in workers:
-                status = Status(reason=unclaimed)
+                status = Status(reason=absence or _why_unclaimed(stream, workers.values()))
             statuses.append(status)
         return statuses
+
+
+def _why_unclaimed(stream: Stream, workers: Iterable[WorkerInfo]) -> str:
+    needed = ties(stream.tags)
+    if any(worker.may_take(needed) for worker in workers):
+        return "no worker has taken it yet"
+    if needed:
+        return f"no running worker has the tag {' and '.join(sorted(needed))}"
+    return "every running worker takes only tagged streams"
 
 
 def stored_pipeline(client: Client) -> Pipeline | None:
@@ -176,6 +190,7 @@ def stored_pipeline(client: Client) -> Pipeline | None:
 
 def adopt_pipeline(client: Client, pipeline: Pipeline) -> None:
     """Make these the settings of all workers. Another model's embeddings are discarded."""
+    migrate(client)
     before = stored_pipeline(client)
     if before == pipeline:
         return
@@ -187,8 +202,7 @@ def adopt_pipeline(client: Client, pipeline: Pipeline) -> None:
         )
     streams = [name.decode() for name in client.hkeys(keys.STREAMS)]
     with client.pipeline() as transaction:
-        for stream in streams:
-            transaction.delete(keys.memory(stream), keys.lease(stream))
+        transaction.delete(HOLDERS, *map(keys.memory, streams))
         if before and before.model != pipeline.model:
             transaction.delete(keys.EVENTS, *map(keys.recent, streams))
             for concept in client.hkeys(keys.CONCEPTS):
@@ -199,5 +213,5 @@ def adopt_pipeline(client: Client, pipeline: Pipeline) -> None:
 
 def forget_processes(client: Client) -> None:
     """For a Redis that has just started and has no clients: end the leases that it recalls."""
-    stale = [*client.scan_iter(keys.lease("*"), 1000), *client.scan_iter(keys.worker("*"), 1000)]
-    client.delete(keys.SCHEDULER_LEASE, keys.STATUS, *stale)
+    leases = client.scan_iter(keys.worker("*"), 1000)
+    client.delete(keys.SCHEDULER_LEASE, keys.STATUS, HOLDERS, *leases)

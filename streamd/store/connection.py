@@ -1,20 +1,24 @@
-"""Connect to Redis, and check that what it holds is ours to read."""
+"""Connect to Redis, and say in plain words why it fails."""
 
 import asyncio
 import secrets
 import socket
 import sys
+from types import ModuleType
 from typing import Any
 
 import redis
 import redis.asyncio
 import redis.asyncio.retry
+import redis.asyncio.sentinel
+import redis.retry
+import redis.sentinel
 from redis.asyncio.connection import AbstractConnection
 from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from streamd.errors import InvalidError, UnavailableError
 from streamd.store import keys
+from streamd.store.address import BAD_URL, Sentinels
 
 OLDEST_REDIS = 7
 
@@ -31,36 +35,67 @@ _OPTIONS: dict[str, Any] = {
     "max_connections": 32,
     "timeout": 10,
 }
+_SENTINEL_OPTIONS = {"protocol": 2, "socket_timeout": 1.0, "socket_connect_timeout": 1.0}
 
 
 def connect(url: str) -> Client:
-    """A checked client, for any number of threads."""
+    """A client for any number of threads, once Redis has answered and holds data that we read."""
     try:
-        pool = redis.BlockingConnectionPool.from_url(url, retry=Retry(NoBackoff(), 1), **_OPTIONS)
-    except ValueError:
-        raise InvalidError(
-            "the Redis URL must look like redis://[:PASSWORD@]HOST:PORT/DB, rediss://... or "
-            "unix:///PATH, with the password percent-encoded"
-        ) from None
-    client = redis.Redis(connection_pool=pool)
-    where = pool.connection_kwargs
-    place = where.get("path") or f"{where.get('host', 'localhost')}:{where.get('port', 6379)}"
+        client = redis.Redis.from_pool(_pool(redis, url))
+        client.connection_pool.make_connection()  # It refuses an option that it does not know.
+    except (ValueError, TypeError, RedisError):
+        raise InvalidError(BAD_URL) from None
+    where = client.connection_pool.connection_kwargs
+    place = Sentinels.named_in(url) or "at " + (
+        where.get("path") or f"{where.get('host', 'localhost')}:{where.get('port', 6379)}"
+    )
     try:
-        _check(client, place)
+        _check(client, f"Redis {place}")
     except redis.AuthenticationError:
-        raise UnavailableError(f"Redis at {place} refuses the password, or needs one") from None
+        raise UnavailableError(f"Redis {place} refuses the password, or needs one") from None
     except RedisError as error:
-        raise UnavailableError(f"cannot reach Redis at {place}: {error}") from None
+        raise UnavailableError(f"cannot reach Redis {place}: {_cause(error)}") from None
     return client
 
 
 def connect_async(url: str) -> AsyncClient:
     """For a URL that `connect` has accepted."""
-    retry = redis.asyncio.retry.Retry(NoBackoff(), 1)
-    pool = redis.asyncio.BlockingConnectionPool.from_url(url, retry=retry, **_OPTIONS)
+    pool = _pool(redis.asyncio, url)
     if sys.version_info < (3, 12):
         pool.connection_class = type("Connection", (_Cancellable, pool.connection_class), {})
     return redis.asyncio.Redis.from_pool(pool)
+
+
+def explain(error: RedisError) -> str:
+    """What is wrong, and what to do."""
+    text = str(error)
+    if text.startswith("MISCONF") or "MISCONF Errors writing" in text:
+        if "No space left" in text or "quota" in text:
+            return "Redis's disk is full, so nothing can be stored: make room, and streamd goes on"
+        return "Redis cannot write to its disk, so nothing can be stored: see its log"
+    if isinstance(error, redis.OutOfMemoryError):
+        return "Redis has used up its memory, so nothing can be stored: raise its maxmemory"
+    if isinstance(error, redis.ReadOnlyError):
+        return "this Redis is a replica: give streamd the primary's URL, or the Sentinels'"
+    if isinstance(error, redis.ConnectionError | redis.TimeoutError):
+        return f"Redis cannot be reached: {_cause(error)}"
+    return f"Redis failed: {text}"
+
+
+def process_name() -> str:
+    """A name for a worker or server that no other has had."""
+    return f"{socket.gethostname().partition('.')[0][:32]}-{secrets.token_hex(3)}"
+
+
+def _pool(library: ModuleType, url: str) -> Any:
+    """`library` is `redis` or `redis.asyncio`. Callers wait their turn for a connection."""
+    options = _OPTIONS | {"retry": library.retry.Retry(NoBackoff(), 1)}
+    if not (sentinels := Sentinels.named_in(url)):
+        return library.BlockingConnectionPool.from_url(url, **options)
+    own = _SENTINEL_OPTIONS | sentinels.options | {"retry": library.retry.Retry(NoBackoff(), 0)}
+    watchers = library.Sentinel(sentinels.addresses, sentinel_kwargs=own)
+    kind = type("Pool", (library.SentinelConnectionPool, library.BlockingConnectionPool), {})
+    return kind(sentinels.primary, watchers, **options | sentinels.primary_options)
 
 
 class _Cancellable(AbstractConnection):
@@ -76,20 +111,21 @@ class _Cancellable(AbstractConnection):
             raise asyncio.CancelledError
 
 
-def process_name() -> str:
-    """A name for a worker or server that no other has had."""
-    return f"{socket.gethostname().partition('.')[0][:32]}-{secrets.token_hex(3)}"
+def _cause(error: RedisError) -> str:
+    if not isinstance(error, redis.sentinel.MasterNotFoundError):
+        return str(error)
+    # Its own text lists each Sentinel's options.
+    if "AuthenticationError" in str(error):
+        return "the Sentinels refuse the password, or need one: add ?sentinel_password=..."
+    return "no Sentinel answers with a working primary of that name"
 
 
-def _check(client: Client, place: str) -> None:
+def _check(client: Client, name: str) -> None:
     version = str(client.info("server")["redis_version"])
     if int(version.partition(".")[0]) < OLDEST_REDIS:
+        raise UnavailableError(f"{name} is {version}; {OLDEST_REDIS}.0 or newer is needed")
+    if (stored := int(client.get(keys.FORMAT) or 0)) > keys.FORMAT_VERSION:
         raise UnavailableError(
-            f"Redis at {place} is {version}; {OLDEST_REDIS}.0 or newer is needed"
-        )
-    stored = int(client.set(keys.FORMAT, keys.FORMAT_VERSION, nx=True, get=True) or 0)
-    if stored > keys.FORMAT_VERSION:
-        raise UnavailableError(
-            f"Redis at {place} holds data in format {stored}, from a newer streamd: this one "
-            f"reads format {keys.FORMAT_VERSION}. Upgrade streamd"
+            f"{name} holds data in format {stored}, from a newer streamd: this one reads format "
+            f"{keys.FORMAT_VERSION}. Upgrade streamd"
         )

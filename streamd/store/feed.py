@@ -21,7 +21,7 @@ class Change:
 
 
 class FellBehindError(Exception):
-    """Events were trimmed before they were read."""
+    """The log no longer carries on from the last event that was read."""
 
 
 def order(event_id: str) -> tuple[int, int]:
@@ -60,6 +60,8 @@ class Feed:
         """The next events, or none after a short wait."""
         found = await self._client.xread({keys.EVENTS: self._cursor}, _BATCH, _WAIT_MILLISECONDS)
         if not found:
+            if order(await last_id(self._client, keys.EVENTS)) < order(self._cursor):
+                raise FellBehindError  # A replica that lacked the latest has taken over.
             return []
         entries = found[0][1]
         if len(entries) == _BATCH and await was_trimmed_after(

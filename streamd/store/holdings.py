@@ -1,6 +1,5 @@
-"""A worker's side of the store: its leases, and the writes that they allow."""
+"""A worker's side of the store: its lease, its share of the streams, and what it may write."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgpack
@@ -9,64 +8,68 @@ from streamd.core.concepts import ConceptState
 from streamd.core.sample import Floats
 from streamd.records.pipeline import Pipeline
 from streamd.records.streams import Status, Stream
+from streamd.records.workers import WorkerInfo
 from streamd.store import keys
-from streamd.store.catalog import LIVE_WORKERS
 from streamd.store.connection import Client
-from streamd.store.wire import Report, WorkerInfo, pack_report, unpack_report, unpack_vector
+from streamd.store.roster import ADD_EVENT, HOLDERS, number_of
+from streamd.store.wire import Report, pack_report, unpack_report, unpack_vector
 
-# Renews the leases held, then takes free ones up to a number. A held lease that has lapsed, as
-# all do when the clock is stepped, is taken again unless another worker was quicker.
-_HOLD = f"""
-if redis.call('SET', '{keys.PIPELINE}', ARGV[2], 'NX') then -- Redis has come back empty.
+_RENEW = f"""
+if redis.call('SET', '{keys.PIPELINE}', ARGV[3], 'NX') then -- Redis has come back empty.
     redis.call('SET', '{keys.FORMAT}', {keys.FORMAT_VERSION}, 'NX')
 end
-if redis.call('GET', '{keys.PIPELINE}') ~= ARGV[2] then return {{}} end
-local held = {{}}
-for index = 5, #ARGV do
-    if index > 4 + tonumber(ARGV[3]) and #held >= tonumber(ARGV[4]) then break end
-    local lease = '{keys.lease("")}' .. ARGV[index]
-    local holder = redis.call('GET', lease)
-    if (not holder or holder == ARGV[1])
-            and redis.call('HEXISTS', '{keys.STREAMS}', ARGV[index]) == 1 then
-        redis.call('SET', lease, ARGV[1], 'PX', {keys.LEASE_MILLISECONDS})
-        table.insert(held, ARGV[index])
-    end
+if redis.call('GET', '{keys.PIPELINE}') ~= ARGV[3] then return 0 end
+for _, name in ipairs(redis.call('SMEMBERS', '{keys.WORKERS}')) do
+    -- No lease is longer than its term, unless the clock has been stepped back.
+    local lease = '{keys.worker("")}' .. name
+    redis.call('PEXPIRE', lease, {keys.LEASE_MILLISECONDS}, 'LT')
+    if redis.call('EXISTS', lease) == 0 then redis.call('SREM', '{keys.WORKERS}', name) end
 end
-return held
+if redis.call('SADD', '{keys.WORKERS}', ARGV[1]) == 1 then
+    redis.call('PUBLISH', '{keys.WAKE_CHANNEL}', '')
+end
+return redis.call('SET', KEYS[1], ARGV[2], 'PX', {keys.LEASE_MILLISECONDS}, 'GET') and 1 or 0
 """
 
-_FENCE = "if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end"
-_EVENT = f"'XADD', '{keys.EVENTS}', 'MAXLEN', '~', {keys.MOST_EVENTS}, '*'"
+# KEYS[1] is the worker's lease, ARGV[1] its number and ARGV[2] the stream.
+_FENCE = f"""
+if redis.call('EXISTS', KEYS[1]) == 0
+        or tonumber(redis.call('ZSCORE', '{HOLDERS}', ARGV[2])) ~= tonumber(ARGV[1]) then
+    return 0
+end
+"""
 
 # An entry of the recent list starts with 'e' for an encoding, or 'u' for "unchanged since".
 _PUBLISH = f"""
 {_FENCE}
-if ARGV[2] == 'u' then
+local kind, sample, memory, depth = unpack(ARGV, 3)
+if kind == 'u' then
     local last = redis.call('LINDEX', KEYS[2], -1)
     if not last then return 0 end
     if string.sub(last, 1, 1) == 'u' then redis.call('RPOP', KEYS[2]) end
 end
-redis.call('RPUSH', KEYS[2], ARGV[2] .. ARGV[3])
-redis.call('LTRIM', KEYS[2], -tonumber(ARGV[5]), -1)
-redis.call('SET', KEYS[3], ARGV[4])
-redis.call({_EVENT}, 'sample', ARGV[3])
+redis.call('RPUSH', KEYS[2], kind .. sample)
+redis.call('LTRIM', KEYS[2], -tonumber(depth), -1)
+redis.call('SET', KEYS[3], memory)
+redis.call({ADD_EVENT}, 'sample', sample)
 return 1
 """
 
 _REPORT = f"""
 {_FENCE}
 redis.call('HSET', '{keys.STATUS}', ARGV[2], ARGV[3])
-if ARGV[4] ~= 'live' then redis.call({_EVENT}, 'down', ARGV[2]) end
+if ARGV[4] ~= 'live' then redis.call({ADD_EVENT}, 'down', ARGV[2]) end
 return 1
 """
 
-_RELEASE = f"""
-{_FENCE}
+_RETIRE = f"""
+for _, stream in ipairs(redis.call('ZRANGE', '{HOLDERS}', ARGV[1], ARGV[1], 'BYSCORE')) do
+    redis.call('ZREM', '{HOLDERS}', stream)
+    redis.call('HDEL', '{keys.STATUS}', stream)
+    redis.call({ADD_EVENT}, 'down', stream)
+end
 redis.call('DEL', KEYS[1])
-redis.call('HDEL', '{keys.STATUS}', ARGV[2])
-redis.call({_EVENT}, 'down', ARGV[2])
 redis.call('PUBLISH', '{keys.WAKE_CHANNEL}', '')
-return 1
 """
 
 
@@ -80,46 +83,43 @@ class Remembered:
 
 
 class Holdings:
-    """Each write checks its lease in the same atomic step, and says whether it was taken."""
+    """Each write checks the lease and the share in the same step, and says if it was taken."""
 
     def __init__(self, client: Client, worker: str, pipeline: Pipeline) -> None:
         self.worker = worker
         self._client = client
+        self._lease, self._number = keys.worker(worker), number_of(worker)
         self._pipeline = pipeline.model_dump_json()
-        self._hold, self._publish, self._report, self._release, self._live_workers = map(
-            client.register_script, (_HOLD, _PUBLISH, _REPORT, _RELEASE, LIVE_WORKERS)
+        self._renew, self._publish, self._report, self._retire = map(
+            client.register_script, (_RENEW, _PUBLISH, _REPORT, _RETIRE)
         )
 
-    def announce(self, info: WorkerInfo) -> list[WorkerInfo]:
-        """Say that this worker is alive, and return all that are."""
-        with self._client.pipeline() as batch:
-            batch.set(keys.worker(self.worker), info.model_dump_json(), px=keys.LEASE_MILLISECONDS)
-            batch.sadd(keys.WORKERS, self.worker).execute()
-        return [WorkerInfo.model_validate_json(each) for each in self._live_workers()]
+    def renew(self, info: WorkerInfo) -> bool:
+        """Say that this worker is alive. False if its lease had lapsed, or is its first."""
+        arguments = [self.worker, info.model_dump_json(), self._pipeline]
+        return bool(self._renew([self._lease], arguments))
 
     def retire(self) -> None:
-        self._client.delete(keys.worker(self.worker))
+        """Give up the lease and the share, for other workers to take at once."""
+        self._retire([self._lease], [self._number])
 
     def revision(self) -> bytes | None:
         """Changes whenever a stream, rule or concept does."""
         revision: bytes | None = self._client.get(keys.REVISION)
         return revision
 
-    def streams(self) -> dict[str, Stream]:
-        found = map(Stream.model_validate_json, self._client.hvals(keys.STREAMS))
-        return {stream.name: stream for stream in found}
+    def share(self) -> list[str]:
+        names = self._client.zrangebyscore(HOLDERS, self._number, self._number)
+        return [name.decode() for name in names]
+
+    def streams(self, names: list[str]) -> dict[str, Stream]:
+        stored = self._client.hmget(keys.STREAMS, names) if names else []
+        found = [Stream.model_validate_json(text) for text in stored if text]
+        return {stream.name: stream for stream in found if not stream.paused}
 
     def concepts(self) -> dict[str, Floats]:
         stored = self._client.hgetall(keys.CONCEPTS)
         return {name.decode(): unpack_vector(data) for name, data in stored.items() if data}
-
-    def hold(self, held: Collection[str], wanted: Collection[str], most: int) -> set[str]:
-        """Renew `held`, and take from `wanted` until `most` are held. Returns all that are."""
-        arguments = [self.worker, self._pipeline, len(held), most, *held, *wanted]
-        return {name.decode() for name in self._hold([], arguments)}
-
-    def release(self, stream: str) -> None:
-        self._release([keys.lease(stream)], [self.worker, stream])
 
     def recall(self, stream: str) -> Remembered | None:
         if stored := self._client.get(keys.memory(stream)):
@@ -131,12 +131,12 @@ class Holdings:
 
     def publish(self, report: Report, concepts: ConceptState, depth: int) -> bool:
         sample = report.sample
-        stream_keys = [each(sample.stream) for each in (keys.lease, keys.recent, keys.memory)]
+        stream_keys = [self._lease, keys.recent(sample.stream), keys.memory(sample.stream)]
         memory = msgpack.packb((sample.time, sample.shown_at, concepts))
         kind = "e" if sample.encoding else "u"
-        arguments = [self.worker, kind, pack_report(report), memory, 2 * depth]
+        arguments = [self._number, sample.stream, kind, pack_report(report), memory, 2 * depth]
         return bool(self._publish(stream_keys, arguments))
 
     def report(self, stream: str, status: Status) -> bool:
-        arguments = [self.worker, stream, status.model_dump_json(), status.state]
-        return bool(self._report([keys.lease(stream)], arguments))
+        arguments = [self._number, stream, status.model_dump_json(), status.state]
+        return bool(self._report([self._lease], arguments))

@@ -5,51 +5,35 @@ from datetime import UTC, datetime
 
 import pytest
 
-from streamd.daemon.private_redis import PrivateRedis
 from streamd.errors import ConflictError, UnavailableError
 from streamd.records.alerts import Alert
 from streamd.records.streams import Status, Stream
+from streamd.records.workers import WorkerInfo
 from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog, adopt_pipeline
-from streamd.store.connection import connect, connect_async
+from streamd.store.connection import connect
 from streamd.store.feed import Feed
 from streamd.store.holdings import Holdings
+from streamd.store.roster import Roster
 from streamd.store.wire import Report
 from tests.support.toys import seen
 
 PIPELINE = Settings().pipeline
 
 
-@pytest.fixture(scope="module")
-def url(tmp_path_factory):
-    redis = PrivateRedis(tmp_path_factory.mktemp("a-long-folder-name-" * 5))
-    redis.start()
-    yield redis.url
-    redis.stop()
+def info(name):
+    return WorkerInfo(name=name, device="cpu", precision="fp32", streams=0)
 
 
-@pytest.fixture
-def ask(url):
-    """Runs one coroutine with an asynchronous client."""
-
-    async def run(step):
-        async with connect_async(url) as client:
-            return await step(client)
-
-    return lambda step: asyncio.run(run(step))
-
-
-@pytest.fixture
-def client(url, ask):
-    client = connect(url)
-    adopt_pipeline(client, PIPELINE)
-    for name in "ab":
-        stream = Stream(name=name, url="/a.mp4")
-        ask(lambda each, stream=stream: Catalog(each).streams.put(stream, "new"))
-    yield client
-    client.flushall()
+def join(client, name, *streams):
+    """A worker with a lease, to which these streams have been moved."""
+    holdings, roster = Holdings(client, name, PIPELINE), Roster(client)
+    holdings.renew(info(name))
+    roster.holders([])
+    roster.move(dict.fromkeys(streams, name))
+    return holdings
 
 
 def publish(holdings, time, first, concepts=()):
@@ -57,40 +41,88 @@ def publish(holdings, time, first, concepts=()):
 
 
 def test_a_stream_belongs_to_one_worker(client):
-    one, two = Holdings(client, "one", PIPELINE), Holdings(client, "two", PIPELINE)
-    assert one.hold([], ["a", "b"], most=1) == {"a"}
-    assert two.hold([], ["a", "b", "unregistered"], most=3) == {"b"}
+    one, two = join(client, "one", "a", "b"), join(client, "two", "b", "unregistered")
+    assert (one.share(), two.share()) == (["a"], ["b"])
+
+
+def test_a_plan_that_is_out_of_date_moves_nothing(client):
+    join(client, "one", "a")
+    paused = Roster(client)
+    assert paused.holders([info("one")]) == {"a": "one"}
+    two = join(client, "two", "a")
+    paused.move({"a": "three"})
+    assert two.share() == ["a"]
 
 
 def test_a_worker_carries_on_when_redis_comes_back_empty(client, ask):
     client.flushall()
-    ask(lambda each: Catalog(each).streams.put(Stream(name="c", url="/c.mp4"), "new"))
-    assert Holdings(client, "one", PIPELINE).hold([], ["c"], 1) == {"c"}
+    ask(lambda each: Catalog(each).streams.put(Stream(name="b", url="/b.mp4"), "new"))
+    assert join(client, "one", "b").report("b", Status(state="live"))
     assert int(client.get(keys.FORMAT)) == keys.FORMAT_VERSION
 
 
-def test_a_worker_that_lost_its_lease_can_write_nothing(client):
-    one, two = Holdings(client, "one", PIPELINE), Holdings(client, "two", PIPELINE)
-    one.hold([], ["a"], 1)
+def test_a_worker_can_write_nothing_without_its_lease_or_for_a_stream_that_has_moved(client):
+    one = join(client, "one", "a")
     assert publish(one, 0, 0.5)
-    client.delete(keys.lease("a"))
-    two.hold([], ["a"], 1)
+    client.delete(keys.worker("one"))
     assert not publish(one, 2, 0.5)
+    assert [one.renew(info("one")), one.renew(info("one"))] == [False, True]
+    assert publish(one, 2, 0.5)
+    join(client, "two", "a")
+    assert not publish(one, 4, 0.5)
     assert not one.report("a", Status(state="live"))
-    assert one.hold(["a"], [], 1) == set()
+
+
+def test_a_worker_that_retires_leaves_its_streams_free(client):
+    join(client, "one", "a").retire()
+    assert (Roster(client).workers(), Roster(client).holders([])) == ([], {})
+
+
+@pytest.mark.parametrize("milliseconds_left", [3_000, 3_600_000], ids=["late", "clock set back"])
+def test_a_worker_that_has_hung_up_is_not_waited_for(client, milliseconds_left):
+    with client.pubsub() as listening:
+        listening.subscribe(keys.inbox("slow"))
+        listening.get_message(timeout=60)
+        for name in ("slow", "killed"):
+            join(client, name)
+        for name in ("slow", "killed"):
+            client.pexpire(keys.worker(name), milliseconds_left)
+        assert [each.name for each in Roster(client).workers()] == ["slow"]
+    join(client, "another")
+    assert client.pttl(keys.worker("killed")) <= keys.LEASE_MILLISECONDS
+
+
+def test_a_second_crash_sets_a_stream_aside_until_it_is_resumed_or_removed(client, ask):
+    def status():
+        async def of_first(each):
+            return (await Catalog(each).statuses(await Catalog(each).streams.all()))[0]
+
+        return ask(of_first)
+
+    one, roster = join(client, "one", "a", "b"), Roster(client)
+    assert [roster.count_crash(name) for name in ("a", "b", "gone", "a")] == [False] * 3 + [True]
+    assert (one.share(), [each.name for each in roster.streams()]) == (["b"], ["b"])
+    assert (status().state, "crashed a worker" in status().reason) == ("down", True)
+
+    ask(lambda each: Catalog(each).streams.put(Stream(name="a", url="/a.mp4"), "any"))
+    join(client, "one", "a")
+    ask(lambda each: Catalog(each).streams.put(Stream(name="a", url="/a.mp4", paused=True), "any"))
+    assert status().state == "paused"
+
+    ask(lambda each: Catalog(each).streams.remove("b"))
+    ask(lambda each: Catalog(each).streams.put(Stream(name="b", url="/a.mp4"), "new"))
+    assert not roster.count_crash("b")
 
 
 def test_the_next_worker_finds_the_memory_where_the_last_left_it(client):
-    one = Holdings(client, "one", PIPELINE)
-    one.hold([], ["a"], 1)
+    one = join(client, "one", "a")
     publish(one, 7.0, 0.5, [({"cat": 0.25}, 4)])
     remembered = Holdings(client, "two", PIPELINE).recall("a")
     assert (remembered.time, remembered.concepts) == (7.0, [[{"cat": 0.25}, 4]])
 
 
 def test_a_quiet_hour_does_not_push_out_the_last_encoding(client, ask):
-    one = Holdings(client, "one", PIPELINE)
-    one.hold([], ["a"], 1)
+    one = join(client, "one", "a")
     assert not publish(one, 0, None)
     for time in range(50):
         assert publish(one, time, 0.5 if time == 0 else None)
@@ -99,8 +131,7 @@ def test_a_quiet_hour_does_not_push_out_the_last_encoding(client, ask):
 
 
 def test_two_models_embeddings_are_never_mixed(client, ask):
-    one = Holdings(client, "one", PIPELINE)
-    one.hold([], ["a"], 1)
+    one = join(client, "one", "a")
     publish(one, 0, 0.5)
     other = PIPELINE.model_copy(update={"model": "another"})
     ask(lambda each: AlertLog(each, "server").lead())
@@ -109,9 +140,9 @@ def test_two_models_embeddings_are_never_mixed(client, ask):
     client.delete(keys.SCHEDULER_LEASE)
     adopt_pipeline(client, other)
     assert ask(lambda each: Feed(each).recent(["a"])) == []
-    assert one.hold(["a"], [], 1) == set()
+    assert not one.renew(info("one"))
     assert not publish(one, 2, 0.5)
-    assert list(one.streams()) != []
+    assert Roster(client).streams() != []
 
 
 def test_only_the_leading_scheduler_writes_alerts_and_a_retry_adds_nothing(client, ask):

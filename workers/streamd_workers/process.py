@@ -7,13 +7,17 @@ import signal
 import sys
 import threading
 import time
+from pathlib import Path
 
-from streamd.errors import InvalidError
+from streamd.errors import InvalidError, UnavailableError
 from streamd.machine import reuse_freed_memory, usable_cores
 from streamd.records.pipeline import Pipeline
 from streamd.settings import Settings
 from streamd.store.catalog import stored_pipeline
-from streamd.store.connection import Client, connect
+from streamd.store.connection import Client, RedisError, connect, explain
+from streamd.store.migration import migrate
+from streamd.store.roster import Roster
+from streamd_workers import crashes
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +30,13 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
         threading.Thread(target=_stop_with_input, daemon=True).start()
     reuse_freed_memory()
     client = connect(settings.redis.get_secret_value())
-    pipeline = _wait_for_pipeline(client)
+    notes = settings.data_dir / "crashes"
+    try:
+        migrate(client)
+        _count_crashes(Roster(client), notes)  # At once, before the stream crashes another worker.
+        pipeline = _wait_for_pipeline(client)
+    except RedisError as error:
+        raise UnavailableError(explain(error)) from None
 
     # Only now, so that a wrong URL is told without the seconds that these take to import.
     from streamd.model.pictures import PictureEncoder
@@ -34,11 +44,20 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
 
     encoder = PictureEncoder(pipeline.model, settings.data_dir, settings.device, threads=1)
     gc.freeze()  # Else every full collection walks all of torch, while sockets wait.
-    worker = Worker(client, pipeline, encoder, cores or usable_cores())
+    worker = Worker(client, pipeline, encoder, cores or usable_cores(), settings)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=worker.stop).start())
-    worker.run()
+    with crashes.noting(notes, worker.name):
+        worker.run()
     os._exit(0)  # Threads that are still inside FFmpeg or torch would crash a finalising Python.
+
+
+def _count_crashes(roster: Roster, notes: Path) -> None:
+    for stream in crashes.culprits(notes):
+        if roster.count_crash(stream):
+            log.error("%s has crashed a worker again, and is set aside until it is resumed", stream)
+        else:
+            log.error("%s has crashed a worker. If it does so again, it is set aside", stream)
 
 
 def _wait_for_pipeline(client: Client) -> Pipeline:

@@ -1,4 +1,4 @@
-"""The worker: hold a fair share of the streams by lease, and keep a reader on each."""
+"""The worker: keep its lease, and a reader on each stream of its share."""
 
 import logging
 import math
@@ -11,14 +11,19 @@ from streamd.errors import UnavailableError
 from streamd.model.pictures import PictureEncoder
 from streamd.records.pipeline import Pipeline
 from streamd.records.streams import Stream
+from streamd.records.workers import TIE, WorkerInfo
+from streamd.settings import Settings
 from streamd.store.catalog import stored_pipeline
-from streamd.store.connection import Client, RedisError, process_name
+from streamd.store.connection import Client, RedisError, explain, process_name
 from streamd.store.holdings import Holdings
+from streamd.store.keys import LEASE_MILLISECONDS
 from streamd.store.mail import Mail
-from streamd.store.wire import WorkerInfo
+from streamd.store.roster import Roster
 from streamd_workers.answering import Answerer
 from streamd_workers.batching import Batcher
+from streamd_workers.placing import Placer
 from streamd_workers.reading import Reader
+from streamd_workers.sharing import Demand
 from streamd_workers.workshop import Workshop
 
 HEARTBEAT = 1.0
@@ -32,11 +37,18 @@ log = logging.getLogger(__name__)
 
 class Worker:
     def __init__(
-        self, client: Client, pipeline: Pipeline, encoder: PictureEncoder, cores: int
+        self,
+        client: Client,
+        pipeline: Pipeline,
+        encoder: PictureEncoder,
+        cores: int,
+        settings: Settings,
     ) -> None:
         self.name = process_name()
         self._client, self._encoder = client, encoder
+        self._cores, self._settings = cores, settings
         self._holdings = Holdings(client, self.name, pipeline)
+        self._placer = Placer(Roster(client), self.name)
         self._workshop = Workshop(
             pipeline,
             self._holdings,
@@ -47,8 +59,10 @@ class Worker:
             ThreadPoolExecutor(min(cores, _MOST_DECODERS), "decode"),
         )
         self._readers: dict[str, Reader] = {}
-        self._wanted: dict[str, Stream] = {}
+        self._streams: dict[str, Stream] = {}
+        self._share: list[str] = []
         self._revision: bytes | None = b"unread"
+        self._renewed_at = math.inf
         self._dropped, self._dropped_at = 0.0, -math.inf
         self._wake = threading.Event()
         self._stop = threading.Event()
@@ -65,17 +79,20 @@ class Worker:
         mail = Mail(self._client, self.name)
         answerer = Answerer(mail, self._readers, self._workshop.decoders, self._wake)
         threading.Thread(target=answerer.run, args=[self._stop], name="answer", daemon=True).start()
-        away = False
+        failing = False
         try:
             while not self._stop.wait(_SHORTEST_HEARTBEAT):
                 self._wake.clear()
                 try:
                     self._beat()
-                    away = False
+                    if failing:
+                        log.info("Worker %s has Redis again", self.name)
+                    failing = False
                 except RedisError as error:
-                    if not away:
-                        log.warning("Redis cannot be reached, and is tried again: %s", error)
-                    away = True
+                    if not failing:
+                        log.warning("Worker %s waits: %s", self.name, explain(error))
+                    failing = True
+                    self._wait_out()
                 self._wake.wait(HEARTBEAT)
         finally:
             self._hand_back()
@@ -87,68 +104,72 @@ class Worker:
             raise UnavailableError(
                 "the server's model or memory settings have changed: start again"
             )
-        workers = self._holdings.announce(self._info())
-        self._refresh()
-        share = math.ceil(len(self._wanted) / max(1, len(workers)))
-        for name in [name for name in self._readers if name not in self._wanted]:
-            self._release(name)
-        if any(worker.streams < share for worker in workers if worker.name != self.name):
-            for name in list(self._readers)[share:]:
-                self._release(name)
-        all_taken = sum(worker.streams for worker in workers) == len(self._wanted)
-        free = (
-            [] if all_taken and len(self._readers) >= share else self._wanted.keys() - self._readers
-        )
-        held = self._holdings.hold(self._readers, sorted(free), share)
-        for name in self._readers.keys() - held:
+        if not self._holdings.renew(self._info()) and self._renewed_at < math.inf:
+            self._placer.interrupt()
+        self._renewed_at = time.monotonic()
+        revision = self._holdings.revision()
+        self._placer.tend(revision)
+        self._refresh(revision)
+        for name in self._readers.keys() - self._streams.keys():
             self._readers.pop(name).stop()
-        for name in held:
-            self._read(self._wanted[name])
+        for stream in self._streams.values():
+            self._read(stream)
 
-    def _refresh(self) -> None:
-        if (revision := self._holdings.revision()) != self._revision:
-            streams = self._holdings.streams()
-            self._wanted = {name: stream for name, stream in streams.items() if not stream.paused}
+    def _wait_out(self) -> None:
+        """Past its lease it may be cut off alone, and its cameras may allow only one viewer."""
+        self._placer.interrupt()
+        if time.monotonic() - self._renewed_at > LEASE_MILLISECONDS / 1000:
+            while self._readers:
+                self._readers.popitem()[1].stop()
+
+    def _refresh(self, revision: bytes | None) -> None:
+        share = self._holdings.share()
+        if revision != self._revision:
             self._workshop.added_concepts = self._holdings.concepts()
-            self._revision = revision
+        if (revision, share) != (self._revision, self._share):
+            self._streams = self._holdings.streams(share)
+        self._revision, self._share = revision, share
 
     def _read(self, stream: Stream) -> None:
         if reader := self._readers.get(stream.name):
-            if reader.stream.url == stream.url and reader.is_alive:
+            if reader.is_alive and reader.stream.connects_like(stream):
+                reader.stream = stream
                 return
             reader.stop()
         self._readers[stream.name] = Reader(stream, self._workshop)
 
-    def _release(self, name: str) -> None:
-        self._readers.pop(name).stop()
-        self._holdings.release(name)
-
     def _info(self) -> WorkerInfo:
-        totals = self._workshop.meter.totals
+        meter, batcher = self._workshop.meter, self._workshop.batcher
+        totals = meter.totals
         if totals["dropped"] > self._dropped:
             self._dropped, self._dropped_at = totals["dropped"], time.monotonic()
-        return WorkerInfo(
+        info = WorkerInfo(
             name=self.name,
             device=self._encoder.device,
             precision=self._encoder.precision,
             streams=len(self._readers),
+            cores=self._cores,
+            tags=[tag.removeprefix(TIE) for tag in self._settings.worker_tags],
+            only_tagged=self._settings.only_tagged,
             decoded=int(totals["decoded"]),
             gated=int(totals["gated"]),
             encoded=int(totals["encoded"]),
             dropped=int(totals["dropped"]),
             behind=time.monotonic() - self._dropped_at < _BEHIND_SECONDS,
-            encodes_per_second=self._workshop.batcher.per_second,
+            encodes_per_second=batcher.per_second,
+            encode_cpu_seconds=batcher.core_seconds,
         )
+        if cost := meter.cost():
+            info.load = round(Demand.of(cost, info, info.streams).load_on(info), 3)
+        return info
 
     def _hand_back(self) -> None:
         self._stop.set()
         readers = list(self._readers.values())
         for reader in readers:
             reader.stop()
-        with suppress(RedisError):  # The leases then lapse by themselves.
+        with suppress(RedisError):  # The lease then lapses by itself.
             self._holdings.retire()
-            for name in list(self._readers):
-                self._release(name)
         deadline = time.monotonic() + _CLOSING_SECONDS
         for reader in readers:  # So that each camera is told, and frees its viewer's place.
             reader.join(deadline - time.monotonic())

@@ -3,8 +3,10 @@
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
+from streamd.daemon.data_folder import require_room
 from streamd.errors import UnavailableError
 from streamd.server.services import Given
+from streamd.store.durability import why_unwritable
 
 router = APIRouter(tags=["health"])
 
@@ -19,6 +21,9 @@ async def readyz(services: Given) -> dict[str, str]:
     if not services.loaded.is_set():
         raise UnavailableError("the model is still loading")
     await services.queries()
+    if fault := await why_unwritable(services.redis):
+        raise UnavailableError(fault)
+    require_room(services.setup.settings.data_dir)
     return {"status": "ready"}
 
 

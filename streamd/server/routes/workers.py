@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from streamd.records.base import Record
+from streamd.records.workers import WorkerInfo
 from streamd.server.services import Given
-from streamd.store.wire import WorkerInfo
 
 router = APIRouter(tags=["streams"])
 

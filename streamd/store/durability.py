@@ -1,0 +1,40 @@
+"""Whether Redis takes writes, and whether those that it took would outlive it."""
+
+import asyncio
+
+from streamd.errors import UnavailableError
+from streamd.store import keys
+from streamd.store.connection import AsyncClient, RedisError, explain
+
+_POLL_SECONDS = 0.02
+
+
+async def why_unwritable(client: AsyncClient) -> str | None:
+    try:  # A write that changes nothing, and so is not logged.
+        await client.set(keys.FORMAT, keys.FORMAT_VERSION, nx=True)
+    except RedisError as error:
+        return explain(error)
+    return None
+
+
+async def wait_until_logged(client: AsyncClient) -> None:
+    """Returns once all writes so far are in the append-only file, if Redis keeps one.
+
+    Redis answers a write before logging it in two cases: for up to 2 s while an earlier fsync is
+    under way, and when that very write finds the disk full.
+    """
+    first = now = await client.info("persistence")
+    while now["aof_enabled"] and now["aof_buffer_length"]:
+        if now["aof_last_write_status"] != "ok":
+            raise UnavailableError(
+                f"the change is made, but not saved. {await why_unwritable(client) or 'Try again'}"
+            )
+        # The size falls when the file is rewritten, which takes in what was waiting too.
+        if (
+            not 0
+            <= now["aof_current_size"] - first["aof_current_size"]
+            < first["aof_buffer_length"]
+        ):
+            return
+        await asyncio.sleep(_POLL_SECONDS)
+        now = await client.info("persistence")

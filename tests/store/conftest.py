@@ -1,0 +1,40 @@
+import asyncio
+
+import pytest
+
+from streamd.daemon.private_redis import PrivateRedis
+from streamd.records.streams import Stream
+from streamd.settings import Settings
+from streamd.store.catalog import Catalog, adopt_pipeline
+from streamd.store.connection import connect, connect_async
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    redis = PrivateRedis(tmp_path_factory.mktemp("a-long-folder-name-" * 5))
+    redis.start()
+    yield redis.url
+    redis.stop()
+
+
+@pytest.fixture
+def ask(url):
+    """Runs one coroutine with an asynchronous client."""
+
+    async def run(step):
+        async with connect_async(url) as client:
+            return await step(client)
+
+    return lambda step: asyncio.run(run(step))
+
+
+@pytest.fixture
+def client(url, ask):
+    """On a store with the streams a and b."""
+    client = connect(url)
+    adopt_pipeline(client, Settings().pipeline)
+    for name in "ab":
+        stream = Stream(name=name, url="/a.mp4")
+        ask(lambda each, stream=stream: Catalog(each).streams.put(stream, "new"))
+    yield client
+    client.flushall()
