@@ -20,10 +20,12 @@ from benchmarks.figures import CpuMeter, Figure, family, milliseconds, p95
 from benchmarks.footage import SUBJECTS
 from streamd.core.sample import Encoding, Sample
 from streamd.demo.filming import frames
+from streamd.records.workers import WorkerInfo
 from streamd.settings import Settings
 from streamd.store.connection import connect
 from streamd.store.holdings import Holdings
-from streamd.store.wire import Report, WorkerInfo
+from streamd.store.roster import Roster
+from streamd.store.wire import Report
 from tests.support.daemon import Daemon
 from tests.support.waiting import wait_for
 
@@ -77,16 +79,16 @@ def _fed(daemon: Daemon, streams: int, encodings: list[Encoding]) -> Iterator[No
 
 
 def _feed(url: str, streams: int, encodings: list[Encoding]) -> None:
-    """A worker with no cameras: it holds every lease, and publishes for each stream in turn."""
+    """A worker with no cameras: it holds every stream, and publishes for each stream in turn."""
     holdings = Holdings(connect(url), "recorded", Settings().pipeline)
     names, random = [f"s{number}" for number in range(streams)], np.random.default_rng(0)
     concepts = {f"concept {number}": 0.1 for number in range(8)}
     info = WorkerInfo(name=holdings.worker, device="none", precision="fp32", streams=streams)
+    Roster(connect(url)).move(dict.fromkeys(names, holdings.worker))
     started, renewed = time.monotonic(), 0.0
     for count in range(10**9):
-        if time.monotonic() - renewed > 2:
-            holdings.announce(info)
-            holdings.hold(names, [], streams)
+        if time.monotonic() - renewed > 1:
+            holdings.renew(info)
             renewed = time.monotonic()
         number = count % streams
         shown = number % len(_BACKGROUNDS)

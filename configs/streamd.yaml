@@ -42,7 +42,8 @@ evidence_gb: 10
 # How long a link in a notification works.
 link_days: 7
 
-# redis://, rediss:// or unix:// URL of Redis 7.0 or newer. With none, streamd runs a private one.
+# The URL of Redis 7.0 or newer: redis://, rediss://, unix://, or
+# redis+sentinel://HOST:PORT,HOST:PORT/NAME. With none, streamd runs a private one.
 redis:
 
 # Worker processes on this machine. With none, streamd picks. 0 leaves the work to other machines.

@@ -22,6 +22,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "serve": daemon.serve,
         "demo": daemon.demo,
         "worker": daemon.worker,
+        "workers": daemon.workers,
         "link": daemon.link,
         "doctor": daemon.doctor,
     },

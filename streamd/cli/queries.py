@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from streamd.cli.options import Lasting, Sensitivity, Streams, Tags, Text
-from streamd.cli.output import JsonOption, clock, emit, note, say, table
+from streamd.cli.output import JsonOption, clock, emit, note, printable, say, table
 from streamd.client import Client
 from streamd.client.api import Json
+from streamd.client.subscription import Subscription
 
 _CONCEPTS_SHOWN = 4
 
@@ -25,20 +26,35 @@ def search(
 
     Example: streamd search "a dog on the porch"
     """
-    answer = Client().request("GET", "search", q=text, stream=streams, tag=tags, limit=limit)
+    results = Client().search(text, streams or (), tags or (), limit)
     if as_json:
-        emit(answer)
+        emit({"results": results})
         return
-    if not (results := answer["results"]):
+    if not results:
         say("Nothing matches: no stream is live. `streamd ls` says why.")
         return
-    if not results[0]["match"]:
+    if not results[0].match:
         say(f'Nothing matches "{text}" now. The nearest:')
     rows = [
-        (each["stream"], f"{each['score']:.2f}", "match" if each["match"] else "-", _concepts(each))
+        (
+            each.stream,
+            f"{each.score:.2f}",
+            "match" if each.match else "-",
+            *map(_score, each.parts),
+            _concepts(each),
+        )
         for each in results
     ]
-    table(("STREAM", "SCORE", "MATCH", "CONCEPTS"), rows)
+    table(
+        (
+            "STREAM",
+            "SCORE",
+            "MATCH",
+            *(printable(part.query) for part in results[0].parts),
+            "CONCEPTS",
+        ),
+        rows,
+    )
 
 
 def zap(
@@ -55,8 +71,7 @@ def zap(
         shown = f"{switch['stream']} ({switch['score']:.2f})"
         return shown if switch["match"] else f"nothing matches; showing {shown}"
 
-    request = {"op": "zap", "query": text, "streams": streams or [], "tags": tags or []}
-    print_live(request, describe, as_json)
+    print_live(Client().zap(text, streams or (), tags or ()), describe, as_json)
 
 
 def watch(
@@ -73,8 +88,8 @@ def watch(
     """
     if not as_json:
         note(f'Watching for "{text}". Ctrl-C stops.')
-    request = {"op": "watch", **condition(text, streams, tags, sensitivity, lasting)}
-    print_live(request, describe_alert, as_json)
+    alerts = Client().watch(text, streams or (), tags or (), sensitivity, lasting)
+    print_live(alerts, describe_alert, as_json)
 
 
 def explain(
@@ -98,8 +113,11 @@ def explain(
     ]
     table(("PICTURE", "PROBABILITY"), looks)
     say("")
-    factors = [(name, f"{value:+.2f}") for name, value in answer["factors"].items()]
-    table(("WHAT MADE THE NEWEST ONE'S", "LOG-ODDS"), factors)
+    if answer["parts"]:
+        table(("PART", "SCORE"), [(part["query"], _score(part)) for part in answer["parts"]])
+    else:
+        factors = [(name, f"{value:+.2f}") for name, value in answer["factors"].items()]
+        table(("WHAT MADE THE NEWEST ONE'S", "LOG-ODDS"), factors)
     say(f"\nThe stream shows: {_concepts(answer, None)}")
     for rule in answer["rules"]:
         say(f"Rule {rule}")
@@ -119,11 +137,14 @@ def describe_alert(alert: Json) -> str:
     return f"{alert['state']:8}  {what}, since {since}"
 
 
-def print_live(request: Json, describe: Callable[[Json], str], as_json: bool) -> None:
-    for message in Client().subscribe(
-        request, lambda: note("The connection is lost; trying again.")
-    ):
+def print_live(messages: Subscription[Any], describe: Callable[[Json], str], as_json: bool) -> None:
+    messages.on_lost = lambda: note("The connection is lost; trying again.")
+    for message in messages:
         emit(message) if as_json else say(f"{datetime.now():%H:%M:%S}  {describe(message)}")
+
+
+def _score(part: Json) -> str:
+    return "unknown" if part["score"] is None else f"{part['score']:.2f}"
 
 
 def _concepts(result: Json, most: int | None = _CONCEPTS_SHOWN) -> str:

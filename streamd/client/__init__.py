@@ -1,5 +1,6 @@
 """Talk to a running daemon. Importing this loads neither the model nor FFmpeg."""
 
 from streamd.client.api import Client
+from streamd.client.asynchronous import AsyncClient
 
-__all__ = ["Client"]
+__all__ = ["AsyncClient", "Client"]

@@ -1,16 +1,20 @@
 """The HTTP API and its websocket, as methods that give the API's own JSON."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from http.client import HTTPConnection, HTTPException, HTTPSConnection, InvalidURL
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
 from streamd.client import discovery
+from streamd.client.replies import Alert, AlertEvent, Moment, Reply, Result, Rule, Stream, Switch
+from streamd.client.subscription import Subscription
 from streamd.errors import STATUSES, StreamdError, UnavailableError
 
 Json = dict[str, Any]
+Names = Sequence[str]
 
+_LARGEST_PAGE = 1_000
 _TIMEOUT = 90.0  # A query may have to wait for the model to load.
 
 
@@ -39,7 +43,10 @@ class Client:
                 self._headers | {"Content-Type": "application/json", "Connection": "close"},
             )
             with connection.getresponse() as response:
-                status, answer = response.status, json.loads(response.read() or "{}")
+                status, answer = (
+                    response.status,
+                    json.loads(response.read() or "{}", object_hook=Reply),
+                )
         except OSError as error:
             cause = error.strerror or error
             raise UnavailableError(f"cannot reach streamd at {self.daemon.url}: {cause}") from None
@@ -50,13 +57,65 @@ class Client:
             raise fault(answer.get("error", f"the server answered {status}"))
         return dict(answer)
 
-    def subscribe(
-        self, request: Json, on_lost: Callable[[], None] = lambda: None
-    ) -> Iterator[Json]:
-        """One websocket subscription's messages. A lost connection is made again."""
-        from streamd.client.subscription import follow  # Most commands need no websocket.
+    def streams(self) -> list[Stream]:
+        return list(map(Stream, self.request("GET", "streams")["streams"]))
 
-        if request["op"] == "alerts" and "after" not in request:
-            request = request | {"after": self.request("GET", "alerts", limit=1)["event_id"]}
-        url = f"ws{self.daemon.url.removeprefix('http')}/api/v1/ws"
-        return follow(url, self._headers, self.daemon.tls(), request, on_lost)
+    def add_stream(self, url: str, name: str | None = None, **fields: Any) -> Stream:
+        return Stream(self.request("POST", "streams", body={"url": url, "name": name, **fields}))
+
+    def remove_stream(self, name: str) -> None:
+        self.request("DELETE", "streams", name)
+
+    def search(
+        self, query: str, streams: Names = (), tags: Names = (), limit: int = 50
+    ) -> list[Result]:
+        """The live streams, best first, matching or not."""
+        found = self.request("GET", "search", q=query, stream=streams, tag=tags, limit=limit)
+        return list(map(Result, found["results"]))
+
+    def history(self, query: str, **filters: Any) -> list[Moment]:
+        """When and where it was seen, best first."""
+        return list(map(Moment, self.request("GET", "history", q=query, **filters)["results"]))
+
+    def rules(self) -> list[Rule]:
+        return list(map(Rule, self.request("GET", "rules")["rules"]))
+
+    def add_rule(self, name: str, query: str = "", **fields: Any) -> Rule:
+        return Rule(self.request("POST", "rules", body={"name": name, "query": query, **fields}))
+
+    def remove_rule(self, name: str) -> None:
+        self.request("DELETE", "rules", name)
+
+    def alerts(self, limit: int = 100, **filters: Any) -> list[Alert]:
+        """Newest first, from as many pages as it takes."""
+        found: list[Alert] = []
+        while wanted := min(limit - len(found), _LARGEST_PAGE):
+            page = self.request("GET", "alerts", limit=wanted, **filters)
+            found += map(Alert, page["alerts"])
+            if not page["next"]:
+                break
+            filters["before"] = page["next"]
+        return found
+
+    def zap(self, query: str, streams: Names = (), tags: Names = ()) -> Subscription[Switch]:
+        """The stream to watch for this: at once, and then at each change."""
+        request = {"op": "zap", "query": query, "streams": streams, "tags": tags}
+        return Subscription(self.daemon, Switch, request)
+
+    def watch(
+        self,
+        query: str,
+        streams: Names = (),
+        tags: Names = (),
+        sensitivity: str = "normal",
+        for_seconds: float = 0,
+    ) -> Subscription[AlertEvent]:
+        """Alerts for this, starting with what is in view."""
+        request = {"op": "watch", "query": query, "streams": streams, "tags": tags}
+        condition = {"sensitivity": sensitivity, "for_seconds": for_seconds}
+        return Subscription(self.daemon, AlertEvent, request | condition)
+
+    def follow_alerts(self, after: str | None = None) -> Subscription[AlertEvent]:
+        """The standing rules' alerts from now on, or from behind an `event_id`."""
+        after = after or self.request("GET", "alerts", limit=1)["event_id"]
+        return Subscription(self.daemon, AlertEvent, {"op": "alerts", "after": after})

@@ -1,48 +1,116 @@
-"""Follow one websocket subscription through lost connections."""
+"""Follow one websocket subscription through lost connections, with `for` or `async for`."""
 
 import json
+import secrets
 import time
-from collections.abc import Callable, Iterator
-from ssl import SSLContext
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, Generic, TypeVar
 
-from websockets.exceptions import InvalidStatus, WebSocketException
-from websockets.sync.client import connect
-
+from streamd.client.discovery import Daemon
+from streamd.client.replies import Reply
 from streamd.errors import InvalidError, StreamdError, UnavailableError
+
+Message = TypeVar("Message", bound=Reply)
 
 _FIRST_RETRY = 0.25
 _LONGEST_RETRY = 5.0
+_MOST_FIRING = 250  # As many as fit in one message.
+_CANCEL = json.dumps({"op": "cancel", "id": "1"})
 
 
-def follow(
-    url: str,
-    headers: dict[str, str],
-    tls: SSLContext | None,
-    request: dict[str, Any],
-    on_lost: Callable[[], None],
-) -> Iterator[dict[str, Any]]:
-    """Only the first connection may fail. The standing rules' alerts resume with none lost."""
-    request, delay, has_connected = {"id": "1"} | request, _FIRST_RETRY, False
-    while True:
+class Subscription(Generic[Message]):
+    """Only the first connection may fail. After that it resumes where it left off."""
+
+    def __init__(self, daemon: Daemon, kind: type[Message], request: dict[str, Any]) -> None:
+        self.on_lost: Callable[[], None] = lambda: None
+        self._daemon, self._kind = daemon, kind
+        self._request = {"id": "1"} | request
+        if request["op"] == "watch":
+            self._request["key"] = secrets.token_urlsafe(16)
+        self._firing: dict[str, dict[str, Any]] = {}
+        self._has_connected, self._delay = False, _FIRST_RETRY
+
+    def __iter__(self) -> Iterator[Message]:
+        from websockets.sync.client import connect  # Most commands need no websocket.
+
+        while True:
+            with self._surviving(), connect(**self._address()) as socket:
+                socket.send(self._opening())
+                try:
+                    for data in socket:
+                        yield self._hear(data)
+                except (GeneratorExit, KeyboardInterrupt):
+                    with suppress(*_connection_faults()):
+                        socket.send(_CANCEL)
+                    raise
+            time.sleep(self._pause())
+
+    async def __aiter__(self) -> AsyncIterator[Message]:
+        import asyncio
+
+        from websockets.asyncio.client import connect
+
+        while True:
+            with self._surviving():
+                async with connect(**self._address()) as socket:
+                    await socket.send(self._opening())
+                    try:
+                        async for data in socket:
+                            yield self._hear(data)
+                    except (GeneratorExit, asyncio.CancelledError):
+                        with suppress(*_connection_faults()):
+                            await socket.send(_CANCEL)
+                        raise
+            await asyncio.sleep(self._pause())
+
+    def _address(self) -> dict[str, Any]:
+        daemon = self._daemon
+        return {
+            "uri": f"ws{daemon.url.removeprefix('http')}/api/v1/ws",
+            "additional_headers": {"Authorization": f"Bearer {daemon.token}"},
+            "proxy": None,
+        } | ({"ssl": tls} if (tls := daemon.tls()) else {})
+
+    def _opening(self) -> str:
+        self._has_connected = True
+        firing = list(self._firing.values())[:_MOST_FIRING]
+        return json.dumps(self._request | ({"firing": firing} if firing else {}))
+
+    def _hear(self, data: str | bytes) -> Message:
+        message = self._kind(json.loads(data))
+        if message["type"] == "error":
+            raise (ConnectionError if message["retry"] else InvalidError)(message["message"])
+        self._delay = _FIRST_RETRY
+        if "event_id" in message:
+            self._request["after"] = message["event_id"]
+        if self._request["op"] == "watch":
+            self._firing.pop(message["alert_id"], None)
+            if message["state"] == "firing":
+                kept = ("alert_id", "stream", "score", "started_at")
+                self._firing[message["alert_id"]] = {name: message[name] for name in kept}
+        return message
+
+    @contextmanager
+    def _surviving(self) -> Iterator[None]:
         try:
-            with connect(url, additional_headers=headers, ssl=tls, proxy=None) as socket:
-                socket.send(json.dumps(request))
-                has_connected, delay = True, _FIRST_RETRY
-                for message in map(json.loads, socket):
-                    if message["type"] == "error":
-                        if message["retry"]:
-                            break
-                        raise InvalidError(message["message"])
-                    if "event_id" in message:
-                        request["after"] = message["event_id"]
-                    yield message
-        except (OSError, WebSocketException) as error:
-            if isinstance(error, InvalidStatus) and error.response.status_code in (401, 403):
+            yield
+        except _connection_faults() as error:
+            if getattr(getattr(error, "response", None), "status_code", None) in (401, 403):
                 raise StreamdError("the token is wrong, or was revoked") from None
-            if not has_connected:
-                raise UnavailableError(f"cannot reach streamd at {url}: {error}") from None
-        if delay == _FIRST_RETRY:
-            on_lost()
-        time.sleep(delay)
-        delay = min(_LONGEST_RETRY, 2 * delay)
+            if not self._has_connected:
+                raise UnavailableError(
+                    f"cannot reach streamd at {self._daemon.url}: {error}"
+                ) from None
+
+    def _pause(self) -> float:
+        if (delay := self._delay) == _FIRST_RETRY:
+            self.on_lost()
+        self._delay = min(_LONGEST_RETRY, 2 * delay)
+        return delay
+
+
+def _connection_faults() -> tuple[type[Exception], ...]:
+    from websockets.exceptions import WebSocketException
+
+    return OSError, WebSocketException

@@ -13,7 +13,7 @@ from streamd.core.scope import Scope
 from streamd.scheduler.listeners import Alerter, Follower
 from streamd.scheduler.persistence import forever
 from streamd.store.catalog import Catalog
-from streamd.store.connection import RedisError
+from streamd.store.connection import RedisError, explain
 from streamd.store.feed import Change, Feed, FellBehindError
 from streamd.store.mail import AsyncMail
 from streamd.store.wire import Report
@@ -73,7 +73,7 @@ class Scheduler:
             log.warning("The scheduler fell behind the workers, and skips to the present")
         except RedisError as error:
             if self.in_step.is_set():
-                log.warning("Redis cannot be reached, and is tried again: %s", error)
+                log.warning("The scheduler waits: %s", explain(error))
             self.in_step.clear()
             raise
 

@@ -20,7 +20,9 @@ from streamd.scheduler.alert_feed import AlertFeed
 from streamd.scheduler.queries import Queries
 from streamd.scheduler.scheduler import Scheduler
 from streamd.scheduler.standing_rules import StandingRules
+from streamd.scheduler.watches import Watches
 from streamd.server.configured import apply_rules_and_concepts, apply_streams
+from streamd.server.encoding import RemoteEncoder
 from streamd.server.metrics import Metrics
 from streamd.server.relay import Relay
 from streamd.server.video import Broadcasts
@@ -67,7 +69,9 @@ class Services:
         self.scheduler = Scheduler(self.engine, self.catalog, Feed(self.redis), mail)
         self.scheduler.on_report = self.metrics.count_sample
         self.alert_feed = AlertFeed(self.alerts, self.metrics.count_alert)
+        self.watches = Watches(self.scheduler)
         self.relay = Relay(mail, self.scheduler)
+        self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
         self.broadcasts = Broadcasts(self.relay)
         self.loaded = asyncio.Event()
         self._queries: Queries | None = None

@@ -33,10 +33,6 @@ MOST_ALERTS = 100_000
 LEASE_MILLISECONDS = 6_000
 
 
-def lease(stream: str) -> str:
-    return f"{PREFIX}lease:{stream}"
-
-
 def recent(stream: str) -> str:
     return f"{PREFIX}recent:{stream}"
 

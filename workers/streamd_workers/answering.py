@@ -11,8 +11,11 @@ from streamd.store.connection import RedisError
 from streamd.store.mail import Mail, Message
 from streamd.urls import SourceUrl
 from streamd_workers.broadcasting import Broadcast
+from streamd_workers.crashes import blaming
+from streamd_workers.encoding import MOST_REQUESTS, encode
 from streamd_workers.reading import Reader
 from streamd_workers.stills import jpeg, try_source
+from streamd_workers.workshop import Workshop
 
 MOST_TRIALS = 4
 MOST_STILLS = 256
@@ -25,9 +28,11 @@ log = logging.getLogger(__name__)
 
 class Answerer:
     def __init__(
-        self, mail: Mail, readers: Mapping[str, Reader], decoders: Executor, wake: threading.Event
+        self, mail: Mail, readers: Mapping[str, Reader], workshop: Workshop, wake: threading.Event
     ) -> None:
-        self._mail, self._readers, self._decoders, self._wake = mail, readers, decoders, wake
+        self._mail, self._readers, self._wake = mail, readers, wake
+        self._workshop, self._decoders = workshop, workshop.decoders
+        self._encodes = ThreadPoolExecutor(2, "example"), threading.Semaphore(MOST_REQUESTS)
         self._broadcasts: dict[str, Broadcast] = {}
         # One thread, so that a wall of stills cannot crowd out the looks that raise alerts.
         self._stills = ThreadPoolExecutor(1, "still"), threading.Semaphore(MOST_STILLS)
@@ -50,11 +55,17 @@ class Answerer:
                     if reader := self._readers.get(stream):
                         reader.attend(closer_look=True)
             case "still":
-                self._later(request, *self._stills, partial(self._still, request))
+                self._later(
+                    request,
+                    *self._stills,
+                    partial(blaming, request["stream"], self._still, request),
+                )
             case "try":
                 self._later(
                     request, *self._trials, lambda: try_source(SourceUrl.parse(request["url"]))
                 )
+            case "encode":
+                self._later(request, *self._encodes, partial(encode, self._workshop, request))
             case "broadcast":
                 self._broadcast(request)
             case "renew" if broadcast := self._broadcasts.get(request["id"]):

@@ -77,7 +77,7 @@ class Worker:
             "Worker %s uses %s in %s", self.name, self._encoder.device, self._encoder.precision
         )
         mail = Mail(self._client, self.name)
-        answerer = Answerer(mail, self._readers, self._workshop.decoders, self._wake)
+        answerer = Answerer(mail, self._readers, self._workshop, self._wake)
         threading.Thread(target=answerer.run, args=[self._stop], name="answer", daemon=True).start()
         failing = False
         try:

@@ -1,29 +1,39 @@
 """Rank the streams now, and say why one scored as it did."""
 
+import math
 from datetime import datetime
 from typing import Annotated
 
 import numpy as np
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
+from fastapi import Query as Parameter
 from typing_extensions import TypedDict
 
 from streamd.core.alerting import FIRING_MARKS, GONE, Sensitivity
 from streamd.core.explaining import verdict
+from streamd.core.query import Query
 from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
 from streamd.errors import ConflictError
 from streamd.records.base import MOST_STREAMS, Record
 from streamd.scheduler.listeners import moment
+from streamd.scheduler.queries import Queries
 from streamd.server.services import Given, Services
 
 router = APIRouter(tags=["search"])
 
-Filter = Annotated[list[str] | None, Query()]
+Filter = Annotated[list[str] | None, Parameter()]
 
 
 class Concept(TypedDict):
     name: str
     score: float
+
+
+class Part(TypedDict):
+    query: str
+    score: float | None
+    """None where it cannot be known, as for a zone that the stream lacks."""
 
 
 class Result(Record):
@@ -32,6 +42,7 @@ class Result(Record):
     match: bool
     would_fire: bool
     concepts: list[Concept]
+    parts: list[Part]
 
 
 class Results(Record):
@@ -59,7 +70,7 @@ class Explanation(Result):
 async def search(
     services: Given,
     q: str,
-    limit: Annotated[int, Query(ge=1, le=MOST_STREAMS)] = 50,
+    limit: Annotated[int, Parameter(ge=1, le=MOST_STREAMS)] = 50,
     stream: Filter = None,
     tag: Filter = None,
     sensitivity: Sensitivity = "normal",
@@ -68,13 +79,7 @@ async def search(
     with services.metrics.query_seconds.time():
         query = await (await services.queries()).read(q)
         scope = Scope(frozenset(stream or ()), frozenset(tag or ()))
-        streams, scores, evidence = services.engine.rank(query, scope)
-        return Results(
-            results=[
-                _result(services, streams[index], scores[index], evidence[index], sensitivity)
-                for index in np.argsort(-scores, kind="stable")[:limit]
-            ]
-        )
+        return Results(results=_best(services, query, scope, sensitivity, limit))
 
 
 @router.get("/explain")
@@ -91,16 +96,17 @@ async def explain(
         + f"sensitivity {rule.sensitivity}"
         + (f", must last {rule.for_seconds:g} s" if rule.for_seconds else "")
         for rule in await services.catalog.rules.all()
-        if (known := queries.cached(rule.query)) and known.key == query.key
+        if rule.has_query and _asks(queries, rule.query, query)
     ]
     if stream not in engine.live:
         reason = status.reason or "no picture has come yet"
         raise ConflictError(f"nothing can fire on '{stream}', which is not live: {reason}")
-    _, (score,), (evidence,) = engine.rank(query, Scope(frozenset([stream])))
+    scope = Scope(frozenset([stream]))
+    _, _, (evidence,) = engine.rank(query, scope)
     looks = engine.board.looks(query, stream)
     mark = FIRING_MARKS[sensitivity]
     return Explanation(
-        **vars(_result(services, stream, score, evidence, sensitivity)),
+        **vars(_best(services, query, scope, sensitivity, 1)[0]),
         query=q,
         verdict=verdict(float(evidence), looks[0].probability, sensitivity),
         evidence=float(evidence),
@@ -113,18 +119,36 @@ async def explain(
     )
 
 
+def _asks(queries: Queries, text: str, query: Query) -> bool:
+    known = queries.cached(text)
+    return known is not None and known.key == query.key
+
+
 def _standing(paused: bool, covers: bool) -> str:
     return "paused, " if paused else "" if covers else "does not cover this stream, "
 
 
-def _result(
-    services: Services, stream: str, score: float, evidence: float, sensitivity: Sensitivity
-) -> Result:
-    concepts = services.scheduler.reports[stream].concepts
-    return Result(
-        stream=stream,
-        score=round(float(score), 6),
-        match=bool(score >= MATCH),
-        would_fire=bool(evidence >= FIRING_MARKS[sensitivity]),
-        concepts=[{"name": name, "score": level} for name, level in concepts.items()],
-    )
+def _best(
+    services: Services, query: Query, scope: Scope, sensitivity: Sensitivity, limit: int
+) -> list[Result]:
+    streams, scores, evidence = services.engine.rank(query, scope)
+    best = np.argsort(-scores, kind="stable")[:limit].tolist()
+    parts = services.engine.parts(query, [streams[index] for index in best])
+    return [
+        Result(
+            stream=streams[index],
+            score=round(float(scores[index]), 6),
+            match=bool(scores[index] >= MATCH),
+            would_fire=bool(evidence[index] >= FIRING_MARKS[sensitivity]),
+            concepts=[
+                {"name": name, "score": level}
+                for name, level in services.scheduler.reports[streams[index]].concepts.items()
+            ],
+            parts=[_part(str(leaf), float(levels[place])) for leaf, levels in parts.items()],
+        )
+        for place, index in enumerate(best)
+    ]
+
+
+def _part(query: str, score: float) -> Part:
+    return {"query": query, "score": None if math.isnan(score) else round(score, 6)}

@@ -2,21 +2,22 @@
 
 import asyncio
 import json
+from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
-from pydantic import Field, StrictInt, StringConstraints, TypeAdapter, ValidationError
+from pydantic import ValidationError
 
-from streamd.core.alerting import Watcher
 from streamd.core.scope import Scope
 from streamd.core.zapping import Choice
 from streamd.errors import InvalidError, StreamdError
 from streamd.records.alerts import Alert
-from streamd.records.base import Names, Record
-from streamd.records.rules import Condition, Scoped
-from streamd.scheduler.listeners import Alerter, Follower
+from streamd.scheduler.listeners import Follower
+from streamd.server import messages
+from streamd.server.messages import Alerts, Cancel, Ping, Push, Watch, Zap
 from streamd.server.services import Given, Services
+from streamd.store.alert_log import AlertEvent
 from streamd.store.connection import RedisError
 from streamd.validation import describe
 
@@ -29,41 +30,7 @@ MOST_UNSENT = 25_000
 _TRY_AGAIN_LATER = 1013
 _CLOSING_SECONDS = 1.0
 
-router = APIRouter()
-
-Id = StrictInt | Annotated[str, StringConstraints(strict=True, min_length=1, max_length=128)]
-
-
-class Zap(Scoped):
-    op: Literal["zap"]
-    id: Id
-    query: str
-    skip: Names = Field([])
-
-
-class Watch(Condition):
-    op: Literal["watch"]
-    id: Id
-
-
-class Alerts(Record):
-    op: Literal["alerts"]
-    id: Id
-    after: str | None = Field(None, pattern=r"^[0-9]{1,18}(-[0-9]{1,18})?$")
-
-
-class Cancel(Record):
-    op: Literal["cancel"]
-    id: Id
-
-
-class Ping(Record):
-    op: Literal["ping"]
-    id: Id
-
-
-Request = Zap | Watch | Alerts | Cancel | Ping
-_REQUEST: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="op")])
+router = APIRouter(tags=["subscriptions"])
 
 
 class _TooSlowError(Exception):
@@ -73,10 +40,8 @@ class _TooSlowError(Exception):
 class _Connection:
     def __init__(self, services: Services, socket: WebSocket, tasks: asyncio.TaskGroup) -> None:
         self._services, self._socket, self._tasks = services, socket, tasks
-        self._subscriptions: dict[int | str, asyncio.Task[None]] = {}
-        self._unsent: asyncio.Queue[tuple[asyncio.Task[None] | None, dict[str, Any]]] = (
-            asyncio.Queue()
-        )
+        self._subscriptions: dict[int | str | None, asyncio.Task[None]] = {}
+        self._unsent: asyncio.Queue[tuple[asyncio.Task[None] | None, Push]] = asyncio.Queue()
         self._overflowed = asyncio.Event()
 
     async def run(self) -> None:
@@ -92,13 +57,13 @@ class _Connection:
             self._error(None, f"the message is longer than {LONGEST_MESSAGE >> 10} kB")
             return
         try:
-            request = _REQUEST.validate_json(data)
+            request = messages.REQUEST.validate_json(data)
         except ValidationError as error:
             causes = [each | {"loc": each["loc"][1:2]} for each in map(dict, error.errors())]  # type: ignore[index]
             self._error(_id_in(data), describe(causes))
             return
         if isinstance(request, Ping):
-            self._push(None, {"type": "pong", "id": request.id})
+            self._push(None, messages.PongMessage(id=request.id))
             return
         if earlier := self._subscriptions.pop(request.id, None):
             earlier.cancel()
@@ -113,48 +78,72 @@ class _Connection:
 
     async def _subscribe(self, request: Zap | Watch | Alerts) -> None:
         try:
-            await (self._alerts(request) if isinstance(request, Alerts) else self._listen(request))
+            match request:
+                case Zap():
+                    await self._zap(request)
+                case Watch():
+                    await self._watch(request)
+                case Alerts():
+                    feed = self._services.alert_feed
+                    await self._pass_on(
+                        request, feed.after(await feed.starting_point(request.after))
+                    )
         except (StreamdError, RedisError) as error:
             del self._subscriptions[request.id]
             known = isinstance(error, StreamdError)
             message = str(error) if known else "Redis cannot be reached"
             self._error(request.id, message, retry=not isinstance(error, InvalidError))
 
-    async def _listen(self, request: Zap | Watch) -> None:
+    async def _zap(self, request: Zap) -> None:
         services, task = self._services, asyncio.current_task()
         query = await (await services.queries()).read(request.query)
         await services.catalog.streams.require(request.streams)
 
         def switched(choice: Choice) -> None:
-            self._push(task, {"type": "switch", "id": request.id, **vars(choice)})
+            self._push(task, messages.SwitchMessage(id=request.id, **vars(choice)))
 
-        def alerted(alert: Alert) -> None:
-            self._push(task, _alert_message(request.id, alert))
-
-        listener: Follower | Alerter
-        if isinstance(request, Zap):
-            listener = Follower(switched)
-            scope = Scope(request.scope.streams, request.scope.tags, frozenset(request.skip))
-            services.scheduler.zap(listener, query, scope)
-        else:
-            listener = Alerter(None, request.query, alerted)
-            watcher = Watcher(request.sensitivity, request.for_seconds)
-            services.scheduler.watch(listener, query, watcher, request.scope)
+        follower = Follower(switched)
+        scope = Scope(request.scope.streams, request.scope.tags, frozenset(request.skip))
+        services.scheduler.zap(follower, query, scope)
         try:
             await asyncio.Future()
         finally:
-            services.scheduler.cancel(listener)
+            services.scheduler.cancel(follower)
 
-    async def _alerts(self, request: Alerts) -> None:
-        feed, task = self._services.alert_feed, asyncio.current_task()
-        async for event in feed.after(await feed.starting_point(request.after)):
-            self._push(task, _alert_message(request.id, event.alert) | {"event_id": event.event_id})
+    async def _watch(self, request: Watch) -> None:
+        services, task = self._services, asyncio.current_task()
+        query = await (await services.queries()).read(request.query)
+        if request.after is None:  # A stream that has gone since must not end the others' watch.
+            await services.catalog.streams.require(request.streams)
+        firing = [
+            Alert(
+                **each.model_dump(exclude={"alert_id"}),
+                id=each.alert_id,
+                rule=None,
+                query=request.query,
+                state="firing",
+            )
+            for each in request.firing
+        ]
+        key = request.model_dump_json(exclude={"id", "after", "firing"}) if request.key else task
+        try:
+            with services.watches.joined(key, request.after, (request, query, firing)) as watch:
+                await self._pass_on(request, watch.after(request.after))
+        finally:
+            if not request.key or self._subscriptions.get(request.id) is not task:
+                services.watches.end(key)
+
+    async def _pass_on(self, request: Watch | Alerts, events: AsyncIterator[AlertEvent]) -> None:
+        task = asyncio.current_task()
+        async for event in events:
+            self._push(task, messages.AlertMessage.of(request.id, event.event_id, event.alert))
             await self._unsent.join()  # The log is the queue: it waits for a slow client.
 
-    def _error(self, subscription: object, message: str, retry: bool = False) -> None:
-        self._push(None, {"type": "error", "id": subscription, "message": message, "retry": retry})
+    def _error(self, subscription: int | str | None, message: str, retry: bool = False) -> None:
+        error = messages.ErrorMessage.model_construct(id=subscription, message=message, retry=retry)
+        self._push(None, error)
 
-    def _push(self, sender: "asyncio.Task[None] | None", message: dict[str, Any]) -> None:
+    def _push(self, sender: "asyncio.Task[None] | None", message: Push) -> None:
         if self._unsent.qsize() < MOST_UNSENT:
             self._unsent.put_nowait((sender, message))
         else:
@@ -163,13 +152,19 @@ class _Connection:
     async def _send(self) -> None:
         while True:
             sender, message = await self._unsent.get()
-            if sender is None or self._subscriptions.get(message["id"]) is sender:
-                await self._socket.send_text(json.dumps(message))
+            if sender is None or self._subscriptions.get(message.id) is sender:
+                await self._socket.send_text(json.dumps(message.model_dump(mode="json")))
             self._unsent.task_done()
 
     async def _give_up_when_overflowed(self) -> None:
         await self._overflowed.wait()
         raise _TooSlowError
+
+
+@router.get("/ws/schema.json")
+async def message_schema() -> dict[str, Any]:
+    """The JSON Schema of the websocket's messages."""
+    return messages.schema()
 
 
 @router.websocket("/ws")
@@ -185,14 +180,6 @@ async def subscriptions(services: Given, socket: WebSocket) -> None:
         with suppress(TimeoutError, WebSocketDisconnect):
             closing = socket.close(_TRY_AGAIN_LATER, "too many messages were left unread")
             await asyncio.wait_for(closing, _CLOSING_SECONDS)
-
-
-def _alert_message(subscription: int | str, alert: Alert) -> dict[str, Any]:
-    return alert.model_dump(mode="json") | {
-        "type": "alert",
-        "id": subscription,
-        "alert_id": alert.id,
-    }
 
 
 def _id_in(data: str | bytes) -> int | str | None:

@@ -1,0 +1,90 @@
+"""The API's JSON objects, whose fields are also typed attributes. Times are RFC 3339 text."""
+
+from typing import TYPE_CHECKING, Any, Literal
+
+
+class Reply(dict[str, Any]):
+    """Plain dicts, since a command must start faster than a validation library imports."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in self:
+                return self[name]
+            raise AttributeError(name)
+
+
+class Stream(Reply):
+    name: str
+    url: str
+    tags: list[str]
+    state: Literal["waiting", "connecting", "live", "down", "paused"]
+    reason: str | None
+    frozen: bool
+    worker: str | None
+    last_look_at: str | None
+
+
+class Concept(Reply):
+    name: str
+    score: float
+
+
+class Part(Reply):
+    query: str
+    score: float | None
+
+
+class Result(Reply):
+    stream: str
+    score: float
+    match: bool
+    would_fire: bool
+    concepts: list[Concept]
+    parts: list[Part]
+
+
+class Moment(Reply):
+    stream: str
+    started_at: str
+    ended_at: str
+    score: float
+
+
+class Rule(Reply):
+    name: str
+    query: str
+    kind: Literal["seen", "absent", "down", "frozen"]
+    streams: list[str]
+    tags: list[str]
+    sensitivity: Literal["low", "normal", "high"]
+    for_seconds: float
+    paused: bool
+
+
+class Switch(Reply):
+    stream: str | None
+    score: float
+    match: bool
+
+
+class _Raised(Reply):
+    rule: str | None
+    kind: Literal["seen", "absent", "down", "frozen"]
+    query: str
+    stream: str
+    state: Literal["firing", "resolved"]
+    score: float
+    started_at: str
+    ended_at: str | None
+    silenced: bool
+
+
+class Alert(_Raised):
+    id: str
+    stale: bool
+
+
+class AlertEvent(_Raised):
+    alert_id: str
+    event_id: str
