@@ -4,6 +4,7 @@ import base64
 import re
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self, get_args
+from urllib.parse import unquote
 
 from pydantic import (
     AfterValidator,
@@ -42,6 +43,11 @@ class Hidden:
 
     revealed: str
     masked: str
+
+    @property
+    def is_masked(self) -> bool:
+        """It was copied from a reply, so it does not hold its secret."""
+        return MASK in unquote(self.revealed)
 
     def __str__(self) -> str:
         return self.masked
@@ -188,8 +194,7 @@ def _once_each(entries: list[Any]) -> list[Any]:
     return [
         entry
         for index, entry in enumerate(entries)
-        if entry not in entries[:index]
-        or (isinstance(entry, Target) and MASK in entry.address.revealed)
+        if entry not in entries[:index] or (isinstance(entry, Target) and entry.address.is_masked)
     ]
 
 

@@ -1,49 +1,99 @@
 """The standing rules' alerts, and the lease of the one scheduler that may write them."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 
 from streamd.records.alerts import Alert
 from streamd.store import keys
-from streamd.store.connection import AsyncClient
+from streamd.store.alert_notes import ACKNOWLEDGED, STARRED
+from streamd.store.connection import AsyncClient, Client
 from streamd.store.feed import last_id, was_trimmed_after
+from streamd.store.outbox import POST, pack_routes
+from streamd.store.receivers import Directory
 
+_INDEX = f"{keys.PREFIX}alerts:by:"
+_ORDER_IN_FORMAT_1 = f"{keys.PREFIX}alerts:order"
 _PAGE = 500
+_TRIMMED_AT_ONCE = 200
 
 # A lease that lapsed, with nobody taking it meanwhile, counts as unbroken.
 _LEAD = f"""
 local holder = redis.call('GET', KEYS[1])
-if holder and holder ~= ARGV[1] then return 'other' end
+if holder and holder ~= ARGV[1] then
+    -- After the clock is stepped back, a dead holder's lease would last as long as the step.
+    redis.call('PEXPIRE', KEYS[1], {keys.LEASE_MILLISECONDS}, 'LT')
+    return 'other'
+end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', {keys.LEASE_MILLISECONDS})
 return redis.call('SET', '{keys.LAST_SCHEDULER}', ARGV[1], 'GET') == ARGV[1] and 'kept' or 'taken'
 """
 
 _RESIGN = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
-_WRITE = f"""
-if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
-for index = 2, #ARGV, 3 do
-    local id, state, alert = unpack(ARGV, index, index + 2)
-    -- A retried call adds nothing: an alert fires only when new, and resolves only when open.
-    if redis.call('HEXISTS', '{keys.ALERTS}', id) == 0
-            or (state == 'resolved' and redis.call('SISMEMBER', '{keys.OPEN_ALERTS}', id) == 1) then
-        redis.call('HSET', '{keys.ALERTS}', id, alert)
-        redis.call('ZADD', '{keys.ALERT_ORDER}', 0, id)
-        redis.call(state == 'firing' and 'SADD' or 'SREM', '{keys.OPEN_ALERTS}', id)
-        redis.call('XADD', '{keys.ALERT_EVENTS}', 'MAXLEN', '~', {2 * keys.MOST_ALERTS}, '*',
-            'alert', alert)
+# Each filter of the list has an index of its own, STATE/RULE/STREAM, where a part may be empty.
+_INDEXING = f"""
+local function index(alert, state, wanted)
+    local rule = alert.rule == cjson.null and '' or alert.rule
+    local id, stream = alert.id, alert.stream
+    for _, filter in ipairs({{'/', rule .. '/', '/' .. stream, rule .. '/' .. stream}}) do
+        local key = '{_INDEX}' .. state .. '/' .. filter
+        if wanted then redis.call('ZADD', key, 0, id) else redis.call('ZREM', key, id) end
     end
 end
-local excess = redis.call('ZCARD', '{keys.ALERT_ORDER}') - {keys.MOST_ALERTS}
-        - redis.call('SCARD', '{keys.OPEN_ALERTS}')
+"""
+
+_BUILD = f"""{_INDEXING}
+for _, text in ipairs(redis.call('HMGET', '{keys.ALERTS}', unpack(ARGV))) do
+    if text then
+        local alert = cjson.decode(text)
+        index(alert, 'firing', alert.state == 'firing')
+        index(alert, 'resolved', alert.state == 'resolved')
+    end
+end
+"""
+
+_WRITE = f"""{_INDEXING}{POST}
+-- A retried call adds nothing. An open alert can only resolve, or come out of its silence.
+local function is_news(alert)
+    local stored = redis.call('HGET', '{keys.ALERTS}', alert.id)
+    if not stored then return true end
+    stored = cjson.decode(stored)
+    return stored.state == 'firing'
+        and (alert.state == 'resolved' or (stored.silenced and not alert.silenced))
+end
+
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+for position = 3, #ARGV, 2 do
+    local text, routes = unpack(ARGV, position, position + 1)
+    local alert = cjson.decode(text)
+    local id, state = alert.id, alert.state
+    if is_news(alert) then
+        redis.call('HSET', '{keys.ALERTS}', id, text)
+        redis.call(state == 'firing' and 'SADD' or 'SREM', '{keys.OPEN_ALERTS}', id)
+        index(alert, 'firing', state == 'firing')
+        if state == 'resolved' then index(alert, state, true) end
+        local event_id = redis.call('XADD', '{keys.ALERT_EVENTS}', 'MAXLEN', '~',
+            {2 * keys.MOST_ALERTS}, '*', 'alert', text)
+        post(alert, text, event_id, routes)
+    end
+end
+
+-- In batches, so that old starred alerts are not walked past at every write.
+local ended = '{_INDEX}resolved//'
+local excess = redis.call('ZCARD', ended) - redis.call('ZCARD', '{STARRED}') - ARGV[2]
+if excess < {_TRIMMED_AT_ONCE} then return 1 end
 local rank = 0
+excess = math.min(excess, {_TRIMMED_AT_ONCE} + #ARGV)
 while excess > 0 do
-    local id = redis.call('ZRANGE', '{keys.ALERT_ORDER}', rank, rank)[1]
-    if redis.call('SISMEMBER', '{keys.OPEN_ALERTS}', id) == 1 then
+    local id = redis.call('ZRANGE', ended, rank, rank)[1]
+    if redis.call('ZSCORE', '{STARRED}', id) then
         rank = rank + 1
     else
-        redis.call('ZREM', '{keys.ALERT_ORDER}', id)
+        local text = redis.call('HGET', '{keys.ALERTS}', id)
+        if text then index(cjson.decode(text), 'resolved', false) end
+        redis.call('ZREM', ended, id)
         redis.call('HDEL', '{keys.ALERTS}', id)
+        redis.call('HDEL', '{ACKNOWLEDGED}', id)
         excess = excess - 1
     end
 end
@@ -59,36 +109,77 @@ class AlertEvent:
 
 class AlertLog:
     def __init__(self, client: AsyncClient, scheduler: str) -> None:
+        self.term: object | None = None
+        """Stands for one unbroken hold on the lease."""
         self._client = client
         self._scheduler = scheduler
+        self._receivers = Directory(client)
         self._lead, self._resign, self._write = map(
             client.register_script, (_LEAD, _RESIGN, _WRITE)
         )
 
     async def lead(self) -> str:
         """Take or renew the lease: newly 'taken', 'kept', or held by some 'other'."""
-        return str((await self._lead([keys.SCHEDULER_LEASE], [self._scheduler])).decode())
+        lease = str((await self._lead([keys.SCHEDULER_LEASE], [self._scheduler])).decode())
+        if lease != "kept" or self.term is None:
+            self.term = None if lease == "other" else object()
+        return lease
 
     async def resign(self) -> None:
+        self.term = None
         await self._resign([keys.SCHEDULER_LEASE], [self._scheduler])
 
     async def write(self, alerts: list[Alert]) -> bool:
-        """Store alerts and their events in one step. False if this is not the leader."""
+        """Store alerts, their events and their deliveries in one step. False if not the leader."""
+        told = {
+            alert.id: alert.rule
+            for alert in alerts
+            if alert.rule and alert.state == "firing" and not alert.silenced
+        }
+        found = await self._receivers.routes(set(told.values()))
+        routes = {rule: pack_routes(each) for rule, each in found.items()}
         fields = [
-            each for alert in alerts for each in (alert.id, alert.state, alert.model_dump_json())
+            each
+            for alert in alerts
+            for each in (alert.model_dump_json(), routes.get(told.get(alert.id, ""), ""))
         ]
-        return bool(await self._write([keys.LAST_SCHEDULER], [self._scheduler, *fields]))
+        arguments = [self._scheduler, keys.MOST_ALERTS, *fields]
+        return bool(await self._write([keys.LAST_SCHEDULER], arguments))
 
     async def open(self) -> list[Alert]:
         """Newest first."""
-        return await self._load(sorted(await self._client.smembers(keys.OPEN_ALERTS), reverse=True))
+        return await self.load(sorted(await self._client.smembers(keys.OPEN_ALERTS), reverse=True))
+
+    async def page(
+        self,
+        limit: int,
+        before: str | None = None,
+        rule: str | None = None,
+        stream: str | None = None,
+        state: str | None = None,
+    ) -> list[Alert]:
+        """Newest first."""
+        upper = f"({before}" if before else "+"
+        async with self._client.pipeline() as transaction:
+            for each in [state] if state else ["firing", "resolved"]:
+                index = f"{_INDEX}{each}/{rule or ''}/{stream or ''}"
+                transaction.zrevrangebylex(index, upper, "-", 0, limit)
+            ids = [each for listed in await transaction.execute() for each in listed]
+        return await self.load(sorted(ids, reverse=True)[:limit])
 
     async def newest_first(self, before: str | None, page: int = _PAGE) -> AsyncIterator[Alert]:
-        upper = f"({before}" if before else "+"
-        while ids := await self._client.zrevrangebylex(keys.ALERT_ORDER, upper, "-", 0, page):
-            for alert in await self._load(ids):
+        while alerts := await self.page(page, before):
+            for alert in alerts:
                 yield alert
-            upper, page = f"({ids[-1].decode()}", _PAGE
+            before, page = alerts[-1].id, _PAGE
+
+    async def find(self, alert_id: str) -> Alert | None:
+        return next(iter(await self.load([alert_id])), None)
+
+    async def load(self, ids: Sequence[bytes | str]) -> list[Alert]:
+        """Those that are still kept."""
+        stored = await self._client.hmget(keys.ALERTS, ids) if ids else []
+        return [Alert.model_validate_json(each) for each in stored if each]
 
     async def last_event_id(self) -> str:
         return await last_id(self._client, keys.ALERT_EVENTS)
@@ -108,6 +199,10 @@ class AlertLog:
             for found_id, fields in entries
         ]
 
-    async def _load(self, ids: list[bytes]) -> list[Alert]:
-        stored = await self._client.hmget(keys.ALERTS, ids) if ids else []
-        return [Alert.model_validate_json(each) for each in stored if each]
+
+def build_indexes(client: Client) -> None:
+    """Index every stored alert. It is safe to run again."""
+    build, ids = client.register_script(_BUILD), client.hkeys(keys.ALERTS)
+    for start in range(0, len(ids), _PAGE):
+        build([], ids[start : start + _PAGE])
+    client.delete(_ORDER_IN_FORMAT_1)

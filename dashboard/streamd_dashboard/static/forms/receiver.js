@@ -1,0 +1,104 @@
+// Add or edit a receiver, and show a webhook's signing secret.
+
+import { get, named, send } from "../daemon/api.js";
+import { h, setText } from "../lib/dom.js";
+import { toast, toastFault } from "../parts/toasts.js";
+import { configNote, field, openDialog, openForm, textInput } from "./dialog.js";
+
+export const KINDS = {
+  apprise: {
+    title: "Apprise",
+    choice: "ntfy, Slack, Telegram, e-mail and more (Apprise)",
+    example: "ntfys://ntfy.sh/my-secret-topic",
+    hint: "Any Apprise URL. The message comes with the alert's picture.",
+  },
+  webhook: {
+    title: "Webhook",
+    example: "https://example.com/hook",
+    hint: "It gets each alert as JSON, signed to the Standard Webhooks specification.",
+  },
+  mqtt: {
+    title: "MQTT",
+    choice: "MQTT and Home Assistant",
+    example: "mqtt://user:password@homeassistant.local",
+    hint: "Home Assistant discovers a sensor for each rule and stream.",
+  },
+  alertmanager: {
+    title: "Alertmanager",
+    example: "http://alertmanager:9093",
+    hint: "Alerts are labelled with their rule, as alertname, and their stream.",
+  },
+};
+
+export const kindOf = (receiver) => Object.keys(KINDS).find((kind) => receiver[kind]);
+export const addressOf = (receiver) => receiver[kindOf(receiver)];
+
+const DAY_SECONDS = 86400;
+
+/** A receiver with no name is a new one. */
+export function openReceiverForm(receiver, onAdded) {
+  const isNew = !receiver.name;
+  const name = textInput(receiver.name, { required: true, maxlength: 64, readonly: !isNew });
+  const kind = h(
+    "select",
+    Object.entries(KINDS).map(([value, each]) => h("option", { value }, each.choice ?? each.title)),
+  );
+  kind.value = kindOf(receiver) ?? "apprise";
+  const url = textInput(addressOf(receiver), { required: true });
+  const secret = textInput(receiver.secret, { placeholder: "Made for you" });
+  const discovery = textInput(receiver.discovery ?? "homeassistant", { placeholder: "None" });
+  const giveUp = h("input", {
+    type: "number",
+    min: 0,
+    step: "any",
+    placeholder: DAY_SECONDS,
+    value: receiver.give_up_seconds,
+  });
+  const urlField = field("URL", url, " ");
+  const only = { webhook: field("Signing secret", secret), mqtt: field("Discovery prefix", discovery) };
+
+  function followKind() {
+    url.placeholder = KINDS[kind.value].example;
+    setText(urlField.querySelector(".hint"), KINDS[kind.value].hint);
+    for (const [each, node] of Object.entries(only)) node.hidden = each !== kind.value;
+  }
+
+  kind.addEventListener("input", followKind);
+  followKind();
+  openForm({
+    title: isNew ? "Add a receiver" : `Edit ${receiver.name}`,
+    action: "Save receiver",
+    build: () => [
+      field("Name", name),
+      field("Kind", kind),
+      urlField,
+      h(
+        "details",
+        h("summary", "More"),
+        h("div.pair", Object.values(only), field("Seconds to keep trying", giveUp)),
+      ),
+      configNote(receiver),
+    ],
+    async submit() {
+      const fields = {
+        [kind.value]: url.value,
+        secret: (kind.value === "webhook" && secret.value.trim()) || null,
+        discovery: kind.value === "mqtt" ? discovery.value.trim() : null,
+        give_up_seconds: giveUp.value ? Number(giveUp.value) : null,
+      };
+      if (!isNew) return send("PATCH", named("receivers", receiver.name), fields);
+      const added = await send("POST", "receivers", { name: name.value, ...fields });
+      toast("good", `Added the receiver ${added.name}`);
+      onAdded?.(added.name);
+    },
+  });
+}
+
+export function showSecret(name) {
+  const show = ({ secret }) => {
+    const box = textInput(secret, { readonly: true, onfocus: () => box.select() });
+    const hint = "Give it to a Standard Webhooks library, which checks each message's signature.";
+    openDialog(`The secret of ${name}`, () => field("Signing secret", box, hint));
+  };
+  get(`${named("receivers", name)}/secret`).then(show, toastFault);
+}

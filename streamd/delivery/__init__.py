@@ -1,0 +1,1 @@
+"""Carry alerts from the outbox to their receivers."""

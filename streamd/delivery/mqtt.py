@@ -1,0 +1,249 @@
+"""An MQTT broker: every event on one topic, and a retained sensor for each rule and stream."""
+
+import asyncio
+import json
+import logging
+import math
+import socket
+from collections.abc import AsyncIterator, Callable, Container
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from itertools import islice
+from urllib.parse import urlsplit
+
+import aiomqtt
+
+from streamd.delivery.sender import (
+    PATIENCE_SECONDS,
+    DeliveryError,
+    Sender,
+    Surroundings,
+    explained,
+    trusted_authorities,
+)
+from streamd.delivery.sensors import Sensor, Topics
+from streamd.records.deliveries import Message, Notice
+from streamd.records.receivers import Target, split
+from streamd.records.rules import Rule
+from streamd.store.receivers import Key
+
+MOST_SENSORS = 5_000
+
+_SYNC_SECONDS = 1.0
+_KEEPALIVE_SECONDS = 20
+_CONNECTING_SECONDS = 3.0
+_PARTING_SECONDS = 2.0
+_UNKNOWN = "?"
+
+log = logging.getLogger(__name__)
+_library_log = logging.Logger("mqtt", logging.CRITICAL)  # Its faults reach us as exceptions too.
+
+
+class MqttSender(Sender):
+    keeps_state = True
+
+    def __init__(self, name: str, target: Target, key: Key, around: Surroundings) -> None:
+        super().__init__(name, target, key, around)
+        self._url = split(target.address.revealed)
+        self._topics = Topics(
+            self._url.rest.strip("/") or "streamd",
+            "homeassistant" if target.discovery is None else target.discovery,
+            f"streamd_{key.tag(name)}",
+        )
+        self._client: aiomqtt.Client | None = None
+        self._connected = asyncio.Event()
+        self._fault = "the broker is not connected"
+        self._revision: int | None = None
+        self._sensors: dict[Sensor, tuple[Rule, str]] = {}
+        self._announcements: dict[str, str] = {}
+        self._retained: dict[str, str] = {}
+        """What the broker is known to hold."""
+        self._shown: dict[Sensor, str] = {}
+        """The id of the alert that each sensor last showed."""
+
+    async def send(self, message: Message) -> None:
+        event = json.dumps(self._alert_message(message.notices[0], message.trial))
+        if message.trial:
+            async with self._connect(lasting=False) as client:
+                await _publish(client, self._topics.events, event)
+            return
+        if not self._connected.is_set():
+            try:
+                async with asyncio.timeout(_CONNECTING_SECONDS):
+                    await self._connected.wait()
+            except TimeoutError:
+                raise DeliveryError(self._fault) from None
+        await self._show(message.notices[0])
+        await _publish(self._client, self._topics.events, event)
+
+    async def tend(self, succeeded: Callable[[], None]) -> None:
+        try:
+            with explained():
+                await self._stay_connected(succeeded)
+        except DeliveryError as error:
+            self._fault = str(error)
+            raise
+
+    async def _stay_connected(self, succeeded: Callable[[], None]) -> None:
+        async with self._connect(lasting=True) as client, asyncio.TaskGroup() as tasks:
+            self._client, self._retained, self._shown = client, {}, {}
+            try:
+                tasks.create_task(self._listen(client))
+                self._connected.set()
+                while True:
+                    await self._sync()
+                    succeeded()
+                    await asyncio.sleep(_SYNC_SECONDS)
+            finally:
+                self._client = None
+                self._connected.clear()
+
+    async def withdraw(self, successor: Sender | None) -> None:
+        kept: Container[str] = ()
+        if isinstance(successor, MqttSender) and successor._url.host == self._url.host:
+            await successor._load_sensors()
+            kept = successor._own_topics()
+        if not (left := [topic for topic in self._retained if topic not in kept]):
+            return
+        async with self._connect(lasting=False) as client:
+            for topic in left:
+                await _publish(client, topic, "", retain=True)
+
+    @asynccontextmanager
+    async def _connect(self, lasting: bool) -> AsyncIterator[aiomqtt.Client]:
+        url, status = self._url, self._topics.status
+        secure, place = url.scheme == "mqtts", urlsplit(f"//{url.host}")
+        host, port = place.hostname or "", place.port or (8883 if secure else 1883)
+        addresses = await self._addresses(host, port)
+        context = await self._in_thread(trusted_authorities) if secure else None
+        async with AsyncExitStack() as stack:
+            # Under TLS it needs the name, and the certificate then vouches for the address.
+            for address in (candidates := [host] if secure else addresses):
+                client = aiomqtt.Client(
+                    address,
+                    port,
+                    username=url.username or None,
+                    password=url.password or None,
+                    identifier=self._topics.node if lasting else "",
+                    will=aiomqtt.Will(status, "offline", 1, retain=True) if lasting else None,
+                    keepalive=_KEEPALIVE_SECONDS,
+                    timeout=_CONNECTING_SECONDS,
+                    tls_context=context,
+                    logger=_library_log,
+                    socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+                )
+                try:
+                    await stack.enter_async_context(client)
+                    break
+                except aiomqtt.MqttCodeError as error:
+                    raise DeliveryError(f"the broker refused: {error.rc}") from None
+                except aiomqtt.MqttError:
+                    if address == candidates[-1]:
+                        raise
+            try:
+                yield client
+            finally:
+                if lasting:  # The broker sends the will only for a connection that breaks.
+                    with suppress(aiomqtt.MqttError, TimeoutError):
+                        async with asyncio.timeout(_PARTING_SECONDS):
+                            await _publish(client, status, "offline", retain=True)
+
+    async def _listen(self, client: aiomqtt.Client) -> None:
+        """Learn what earlier runs left on the broker. Raises when the connection is lost."""
+        await client.subscribe(self._topics.status)
+        if self._topics.discovery:
+            await client.subscribe(self._topics.config("+"))
+        async for message in client.messages:
+            topic, payload = message.topic.value, message.payload
+            if topic == self._topics.status:
+                self._retained[topic] = payload.decode(errors="replace")
+            elif message.retain and topic not in self._announcements:
+                for each in (topic, *self._topics.announced_in(payload)):
+                    self._retained.setdefault(each, _UNKNOWN)
+
+    async def _sync(self) -> None:
+        await self._load_sensors()
+        if not all(map(self._has_state, self._sensors)):
+            await self._show_first_states()
+        wanted = {}
+        for sensor, (rule, stream) in self._sensors.items():
+            is_watched = not rule.paused and (rule.kind == "down" or stream in self._around.live)
+            wanted[sensor.availability] = "online" if is_watched else "offline"
+        wanted |= self._announcements | {self._topics.status: "online"}
+        for topic, payload in wanted.items():
+            if self._retained.get(topic) != payload:
+                await self._retain(topic, payload)
+        for topic in self._retained.keys() - self._own_topics():
+            self._retained.pop(topic)
+            await _publish(self._client, topic, "", retain=True)
+
+    def _own_topics(self) -> set[str]:
+        topics = {topic for sensor in self._sensors for topic in vars(sensor).values()}
+        return {self._topics.status, *self._announcements, *topics}
+
+    async def _load_sensors(self) -> None:
+        if (revision := await self._around.directory.revision()) == self._revision:
+            return
+        defined = (await self._around.directory.all()).get(self.name)
+        streams = {
+            each.name: frozenset(each.tags) for each in await self._around.catalog.streams.all()
+        }
+        covered = (
+            (rule, stream)
+            for rule in (defined.rules if defined else [])
+            for scope in [rule.scope]
+            for stream, tags in streams.items()
+            if scope.covers(stream, tags)
+        )
+        self._sensors = {
+            self._topics.sensor(rule.name, stream): (rule, stream)
+            for rule, stream in islice(covered, MOST_SENSORS)
+        }
+        if next(covered, None):
+            log.warning("The receiver %s has its limit of %d sensors", self.name, MOST_SENSORS)
+        self._announcements = {}
+        for rule, stream in self._sensors.values():
+            self._announcements |= self._topics.announcement(rule, stream)
+        self._revision = revision
+
+    def _has_state(self, sensor: Sensor) -> bool:
+        return self._retained.get(sensor.state, _UNKNOWN) != _UNKNOWN
+
+    async def _show_first_states(self) -> None:
+        firing = {
+            self._topics.sensor(alert.rule or "", alert.stream): alert
+            for alert in await self._around.outbox.firing_for(self.name)
+        }
+        for sensor in self._sensors:
+            if self._has_state(sensor):
+                continue
+            if alert := firing.get(sensor):
+                await self._show(Notice(event_id=None, alert=alert))
+            else:
+                await self._retain(sensor.state, "OFF")
+                self._retained.setdefault(sensor.alert, "")
+
+    async def _show(self, notice: Notice) -> None:
+        alert = notice.alert
+        sensor = self._topics.sensor(alert.rule or "", alert.stream)
+        if alert.id < self._shown.get(sensor, ""):
+            return  # It comes late, and a newer alert is on show.
+        self._shown[sensor] = alert.id
+        # Both are queued at once, so that no other alert's come between them.
+        await asyncio.gather(
+            self._retain(sensor.alert, json.dumps(self._alert_message(notice))),
+            self._retain(sensor.state, "ON" if alert.state == "firing" else "OFF"),
+        )
+
+    async def _retain(self, topic: str, payload: str) -> None:
+        self._retained[topic] = payload
+        await _publish(self._client, topic, payload, retain=True)
+
+
+async def _publish(
+    client: aiomqtt.Client | None, topic: str, payload: str, retain: bool = False
+) -> None:
+    if client is None:
+        raise DeliveryError("it broke off the connection")
+    # Not the library's own time limit: under Python 3.11 that can swallow a cancellation.
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        await client.publish(topic, payload, qos=1, retain=retain, timeout=math.inf)

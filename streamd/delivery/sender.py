@@ -1,0 +1,141 @@
+"""What the senders for each kind of receiver have in common."""
+
+import asyncio
+import ssl
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Container, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+import certifi
+
+from streamd.addresses import resolve
+from streamd.errors import InvalidError
+from streamd.evidence.links import Links
+from streamd.records.deliveries import Message, Notice
+from streamd.records.receivers import Target
+from streamd.store.catalog import Catalog
+from streamd.store.connection import RedisError
+from streamd.store.outbox import Outbox
+from streamd.store.receivers import Directory, Key
+
+PATIENCE_SECONDS = 15.0
+
+Result = TypeVar("Result")
+
+
+class DeliveryError(Exception):
+    """Its text is shown and logged, so it is never a library's, which may quote the address."""
+
+    def __init__(self, cause: str, *, final: bool = False, wait: float = 0.0) -> None:
+        super().__init__(cause)
+        self.final = final
+        """Sending the same again cannot help."""
+        self.wait = wait
+        """The seconds for which the receiver asks to be left alone."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    catalog: Catalog
+    directory: Directory
+    outbox: Outbox
+    links: Links
+    picture: Callable[[str], Awaitable[bytes | None]]
+    """By the alert's id."""
+    live: Container[str]
+
+
+class Sender(ABC):
+    at_once = 8
+    keeps_state = False
+    """The receiver shows each rule and stream as on or off, so alerts go singly and in turn."""
+
+    def __init__(self, name: str, target: Target, key: Key, around: Surroundings) -> None:
+        self.name, self.target, self.key = name, target, key
+        self._around = around
+        # One of its own, so that a name which does not resolve holds up no other receiver.
+        self._thread = ThreadPoolExecutor(1, "delivery")
+
+    @abstractmethod
+    async def send(self, message: Message) -> None:
+        """Returns once the receiver has taken it."""
+
+    async def tend(self, succeeded: Callable[[], None]) -> None:
+        """Whatever the receiver needs besides messages. It is run again after an error."""
+        return
+
+    async def withdraw(self, successor: "Sender | None") -> None:
+        """The receiver was removed or changed: take back what nobody will keep up to date."""
+        return
+
+    async def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    async def _in_thread(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
+
+    async def _addresses(self, host: str, port: int) -> list[str]:
+        try:
+            return await self._in_thread(resolve, host, port)
+        except OSError:
+            raise DeliveryError("its host name cannot be resolved") from None
+        except InvalidError:
+            raise DeliveryError("its address is link-local", final=True) from None
+
+    def _alert_message(self, notice: Notice, trial: bool = False) -> dict[str, Any]:
+        """As the websocket sends it, with the links to its evidence."""
+        alert = notice.alert
+        return alert.model_dump(mode="json") | {
+            "type": "alert",
+            "alert_id": alert.id,
+            "event_id": notice.event_id,
+            **({"trial": True} if trial else self._around.links.of(alert)),
+        }
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Whatever a sender raises, as an error that is fit to show."""
+    try:
+        yield
+    except DeliveryError:
+        raise
+    except Exception as error:  # One receiver's oddity must not stop the daemon.
+        raise DeliveryError(_explain(error)) from error
+
+
+def _explain(error: BaseException) -> str:
+    cause: BaseException | None = error
+    while cause:
+        match cause:
+            case DeliveryError():
+                return str(cause)
+            case RedisError():
+                return "Redis cannot be reached"
+            case ssl.SSLCertVerificationError():
+                return f"its certificate is not trusted: {cause.verify_message}"
+            case ssl.SSLError() if not isinstance(cause, ssl.SSLWantReadError):
+                return "it does not speak TLS on that port"
+            case TimeoutError():
+                return "it did not answer in time"
+            case ConnectionRefusedError():
+                return "it refused the connection"
+            case ConnectionError():
+                return "it broke off the connection"
+            case BaseExceptionGroup():
+                cause = cause.exceptions[0]
+            case _:
+                cause = cause.__cause__ or cause.__context__
+    return f"the connection failed ({type(error).__name__})"
+
+
+@cache
+def trusted_authorities() -> ssl.SSLContext:
+    """The system's, or those of SSL_CERT_FILE, and certifi's. Loading them blocks."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context

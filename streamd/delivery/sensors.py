@@ -1,0 +1,76 @@
+"""The MQTT topics of one rule on one stream, and how Home Assistant discovers them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+
+from streamd.records.rules import Rule
+
+_ESCAPES = str.maketrans({"%": "%25", "+": "%2B", "#": "%23"})
+_DEVICE_CLASSES = {"seen": "occupancy", "absent": "problem", "down": "problem", "frozen": "problem"}
+
+
+@dataclass(frozen=True)
+class Sensor:
+    state: str
+    alert: str
+    availability: str
+
+
+@dataclass(frozen=True)
+class Topics:
+    prefix: str
+    discovery: str
+    node: str
+    """Sets this receiver's sensors apart from those of any other on the broker."""
+
+    @property
+    def status(self) -> str:
+        return f"{self.prefix}/status"
+
+    @property
+    def events(self) -> str:
+        return f"{self.prefix}/events"
+
+    def sensor(self, rule: str, stream: str) -> Sensor:
+        return _under(f"{self.prefix}/rules/{f'{rule}/{stream}'.translate(_ESCAPES)}")
+
+    def config(self, object_id: str) -> str:
+        return f"{self.discovery}/binary_sensor/{self.node}/{object_id}/config"
+
+    def announcement(self, rule: Rule, stream: str) -> dict[str, str]:
+        """The retained message that makes the sensor, by its topic. Each stream is a device."""
+        if not self.discovery:
+            return {}
+        sensor, object_id = self.sensor(rule.name, stream), _digest(f"{rule.name}/{stream}")
+        config = {
+            "name": rule.name,
+            "unique_id": f"{self.node}_{object_id}",
+            "device_class": _DEVICE_CLASSES[rule.kind],
+            "state_topic": sensor.state,
+            "json_attributes_topic": sensor.alert,
+            "availability": [{"topic": self.status}, {"topic": sensor.availability}],
+            "availability_mode": "all",
+            "qos": 1,
+            "device": {"identifiers": [f"{self.node}_{_digest(stream)}"], "name": stream},
+            "origin": {"name": "streamd"},
+        }
+        return {self.config(object_id): json.dumps(config)}
+
+    def announced_in(self, config: bytes) -> list[str]:
+        """The topics of a sensor that an earlier run made."""
+        try:
+            base = json.loads(config)["state_topic"].removesuffix("/state")
+        except (ValueError, KeyError, TypeError, AttributeError):
+            return []
+        is_ours = base.startswith(f"{self.prefix}/rules/") and not {"+", "#"} & set(base)
+        return list(vars(_under(base)).values()) if is_ours else []
+
+
+def _under(base: str) -> Sensor:
+    return Sensor(f"{base}/state", f"{base}/alert", f"{base}/availability")
+
+
+def _digest(text: str) -> str:
+    """An id may hold only ASCII letters, digits, _ and -."""
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

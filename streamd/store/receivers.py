@@ -1,0 +1,95 @@
+"""The receivers: those with names, and those that rules hold in place."""
+
+import base64
+import hmac
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from streamd.records.base import REVEAL
+from streamd.records.deliveries import Route
+from streamd.records.receivers import MOST_RECEIVERS, Receiver, Target
+from streamd.records.rules import MOST_RULES, Rule
+from streamd.store import keys
+from streamd.store.catalog import Records
+from streamd.store.connection import AsyncClient
+
+RECEIVERS = f"{keys.PREFIX}receivers"
+KEY = f"{keys.PREFIX}receivers:key"
+
+
+@dataclass(frozen=True, repr=False)
+class Key:
+    """This installation's own. What is derived from it lasts, and cannot be guessed."""
+
+    secret: bytes
+
+    def tag(self, text: str) -> str:
+        return self._derive("tag", text).hex()[:10]
+
+    def name(self, entry: str | Target) -> str:
+        """Of an entry in a rule's `notify`."""
+        if isinstance(entry, str):
+            return entry
+        return f"{entry.kind}-{self.tag(entry.model_dump_json(context=REVEAL))}"
+
+    def signing_secret(self, name: str, target: Target) -> str:
+        if target.secret:
+            return target.secret.revealed
+        return f"whsec_{base64.b64encode(self._derive('signing', name)).decode()}"
+
+    def _derive(self, purpose: str, text: str) -> bytes:
+        return hmac.digest(self.secret, f"{purpose}:{text}".encode(), "sha256")
+
+
+@dataclass
+class Defined:
+    target: Target
+    rules: list[Rule] = field(default_factory=list)
+
+
+class Directory:
+    def __init__(self, client: AsyncClient) -> None:
+        self._client = client
+        self._rules = Records(client, keys.RULES, Rule, MOST_RULES)
+        self.named = Records(client, RECEIVERS, Receiver, MOST_RECEIVERS)
+
+    async def key(self) -> Key:
+        while not (secret := await self._client.hget(KEY, "key")):
+            await self._client.hsetnx(KEY, "key", secrets.token_hex(32))
+        return Key(secret)
+
+    async def revision(self) -> int:
+        """Changes whenever a receiver, rule or stream does."""
+        return int(await self._client.get(keys.REVISION) or 0)
+
+    async def all(self) -> dict[str, Defined]:
+        key, rules = await self.key(), await self._rules.all()
+        found = {receiver.name: Defined(receiver) for receiver in await self.named.all()}
+        for rule in rules:
+            for entry in rule.notify:
+                name = key.name(entry)
+                if isinstance(entry, Target):
+                    found.setdefault(name, Defined(entry))
+                if name in found:
+                    found[name].rules.append(rule)
+        return found
+
+    async def routes(self, rules: Collection[str]) -> dict[str, list[Route]]:
+        """Only for those of the rules that tell somebody."""
+        stored = await self._client.hmget(keys.RULES, list(rules)) if rules else []
+        found = [Rule.model_validate_json(text) for text in stored if text]
+        if not (notifying := [rule for rule in found if rule.notify]):
+            return {}
+        key = await self.key()
+        return {
+            rule.name: [
+                Route(
+                    receiver=key.name(entry),
+                    inline=entry if isinstance(entry, Target) else None,
+                    group_seconds=rule.group_seconds,
+                )
+                for entry in rule.notify
+            ]
+            for rule in notifying
+        }
