@@ -8,6 +8,7 @@ from streamd.errors import ConflictError, InvalidError, NotFoundError
 from streamd.records.base import MOST_STREAMS, REVEAL
 from streamd.records.concepts import MOST_CONCEPTS
 from streamd.records.pipeline import Pipeline
+from streamd.records.receivers import Receiver
 from streamd.records.rules import MOST_RULES, Rule
 from streamd.records.streams import Status, Stream
 from streamd.records.workers import WorkerInfo, ties
@@ -19,7 +20,7 @@ from streamd.store.roster import ADD_EVENT, CRASHES, HOLDERS, LIVE_WORKERS, SET_
 from streamd.store.wire import pack_vector
 
 Mode = Literal["new", "existing", "any"]
-Named = TypeVar("Named", Stream, Rule)
+Named = TypeVar("Named", Stream, Rule, Receiver)
 
 _ANNOUNCE = f"""
 redis.call('INCR', '{keys.REVISION}')

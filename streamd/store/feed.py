@@ -11,7 +11,17 @@ from streamd.store.wire import Report, unpack_report
 _BATCH = 2_000
 _WAIT_MILLISECONDS = 500
 
-ChangeKind = Literal["down", "stream", "no-stream", "rule", "no-rule", "concept", "no-concept"]
+ChangeKind = Literal[
+    "down",
+    "stream",
+    "no-stream",
+    "rule",
+    "no-rule",
+    "concept",
+    "no-concept",
+    "receiver",
+    "no-receiver",
+]
 
 
 @dataclass(frozen=True, slots=True)

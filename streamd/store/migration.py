@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from streamd.store import keys
+from streamd.store.alert_log import build_indexes
 from streamd.store.connection import Client
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,7 @@ def migrate(client: Client) -> None:
 
 def _from_1(client: Client) -> None:
     """Records open as they are, since each new field has a default."""
-    client.delete(keys.STATUS)
+    build_indexes(client)
 
 
 _STEPS: dict[int, Callable[[Client], None]] = {1: _from_1}

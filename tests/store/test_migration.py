@@ -1,0 +1,79 @@
+"""What release 0.1.0 stored opens whole."""
+
+import json
+
+from streamd.settings import Settings
+from streamd.store import keys
+from streamd.store.alert_log import AlertLog
+from streamd.store.catalog import Catalog, adopt_pipeline, stored_pipeline
+
+STREAM = {
+    "name": "porch",
+    "url": "rtsp://admin:secret@192.0.2.1/main",
+    "tags": ["outside"],
+    "paused": False,
+    "origin": "api",
+}
+RULE = 
+PIPELINE = {
+    "model": "google/siglip2-base-patch16-224",
+    "memory": "welling",
+    "memory_m": 4.0,
+    "memory_n": 10,
+    "memory_leak": None,
+    "budget": 0.7,
+}
+FIRING = {
+    "id": "06650f2c3d4e5fa1b2c3",
+    "rule": "visitor",
+    "query": "a person",
+    "stream": "porch",
+    "state": "firing",
+    "score": 0.93,
+    "started_at": "2026-12-01T10:00:00.250000Z",
+    "ended_at": None,
+}
+RESOLVED = FIRING | {
+    "id": "06650f2c3d0000a1b2c3",
+    "state": "resolved",
+    "ended_at": "2026-12-01T10:00:09Z",
+}
+
+
+def write_format_1(client):
+    client.flushall()
+    client.mset({"streamd:format": 1, "streamd:pipeline": json.dumps(PIPELINE)})
+    client.hset("streamd:streams", "porch", json.dumps(STREAM))
+    client.hset("streamd:rules", "visitor", json.dumps(RULE))
+    client.hset("streamd:concepts", "forklift", bytes(1536))
+    client.sadd("streamd:alerts:open", FIRING["id"])
+    for alert in (RESOLVED, FIRING):
+        client.hset("streamd:alerts", alert["id"], json.dumps(alert))
+        client.zadd("streamd:alerts:order", {alert["id"]: 0})
+        client.xadd("streamd:alerts:events", {"alert": json.dumps(alert)})
+
+
+def holds(record, fields):
+    return fields.items() <= record.model_dump(mode="json", context={"reveal": True}).items()
+
+
+def test_format_1_opens_whole_even_if_its_migration_was_cut_short(client, ask):
+    write_format_1(client)
+    for _ in range(2):
+        client.set(keys.FORMAT, 1)
+        adopt_pipeline(client, Settings().pipeline)
+        assert int(client.get(keys.FORMAT)) == keys.FORMAT_VERSION
+
+    async def check(each):
+        catalog, log = Catalog(each), AlertLog(each, "server")
+        assert holds(await catalog.streams.get("porch"), STREAM)
+        assert holds(await catalog.rules.get("visitor"), RULE)
+        assert (await catalog.concepts.names(), await catalog.concepts.unembedded()) == (["forklift"], [])
+        firing, resolved = await log.page(10)
+        assert holds(firing, FIRING) and holds(resolved, RESOLVED)
+        assert await log.page(10, rule="visitor", stream="porch", state="resolved") == [resolved]
+        assert await log.open() == [firing]
+        assert [event.alert for event in await log.events_after("0")] == [resolved, firing]
+
+    ask(check)
+    assert holds(stored_pipeline(client), PIPELINE)
