@@ -14,7 +14,7 @@ STREAM = {
     "paused": False,
     "origin": "api",
 }
-RULE = 
+RULE = {}
 PIPELINE = {
     "model": "google/siglip2-base-patch16-224",
     "memory": "welling",
