@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 from streamd.records.alerts import Alert
 from streamd.store import keys
+from streamd.store.alert_index import INDEX, INDEXING
+from streamd.store.alert_index import build_indexes as build_indexes
 from streamd.store.alert_notes import ACKNOWLEDGED, STARRED
-from streamd.store.connection import AsyncClient, Client
+from streamd.store.connection import AsyncClient
 from streamd.store.feed import last_id, was_trimmed_after
 from streamd.store.outbox import POST, pack_routes
-from streamd.store.receivers import Directory
 
-_INDEX = f"{keys.PREFIX}alerts:by:"
-_ORDER_IN_FORMAT_1 = f"{keys.PREFIX}alerts:order"
 _PAGE = 500
 _TRIMMED_AT_ONCE = 200
 
@@ -30,29 +29,7 @@ return redis.call('SET', '{keys.LAST_SCHEDULER}', ARGV[1], 'GET') == ARGV[1] and
 
 _RESIGN = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end"
 
-# Each filter of the list has an index of its own, STATE/RULE/STREAM, where a part may be empty.
-_INDEXING = f"""
-local function index(alert, state, wanted)
-    local rule = alert.rule == cjson.null and '' or alert.rule
-    local id, stream = alert.id, alert.stream
-    for _, filter in ipairs({{'/', rule .. '/', '/' .. stream, rule .. '/' .. stream}}) do
-        local key = '{_INDEX}' .. state .. '/' .. filter
-        if wanted then redis.call('ZADD', key, 0, id) else redis.call('ZREM', key, id) end
-    end
-end
-"""
-
-_BUILD = f"""{_INDEXING}
-for _, text in ipairs(redis.call('HMGET', '{keys.ALERTS}', unpack(ARGV))) do
-    if text then
-        local alert = cjson.decode(text)
-        index(alert, 'firing', alert.state == 'firing')
-        index(alert, 'resolved', alert.state == 'resolved')
-    end
-end
-"""
-
-_WRITE = f"""{_INDEXING}{POST}
+_WRITE = f"""{INDEXING}{POST}
 -- A retried call adds nothing. An open alert can only resolve, or come out of its silence.
 local function is_news(alert)
     local stored = redis.call('HGET', '{keys.ALERTS}', alert.id)
@@ -79,7 +56,7 @@ for position = 3, #ARGV, 2 do
 end
 
 -- In batches, so that old starred alerts are not walked past at every write.
-local ended = '{_INDEX}resolved//'
+local ended = '{INDEX}resolved//'
 local excess = redis.call('ZCARD', ended) - redis.call('ZCARD', '{STARRED}') - ARGV[2]
 if excess < {_TRIMMED_AT_ONCE} then return 1 end
 local rank = 0
@@ -109,6 +86,8 @@ class AlertEvent:
 
 class AlertLog:
     def __init__(self, client: AsyncClient, scheduler: str) -> None:
+        from streamd.store.receivers import Directory
+
         self.term: object | None = None
         """Stands for one unbroken hold on the lease."""
         self._client = client
@@ -162,7 +141,7 @@ class AlertLog:
         upper = f"({before}" if before else "+"
         async with self._client.pipeline() as transaction:
             for each in [state] if state else ["firing", "resolved"]:
-                index = f"{_INDEX}{each}/{rule or ''}/{stream or ''}"
+                index = f"{INDEX}{each}/{rule or ''}/{stream or ''}"
                 transaction.zrevrangebylex(index, upper, "-", 0, limit)
             ids = [each for listed in await transaction.execute() for each in listed]
         return await self.load(sorted(ids, reverse=True)[:limit])
@@ -198,11 +177,3 @@ class AlertLog:
             for _, entries in found
             for found_id, fields in entries
         ]
-
-
-def build_indexes(client: Client) -> None:
-    """Index every stored alert. It is safe to run again."""
-    build, ids = client.register_script(_BUILD), client.hkeys(keys.ALERTS)
-    for start in range(0, len(ids), _PAGE):
-        build([], ids[start : start + _PAGE])
-    client.delete(_ORDER_IN_FORMAT_1)
