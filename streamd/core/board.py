@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 
 from streamd.core.memory import Memory
 from streamd.core.query import Query, probabilities
+from streamd.core.regions import WHOLE_PICTURE, zones_holding
 from streamd.core.sample import (
     STRONGEST_CONCEPTS,
     TICK,
-    WHOLE_PICTURE,
     Encoding,
     Encodings,
     Floats,
     Past,
     Sample,
-    zone_of,
 )
 
 CUT_COSINE = 0.7
@@ -35,12 +34,12 @@ def depth_for(memory: Memory) -> int:
 
 
 def rounds(samples: Iterable[Sample]) -> list[list[Sample]]:
-    """Split samples so that no round holds a region twice: an alert must see each of a burst."""
+    """Split samples so that no round holds a stream twice: an alert must see each of a burst."""
     found: defaultdict[int, list[Sample]] = defaultdict(list)
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[str] = Counter()
     for sample in samples:
-        found[seen[sample.stream, sample.region]].append(sample)
-        seen[sample.stream, sample.region] += 1
+        found[seen[sample.stream]].append(sample)
+        seen[sample.stream] += 1
     return list(found.values())
 
 
@@ -61,6 +60,8 @@ class Board:
     def __init__(self, dimensions: int, depth: int, cut_cosine: float = CUT_COSINE) -> None:
         self._cut_cosine = cut_cosine
         self._rows: dict[str, dict[str, int]] = {}
+        self._zones: dict[int, frozenset[str]] = {}
+        """The zones that each row's region lies in."""
         self._free: list[int] = []
         self._used = 0
         self.queries: list[Query] = []
@@ -76,18 +77,25 @@ class Board:
         self._probability = np.zeros((*shape, 0), np.float32)
 
     def add(self, samples: Sequence[Sample]) -> list[Sample]:
-        """Take samples of distinct regions, and return those that were news."""
-        taken = [sample for sample in samples if self._place(sample)]
-        encoded = [(self._row(each), each.encoding) for each in taken if each.encoding]
+        """Take samples of distinct streams, and return those that were news."""
+        taken, encoded = list(filter(self._is_news, samples)), {}
+        for sample in taken:
+            for row, encoding in self._arrange(sample):
+                self._place(row, sample.time, encoding)
+                if encoding:
+                    encoded[row] = encoding
         if encoded and self.queries:
-            rows, encodings = zip(*encoded, strict=True)
-            scored = probabilities(self.queries, Encodings.stack(encodings))
-            self._probability[list(rows), -1] = scored.T
+            scored = probabilities(self.queries, Encodings.stack(list(encoded.values())))
+            self._probability[list(encoded), -1] = scored.T
         return taken
 
     def follows_cut(self, sample: Sample) -> bool:
-        """Whether the newest encoding of the sample's region began a new scene."""
-        return math.isinf(self._ticks[self._row(sample), -1])
+        """Whether the stream's whole picture began a new scene, in which nothing has moved since."""
+        rows = self._rows[sample.stream]
+        whole = rows[WHOLE_PICTURE]
+        return math.isinf(self._ticks[whole, -1]) and all(
+            self._encoded_at[row, -1] <= self._encoded_at[whole, -1] for row in rows.values()
+        )
 
     def forget(self, stream: str) -> None:
         self._free.extend(self._rows.pop(stream, {}).values())
@@ -117,7 +125,7 @@ class Board:
     ) -> list[Floats]:
         """For each memory, what it makes of `scored` on each stream's best region.
 
-        With a zone, only its regions count, and a stream that lacks it gets NaN.
+        With a zone, only the regions in it count, and a stream that lacks it gets NaN.
         """
         regions = [self._rows[stream] for stream in streams]
         rows = np.array([row for each in regions for row in each.values()], np.intp)
@@ -126,9 +134,7 @@ class Board:
             ticks = ticks[:, np.newaxis]
         levels = [memory.recall(scored, ticks) for memory in memories]
         if zone:
-            outside = [
-                zone_of(name).casefold() != zone.casefold() for each in regions for name in each
-            ]
+            outside = [zone.casefold() not in self._zones[row] for row in rows.tolist()]
             for each_level in levels:
                 each_level[outside] = np.nan
         if len(rows) == len(streams):
@@ -138,7 +144,6 @@ class Board:
 
     def past(self, streams: Sequence[str]) -> Past:
         """The kept encodings of these streams' whole pictures."""
-        streams = [stream for stream in streams if WHOLE_PICTURE in self._rows[stream]]
         rows = np.array([self._rows[stream][WHOLE_PICTURE] for stream in streams], np.intp)
         began = self._time[rows, np.newaxis] - self._encoded_at[rows]
         ended = np.pad(began[:, 1:], ((0, 0), (0, 1)))
@@ -161,19 +166,29 @@ class Board:
             for place in np.flatnonzero(self._ticks[row])[::-1]
         ]
 
-    def _place(self, sample: Sample) -> bool:
-        known = sample.region in self._rows.get(sample.stream, {})
-        if not known and sample.encoding is None:
-            return False
-        row = self._row(sample)
-        if sample.time <= self._time[row]:
-            return False
-        ticks = (sample.time - self._time[row]) / TICK
-        self._time[row] = sample.time
-        if sample.encoding is None:
+    def _is_news(self, sample: Sample) -> bool:
+        if rows := self._rows.get(sample.stream):
+            return bool(sample.time > self._time[rows[WHOLE_PICTURE]])
+        return sample.encoding is not None
+
+    def _arrange(self, sample: Sample) -> list[tuple[int, Encoding | None]]:
+        """Give the stream a row for each region that counts now, and for no other."""
+        rows, regions = self._rows.setdefault(sample.stream, {}), sample.regions
+        if rows.keys() != regions.keys():
+            self._free += [rows.pop(name) for name in rows.keys() - regions.keys()]
+            for name, zones in zones_holding(regions).items():
+                if name not in rows and regions[name]:
+                    rows[name] = self._empty_row()
+                if name in rows:
+                    self._zones[rows[name]] = zones
+        return [(row, regions[name]) for name, row in rows.items()]
+
+    def _place(self, row: int, time: float, encoding: Encoding | None) -> None:
+        ticks = (time - self._time[row]) / TICK
+        self._time[row] = time
+        if encoding is None:
             self._ticks[row, -1] += ticks
-            return True
-        encoding = sample.encoding
+            return
         if encoding.embedding @ self._embedding[row, -1] < self._cut_cosine:
             ticks = math.inf
         values = (
@@ -183,7 +198,7 @@ class Board:
             encoding.concept_logits,
             encoding.novelty,
             ticks,
-            sample.time,
+            time,
             0.0,
         )
         arrays: list[NDArray[Any]] = [*self._fields(), self._ticks, self._encoded_at]
@@ -192,19 +207,16 @@ class Board:
             array[row, -1] = value
         if self._ticks[row, 0]:
             self._ticks[row, 0] = math.inf
-        return True
 
     def _fields(self) -> tuple[NDArray[Any], ...]:
         concepts = self._concept_ids, self._concept_logits
         return self._embedding, self._log_partition, *concepts, self._novelty
 
-    def _row(self, sample: Sample) -> int:
-        regions = self._rows.setdefault(sample.stream, {})
-        if sample.region not in regions:
-            regions[sample.region] = row = self._free.pop() if self._free else self._new_row()
-            self._ticks[row] = 0
-            self._time[row] = -math.inf
-        return regions[sample.region]
+    def _empty_row(self) -> int:
+        row = self._free.pop() if self._free else self._new_row()
+        self._ticks[row] = 0
+        self._time[row] = -math.inf
+        return row
 
     def _new_row(self) -> int:
         if self._used == len(self._time):

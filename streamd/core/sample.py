@@ -1,19 +1,18 @@
 """What a worker reports about one look at one stream."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
+
+from streamd.core.regions import WHOLE_PICTURE
 
 Floats = NDArray[np.float32]
 
 TICK = 0.5
 """Seconds in the unit that memories count in."""
-
-WHOLE_PICTURE = ""
-"""The region of a sample that covers all of its picture."""
 
 STRONGEST_CONCEPTS = 32
 """How many of the shipped vocabulary's concepts an encoding keeps."""
@@ -75,9 +74,7 @@ class Past:
     encodings: Encodings
 
 
-def zone_of(region: str) -> str:
-    """A region is a zone's name or the whole picture, and `/` with more for a crop of either."""
-    return region.partition("/")[0]
+Light = Literal["colour", "grey", "dark"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,5 +85,21 @@ class Sample:
     shown_at: float
     """The same moment as a Unix time. It is for people to read: no timer depends on it."""
     encoding: Encoding | None
-    """None when the picture is unchanged since this region's last encoding."""
-    region: str = WHOLE_PICTURE
+    """The whole picture's. None when its last encoding still stands."""
+    parts: Mapping[str, Encoding | None] = field(default_factory=dict)
+    """The same for every zone and crop that counts now, by region. Any other has stopped."""
+    light: Light = "colour"
+
+    @property
+    def regions(self) -> dict[str, Encoding | None]:
+        return dict(self.parts, **{WHOLE_PICTURE: self.encoding})
+
+    @property
+    def encodes(self) -> int:
+        """How many of its regions are newly encoded. 0 says that nothing has changed."""
+        return sum(each is not None for each in self.regions.values())
+
+    def in_force(self, before: Mapping[str, Encoding]) -> dict[str, Encoding]:
+        """Each region's encoding, given those that were in force before this sample."""
+        found = {name: each or before.get(name) for name, each in self.regions.items()}
+        return {name: each for name, each in found.items() if each}

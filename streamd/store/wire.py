@@ -1,10 +1,12 @@
 """Samples and workers' reports as bytes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import msgpack
 import numpy as np
 
+from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.sample import Encoding, Floats, Sample
 from streamd.records.base import Record
 
@@ -44,29 +46,34 @@ def unpack_vector(data: bytes) -> Floats:
 
 
 def pack_report(report: Report) -> bytes:
-    sample, packed = report.sample, None
-    if encoding := sample.encoding:
-        packed = (
-            pack_vector(encoding.embedding),
-            float(encoding.log_partition),
-            encoding.concept_ids.astype("<i4").tobytes(),
-            encoding.concept_logits.astype("<f4").tobytes(),
-            float(encoding.novelty),
-        )
-    fields = (sample.stream, sample.region, sample.time, sample.shown_at, packed)
-    return bytes(msgpack.packb((*fields, report.concepts, report.worker)))
+    sample = report.sample
+    fields = (sample.stream, WHOLE_PICTURE, sample.time, sample.shown_at, _pack(sample.encoding))
+    parts = {region: _pack(encoding) for region, encoding in sample.parts.items()}
+    return bytes(msgpack.packb((*fields, report.concepts, report.worker, parts, sample.light)))
 
 
 def unpack_report(data: bytes) -> Report:
-    stream, region, time, shown_at, packed, concepts, worker = msgpack.unpackb(data)
-    encoding = None
-    if packed:
-        embedding, log_partition, ids, logits, *novelty = packed  # 0.1.0 stored none.
-        encoding = Encoding(
-            unpack_vector(embedding),
-            log_partition,
-            np.frombuffer(ids, "<i4"),
-            np.frombuffer(logits, "<f4"),
-            *novelty,
-        )
-    return Report(Sample(stream, time, shown_at, encoding, region), concepts, worker)
+    stream, _, time, shown_at, whole, concepts, worker, *later = msgpack.unpackb(data)
+    packed, light = later or ({}, "colour")  # 0.1.0 stored neither.
+    parts = {region: _unpack(encoding) for region, encoding in packed.items()}
+    return Report(Sample(stream, time, shown_at, _unpack(whole), parts, light), concepts, worker)
+
+
+def _pack(encoding: Encoding | None) -> tuple[object, ...] | None:
+    if encoding is None:
+        return None
+    return (
+        pack_vector(encoding.embedding),
+        float(encoding.log_partition),
+        encoding.concept_ids.astype("<i4").tobytes(),
+        encoding.concept_logits.astype("<f4").tobytes(),
+        float(encoding.novelty),
+    )
+
+
+def _unpack(packed: list[Any] | None) -> Encoding | None:
+    if packed is None:
+        return None
+    embedding, log_partition, ids, logits, *novelty = packed  # 0.1.0 stored none.
+    concepts = np.frombuffer(ids, "<i4"), np.frombuffer(logits, "<f4")
+    return Encoding(unpack_vector(embedding), log_partition, *concepts, *novelty)

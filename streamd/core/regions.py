@@ -1,0 +1,80 @@
+"""The parts of a picture that are scored on their own: zones, and crops around small things."""
+
+from collections.abc import Collection
+from typing import NamedTuple, Self
+
+WHOLE_PICTURE = ""
+"""The region that covers all of a picture."""
+
+_DIGITS = 4
+
+
+class Box(NamedTuple):
+    """In shares of the upright picture's width and height, from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @classmethod
+    def around(cls, boxes: Collection[Self]) -> Self:
+        lefts, tops, rights, bottoms = zip(*boxes, strict=True)
+        return cls(min(lefts), min(tops), max(rights), max(bottoms))
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def middle(self) -> "Box":
+        x, y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
+        return Box(x, y, x, y)
+
+    def holds(self, other: "Box") -> bool:
+        return Box.around([self, other]) == self
+
+    def rounded(self) -> "Box":
+        return Box(*(round(float(edge), _DIGITS) for edge in self))
+
+    def resized(self, width: float, height: float, within: "Box") -> "Box":
+        """About the same middle, but moved and cut as far as it takes to stay `within`."""
+        width, height = min(width, within.width), min(height, within.height)
+        left = min(max(self.middle.left - width / 2, within.left), within.right - width)
+        top = min(max(self.middle.top - height / 2, within.top), within.bottom - height)
+        return Box(left, top, left + width, top + height).rounded()
+
+
+EVERYTHING = Box(0.0, 0.0, 1.0, 1.0)
+
+
+def region(box: Box, zone: str = "") -> str:
+    """The box is part of the name, so a zone that is redrawn keeps nothing of its old scores."""
+    return f"{zone}/{','.join(map(str, box.rounded()))}"
+
+
+def zone_of(region: str) -> str:
+    """Empty for the whole picture and for a crop."""
+    return region.partition("/")[0]
+
+
+def box_of(region: str) -> Box:
+    edges = region.partition("/")[2]
+    return Box(*map(float, edges.split(","))) if edges else EVERYTHING
+
+
+def zones_holding(regions: Collection[str]) -> dict[str, frozenset[str]]:
+    """For each of one picture's regions, the zones that it lies in, by their casefolded names."""
+    zones = {zone_of(each).casefold(): box_of(each) for each in regions if zone_of(each)}
+    return {
+        each: frozenset(name for name, box in zones.items() if each and box.holds(box_of(each)))
+        for each in regions
+    }

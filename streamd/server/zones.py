@@ -1,0 +1,23 @@
+"""Refuse a query whose zone is on none of the streams that it would watch."""
+
+from collections.abc import Iterable
+
+from streamd.core.scope import Scope
+from streamd.language.zones import check_zones, named_zones
+from streamd.records.streams import Stream
+from streamd.records.zones import Zone
+from streamd.store.catalog import Catalog
+
+
+async def require_zones(catalog: Catalog, text: str, scope: Scope) -> None:
+    if named_zones(text):
+        check_zones(text, zones_in(await catalog.streams.all(), scope))
+
+
+def zones_in(streams: Iterable[Stream], scope: Scope) -> list[Zone]:
+    return [
+        zone
+        for stream in streams
+        if stream.zones and scope.covers(stream.name, frozenset(stream.tags))
+        for zone in stream.zones
+    ]
