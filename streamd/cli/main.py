@@ -8,7 +8,18 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli import alerts, concepts, daemon, lists, queries, rules, streams, tokens
+from streamd.cli import (
+    alerts,
+    concepts,
+    daemon,
+    deliveries,
+    lists,
+    queries,
+    receivers,
+    rules,
+    streams,
+    tokens,
+)
 from streamd.cli.calibrate import calibrate
 from streamd.cli.evaluate import evaluate
 from streamd.cli.output import note, say
@@ -48,6 +59,8 @@ for panel, commands in _COMMANDS.items():
         app.command(name, rich_help_panel=panel)(command)
 app.add_typer(tokens.app, name="token", rich_help_panel="Run")
 app.add_typer(rules.app, name="rule", rich_help_panel="Ask")
+app.add_typer(receivers.app, name="receiver", rich_help_panel="Ask")
+app.add_typer(deliveries.app, name="delivery", rich_help_panel="Ask")
 app.add_typer(concepts.app, name="concept", rich_help_panel="Ask")
 
 

@@ -1,8 +1,8 @@
 """The HTTP API and its websocket, as methods that give the API's own JSON."""
 
 import json
-from collections.abc import Sequence
-from http.client import HTTPConnection, HTTPException, HTTPSConnection, InvalidURL
+from collections.abc import Iterator, Sequence
+from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -14,6 +14,7 @@ from streamd.errors import STATUSES, StreamdError, UnavailableError
 Json = dict[str, Any]
 Names = Sequence[str]
 
+_CHUNK = 2**20
 _LARGEST_PAGE = 1_000
 _TIMEOUT = 90.0  # A query may have to wait for the model to load.
 
@@ -24,9 +25,18 @@ class Client:
         self.daemon = discovery.find(url, token)
         self._headers = {"Authorization": f"Bearer {self.daemon.token}"}
 
-    def request(self, method: str, *path: str, body: Json | None = None, **parameters: Any) -> Json:
+    def request(
+        self, method: str, *path: str, body: Json | bytes | None = None, **parameters: Any
+    ) -> Json:
         """`request("DELETE", "streams", name)`. Raises the StreamdError that the server names."""
+        return self._json(b"".join(self.download(method, *path, body=body, **parameters)))
+
+    def download(
+        self, method: str, *path: str, body: Json | bytes | None = None, **parameters: Any
+    ) -> Iterator[bytes]:
+        """Like `request`, for an answer that is a file."""
         given = {name: value for name, value in parameters.items() if value is not None}
+        kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         try:
             server = urlsplit(self.daemon.url)
             target = "/".join([server.path, "api/v1", *(quote(part, safe="") for part in path)])
@@ -39,23 +49,25 @@ class Client:
             connection.request(
                 method,
                 f"{target}?{urlencode(given, doseq=True, errors='replace')}",
-                None if body is None else json.dumps(body).encode(),
-                self._headers | {"Content-Type": "application/json", "Connection": "close"},
+                json.dumps(body).encode() if isinstance(body, dict) else body,
+                self._headers | {"Content-Type": kind, "Connection": "close"},
             )
             with connection.getresponse() as response:
-                status, answer = (
-                    response.status,
-                    json.loads(response.read() or "{}", object_hook=Reply),
-                )
+                if response.status >= 300:
+                    raise self._fault(response.status, response.read())
+                while chunk := response.read(_CHUNK):
+                    yield chunk
+                if response.length:
+                    raise IncompleteRead(b"")
+        except IncompleteRead:
+            raise UnavailableError("the answer broke off: see the server's log") from None
         except OSError as error:
             cause = error.strerror or error
             raise UnavailableError(f"cannot reach streamd at {self.daemon.url}: {cause}") from None
-        except (HTTPException, InvalidURL, ValueError):
+        except StreamdError:
+            raise
+        except (HTTPException, ValueError):
             raise UnavailableError(f"no streamd answers at {self.daemon.url}") from None
-        if status >= 300:
-            fault = next((kind for kind, code in STATUSES.items() if code == status), StreamdError)
-            raise fault(answer.get("error", f"the server answered {status}"))
-        return dict(answer)
 
     def streams(self) -> list[Stream]:
         return list(map(Stream, self.request("GET", "streams")["streams"]))
@@ -119,3 +131,13 @@ class Client:
         """The standing rules' alerts from now on, or from behind an `event_id`."""
         after = after or self.request("GET", "alerts", limit=1)["event_id"]
         return Subscription(self.daemon, AlertEvent, {"op": "alerts", "after": after})
+
+    def _fault(self, status: int, data: bytes) -> StreamdError:
+        kind = next((kind for kind, code in STATUSES.items() if code == status), StreamdError)
+        return kind(self._json(data).get("error", f"the server answered {status}"))
+
+    def _json(self, data: bytes) -> Json:
+        try:
+            return dict(json.loads(data or "{}", object_hook=Reply))
+        except (ValueError, TypeError):
+            raise UnavailableError(f"no streamd answers at {self.daemon.url}") from None

@@ -65,13 +65,13 @@ def find(url: str | None = None, token: str | None = None) -> Daemon:
     token = token or os.environ.get("STREAMD_TOKEN")
     if url:
         url = (url if "://" in url else f"http://{url}").rstrip("/")
-        for daemon in _running():
+        for daemon in running():
             if daemon.url == url.replace("//localhost:", "//127.0.0.1:"):
                 return replace(daemon, token=token or daemon.token)
         if token:
             return Daemon(url, token)
         raise UnavailableError("set STREAMD_TOKEN to the token of the server at STREAMD_URL")
-    daemons = _running()
+    daemons = running()
     if data_dir := os.environ.get("STREAMD_DATA_DIR"):
         wanted = str(Path(data_dir).expanduser().resolve())
         daemons.sort(key=lambda daemon: daemon.data_dir != wanted)
@@ -90,7 +90,7 @@ def _notes() -> Path:
     return platformdirs.user_state_path("streamd") / "daemons"
 
 
-def _running() -> list[Daemon]:
+def running() -> list[Daemon]:
     """The latest to start comes first."""
     found = []
     for path in _notes().glob("*.json"):

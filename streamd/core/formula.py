@@ -78,7 +78,7 @@ def level(formula: Formula, sight: Sight) -> Floats:
         case Not(part):
             found = 1 - level(part, sight)
         case And(parts):
-            found = reduce(np.multiply, (level(part, sight) for part in parts))
+            found = reduce(np.minimum, (level(part, sight) for part in parts))
         case Or(parts):
             found = reduce(np.fmax, (level(part, sight) for part in parts))
         case Then(_, second):

@@ -4,9 +4,11 @@ import logging
 from collections.abc import Sequence
 
 from streamd.errors import InvalidError
+from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
 from streamd.records.streams import Stream
 from streamd.scheduler.queries import Queries
+from streamd.server.receivers import Receivers
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, Named, Records
 
@@ -15,6 +17,12 @@ log = logging.getLogger(__name__)
 
 async def apply_streams(catalog: Catalog, streams: Sequence[Stream]) -> None:
     await _apply(catalog, catalog.streams, streams)
+
+
+async def apply_receivers(catalog: Catalog, receivers: Receivers, settings: Settings) -> None:
+    await receivers.check_config(settings)
+    configured = [Receiver(**dict(each), origin="config") for each in settings.receivers]
+    await _apply(catalog, receivers.directory.named, configured)
 
 
 async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings: Settings) -> None:

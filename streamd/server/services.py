@@ -11,6 +11,8 @@ from fastapi import Depends
 from fastapi.requests import HTTPConnection
 
 from streamd.core.engine import Engine
+from streamd.delivery.dispatcher import Dispatcher
+from streamd.delivery.sender import Surroundings
 from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
 from streamd.evidence.links import Links
@@ -21,9 +23,10 @@ from streamd.scheduler.queries import Queries
 from streamd.scheduler.scheduler import Scheduler
 from streamd.scheduler.standing_rules import StandingRules
 from streamd.scheduler.watches import Watches
-from streamd.server.configured import apply_rules_and_concepts, apply_streams
+from streamd.server.configured import apply_receivers, apply_rules_and_concepts, apply_streams
 from streamd.server.encoding import RemoteEncoder
 from streamd.server.metrics import Metrics
+from streamd.server.receivers import Receivers
 from streamd.server.relay import Relay
 from streamd.server.video import Broadcasts
 from streamd.settings import Settings
@@ -34,6 +37,8 @@ from streamd.store.connection import connect_async, process_name
 from streamd.store.evidence import Evidence
 from streamd.store.feed import Feed
 from streamd.store.mail import AsyncMail
+from streamd.store.outbox import Outbox
+from streamd.store.receivers import Directory
 from streamd.store.silences import Silences
 
 _LOADING_PATIENCE = 60.0
@@ -73,6 +78,16 @@ class Services:
         self.relay = Relay(mail, self.scheduler)
         self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
         self.broadcasts = Broadcasts(self.relay)
+        around = Surroundings(
+            self.catalog,
+            Directory(self.redis),
+            Outbox(self.redis),
+            self.links,
+            self.alert_files.picture,
+            self.engine.live,
+        )
+        self.receivers = Receivers(self.alerts, around)
+        self.dispatcher = Dispatcher(self.alerts, around)
         self.loaded = asyncio.Event()
         self._queries: Queries | None = None
 
@@ -81,6 +96,7 @@ class Services:
         try:
             await self.links.load()
             await apply_streams(self.catalog, self.setup.streams)
+            await apply_receivers(self.catalog, self.receivers, self.setup.settings)
             async with asyncio.TaskGroup() as tasks:
                 for part in (self.scheduler, self.alert_feed, self.links, self.relay):
                     tasks.create_task(part.run())
@@ -89,6 +105,7 @@ class Services:
                 await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
                 rules = StandingRules(self.scheduler, self.catalog, queries, self.alerts)
                 tasks.create_task(rules.run())
+                tasks.create_task(self.dispatcher.run())
                 self.loaded.set()
         finally:
             await self.redis.aclose()

@@ -19,7 +19,6 @@ SCHEDULER_LEASE = f"{PREFIX}scheduler"
 LAST_SCHEDULER = f"{PREFIX}scheduler:last"
 
 ALERTS = f"{PREFIX}alerts"
-ALERT_ORDER = f"{PREFIX}alerts:order"
 OPEN_ALERTS = f"{PREFIX}alerts:open"
 ALERT_EVENTS = f"{PREFIX}alerts:events"
 
@@ -39,6 +38,10 @@ def recent(stream: str) -> str:
 
 def memory(stream: str) -> str:
     return f"{PREFIX}memory:{stream}"
+
+
+def normality(stream: str) -> str:
+    return f"{PREFIX}normality:{stream}"
 
 
 def worker(name: str) -> str:

@@ -49,16 +49,18 @@ class Subscriptions:
 class Daemon:
     """Files under `folder` may be streams."""
 
-    def __init__(self, folder, *arguments, command="serve", **variables):
+    def __init__(
+        self, folder, *arguments, command="serve", host="127.0.0.1", launcher=(), **variables
+    ):
         self.folder = folder
         self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://{host}:{self.port}"
         self.log_path = folder / f"daemon-{self.port}.log"
         self.headers = {"Authorization": f"Bearer {TOKEN}"}
         self.api = httpx.Client(base_url=f"{self.url}/api/v1", headers=self.headers, timeout=90)
         self.process = None
-        listen = ["--listen", f"127.0.0.1:{self.port}", "--data-dir", str(folder / "data")]
-        self._command = [*STREAMD, command, *listen, *map(str, arguments)]
+        listen = ["--listen", f"{host}:{self.port}", "--data-dir", str(folder / "data")]
+        self._command = [*launcher, *STREAMD, command, *listen, *map(str, arguments)]
         self._environment = environment(folder, **{"STREAMD_TOKEN": TOKEN, **variables})
 
     def __enter__(self):

@@ -10,6 +10,7 @@ import { showBanners } from "./parts/banners.js";
 import { buildHeader } from "./parts/header.js";
 import { alertsView } from "./views/alerts.js";
 import { kioskView } from "./views/kiosk.js";
+import { receiversView } from "./views/receivers.js";
 import { signInView } from "./views/sign-in.js";
 import { streamsView } from "./views/streams.js";
 import { wallView } from "./views/wall.js";
@@ -22,6 +23,7 @@ const VIEWS = {
   wall: wallView,
   streams: streamsView,
   alerts: alertsView,
+  receivers: receiversView,
   kiosk: kioskView,
   welcome: welcomeView,
   "sign-in": signInView,
@@ -33,7 +35,7 @@ function wantedView() {
   if (connection.value === "signed-out") return "sign-in";
   if (!streams.value) return null;
   const { view } = address.value;
-  return streams.value.size || view === "alerts" || view === "kiosk" ? view : "welcome";
+  return streams.value.size || ["alerts", "receivers", "kiosk"].includes(view) ? view : "welcome";
 }
 
 function route() {

@@ -12,10 +12,10 @@ from pydantic import ValidationError
 from streamd.core.scope import Scope
 from streamd.core.zapping import Choice
 from streamd.errors import InvalidError, StreamdError
+from streamd.records import messages
 from streamd.records.alerts import Alert
+from streamd.records.messages import Alerts, Cancel, Ping, Push, Watch, Zap
 from streamd.scheduler.listeners import Follower
-from streamd.server import messages
-from streamd.server.messages import Alerts, Cancel, Ping, Push, Watch, Zap
 from streamd.server.services import Given, Services
 from streamd.store.alert_log import AlertEvent
 from streamd.store.connection import RedisError

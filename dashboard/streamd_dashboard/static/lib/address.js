@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { Observable } from "./observable.js";
 
 export const MOST_KIOSK_QUERIES = 4;
-const VIEWS = ["zap", "wall", "streams", "alerts", "kiosk"];
+const VIEWS = ["zap", "wall", "streams", "alerts", "receivers", "kiosk"];
 
 function read() {
   const given = new URLSearchParams(location.search);

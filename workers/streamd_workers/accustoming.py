@@ -1,0 +1,33 @@
+"""Judge one stream's pictures against what it normally shows, and keep what is learnt."""
+
+from collections.abc import Sequence
+
+from streamd.core.alerting import GONE
+from streamd.core.sample import Encoding
+from streamd.store.normality import Normalities
+
+_SOONEST_SAVE = 15.0
+_LATEST_SAVE = 300.0
+_NAMED = 4
+
+
+class Accustomer:
+    def __init__(self, stream: str, store: Normalities, names: Sequence[str]) -> None:
+        self.new_concepts: list[str] = []
+        """What the latest picture shows that the stream normally does not, if it is unusual."""
+        self._stream, self._store, self._names = stream, store, names
+        self._normality = store.load(stream)
+        self._saved_age = self._normality.age
+
+    def judge(self, encoding: Encoding, time: float) -> Encoding:
+        normality = self._normality
+        encoding = normality.judge(encoding, time)
+        new = normality.new_concepts(encoding) if encoding.novelty >= GONE else []
+        self.new_concepts = [self._names[concept] for concept in new[:_NAMED]]
+        # Often while it is young, or one that keeps reconnecting would never finish learning.
+        if normality.age - self._saved_age >= min(
+            max(_SOONEST_SAVE, normality.age / 4), _LATEST_SAVE
+        ):
+            self._store.save(self._stream, normality)
+            self._saved_age = normality.age
+        return encoding
