@@ -10,8 +10,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-import uvicorn
-
 from streamd.client import discovery
 from streamd.daemon import data_folder
 from streamd.daemon.local_workers import LocalWorker, plan_workers
@@ -24,12 +22,13 @@ from streamd.records.streams import Stream
 from streamd.server.admission import admit
 from streamd.server.app import make_app
 from streamd.server.services import Services, Setup
+from streamd.server.tls import Certificate
+from streamd.server.web import web_server
 from streamd.settings import Settings
 from streamd.store.catalog import adopt_pipeline, forget_processes
 from streamd.store.connection import connect
 
 _TENDING_SECONDS = 0.25
-_LARGEST_FRAME = 2**20  # Well above the longest message, so that those get an answer.
 _UNREAD_MILLISECONDS = 60_000
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -56,6 +55,8 @@ def _start_and_run(
 ) -> None:
     """What is most likely to be wrong, and quickest to check, comes first."""
     streams = _configured_streams(settings, extra_streams)
+    secure = bool(settings.tls_cert or settings.tls_key)
+    certificate = Certificate(settings.tls_cert, settings.tls_key) if secure else None
     listener = stack.enter_context(_listen(*settings.address))
     stack.enter_context(data_folder.owned(settings.data_dir))
     Calibration.load(settings.model, settings.data_dir)
@@ -82,7 +83,8 @@ def _start_and_run(
         if settings.token
         else data_folder.token_in(settings.data_dir)
     )
-    daemon = discovery.Daemon(_url_of(listener), token, str(settings.data_dir))
+    url = _url_of(listener, secure)
+    daemon = discovery.Daemon(url, token, str(settings.data_dir), settings.public_url)
     stack.enter_context(discovery.announced(daemon))
     media_dirs = [*settings.allowed_media, *(Path(each.url.rest) for each in extra_streams)]
     services = Services(Setup(settings, redis_url, token, media_dirs, streams, vocabulary))
@@ -92,9 +94,11 @@ def _start_and_run(
         on_ready(daemon, private.url if private else None)
 
     async def run() -> None:
-        server = _server(services)
+        app = make_app(services)
+        server = web_server(app, certificate.context if certificate else None)
         async with asyncio.TaskGroup() as tasks:
-            parts = (_tend(workers, private), services.run(), tell_when_ready())
+            parts = [_tend(workers, private), services.run(), tell_when_ready()]
+            parts += [each.run() for each in (app.state.access, certificate) if each]
             background = [tasks.create_task(part) for part in parts]
             await server.serve([listener])
             for task in background:
@@ -139,25 +143,11 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _url_of(listener: socket.socket) -> str:
+def _url_of(listener: socket.socket, secure: bool) -> str:
     host, port = listener.getsockname()[:2]
     host = _EVERY_INTERFACE.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _server(services: Services) -> uvicorn.Server:
-    config = uvicorn.Config(
-        make_app(services),
-        lifespan="off",
-        log_config=None,
-        log_level="warning",
-        access_log=False,  # The sign-in link holds the token.
-        server_header=False,
-        ws_max_size=_LARGEST_FRAME,
-        ws_per_message_deflate=False,
-        timeout_graceful_shutdown=2,
-    )
-    return uvicorn.Server(config)
+    scheme = "https" if secure else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 async def _tend(workers: Sequence[LocalWorker], private: PrivateRedis | None) -> None:

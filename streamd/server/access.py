@@ -1,81 +1,128 @@
-"""Who may use the API: a bearer token from anywhere, or the cookie from the page's own origin."""
+"""Who is calling: the holder of the admin token or of a named one, as a bearer or by cookie."""
 
+import asyncio
 import hashlib
 import hmac
-from urllib.parse import urlsplit
+import secrets
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from fastapi.requests import HTTPConnection
-from fastapi.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-_GUARDED = ("/api/", "/metrics")
-_COOKIE_SECONDS = 400 * 86_400  # The longest that browsers allow.
-_POLICY_VIOLATION = 1008
+from streamd.errors import BusyError, ConflictError
+from streamd.records.tokens import NewToken, RoleName, Token
+from streamd.scheduler.pacing import Pace
+from streamd.server.site import Site, host_name
+from streamd.settings import Settings
+from streamd.store.connection import RedisError
+from streamd.store.tokens import Tokens
+
+ADMIN = "admin"
+MOST_SOCKETS = 4_096
+"""That one token may have open on one server."""
+
+_REVOCATION_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: RoleName
+    digest: str = field(repr=False)
 
 
 class Access:
-    def __init__(self, token: str) -> None:
-        self._token = token.encode()
-        # Cookies reach every port of a host, so this one neither holds the token nor shares a name.
-        self._cookie = hmac.new(self._token, b"cookie", hashlib.sha256).hexdigest()
-        self._cookie_name = (
-            "streamd-" + hmac.new(self._token, b"name", hashlib.sha256).hexdigest()[:8]
-        )
+    """A token gives its cookie, and the cookie the stored digest. Neither step can be undone."""
 
-    def is_token(self, text: str) -> bool:
-        return hmac.compare_digest(text.encode(), self._token)
+    def __init__(self, admin_token: str, tokens: Tokens, settings: Settings) -> None:
+        self.tokens = tokens
+        self.site = Site(settings.public_url, settings.allowed_hosts)
+        # Cookies reach every port of a host, so two daemons' must not share a name.
+        self.cookie_name = "streamd-" + _derive(admin_token, "name")[:8]
+        self._admin_token = admin_token
+        self._admin = Caller(ADMIN, "admin", _digest(_key(admin_token)))
+        self._paces: dict[str, Pace] = defaultdict(lambda: Pace(settings.query_rate))
+        self._sockets: dict[str, set[asyncio.Timeout]] = {}
 
-    def set_cookie(self, response: Response, secure: bool) -> None:
-        response.set_cookie(
-            self._cookie_name,
-            self._cookie,
-            max_age=_COOKIE_SECONDS,
-            httponly=True,
-            samesite="strict",
-            secure=secure,
-        )
+    async def issue(self, new: NewToken) -> tuple[Token, str]:
+        if new.name == ADMIN:
+            raise ConflictError(f"the name '{ADMIN}' is that of the daemon's own token")
+        secret = "streamd_" + secrets.token_urlsafe(32)
+        token = Token(**dict(new), created_at=datetime.now(UTC))
+        await self.tokens.add(_digest(_key(secret)), token)
+        return token, secret
 
-    def has_cookie(self, connection: HTTPConnection) -> bool:
-        cookie = connection.cookies.get(self._cookie_name, "")
-        return hmac.compare_digest(cookie.encode(), self._cookie.encode())
+    async def by_token(self, token: str) -> Caller | None:
+        return await self._by_key(_key(token))
 
-    def refusal(self, connection: HTTPConnection) -> tuple[int, str] | None:
-        scheme, _, token = connection.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer":
-            return None if self.is_token(token.strip()) else (401, "the token is wrong")
-        if not self.has_cookie(connection):
-            return 401, "a token is needed: send 'Authorization: Bearer TOKEN'"
-        if not _from_own_origin(connection):
-            return 403, "the cookie counts only from the dashboard's own origin"
+    async def by_cookie(self, connection: HTTPConnection) -> Caller | None:
+        """Under a name that streamd was not told of, only a cookie given under that name counts."""
+        key, _, seal = connection.cookies.get(self.cookie_name, "").partition(".")
+        host = host_name(connection)
+        if key and (self.site.knows(host) or _equal(seal, self._seal(host))):
+            return await self._by_key(key)
         return None
 
+    def cookie_for(self, token: str, connection: HTTPConnection) -> str:
+        return f"{_key(token)}.{self._seal(host_name(connection))}"
 
-class Guard:
-    """Refuses before any body is read."""
+    def pace_of(self, caller: Caller) -> Pace:
+        return self._paces[caller.digest]
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+    def check_room_for_socket(self, caller: Caller) -> None:
+        if len(self._sockets.get(caller.digest, ())) >= MOST_SOCKETS:
+            raise BusyError(f"a token may have {MOST_SOCKETS:,} websockets open at most")
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        guarded = scope["type"] != "lifespan" and scope["path"].startswith(_GUARDED)
-        if not guarded or not (refusal := self._access.refusal(HTTPConnection(scope))):
-            await self._app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": _POLICY_VIOLATION})
-        else:
-            status, message = refusal
-            headers = {"WWW-Authenticate": "Bearer"}
-            await JSONResponse({"error": message}, status, headers)(scope, receive, send)
-
-
-def _from_own_origin(connection: HTTPConnection) -> bool:
-    headers = connection.headers
-    if headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
-        return False
-    if source := headers.get("origin") or headers.get("referer"):
+    @asynccontextmanager
+    async def until_revoked(self, caller: Caller) -> AsyncIterator[asyncio.Timeout]:
+        """Cancels the block, and marks what it yields as expired, when the token is revoked."""
+        lifetime = asyncio.timeout(None)
+        sockets = self._sockets.setdefault(caller.digest, set())
         try:
-            return urlsplit(source).netloc == headers.get("host")
-        except ValueError:
-            return False
-    # Browsers name the origin of every websocket and of every request that changes something.
-    return connection.scope.get("method") in ("GET", "HEAD")
+            async with lifetime:
+                sockets.add(lifetime)
+                yield lifetime
+        except TimeoutError:
+            if not lifetime.expired():
+                raise
+        finally:
+            sockets.discard(lifetime)
+
+    async def run(self) -> None:
+        """Notices a revocation, whichever server took it."""
+        while True:
+            await asyncio.sleep(_REVOCATION_SECONDS)
+            self._sockets = {digest: held for digest, held in self._sockets.items() if held}
+            with suppress(RedisError):
+                for digest in await self.tokens.revoked([*{*self._sockets} - {self._admin.digest}]):
+                    for lifetime in self._sockets.pop(digest):
+                        lifetime.reschedule(0)
+
+    async def _by_key(self, key: str) -> Caller | None:
+        digest = _digest(key)
+        if _equal(digest, self._admin.digest):
+            return self._admin
+        token = await self.tokens.find(digest)
+        return Caller(token.name, token.role, digest) if token else None
+
+    def _seal(self, host: str) -> str:
+        return _derive(self._admin_token, f"host {host}")[:32]
+
+
+def _derive(secret: str, purpose: str) -> str:
+    return hmac.new(secret.encode(), purpose.encode(), hashlib.sha256).hexdigest()
+
+
+def _key(token: str) -> str:
+    return _derive(token, "cookie")
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def _equal(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(), expected.encode())

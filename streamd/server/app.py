@@ -1,8 +1,9 @@
 """Put the routes together, and turn every fault into JSON that names its cause."""
 
 from importlib.metadata import version
+from typing import Any
 
-from fastapi import FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -10,37 +11,57 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from streamd.errors import STATUSES
+from streamd.records.base import Record
 from streamd.records.rules import NewRule
 from streamd.records.streams import NewStream
-from streamd.server.access import Access, Guard
-from streamd.server.routes import API, health, page
+from streamd.server.access import Access
+from streamd.server.guard import Guard, UnderPath
+from streamd.server.roles import by_default
+from streamd.server.routes import API, health, page, tokens
 from streamd.server.safeguards import Safeguards
 from streamd.server.services import Services
 from streamd.store.connection import RedisError
+from streamd.store.tokens import Tokens
 from streamd.validation import describe
 
 _FAULTS = (*STATUSES, HTTPException, RequestValidationError, ValidationError, RedisError)
 _KEYS = [*NewStream.model_fields, *NewRule.model_fields]
 
 
+class Fault(Record):
+    error: str
+
+
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """Tokens are checked ahead of the routes, which therefore do not declare them."""
+        spec = super().openapi()
+        spec["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return spec | {"security": [{"token": []}]}
+
+
 def make_app(services: Services) -> FastAPI:
-    app = FastAPI(
+    app = _App(
         title="streamd",
         version=version("streamd"),
         openapi_url="/api/v1/openapi.json",
         docs_url=None,
         redoc_url=None,
+        responses={"4XX": {"model": Fault}, 503: {"model": Fault}},
     )
     app.state.services = services
-    app.state.access = Access(services.setup.token)
-    for module in API:
-        app.include_router(module.router, prefix="/api/v1")
+    setup = services.setup
+    app.state.access = access = Access(setup.token, Tokens(services.redis), setup.settings)
+    for module in (*API, tokens):
+        app.include_router(module.router, prefix="/api/v1", dependencies=[Depends(by_default)])
     app.include_router(health.router)
     app.include_router(page.router)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     for fault in _FAULTS:
         app.add_exception_handler(fault, _answer_fault)
-    app.add_middleware(Guard, access=app.state.access)
+    app.add_middleware(Guard, access=access)
+    if access.site.path:
+        app.add_middleware(UnderPath, path=access.site.path)
     app.add_middleware(Safeguards)
     return app
 

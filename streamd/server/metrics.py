@@ -12,7 +12,8 @@ from prometheus_client.registry import Collector
 
 from streamd.records.alerts import Alert
 from streamd.records.streams import State, Status
-from streamd.store.wire import Report, WorkerInfo
+from streamd.records.workers import WorkerInfo
+from streamd.store.wire import Report
 
 _WORKER_COUNTERS = {
     "decoded": ("streamd_pictures_decoded", "Pictures decoded"),
@@ -67,6 +68,12 @@ class Metrics(Collector):
         yield GaugeMetricFamily("streamd_workers", "Running workers", len(self._workers))
         behind = sum(worker.behind for worker in self._workers)
         yield GaugeMetricFamily("streamd_workers_behind", "Workers past their capacity", behind)
+        load = GaugeMetricFamily(
+            "streamd_worker_load", "The share of its capacity in use", labels=["worker"]
+        )
+        for worker in self._workers:
+            load.add_metric([worker.name], worker.load)
+        yield load
         for field, (name, meaning) in _WORKER_COUNTERS.items():
             counter = CounterMetricFamily(name, meaning, labels=["worker"])
             for worker in self._workers:

@@ -1,14 +1,12 @@
 """What each kind of token may do."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, get_args
 
 from fastapi import Depends
 from fastapi.requests import HTTPConnection
 
 from streamd.errors import ForbiddenError
-
-RoleName = Literal["view", "rules", "admin"]
-"""Each may do all that those before it may."""
+from streamd.records.tokens import RoleName as RoleName
 
 
 def require(role: RoleName, needed: RoleName, action: str = "this") -> None:
@@ -18,15 +16,32 @@ def require(role: RoleName, needed: RoleName, action: str = "this") -> None:
 
 
 async def _role(connection: HTTPConnection) -> RoleName:
-    role: RoleName = connection.scope.get("role", "admin")
+    role: RoleName | None = connection.scope.get("role")
+    if role is None:
+        raise ForbiddenError("this needs a token")
     return role
 
 
 Role = Annotated[RoleName, Depends(_role)]
 
 
-def needs(needed: RoleName) -> Any:
-    async def check(role: Role) -> None:
-        require(role, needed)
+class _Need:
+    def __init__(self, needed: RoleName) -> None:
+        self._needed = needed
 
-    return Depends(check)
+    async def __call__(self, role: Role) -> None:
+        require(role, self._needed)
+
+
+def needs(needed: RoleName) -> Any:
+    """For a route's `dependencies`. It takes the place of the default."""
+    return Depends(_Need(needed))
+
+
+async def by_default(connection: HTTPConnection) -> None:
+    """On every API route: reading needs `view`, and anything else `admin`."""
+    role = await _role(connection)
+    if connection.scope.get("method", "GET") not in ("GET", "HEAD") and not any(
+        isinstance(each.dependency, _Need) for each in connection.scope["route"].dependencies
+    ):
+        require(role, "admin")

@@ -1,21 +1,28 @@
-"""The dashboard's page, and the way in to it."""
+"""The dashboard's page, and the ways in and out."""
 
 from importlib.resources import files
 from pathlib import Path
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 
+from streamd.errors import ForbiddenError
 from streamd.records.base import Record
+from streamd.records.tokens import RoleName
 from streamd.server.access import Access
 
 STATIC = Path(str(files("streamd_dashboard"))) / "static"
+
+_COOKIE_SECONDS = 400 * 86_400  # The longest that browsers allow.
 
 router = APIRouter(include_in_schema=False)
 
 
 class Session(Record):
     signed_in: bool
+    name: str | None = None
+    role: RoleName | None = None
 
 
 @router.get("/")
@@ -24,16 +31,37 @@ async def page(request: Request, token: str | None = None) -> Response:
         return FileResponse(STATIC / "index.html")
     # Either way the token leaves the address bar, and with it the history and shared links.
     access: Access = request.app.state.access
-    target = request.url.remove_query_params(["token", "denied"])
-    if not access.is_token(token.strip()):
-        return RedirectResponse(f"./?{target.include_query_params(denied=1).query}", 303)
-    response = RedirectResponse(f"./?{target.query}" if target.query else "./", 303)
-    access.set_cookie(response, secure=request.url.scheme == "https")
+    kept = [
+        each for each in request.query_params.multi_items() if each[0] not in ("token", "denied")
+    ]
+    if not await access.by_token(token.strip()):
+        return RedirectResponse(f"./?{urlencode([*kept, ('denied', 1)])}", 303)
+    response = RedirectResponse(f"./?{urlencode(kept)}" if kept else "./", 303)
+    response.set_cookie(
+        access.cookie_name,
+        access.cookie_for(token.strip(), request),
+        max_age=_COOKIE_SECONDS,
+        path=None,  # The browser then takes the page's own, which only it knows behind a proxy.
+        httponly=True,
+        samesite="strict",
+        secure=access.site.is_https(request),
+    )
     return response
 
 
-@router.get("/session")
+@router.get("/session", response_model_exclude_none=True)
 async def session(request: Request) -> Session:
     """Open to all, so that the page can tell a visitor how to get in."""
     access: Access = request.app.state.access
-    return Session(signed_in=access.has_cookie(request))
+    if caller := await access.by_cookie(request):
+        return Session(signed_in=True, name=caller.name, role=caller.role)
+    return Session(signed_in=False)
+
+
+@router.delete("/session", status_code=204)
+async def sign_out(request: Request, response: Response) -> None:
+    access: Access = request.app.state.access
+    if not access.site.is_own_origin(request):
+        raise ForbiddenError("only the dashboard's own origin can sign out")
+    for path in (None, "/"):
+        response.set_cookie(access.cookie_name, max_age=0, path=path)

@@ -3,6 +3,7 @@
 import { every, sleep, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
 import { closeSocket, openSocket, request } from "./api.js";
+import { caller } from "./session.js";
 
 const PING_SECONDS = 5;
 const FIRST_RETRY_SECONDS = 0.5;
@@ -31,6 +32,7 @@ export async function connect() {
     const session = await request("session")
       .then((answer) => answer.json())
       .catch(() => null);
+    if (session) caller.set(session.signed_in ? session : null);
     if (session?.signed_in && (await converse())) delay = FIRST_RETRY_SECONDS;
     connection.set(session && !session.signed_in ? "signed-out" : "offline");
     await sleep(delay);

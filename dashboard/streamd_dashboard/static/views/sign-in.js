@@ -21,7 +21,7 @@ export function signInView() {
     { onsubmit },
     h("input", { hidden: true, autocomplete: "username", value: "streamd" }), // For password managers.
     field("Or paste the token", token),
-    address.value.denied && h("p.fault", { role: "alert" }, "That token is not the right one."),
+    address.value.denied && h("p.fault", { role: "alert" }, "That token is not the right one, or it was revoked."),
     h("button.button.primary", "Sign in"),
   );
   return h(
@@ -33,7 +33,7 @@ export function signInView() {
         "p",
         "On the machine that runs streamd, run ",
         h("code", "streamd link"),
-        " and open the link that it prints.",
+        " and open the link that it prints. An admin can also give you a token of your own.",
       ),
       form,
     ),

@@ -1,0 +1,50 @@
+"""The HTTP server that carries the app."""
+
+from ssl import SSLContext
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+LARGEST_HEAD = 128 * 2**10
+
+_LARGEST_FRAME = 2**20  # Well above the longest message, so that those get an answer.
+
+
+class _BoundedHead(HttpToolsProtocol):
+    """httptools would collect headers without end, from a caller with no token too."""
+
+    _unfinished: int | None = None
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._unfinished = 0
+
+    def on_headers_complete(self) -> None:
+        self._unfinished = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._unfinished is not None and not self.transport.is_closing():
+            self._unfinished += len(data)
+            if self._unfinished > LARGEST_HEAD:
+                self.send_400_response(f"The headers are larger than {LARGEST_HEAD >> 10} kB.")
+
+
+def web_server(app: FastAPI, tls: SSLContext | None) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        http=_BoundedHead,
+        lifespan="off",
+        log_config=None,
+        log_level="warning",
+        access_log=False,  # The sign-in link holds the token.
+        server_header=False,
+        ws_max_size=_LARGEST_FRAME,
+        ws_per_message_deflate=False,
+        timeout_graceful_shutdown=2,
+    )
+    config.load()
+    config.ssl = tls
+    return uvicorn.Server(config)
