@@ -89,7 +89,10 @@ def test_revoking_ends_the_cookie_and_the_open_websockets(daemon):
                     each.recv(60)
             other.send(json.dumps({"op": "ping", "id": 1}))
             assert "pong" in other.recv(60)
-        with pytest.raises(InvalidStatus, match="401"), connect(address, additional_headers=browser):
+        with (
+            pytest.raises(InvalidStatus, match="401"),
+            connect(address, additional_headers=browser),
+        ):
             pass
 
 

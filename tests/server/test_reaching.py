@@ -171,6 +171,8 @@ def test_a_viewer_uses_the_page_behind_a_proxy_until_revoked(daemon, still, tmp_
                 page.goto(f"{url}?view={view}")
                 expect(page.get_by_role("main")).to_contain_text(name)
                 buttons = page.get_by_role("main").get_by_role("button")
-                offered = [each.get_attribute("title") or each.inner_text() for each in buttons.all()]
+                offered = [
+                    each.get_attribute("title") or each.inner_text() for each in buttons.all()
+                ]
                 assert not [b for b in offered if b.startswith(("Add", "Edit", "Pause", "Remove"))]
         expect(page.get_by_role("heading", level=1)).to_have_text("Sign in to streamd")
