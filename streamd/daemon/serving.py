@@ -27,6 +27,7 @@ from streamd.server.web import web_server
 from streamd.settings import Settings
 from streamd.store.catalog import adopt_pipeline, forget_processes
 from streamd.store.connection import connect
+from streamd.store.migration import migrate
 
 _TENDING_SECONDS = 0.25
 _UNREAD_MILLISECONDS = 60_000
@@ -70,6 +71,7 @@ def _start_and_run(
         private.start()
         redis_url = private.url
     with closing(connect(redis_url)) as client:
+        migrate(client)
         if private:
             forget_processes(client)
         adopt_pipeline(client, settings.pipeline)

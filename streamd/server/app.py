@@ -15,12 +15,13 @@ from streamd.records.base import Record
 from streamd.records.rules import NewRule
 from streamd.records.streams import NewStream
 from streamd.server.access import Access
+from streamd.server.acknowledging import Acknowledging
 from streamd.server.guard import Guard, UnderPath
 from streamd.server.roles import by_default
 from streamd.server.routes import API, health, page, tokens
 from streamd.server.safeguards import Safeguards
 from streamd.server.services import Services
-from streamd.store.connection import RedisError
+from streamd.store.connection import RedisError, explain
 from streamd.store.tokens import Tokens
 from streamd.validation import describe
 
@@ -59,6 +60,7 @@ def make_app(services: Services) -> FastAPI:
     app.mount("/static", StaticFiles(directory=page.STATIC))
     for fault in _FAULTS:
         app.add_exception_handler(fault, _answer_fault)
+    app.add_middleware(Acknowledging, redis=services.redis)
     app.add_middleware(Guard, access=access)
     if access.site.path:
         app.add_middleware(UnderPath, path=access.site.path)
@@ -78,7 +80,7 @@ async def _answer_fault(request: Request, error: Exception) -> JSONResponse:
         case ValidationError():
             status, message = 422, describe(error.errors(), _KEYS)
         case RedisError():
-            status, message = 503, f"Redis failed: {error}"
+            status, message = 503, explain(error)
         case _:
             status = next(code for kind, code in STATUSES.items() if isinstance(error, kind))
             message = str(error)

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from streamd.errors import BusyError
 from streamd.scheduler.pacing import callers_pace
 from streamd.server.access import Access, Caller
-from streamd.store.connection import RedisError
+from streamd.store.connection import RedisError, explain
 
 _GUARDED = ("/api/", "/metrics")
 _PROBES = ("/healthz", "/readyz")
@@ -57,8 +57,8 @@ class Guard:
             )
             if scope["type"] == "websocket":
                 self._access.check_room_for_socket(caller)
-        except RedisError:
-            raise HTTPException(503, "Redis cannot be reached, to check the token") from None
+        except RedisError as error:
+            raise HTTPException(503, explain(error)) from None
         except BusyError as error:
             raise HTTPException(429, str(error)) from None
         return caller

@@ -1,8 +1,10 @@
 """Prometheus metrics of this server, and of every worker on its Redis."""
 
+import shutil
 import time
 from collections import Counter as Tally
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
@@ -23,10 +25,19 @@ _WORKER_COUNTERS = {
 }
 
 
+def disk_gauges(folder: Path) -> list[Metric]:
+    total, _, free = shutil.disk_usage(folder)
+    return [
+        GaugeMetricFamily("streamd_disk_free_bytes", "Room on the data folder's disk", free),
+        GaugeMetricFamily("streamd_disk_size_bytes", "Size of the data folder's disk", total),
+    ]
+
+
 class Metrics(Collector):
     def __init__(self) -> None:
         self._statuses: list[Status] = []
         self._workers: list[WorkerInfo] = []
+        self._further: list[Metric] = []
         self._registry = registry = CollectorRegistry()
         registry.register(self)
         ProcessCollector(registry=registry)
@@ -55,8 +66,13 @@ class Metrics(Collector):
     def count_alert(self, alert: Alert) -> None:
         self._alerts.labels(alert.state).inc()
 
-    def render(self, statuses: Iterable[Status], workers: Iterable[WorkerInfo]) -> bytes:
-        self._statuses, self._workers = list(statuses), list(workers)
+    def render(
+        self,
+        statuses: Iterable[Status],
+        workers: Iterable[WorkerInfo],
+        further: Iterable[Metric] = (),
+    ) -> bytes:
+        self._statuses, self._workers, self._further = list(statuses), list(workers), list(further)
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
@@ -65,6 +81,9 @@ class Metrics(Collector):
         for state in get_args(State):
             streams.add_metric([state], tally[state])
         yield streams
+        frozen = sum(status.frozen for status in self._statuses)
+        yield GaugeMetricFamily("streamd_streams_frozen", "Live streams that stand still", frozen)
+        yield from self._further
         yield GaugeMetricFamily("streamd_workers", "Running workers", len(self._workers))
         behind = sum(worker.behind for worker in self._workers)
         yield GaugeMetricFamily("streamd_workers_behind", "Workers past their capacity", behind)

@@ -17,7 +17,7 @@ from streamd.daemon.programs import installed
 from streamd.errors import InvalidError, UnavailableError
 from streamd.server.tls import Certificate
 from tests.dashboard.browser import chromium
-from tests.support.daemon import TOKEN, Daemon
+from tests.support.daemon import TOKEN, Daemon, Subscriptions
 from tests.support.tokens import named_token
 from tests.support.waiting import free_port, is_listening, wait_for
 
@@ -98,7 +98,7 @@ def test_one_token_s_flood_of_new_queries_is_refused_and_holds_up_no_other(secur
     with connect(address, additional_headers=headers, ssl=trusting(AUTHORITY)) as flood:
         for number in range(5):
             flood.send(json.dumps({"op": "zap", "id": number, "query": f"{number} geese"}))
-        error = next(each for each in map(json.loads, flood) if each["type"] == "error")
+        error = Subscriptions(flood).expect(type="error")
         assert error["retry"] and "0.1 new queries a second" in error["message"]
         other = {"Authorization": f"Bearer {secure.post('/tokens', name='other')['token']}"}
         assert secure.api.get("/search?q=a+heron", headers=other).status_code == 200
