@@ -1,13 +1,22 @@
-"""The command that lists alerts."""
+"""The commands for alerts: the list, and what can be done with one."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.output import JsonOption, clock, emit, note, say, table
 from streamd.cli.queries import describe_alert, print_live
 from streamd.client import Client
-from streamd.errors import InvalidError
+from streamd.client.api import Json
+from streamd.errors import InvalidError, NotFoundError
+
+app = typer.Typer(help="One alert: show, save, acknowledge or star it.", no_args_is_help=True)
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="As `streamd alerts` lists it.")]
+Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
+
+_FILES = {"picture": "jpg", "clip": "mp4"}
 
 
 def alerts(
@@ -17,18 +26,22 @@ def alerts(
     rule: Annotated[str | None, typer.Option(help="Only this rule's.")] = None,
     stream: Annotated[str | None, typer.Option(help="Only this stream's.")] = None,
     state: Annotated[Literal["firing", "resolved"] | None, typer.Option()] = None,
+    starred: Annotated[bool, typer.Option("--starred", help="Only the starred.")] = False,
     limit: Annotated[int, typer.Option(help="How many, newest first.")] = 100,
+    links: Annotated[
+        bool, typer.Option("--links", help="With links to each one's picture and clip.")
+    ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """The alerts that the standing rules have raised.
+    """The alerts that the standing rules have raised. `streamd alert` acts on one.
 
-    Example: streamd alerts --state firing
+    Example: streamd alerts --state firing --links
     """
-    wanted = {"rule": rule, "stream": stream, "state": state}
+    wanted = {"rule": rule, "stream": stream, "state": state, "starred": starred or None}
     if follow:
         if any(wanted.values()):
             raise InvalidError("--follow prints every alert, and takes no filter")
-        print_live({"op": "alerts"}, describe_alert, as_json)
+        print_live(Client().follow_alerts(), describe_alert, as_json)
         return
     answer = Client().request("GET", "alerts", body=None, limit=limit, **wanted)
     if as_json:
@@ -38,11 +51,97 @@ def alerts(
     else:
         rows = [
             (
+                each["id"],
                 clock(each["started_at"]),
                 clock(each["ended_at"]),
-                "firing, stale" if each["stale"] else each["state"],
-                *(each[field] for field in ("rule", "stream", "query")),
+                _state(each),
+                each["rule"],
+                each["stream"],
+                _subject(each),
+                " ".join(each[name] if links else name for name in _FILES if each[name]),
             )
             for each in answer["alerts"]
         ]
-        table(("STARTED", "ENDED", "STATE", "RULE", "STREAM", "QUERY"), rows)
+        table(("ID", "STARTED", "ENDED", "STATE", "RULE", "STREAM", "QUERY", "EVIDENCE"), rows)
+
+
+@app.command()
+def show(alert_id: Id, as_json: JsonOption = False) -> None:
+    """One alert, with links to its picture and clip that need no token.
+
+    Example: streamd alert show 065f1c2a9b3d40a1b2c3
+    """
+    alert = Client().request("GET", "alerts", alert_id)
+    if as_json:
+        emit(alert)
+        return
+    say(f"{alert['rule']}: {_subject(alert)} on {alert['stream']}")
+    facts = {
+        "state": _state(alert),
+        "reason": alert["reason"],
+        "started": clock(alert["started_at"]),
+        "ended": clock(alert["ended_at"]),
+        **{name: alert[name] for name in _FILES},
+    }
+    say("\n".join(f"{name:8} {value}" for name, value in facts.items() if value))
+
+
+@app.command()
+def save(
+    alert_id: Id,
+    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]")] = Path(),
+    as_json: JsonOption = False,
+) -> None:
+    """Save its picture and its clip, as ID.jpg and ID.mp4.
+
+    Example: streamd alert save 065f1c2a9b3d40a1b2c3 ~/Desktop
+    """
+    client, saved = Client(), {}
+    alert = client.request("GET", "alerts", alert_id)
+    for name, suffix in _FILES.items():
+        try:
+            data = client.download("alerts", alert_id, name)
+            folder.mkdir(parents=True, exist_ok=True)
+            (path := folder / f"{alert['id']}.{suffix}").write_bytes(data)
+            saved[name] = str(path)
+        except NotFoundError as error:
+            note(str(error).capitalize())
+        except OSError as error:
+            raise InvalidError(f"cannot write in {folder}: {error.strerror}") from None
+    if not saved:
+        raise NotFoundError("there is nothing to save")
+    emit(saved) if as_json else say("\n".join(saved.values()))
+
+
+@app.command()
+def acknowledge(alert_id: Id, undo: Undo = False, as_json: JsonOption = False) -> None:
+    """Let others know that somebody has seen it. It stays open until the thing has gone.
+
+    Example: streamd alert acknowledge 065f1c2a9b3d40a1b2c3
+    """
+    _change(alert_id, "acknowledged", not undo, as_json)
+
+
+@app.command()
+def star(alert_id: Id, undo: Undo = False, as_json: JsonOption = False) -> None:
+    """Keep it, with its picture and clip, however old it gets.
+
+    Example: streamd alert star 065f1c2a9b3d40a1b2c3
+    """
+    _change(alert_id, "starred", not undo, as_json)
+
+
+def _change(alert_id: str, mark: str, wanted: bool, as_json: bool) -> None:
+    alert = Client().request("PATCH", "alerts", alert_id, body={mark: wanted})
+    emit(alert) if as_json else say(f"It is {'' if wanted else 'no longer '}{mark}.")
+
+
+def _state(alert: Json) -> str:
+    marks = [mark for mark in ("stale", "silenced", "starred") if alert[mark]]
+    return ", ".join([alert["state"], *marks, *["acknowledged"] * bool(alert["acknowledged_at"])])
+
+
+def _subject(alert: Json) -> str:
+    if alert["kind"] == "seen":
+        return str(alert["query"])
+    return f"{alert['query']} ({alert['kind']})".strip()

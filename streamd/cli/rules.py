@@ -4,31 +4,73 @@ from typing import Annotated, Literal
 
 import typer
 
-from streamd.cli.options import Lasting, Sensitivity, Streams, Tags, Text
+from streamd.cli.durations import duration_option, show_duration
+from streamd.cli.options import Streams, Tags
 from streamd.cli.output import JsonOption, emit, say, table
-from streamd.cli.queries import condition
+from streamd.cli.receivers import Grouping, Notified, notified, show_notify, try_rule
 from streamd.cli.streams import Name
 from streamd.client import Client
+from streamd.client.api import Json
 from streamd.errors import InvalidError
 
 app = typer.Typer(help="Standing alert rules, which last until removed.", no_args_is_help=True)
+
+Kind = Annotated[
+    Literal["seen", "absent", "down", "frozen"] | None,
+    typer.Option(help="TEXT is seen (the default) or absent; or the stream is down or frozen."),
+]
+Sensitivity = Annotated[
+    Literal["low", "normal", "high"] | None,
+    typer.Option(
+        help="High misses less, and low raises fewer false alerts. The default is normal."
+    ),
+]
+Lasting = Annotated[float | None, duration_option("--for", "It must last this long")]
+Cooldown = Annotated[
+    float | None, duration_option("--cooldown", "The least time between alerts on one stream")
+]
+Hours = Annotated[
+    str | None, typer.Option(help="Alert only then, such as 'mon-fri 22:00-06:00; sat,sun'.")
+]
+TimeZone = Annotated[
+    str | None, typer.Option(metavar="ZONE", help="That of --hours, such as Europe/Berlin.")
+]
 
 
 @app.command()
 def add(
     name: Name,
-    text: Text,
+    text: Annotated[str, typer.Argument(metavar="[TEXT]", help="What to look for.")] = "",
+    kind: Kind = None,
     streams: Streams = None,
     tags: Tags = None,
-    sensitivity: Sensitivity = "normal",
-    lasting: Lasting = 0,
+    sensitivity: Sensitivity = None,
+    lasting: Lasting = None,
+    cooldown: Cooldown = None,
+    hours: Hours = None,
+    time_zone: TimeZone = None,
+    notify: Notified = None,
+    group: Grouping = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Raise an alert whenever this appears.
+    """Raise an alert whenever this appears or is absent, or a stream is down or frozen.
 
     Example: streamd rule add visitor "a person" --stream porch --for 3
     """
-    body = {"name": name, **condition(text, streams, tags, sensitivity, lasting)}
+    body = _given(
+        name=name,
+        query=text,
+        kind=kind,
+        streams=streams,
+        tags=tags,
+        sensitivity=sensitivity,
+        for_seconds=lasting,
+        cooldown_seconds=cooldown,
+        hours=hours,
+        time_zone=time_zone,
+        notify=notified(notify),
+        group_seconds=group,
+    )
     rule = Client().request("POST", "rules", body=body)
     emit(rule) if as_json else say(f"Added {name}. `streamd alerts --follow` prints its alerts.")
 
@@ -48,42 +90,58 @@ def ls(as_json: JsonOption = False) -> None:
         rows = [
             (
                 rule["name"],
+                rule["kind"],
                 rule["query"],
-                ", ".join([*rule["streams"], *(f"tag {tag}" for tag in rule["tags"])])
-                or "every stream",
-                rule["sensitivity"],
-                f"{rule['for_seconds']:g} s" if rule["for_seconds"] else "",
-                "paused" if rule["paused"] else "on",
+                show_scope(rule),
+                rule["sensitivity"] if rule["query"] else "",
+                show_duration(rule["for_seconds"]),
+                show_duration(rule["cooldown_seconds"]),
+                rule["hours"] and f"{rule['hours']} ({rule['time_zone']})",
+                show_notify(rule),
+                _state(rule),
             )
             for rule in answer["rules"]
         ]
-        table(("NAME", "QUERY", "WHERE", "SENSITIVITY", "FOR", "STATE"), rows)
+        what = "NAME", "KIND", "QUERY", "WHERE", "SENSITIVITY", "FOR"
+        table((*what, "COOLDOWN", "HOURS", "NOTIFY", "STATE"), rows)
 
 
 @app.command()
 def edit(
     name: Name,
     query: Annotated[str | None, typer.Option(help="What to look for instead.")] = None,
+    kind: Kind = None,
     streams: Streams = None,
     tags: Tags = None,
-    sensitivity: Annotated[Literal["low", "normal", "high"] | None, typer.Option()] = None,
-    lasting: Annotated[float | None, typer.Option("--for", metavar="SECONDS")] = None,
+    sensitivity: Sensitivity = None,
+    lasting: Lasting = None,
+    cooldown: Cooldown = None,
+    hours: Hours = None,
+    time_zone: TimeZone = None,
+    notify: Notified = None,
+    group: Grouping = None,
     paused: Annotated[bool | None, typer.Option("--pause/--resume")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a rule, or pause it. --stream and --tag replace its lists, and '' clears one.
+    """Change a rule, or pause it. A list is replaced whole, and '' clears it, or the hours.
 
-    Example: streamd rule edit visitor --sensitivity high
+    Example: streamd rule edit visitor --hours 22:00-06:00 --time-zone Europe/Berlin
     """
-    given = {
-        "query": query,
-        "streams": streams and [each for each in streams if each],
-        "tags": tags and [each for each in tags if each],
-        "sensitivity": sensitivity,
-        "for_seconds": lasting,
-        "paused": paused,
-    }
-    if not (change := {field: value for field, value in given.items() if value is not None}):
+    change = _given(
+        query=query,
+        kind=kind,
+        streams=streams and [each for each in streams if each],
+        tags=tags and [each for each in tags if each],
+        sensitivity=sensitivity,
+        for_seconds=lasting,
+        cooldown_seconds=cooldown,
+        hours=hours,
+        time_zone=time_zone,
+        notify=notified(notify),
+        group_seconds=group,
+        paused=paused,
+    )
+    if not change:
         raise InvalidError("say what to change: `streamd rule edit --help` lists the options")
     rule = Client().request("PATCH", "rules", name, body=change)
     emit(rule) if as_json else say(f"Changed {name}.")
@@ -97,3 +155,21 @@ def rm(name: Name, as_json: JsonOption = False) -> None:
     """
     Client().request("DELETE", "rules", name)
     emit({"removed": name}) if as_json else say(f"Removed {name}.")
+
+
+app.command("test")(try_rule)
+
+
+def show_scope(scoped: Json) -> str:
+    places = [*scoped["streams"], *(f"tag {tag}" for tag in scoped["tags"])]
+    return ", ".join(places) or "every stream"
+
+
+def _state(rule: Json) -> str:
+    if rule["paused"]:
+        return "paused"
+    return f"not running: {rule['fault']}" if rule.get("fault") else "on"
+
+
+def _given(**fields: object) -> Json:
+    return {field: value for field, value in fields.items() if value is not None}

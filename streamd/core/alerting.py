@@ -1,11 +1,11 @@
 """The life of an alert: one event on one stream fires once and resolves once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from streamd.core.memory import Welling
-from streamd.core.sample import TICK, Sample
+from streamd.core.sample import TICK, Light, Sample
 
 Sensitivity = Literal["low", "normal", "high"]
 
@@ -24,12 +24,59 @@ LINGER = 1.0
 LINGER_AFTER_CUT = 6.0
 """Edited video cuts away and back. A subject is waited for as long as it was shown, up to this."""
 
-_TIME_SLACK = 0.1  # Keyframes that are nominally 2 s apart may be 1.97 s apart.
+LONGEST_LINGER = 20.0
+"""What has stayed long is more likely hidden than gone, and is waited for up to this."""
+
+PARKED = 60.0
+"""Seconds of stillness after which a thing's alert outlasts any night that hides it."""
+
+TIME_SLACK = 0.1
+"""Keyframes that are nominally 2 s apart may be 1.97 s apart."""
+
+_REVEALS: dict[Light, int] = {"dark": 0, "grey": 1, "colour": 2}
+_LINGER_PER_STILL = 0.5
+_LINGER_PER_SHOWN = 0.1
+_BEST_SECONDS = 10.0  # An older picture has left the worker's ring.
 
 
 def beyond_doubt(mark: float) -> float:
     """From this evidence on, one look fires. Under it, a second must agree."""
     return (1 + mark) / 2
+
+
+@dataclass
+class Event:
+    """One thing on one stream, from the first look that found it."""
+
+    firing: bool
+    first_seen: Sample | None = None
+    """None for one that was taken over."""
+    newest: Sample | None = None
+    """None while the stream is away."""
+    best: Sample | None = None
+    """The look of the last few seconds that showed it most clearly."""
+    best_evidence: float = 0.0
+    first_missed: Sample | None = None
+    cut_away: bool = False
+    shown: float = 0.0
+    still: float = 0.0
+    """The seconds of `shown` for which the picture did not change."""
+    parked_in: Light | None = None
+    """The light in which it stood, while a poorer one may be hiding it."""
+
+    def note(self, sample: Sample, evidence: float) -> None:
+        before = self.newest
+        # Whoever leaves and turns the light off has moved just before, and is not waited for.
+        was_parked = self.still >= PARKED and not self.first_missed and not self.parked_in
+        if before and was_parked and not before.encodes and _is_poorer(sample.light, before.light):
+            self.parked_in = before.light
+        if before and evidence >= GONE:
+            self.shown += (seconds := sample.time - before.time)
+            self.still += seconds * (not sample.encodes)
+        self.newest = sample
+        is_clearer = sample.encodes and evidence > self.best_evidence
+        if not self.best or is_clearer or sample.time - self.best.time > _BEST_SECONDS:
+            self.best, self.best_evidence = sample, evidence
 
 
 @dataclass(frozen=True)
@@ -39,14 +86,9 @@ class Transition:
     score: float
     at: float | None
     """The Unix time at which the thing was first seen, or first found gone; None for "now"."""
-
-
-@dataclass
-class _Event:
-    firing: bool
-    first_seen: Sample | None = None
-    first_missed: Sample | None = None
-    cut_away: bool = False
+    event: Event | None = field(default=None, compare=False)
+    """Of one that fires. The watcher keeps it up to date."""
+    reason: str | None = None
 
 
 class Watcher:
@@ -55,19 +97,24 @@ class Watcher:
     def __init__(self, sensitivity: Sensitivity = "normal", lasting: float = 0.0) -> None:
         self.mark = FIRING_MARKS[sensitivity]
         self.lasting = lasting
-        self.events: dict[str, _Event] = {}
+        self.events: dict[str, Event] = {}
 
     def is_firing(self, stream: str) -> bool:
         return stream in self.events and self.events[stream].firing
 
+    def is_fading(self, stream: str) -> bool:
+        """Whether the last look missed the thing, so that its alert may be about to resolve."""
+        return stream in self.events and self.events[stream].first_missed is not None
+
     def resume(self, stream: str) -> None:
         """Take over an alert that was raised earlier and is still open."""
-        self.events[stream] = _Event(firing=True)
+        self.events[stream] = Event(firing=True)
 
     def interrupt(self, stream: str) -> None:
         """The stream has dropped. Its alert stays open, since nobody saw the thing leave."""
         if self.is_firing(stream):
-            self.resume(stream)
+            event = self.events[stream]
+            event.newest = event.first_missed = None
         else:
             self.events.pop(stream, None)
 
@@ -77,7 +124,8 @@ class Watcher:
         if event is None:
             if evidence < self.mark:
                 return None
-            event = self.events[sample.stream] = _Event(firing=False, first_seen=sample)
+            event = self.events[sample.stream] = Event(firing=False, first_seen=sample)
+        event.note(sample, evidence)
         if event.firing:
             event.cut_away = cut or (event.cut_away and evidence < self.mark)
             return self._observe_firing(event, sample, evidence)
@@ -86,19 +134,46 @@ class Watcher:
             return None
         first = event.first_seen or sample
         lasting = self.lasting if evidence >= beyond_doubt(self.mark) else max(self.lasting, TICK)
-        if evidence < self.mark or sample.time - first.time < lasting - _TIME_SLACK:
+        if evidence < self.mark or sample.time - first.time < lasting - TIME_SLACK:
             return None
         event.firing = True
-        return Transition(sample.stream, "firing", evidence, first.shown_at)
+        return Transition(sample.stream, "firing", evidence, first.shown_at, event)
 
-    def _observe_firing(self, event: _Event, sample: Sample, evidence: float) -> Transition | None:
+    def _observe_firing(self, event: Event, sample: Sample, evidence: float) -> Transition | None:
+        if event.parked_in:
+            return self._observe_hidden(event, event.parked_in, sample, evidence)
         if evidence >= GONE:
             event.first_missed = None
             return None
         first = event.first_missed = event.first_missed or sample
-        shown_for = first.time - event.first_seen.time if event.first_seen else math.inf
-        linger = max(LINGER, min(shown_for, LINGER_AFTER_CUT)) if event.cut_away else LINGER
-        if sample.time - first.time < linger - _TIME_SLACK:
+        if sample.time - first.time < _linger(event, first) - TIME_SLACK:
             return None
         del self.events[sample.stream]
         return Transition(sample.stream, "resolved", evidence, first.shown_at)
+
+    def _observe_hidden(
+        self, event: Event, parked_in: Light, sample: Sample, evidence: float
+    ) -> Transition | None:
+        first = event.first_missed = event.first_missed or sample
+        if _is_poorer(sample.light, parked_in):
+            if evidence < self.mark:
+                return None
+            if sample.time - first.time > LONGEST_LINGER:
+                # This light does not show the parked one, so here is another, to be told of.
+                del self.events[sample.stream]
+                return Transition(sample.stream, "resolved", evidence, first.shown_at)
+        event.parked_in = event.first_missed = None
+        return None
+
+
+def _is_poorer(light: Light, than: Light) -> bool:
+    return _REVEALS[light] < _REVEALS[than]
+
+
+def _linger(event: Event, first_missed: Sample) -> float:
+    stayed = max(_LINGER_PER_STILL * event.still, _LINGER_PER_SHOWN * event.shown)
+    linger = max(LINGER, min(stayed, LONGEST_LINGER))
+    if event.cut_away:
+        shown_for = first_missed.time - event.first_seen.time if event.first_seen else math.inf
+        return max(linger, min(shown_for, LINGER_AFTER_CUT))
+    return linger

@@ -34,7 +34,7 @@ class AlertFiles:
         )
 
     async def picture(self, alert_id: str) -> bytes | None:
-        """As JPEG. It is there a moment after the alert fires, and never for a stream that is down."""
+        """As JPEG, from a moment after the alert fires. A stream that is down has none."""
         return await self.read(alert_id, "picture")
 
     async def encoding(self, alert_id: str) -> Encoding | None:

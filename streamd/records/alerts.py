@@ -29,7 +29,7 @@ class Alert(Record):
     ended_at: datetime | None = None
     kind: Kind = "seen"
     reason: str | None = None
-    """Why the stream is down."""
+    """Why the stream is down, or what is unusual."""
     silenced: bool = False
     """It is not delivered. If its silence ends first, it fires again with this unset."""
 
@@ -40,9 +40,8 @@ class Alert(Record):
 
     @property
     def sentence(self) -> str:
-        match self.kind:
-            case "seen":
-                return f'"{self.query}" on {self.stream}'
-            case "absent":
-                return f'no sign of "{self.query}" on {self.stream}'
-        return f"{self.stream} is {self.kind}" + (f": {self.reason}" if self.reason else "")
+        what = {
+            "seen": f'"{self.query}" on {self.stream}',
+            "absent": f'no sign of "{self.query}" on {self.stream}',
+        }.get(self.kind, f"{self.stream} is {self.kind}")
+        return f"{what}: {self.reason}" if self.reason else what

@@ -1,6 +1,5 @@
 """Who hears of the engine's switches and transitions. Each is its own key in the engine."""
 
-import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from datetime import UTC, datetime
 
 from streamd.core.alerting import Transition
 from streamd.core.zapping import Choice
-from streamd.records.alerts import Alert
+from streamd.records.alerts import Alert, new_id
 
 
 @dataclass(eq=False)
@@ -28,16 +27,23 @@ class Alerter:
     def hear(self, transition: Transition) -> None:
         if transition.state == "resolved":
             self.emit(resolved(self.open.pop(transition.stream), transition.at))
-            return
-        self.open[transition.stream] = alert = Alert(
-            id=f"{time.time_ns() // 1000:014x}{secrets.token_hex(3)}",  # Ids sort by age.
+        else:
+            self.publish(self.alert_for(transition))
+
+    def alert_for(self, transition: Transition) -> Alert:
+        return Alert(
+            id=new_id(),
             rule=self.rule,
             query=self.query,
             stream=transition.stream,
             state="firing",
             score=round(transition.score, 4),
             started_at=moment(transition.at),
+            reason=transition.reason,
         )
+
+    def publish(self, alert: Alert) -> None:
+        self.open[alert.stream] = alert
         self.emit(alert)
 
 

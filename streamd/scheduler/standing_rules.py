@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 class StandingRules:
     def __init__(
-        self, scheduler: Scheduler, catalog: Catalog, queries: Queries, alerts: AlertLog
+        self, scheduler: Scheduler, catalog: Catalog, queries: Queries, alerts: AlertLog, *_: object
     ) -> None:
         self._scheduler, self._catalog = scheduler, catalog
         self._queries, self._alerts = queries, alerts

@@ -16,6 +16,12 @@ SIGNING = f"{keys.PREFIX}signing"
 
 MOST_STARRED = 10_000
 
+_FORGET_FILES = f"""
+if redis.call('ZSCORE', '{STARRED}', ARGV[1]) then return 0 end
+redis.call('HDEL', '{FILES}', ARGV[1])
+return 1
+"""
+
 
 @dataclass(frozen=True)
 class Notes:
@@ -27,6 +33,7 @@ class Notes:
 class AlertNotes:
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
+        self._forget_files = client.register_script(_FORGET_FILES)
 
     async def of(self, ids: Sequence[str]) -> list[Notes]:
         if not ids:
@@ -61,12 +68,9 @@ class AlertNotes:
     async def set_files(self, alert_id: str, names: Collection[str]) -> None:
         await self._client.hset(FILES, alert_id, " ".join(names))
 
-    async def with_files(self) -> set[str]:
-        return {each.decode() async for each, _ in self._client.hscan_iter(FILES, count=1000)}
-
-    async def forget_files(self, ids: Collection[str]) -> None:
-        if ids:
-            await self._client.hdel(FILES, *ids)
+    async def forget_files(self, alert_id: str) -> bool:
+        """False, with nothing done, if the alert has been starred meanwhile."""
+        return bool(await self._forget_files([], [alert_id]))
 
     async def signing_key(self) -> bytes:
         """The same for every server. The first to ask makes it."""

@@ -1,0 +1,89 @@
+"""The commands for silences."""
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from streamd.cli.durations import duration_option
+from streamd.cli.options import Streams, Tags
+from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.rules import show_scope
+from streamd.client import Client
+from streamd.errors import InvalidError
+
+app = typer.Typer(help="Keep alerts from being delivered, for a time.", no_args_is_help=True)
+
+
+@app.command()
+def add(
+    rules: Annotated[
+        list[str] | None, typer.Option("--rule", help="Only this rule. May be repeated.")
+    ] = None,
+    streams: Streams = None,
+    tags: Tags = None,
+    lasting: Annotated[float | None, duration_option("--for", "How long it lasts")] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Its end, such as '2030-01-31 08:00'.")
+    ] = None,
+    comment: Annotated[str, typer.Option(help="Why.")] = "",
+    as_json: JsonOption = False,
+) -> None:
+    """Silence some rules, streams or tags; with none named, everything. Alerts are still kept.
+
+    Example: streamd silence add --stream porch --for 2h --comment "window cleaner"
+    """
+    if (lasting is None) == (until is None):
+        raise InvalidError("say when it ends, by one of --for and --until")
+    body = {"rules": rules or [], "streams": streams or [], "tags": tags or [], "comment": comment}
+    end = {"for_seconds": lasting, "ends_at": until and _moment(until)}
+    silence = Client().request("POST", "silences", body=body | end)
+    ends, undo = clock(silence["ends_at"]), f"streamd silence rm {silence['id']}"
+    emit(silence) if as_json else say(f"Silenced until {ends}. `{undo}` ends it sooner.")
+
+
+@app.command()
+def ls(as_json: JsonOption = False) -> None:
+    """List the silences in force.
+
+    Example: streamd silence ls
+    """
+    answer = Client().request("GET", "silences")
+    if as_json:
+        emit(answer)
+    elif not answer["silences"]:
+        say("Nothing is silenced.")
+    else:
+        rows = [
+            (
+                each["id"],
+                ", ".join(each["rules"]) or "every rule",
+                show_scope(each),
+                clock(each["ends_at"]),
+                each["comment"],
+            )
+            for each in answer["silences"]
+        ]
+        table(("ID", "RULES", "WHERE", "UNTIL", "COMMENT"), rows)
+
+
+@app.command()
+def rm(
+    silence_id: Annotated[str, typer.Argument(metavar="ID")], as_json: JsonOption = False
+) -> None:
+    """End a silence. What it covered and is still firing is then delivered.
+
+    Example: streamd silence rm 5f3a9c01
+    """
+    Client().request("DELETE", "silences", silence_id)
+    emit({"removed": silence_id}) if as_json else say("The silence has ended.")
+
+
+def _moment(text: str) -> str:
+    """In local time, unless it names an offset."""
+    try:
+        return datetime.fromisoformat(text).astimezone().isoformat()
+    except (ValueError, OverflowError):
+        raise InvalidError(
+            "give --until as a date and a time, such as '2030-01-31 08:00'"
+        ) from None

@@ -1,0 +1,45 @@
+"""Alerts for a thing that should be there, and is not."""
+
+from collections.abc import Container
+
+from streamd.core.alerting import TIME_SLACK, Event, Sensitivity, Transition, Watcher
+from streamd.core.combination import Combination
+from streamd.core.formula import Not
+from streamd.core.outages import FREEZE_NOTICED
+from streamd.core.query import Query
+from streamd.core.sample import Sample
+
+
+def absence_of(query: Query) -> Query:
+    whole = Combination.of(query)
+    return Combination(Not(whole.formula), whole.terms, whole.past)
+
+
+class AbsenceWatcher(Watcher):
+    """Takes the evidence of `absence_of`. Only time in which the camera could see counts."""
+
+    def __init__(self, sensitivity: Sensitivity, lasting: float, frozen: Container[str]) -> None:
+        """The caller keeps `frozen` up to date."""
+        super().__init__(sensitivity, lasting)
+        self._frozen = frozen
+
+    def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
+        stream = sample.stream
+        if stream in self._frozen or sample.light == "dark":
+            self.interrupt(stream)
+            return None
+        if evidence < (self.mark / 2 if self.is_firing(stream) else self.mark):
+            event = self.events.pop(stream, None)
+            was_firing = event and event.firing
+            return Transition(stream, "resolved", evidence, sample.shown_at) if was_firing else None
+        event = self.events.setdefault(stream, Event(firing=False, first_seen=sample))
+        event.note(sample, evidence)
+        first = event.first_seen or sample
+        if event.firing or sample.time - first.time < self.lasting - TIME_SLACK:
+            return None
+        # A picture that has not moved since the thing went may yet turn out to be frozen.
+        moves = sample.encodes and sample.time > first.time
+        if not moves and event.still < FREEZE_NOTICED:
+            return None
+        event.firing = True
+        return Transition(stream, "firing", evidence, first.shown_at, event)

@@ -1,0 +1,140 @@
+"""Fetch each new alert's picture, encoding and clip from its stream's worker, and store them."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field
+
+from streamd.core.alerting import Event
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import Encoding, Encodings, Sample
+from streamd.errors import UnavailableError
+from streamd.evidence.files import AlertFiles
+from streamd.evidence.retention import Retention
+from streamd.records.alerts import Alert
+from streamd.server.relay import Relay
+from streamd.store.alert_notes import AlertNotes
+from streamd.store.connection import RedisError
+from streamd.store.feed import Feed
+from streamd.store.mail import Message
+
+BEFORE, AFTER = 5.0, 10.0
+"""Seconds of clip on either side of the moment at which the thing appeared."""
+
+MOST_UNDER_WAY = 2_000
+"""Alerts whose files are being fetched. Further ones get none."""
+
+_PICTURE_SECONDS = 120.0  # It may be the last of a flood.
+_PART_SECONDS = 20.0
+_ASK_AGAIN_SECONDS = 0.5
+_CLIPS_AT_ONCE = 2
+_FAULTS = (UnavailableError, RedisError, OSError)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Case:
+    alert: Alert
+    worker: str
+    query: Query | None
+    event: Event
+    files: set[str] = field(default_factory=set)
+
+
+class Keeper:
+    def __init__(
+        self, relay: Relay, feed: Feed, files: AlertFiles, notes: AlertNotes, retention: Retention
+    ) -> None:
+        self._relay, self._feed = relay, feed
+        self._files, self._notes, self._retention = files, notes, retention
+        self._under_way: set[asyncio.Task[None]] = set()
+        self._fetching = asyncio.Semaphore(_CLIPS_AT_ONCE)
+
+    async def run(self) -> None:
+        try:
+            await self._retention.run()
+        finally:
+            for task in self._under_way:
+                task.cancel()
+
+    def keep(self, alert: Alert, worker: str, event: Event, query: Query | None) -> None:
+        """Returns at once. `query` is what the picture should show, or fail to."""
+        if len(self._under_way) >= MOST_UNDER_WAY:
+            log.warning("Too many alerts at once: %s gets no picture or clip", alert.id)
+        elif event.newest and event.best:
+            case = _Case(alert, worker, query, event)
+            task = asyncio.create_task(self._keep(case, event.newest, event.best))
+            self._under_way.add(task)
+            task.add_done_callback(self._under_way.discard)
+
+    async def _keep(self, case: _Case, newest: Sample, best: Sample) -> None:
+        score = case.event.best_evidence
+        # An alert that had to wait is filmed around its firing: its start has left the ring.
+        waited = min(newest.time - (case.event.first_seen or newest).time, BEFORE)
+        request: Message = {"op": "clip", "alert": case.alert.id, "stream": newest.stream}
+        request |= {"at": newest.shown_at - waited, "before": BEFORE, "after": AFTER}
+        try:
+            await self._relay.tell(case.worker, "", request)
+        except _FAULTS as error:
+            log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
+            return
+        await asyncio.gather(self._picture(case, best), asyncio.sleep(AFTER - waited))
+        if case.event.best and case.event.best_evidence > score:
+            await self._picture(case, case.event.best)
+        await self._clip(case)
+
+    async def _picture(self, case: _Case, sample: Sample) -> None:
+        try:
+            encoding = await self._encoding(case, sample)
+            request = {"op": "picture", "at": sample.shown_at}
+            answer = await self._ask(case, request, _PICTURE_SECONDS)
+            await self._store(case, "picture", answer["jpeg"])
+            if encoding:
+                await self._store(case, "encoding", self._files.pack(encoding))
+        except _FAULTS as error:
+            if "picture" not in case.files:
+                log.warning("The alert %s gets no picture: %s", case.alert.id, error)
+
+    async def _encoding(self, case: _Case, sample: Sample) -> Encoding | None:
+        """That of the region which showed the query best, at the time of this sample."""
+        if case.query is None:
+            return None
+        held: dict[str, Encoding] = {}
+        for report in await self._feed.recent([sample.stream]):
+            if report.sample.time <= sample.time:
+                held = report.sample.in_force(held)
+        if not (encodings := list(held.values())):
+            return sample.encoding
+        return encodings[int(probabilities([case.query], Encodings.stack(encodings)).argmax())]
+
+    async def _clip(self, case: _Case) -> None:
+        try:
+            while not await self._fetch_clip(case):
+                await asyncio.sleep(_ASK_AGAIN_SECONDS)
+        except _FAULTS as error:
+            log.warning("The alert %s gets no clip: %s", case.alert.id, error)
+
+    async def _fetch_clip(self, case: _Case) -> bool:
+        """False while the worker is waiting for its end."""
+        async with self._fetching:
+            data = bytearray()
+            while True:
+                request = {"op": "clip-part", "alert": case.alert.id, "offset": len(data)}
+                if "data" not in (part := await self._ask(case, request, _PART_SECONDS)):
+                    return False
+                data += part["data"]
+                if len(data) >= part["size"]:
+                    await self._store(case, "clip", bytes(data))
+                    return True
+
+    async def _ask(self, case: _Case, request: Message, seconds: float) -> Message:
+        request = request | {"stream": case.alert.stream}
+        if "error" in (answer := await self._relay.ask(case.worker, request, seconds)):
+            raise UnavailableError(answer["error"])
+        return answer
+
+    async def _store(self, case: _Case, name: str, data: bytes) -> None:
+        await self._files.write(case.alert.id, name, data)
+        self._retention.count(len(data))
+        case.files.add(name)
+        await self._notes.set_files(case.alert.id, case.files)
