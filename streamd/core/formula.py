@@ -9,8 +9,11 @@ import numpy as np
 
 from streamd.core.sample import Floats
 
-CLEAR_LEAD = 2.0
-"""Log-odds by which one picture must lead another for "more" to be as likely as not."""
+CLEAR_LEAD = 2.5
+"""Log-odds by which one picture must lead another for "more" to be as likely as not.
+
+With no lead, the score is low enough to resolve an alert.
+"""
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Normality:
     time: float = 0.0
     """The stream's clock at the last picture."""
     surprises: list[tuple[float, float]] = field(default_factory=list)
-    """How far the last hour's new views lay from all before them, each with its age. Greatest first."""
+    """How far each of the last hour's new views lay from all others, and when. Greatest first."""
     views: list[View] = field(default_factory=list)
 
     def judge(self, encoding: Encoding, time: float) -> Encoding:

@@ -27,7 +27,7 @@ class Oddness:
     def __str__(self) -> str:
         return (
             f"Unusual: {self.flagged} of {self.clips} foreign clips flagged, and "
-            f"{self.false_alerts} alerts in {self.ordinary_seconds:.0f} s of the cameras' own footage."
+            f"{self.false_alerts} alerts in {self.ordinary_seconds:.0f} s of ordinary footage."
         )
 
 

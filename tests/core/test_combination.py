@@ -86,13 +86,12 @@ def test_then_sees_what_came_before_it_was_asked(engine):
 
 def test_more_compares_with_another_stream_while_that_is_live(engine):
     engine.feed([seen("lobby", 0, 0.1), seen("full", 0, 0.99), seen("empty", 0, 0.0001)])
-    assert scores(engine, More(A, stream="lobby")) == {"lobby": 0.12, "full": 0.99, "empty": 0}
-    assert scores(engine, More(A, True, "lobby")) == {"lobby": 0.12, "full": 0, "empty": 0.99}
+    assert scores(engine, More(A, stream="lobby")) == {"lobby": 0.08, "full": 0.99, "empty": 0}
+    assert scores(engine, More(A, True, "lobby")) == {"lobby": 0.08, "full": 0, "empty": 0.99}
     engine.drop("lobby")
     assert scores(engine, More(A, stream="lobby")) == {"full": 0, "empty": 0}
 
 
 def test_more_than_a_while_ago_ends_once_that_is_the_past_too(engine):
     timeline = [(time, 0.01 if time < 20 else 0.95) for time in range(0, 44, 4)]
-    assert alerts(engine, More(A, seconds=8), *timeline) == [(20, "firing")]
-    assert scores(engine, More(A, seconds=8)) == {"s": 0.12}
+    assert alerts(engine, More(A, seconds=8), *timeline) == [(20, "firing"), (32, "resolved")]

@@ -1,0 +1,156 @@
+import asyncio
+import re
+import socket
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import get_type_hints
+
+import jsonschema_rs
+import pytest
+
+from streamd.client import AsyncClient, Client, replies
+from streamd.errors import InvalidError, NotFoundError
+from tests.support.daemon import TOKEN, environment
+from tests.support.waiting import wait_for
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+class Cable:
+    """A TCP relay to the daemon, which can be pulled out."""
+
+    def __init__(self, port):
+        self.plugged, self._port, self._ends = True, port, []
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def pull(self):
+        self.plugged = False
+        while self._ends:
+            with suppress(OSError):
+                self._ends.pop().shutdown(socket.SHUT_RDWR)
+
+    def _accept(self):
+        while near := self._listener.accept()[0]:
+            if not self.plugged:
+                near.close()
+                continue
+            far = socket.create_connection(("127.0.0.1", self._port))
+            self._ends += [near, far]
+            for ends in ((near, far), (far, near)):
+                threading.Thread(target=self._copy, args=ends, daemon=True).start()
+
+    @staticmethod
+    def _copy(source, target):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+
+@pytest.fixture
+def client(daemon, still):
+    daemon.add("sofa", still("cat"))
+    daemon.wait_until("sofa")
+    return Client(daemon.url, TOKEN)
+
+
+def test_a_watch_loses_nothing_while_its_connection_is_lost(daemon, client, still):
+    cable = Cable(daemon.port)
+    alerts = iter(Client(cable.url, TOKEN).watch("a cat"))
+    first = next(alerts)
+    cable.pull()
+    client.add_stream(str(still("cat")), "visit")
+    daemon.wait_until("visit")
+    client.remove_stream("visit")
+    client.remove_stream("sofa")
+    cable.plugged = True
+    later = [next(alerts) for _ in range(3)]
+    assert [(each.stream, each.state) for each in later] == [
+        ("visit", "firing"),
+        ("visit", "resolved"),
+        ("sofa", "resolved"),
+    ]
+    assert later[-1].alert_id == first.alert_id
+
+
+def test_a_server_that_never_had_the_watch_carries_its_alerts_on(daemon, client):
+    known = {"alert_id": "abc", "stream": "sofa", "score": 1, "started_at": "2026-01-01T00:00:00Z"}
+    with daemon.websocket() as watcher:
+        gone = known | {"alert_id": "def", "stream": "gone"}
+        watcher.send(
+            op="watch", id=1, query="a cat", key="k" * 16, after="1-1", firing=[known, gone]
+        )
+        watcher.expect(alert_id="def", state="resolved")
+        client.remove_stream("sofa")
+        watcher.expect(alert_id="abc", state="resolved")
+        assert len(watcher.received) == 2
+        watcher.send(op="cancel", id=1)
+
+
+def test_a_combination_is_searched_and_zapped(daemon, client, still):
+    client.add_stream(str(still("rocket")), "pad")
+    daemon.wait_until("pad")
+    best, other = client.search("(🐱 OR a rocket) AND NOT a cat")
+    assert (best.stream, best.match, other.match) == ("pad", True, False)
+    assert [(part.query, part.score > 0.5) for part in best.parts] == [
+        ("🐱", False),
+        ("a rocket", True),
+        ("a cat", False),
+    ]
+    assert client.search("no cat")[0].stream == "pad"
+    assert next(iter(client.zap("more cat than the pad"))).stream == "sofa"
+    with pytest.raises(InvalidError, match="at its end"):
+        next(iter(client.zap("a cat AND")))
+
+
+def test_faults_are_raised_by_kind(daemon):
+    with pytest.raises(NotFoundError, match="nowhere"):
+        asyncio.run(AsyncClient(daemon.url, TOKEN).remove_stream("nowhere"))
+
+
+def test_lists_come_in_pages(daemon):
+    for name in "abc":
+        daemon.post("/rules", name=name, query="a cat")
+        daemon.add(name, daemon.folder / "none.mp4", paused=True)
+    for kind in ("rules", "streams"):
+        first = daemon.get(f"/{kind}", limit=2)
+        rest = daemon.get(f"/{kind}", limit=2, after=first["next"])
+        assert [each["name"] for each in first[kind] + rest[kind]] == ["a", "b", "c"]
+        assert rest["next"] is None
+
+
+def test_the_types_and_the_schema_describe_what_is_sent(daemon, client):
+    client.add_rule("cat", "a cat")
+    pushed = [next(iter(each)) for each in (client.zap("a cat"), client.watch("a cat"))]
+    listed = [client.streams(), client.rules(), client.search("a cat"), wait_for(client.alerts)]
+    for reply in [*pushed, *(each[0] for each in listed)]:
+        assert isinstance(reply, replies.Reply)
+        assert get_type_hints(type(reply)).keys() <= reply.keys()
+    schema = jsonschema_rs.validator_for(daemon.get("/ws/schema.json"))
+    for push in map(dict, pushed):
+        assert schema.is_valid({"request": {"op": "cancel", "id": 1}, "push": push})
+        assert not schema.is_valid({"request": {"op": "zap", "id": 1}, "push": push})
+
+
+def examples():
+    pattern = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    return pattern.findall((DOCS / "client.md").read_text())
+
+
+@pytest.mark.parametrize("example", examples(), ids=["blocking", "asyncio"])
+def test_the_manuals_examples_run_without_torch_or_pyav(daemon, client, example):
+    check = "import sys; assert not {'torch', 'av', 'numpy'} & sys.modules.keys()"
+    ran = subprocess.run(
+        [sys.executable, "-c", f"{example}\n{check}"],
+        env=environment(daemon.folder),
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert "firing sofa" in ran.stdout
