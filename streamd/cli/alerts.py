@@ -100,7 +100,7 @@ def save(
     alert = client.request("GET", "alerts", alert_id)
     for name, suffix in _FILES.items():
         try:
-            data = client.download("alerts", alert_id, name)
+            data = b"".join(client.download("GET", "alerts", alert_id, name))
             folder.mkdir(parents=True, exist_ok=True)
             (path := folder / f"{alert['id']}.{suffix}").write_bytes(data)
             saved[name] = str(path)
