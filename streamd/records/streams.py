@@ -15,7 +15,11 @@ from pydantic import (
 
 from streamd.errors import InvalidError
 from streamd.records.base import REVEAL, Name, Origin, Record, Tags
+from streamd.records.zones import NewZones, Zone
 from streamd.urls import SourceUrl
+
+FROZEN_AFTER = 10.0
+"""Seconds for which nothing must have moved before a picture can be called frozen."""
 
 
 def _parse_url(value: object) -> SourceUrl:
@@ -71,6 +75,7 @@ class NewStream(Source):
     tags: Tags = []
     paused: bool = False
     history: bool = True
+    zones: NewZones = []
 
 
 class Stream(Record):
@@ -82,6 +87,7 @@ class Stream(Record):
     tags: Tags = []
     paused: bool = False
     history: bool = True
+    zones: list[Zone] = []
     origin: Origin = "api"
 
     @property

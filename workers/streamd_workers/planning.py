@@ -70,6 +70,10 @@ class Planner:
         """Take an extra look soon, if the budget has one."""
         self._wanted = True
 
+    def spare(self, time: float) -> bool:
+        """Take an encode from the extra looks' budget, for a further part of one picture."""
+        return self._extra.spend(time)
+
     def consider(self, packet: Packet) -> Plan | None:
         time = packet.time
         since_regular = time - self._last_regular + _SLACK

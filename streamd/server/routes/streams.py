@@ -9,8 +9,10 @@ from pydantic import BeforeValidator, Field, SecretStr
 
 from streamd.records.base import Origin, Record, Tags
 from streamd.records.streams import NewStream, Rotation, Status, Stream, Url
+from streamd.records.zones import Zone
 from streamd.scheduler.listeners import moment
 from streamd.server.admission import admit, admit_url
+from streamd.server.paging import Page
 from streamd.server.services import Given, Services
 from streamd.urls import SourceUrl
 
@@ -28,12 +30,14 @@ class StreamView(Status):
     tags: list[str]
     paused: bool
     history: bool
+    zones: list[Zone]
     origin: Origin
     last_look_at: datetime | None
 
 
 class StreamList(Record):
     streams: list[StreamView]
+    next: str | None = None
 
 
 class StreamChange(Record):
@@ -51,8 +55,9 @@ class StreamChange(Record):
 
 
 @router.get("/streams")
-async def list_streams(services: Given) -> StreamList:
-    return StreamList(streams=await _views(services, await services.catalog.streams.all()))
+async def list_streams(services: Given, page: Page) -> StreamList:
+    streams, after = page.of(await services.catalog.streams.all())
+    return StreamList(streams=await _views(services, streams), next=after)
 
 
 @router.post("/streams", status_code=201)
