@@ -2,10 +2,10 @@
 
 import json
 
-from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
-from streamd.store.catalog import Catalog, adopt_pipeline, stored_pipeline
+from streamd.store.catalog import Catalog, stored_pipeline
+from streamd.store.migration import migrate
 
 STREAM = {
     "name": "porch",
@@ -14,7 +14,16 @@ STREAM = {
     "paused": False,
     "origin": "api",
 }
-RULE = {}
+RULE = {
+    "streams": [],
+    "tags": ["outside"],
+    "query": "a person",
+    "sensitivity": "normal",
+    "for_seconds": 3.0,
+    "name": "visitor",
+    "paused": False,
+    "origin": "api",
+}
 PIPELINE = {
     "model": "google/siglip2-base-patch16-224",
     "memory": "welling",
@@ -61,14 +70,17 @@ def test_format_1_opens_whole_even_if_its_migration_was_cut_short(client, ask):
     write_format_1(client)
     for _ in range(2):
         client.set(keys.FORMAT, 1)
-        adopt_pipeline(client, Settings().pipeline)
+        migrate(client)
         assert int(client.get(keys.FORMAT)) == keys.FORMAT_VERSION
 
     async def check(each):
         catalog, log = Catalog(each), AlertLog(each, "server")
         assert holds(await catalog.streams.get("porch"), STREAM)
         assert holds(await catalog.rules.get("visitor"), RULE)
-        assert (await catalog.concepts.names(), await catalog.concepts.unembedded()) == (["forklift"], [])
+        assert (await catalog.concepts.names(), await catalog.concepts.unembedded()) == (
+            ["forklift"],
+            [],
+        )
         firing, resolved = await log.page(10)
         assert holds(firing, FIRING) and holds(resolved, RESOLVED)
         assert await log.page(10, rule="visitor", stream="porch", state="resolved") == [resolved]
