@@ -15,7 +15,6 @@ from streamd.records.workers import WorkerInfo, ties
 from streamd.store import keys
 from streamd.store.connection import AsyncClient, Client
 from streamd.store.durability import why_unwritable
-from streamd.store.migration import migrate
 from streamd.store.roster import ADD_EVENT, CRASHES, HOLDERS, LIVE_WORKERS, SET_ASIDE
 from streamd.store.wire import pack_vector
 
@@ -121,7 +120,7 @@ class Streams(Records[Stream]):
                     raise InvalidError(f"there is no stream named '{name}'")
 
     def _state_keys(self, name: str) -> list[str]:
-        return [keys.recent(name), keys.memory(name)]
+        return [keys.recent(name), keys.memory(name), keys.normality(name)]
 
 
 class Concepts(_Table):
@@ -191,7 +190,6 @@ def stored_pipeline(client: Client) -> Pipeline | None:
 
 def adopt_pipeline(client: Client, pipeline: Pipeline) -> None:
     """Make these the settings of all workers. Another model's embeddings are discarded."""
-    migrate(client)
     before = stored_pipeline(client)
     if before == pipeline:
         return

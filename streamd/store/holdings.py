@@ -129,11 +129,16 @@ class Holdings:
             return Remembered(sample.time, sample.shown_at, [])
         return None
 
+    def regions(self, stream: str) -> list[str]:
+        """The zones and crops that counted at the stream's last sample."""
+        last = self._client.lindex(keys.recent(stream), -1)
+        return list(unpack_report(last[1:]).sample.parts) if last else []
+
     def publish(self, report: Report, concepts: ConceptState, depth: int) -> bool:
         sample = report.sample
         stream_keys = [self._lease, keys.recent(sample.stream), keys.memory(sample.stream)]
         memory = msgpack.packb((sample.time, sample.shown_at, concepts))
-        kind = "e" if sample.encoding else "u"
+        kind = "e" if sample.encodes else "u"
         arguments = [self._number, sample.stream, kind, pack_report(report), memory, 2 * depth]
         return bool(self._publish(stream_keys, arguments))
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from streamd.store import keys
+from streamd.store.alert_index import build_indexes
 from streamd.store.connection import Client
 
 log = logging.getLogger(__name__)
@@ -20,8 +21,6 @@ def migrate(client: Client) -> None:
 
 def _from_1(client: Client) -> None:
     """Records open as they are, since each new field has a default."""
-    from streamd.store.alert_log import build_indexes  # It imports the catalog, which imports us.
-
     build_indexes(client)
 
 

@@ -7,6 +7,7 @@ from streamd.records.streams import Stream
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, adopt_pipeline
 from streamd.store.connection import connect, connect_async
+from streamd.store.migration import migrate
 
 
 @pytest.fixture(scope="module")
@@ -32,6 +33,7 @@ def ask(url):
 def client(url, ask):
     """On a store with the streams a and b."""
     client = connect(url)
+    migrate(client)
     adopt_pipeline(client, Settings().pipeline)
     for name in "ab":
         stream = Stream(name=name, url="/a.mp4")

@@ -4,7 +4,9 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from streamd.daemon.data_folder import require_room
+from streamd.delivery.gauges import delivery_gauges
 from streamd.errors import UnavailableError
+from streamd.server.metrics import disk_gauges
 from streamd.server.services import Given
 from streamd.store.durability import why_unwritable
 
@@ -31,5 +33,7 @@ async def readyz(services: Given) -> dict[str, str]:
 async def metrics(services: Given) -> Response:
     catalog = services.catalog
     statuses = await catalog.statuses(await catalog.streams.all())
-    text = services.metrics.render(statuses, (await catalog.workers()).values())
+    gauges = disk_gauges(services.setup.settings.data_dir)
+    gauges += await delivery_gauges(services.receivers.outbox)
+    text = services.metrics.render(statuses, (await catalog.workers()).values(), gauges)
     return Response(text, media_type=CONTENT_TYPE_LATEST)
