@@ -1,0 +1,107 @@
+"""Cut a stream into scenes where its embeddings change. The daemon and `eval` both drive this."""
+
+import statistics
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from streamd.core.sample import Encoding, Sample
+from streamd.core.scenes import Scene
+
+LEAST_CHANGE = 0.04
+MOST_CHANGE = 0.2
+"""How far a picture must lie from its scene's first, as 1 - cosine, to start another: on a still
+stream, and on the most restless."""
+
+RESTLESSNESS = 1.5
+STEPS = 7
+"""Between those, it takes this many times the median of so many steps from look to look."""
+
+LONGEST_GAP = 60.0
+"""Seconds between two looks beyond which the stream counts as not watched."""
+
+LONGEST_SCENE = 6 * 3_600.0
+"""So that no picture outlives its retention by standing for the weeks after it."""
+
+_LONGEST_LEAD = 1.0  # A change came between two looks, and most likely not long before the second.
+_CLOCK_SLACK = 5.0  # After a burst, a look may be dated a little before the last.
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A scene has begun."""
+
+    scene: Scene
+    shown_at: float
+    """When the picture that stands for it was shown."""
+    closes: Scene | None
+
+
+class _Region:
+    def __init__(self, first: Sample, encoding: Encoding, scene_id: int) -> None:
+        now = first.shown_at
+        self.scene = Scene(scene_id, first.stream, now, now, encoding, first.region)
+        self._latest, self._latest_began, self._latest_shown = encoding, now, now
+        self._steps = deque([0.0], STEPS)
+
+    def see(self, sample: Sample) -> Cut | None:
+        """An unchanged picture is judged again: what was a stir in a busy spell may have stayed."""
+        scene, step = self.scene, 0.0
+        now = max(sample.shown_at, scene.ended)
+        if sample.encoding:
+            step = _distance(sample.encoding, self._latest)
+            self._latest, self._latest_shown = sample.encoding, sample.shown_at
+            self._latest_began = now - min((now - scene.ended) / 2, _LONGEST_LEAD)
+        usual = RESTLESSNESS * statistics.median(self._steps)
+        self._steps.append(step)
+        latest, began = self._latest, self._latest_began
+        if (
+            _distance(latest, scene.encoding) > min(max(usual, LEAST_CHANGE), MOST_CHANGE)
+            or began - scene.started > LONGEST_SCENE
+        ):
+            self.scene = replace(scene, id=scene.id + 1, started=began, ended=now, encoding=latest)
+            return Cut(self.scene, self._latest_shown, replace(scene, ended=began))
+        encoding = scene.encoding
+        if latest.novelty > encoding.novelty:
+            encoding = replace(encoding, novelty=latest.novelty)
+        self.scene = replace(scene, ended=now, encoding=encoding)
+        return None
+
+
+class Cutter:
+    """For one stream, while it is watched without a break. Each region has scenes of its own."""
+
+    def __init__(self, started: float, first_id: Callable[[], int]) -> None:
+        """`first_id` gives numbers that lie far apart."""
+        self.started = self.ended = started
+        self._first_id = first_id
+        self._regions: dict[str, _Region] = {}
+
+    @property
+    def open(self) -> list[Scene]:
+        return [region.scene for region in self._regions.values()]
+
+    def continues_at(self, shown_at: float) -> bool:
+        return -_CLOCK_SLACK <= shown_at - self.ended <= LONGEST_GAP
+
+    def see(self, look: Sequence[Sample]) -> tuple[list[Cut], list[Scene]]:
+        """Take the samples of one look. Gives the scenes that have begun, and those that ended."""
+        before, self._regions = self._regions, {}
+        cuts, now = [], max(look[0].shown_at, self.ended)
+        for sample in look:
+            if region := before.pop(sample.region, None):
+                if cut := region.see(sample):
+                    cuts.append(cut)
+            elif sample.encoding:
+                region = _Region(sample, sample.encoding, self._first_id())
+                cuts.append(Cut(region.scene, sample.shown_at, None))
+            else:
+                continue
+            self._regions[sample.region] = region
+        self.ended = now
+        left = [replace(region.scene, ended=now) for region in before.values()]
+        return cuts, [*(cut.closes for cut in cuts if cut.closes), *left]
+
+
+def _distance(one: Encoding, other: Encoding) -> float:
+    return 1 - float(one.embedding @ other.embedding)

@@ -1,0 +1,120 @@
+"""A scene is a stretch of a stream that one picture can stand for."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.sample import WHOLE_PICTURE, Encoding, Encodings
+
+Times = NDArray[np.float64]
+Places = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Period:
+    """Unix times, on some streams or on all. A scene is in it if any part of it is."""
+
+    since: float = -math.inf
+    until: float = math.inf
+    streams: frozenset[str] | None = None
+
+    def holds(self, stretch: "Scene | Watch") -> bool:
+        named = self.streams is None or stretch.stream in self.streams
+        return named and stretch.ended >= self.since and stretch.started <= self.until
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    id: int
+    """One more than that of the scene before it, while its region is watched without a break."""
+    stream: str
+    started: float
+    ended: float
+    """Unix times. That of a scene which is still going on is its latest look's."""
+    encoding: Encoding
+    """Its first picture's, with the highest novelty of any."""
+    region: str = WHOLE_PICTURE
+
+    @property
+    def name(self) -> str:
+        return scene_name(self.id)
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    """A stretch in which a stream was looked at without a break."""
+
+    id: int
+    stream: str
+    started: float
+    ended: float
+
+
+@dataclass(frozen=True)
+class Spans:
+    """When and where many scenes were, field by field, one row each."""
+
+    ids: NDArray[np.int64]
+    streams: NDArray[np.object_]
+    regions: NDArray[np.object_]
+    started: Times
+    ended: Times
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @classmethod
+    def join(cls, parts: Sequence["Spans"]) -> Self:
+        return cls(*map(np.concatenate, zip(*map(_columns, parts), strict=True)))
+
+    def take(self, rows: Places) -> Self:
+        return type(self)(*(column[rows] for column in _columns(self)))
+
+
+@dataclass(frozen=True)
+class Scenes:
+    spans: Spans
+    encodings: Encodings
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    @classmethod
+    def stack(cls, scenes: Sequence[Scene]) -> Self:
+        """Of one or more."""
+        spans = Spans(
+            np.array([each.id for each in scenes], np.int64),
+            np.array([each.stream for each in scenes], object),
+            np.array([each.region for each in scenes], object),
+            np.array([each.started for each in scenes]),
+            np.array([each.ended for each in scenes]),
+        )
+        return cls(spans, Encodings.stack([each.encoding for each in scenes]))
+
+    @classmethod
+    def join(cls, parts: Sequence["Scenes"]) -> Self:
+        columns = zip(*(_columns(each.encodings) for each in parts), strict=True)
+        encodings = Encodings(*map(np.concatenate, columns))
+        return cls(Spans.join([each.spans for each in parts]), encodings)
+
+    def take(self, rows: Places) -> Self:
+        encodings = Encodings(*(column[rows] for column in _columns(self.encodings)))
+        return type(self)(self.spans.take(rows), encodings)
+
+    def row(self, index: int) -> Scene:
+        scene_id, stream, region, started, ended = (each[index] for each in _columns(self.spans))
+        encoding = self.encodings.row(index)
+        return Scene(int(scene_id), stream, float(started), float(ended), encoding, region)
+
+
+def scene_name(scene_id: int) -> str:
+    """An id as the API gives it, since JavaScript would round the number."""
+    return f"{scene_id:016x}"
+
+
+def _columns(table: Spans | Encodings) -> list[NDArray[Any]]:
+    return [getattr(table, field.name) for field in fields(table)]

@@ -1,0 +1,68 @@
+"""History as a sequence of Parquet files, for `streamd backup` and `restore`. Both block."""
+
+from collections.abc import Iterable, Iterator
+from itertools import count, pairwise
+
+from streamd.settings import Settings
+
+_PART_ROWS = 4_000
+_TRIES = 3
+
+
+def export(settings: Settings) -> Iterator[tuple[str, bytes]]:
+    """Every scene that was there at the start and is not deleted since. A daemon may be running.
+
+    No version of a table outlasts the daemon's tidying, so each part is read from the latest.
+    """
+    if not (settings.history_url or (settings.data_dir / "history").is_dir()):
+        return
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.parquet as parquet
+
+    from streamd.history.store import KINDS, connect, table_names
+    from streamd.history.tables import Table, Where
+
+    database = connect(settings)
+
+    def read(name: str, columns: list[str] | None, where: Where = None) -> pa.Table:
+        for attempt in count(1):
+            try:
+                table = Table(database.open_table(name))
+                return table.read(columns or table.schema.names, where)
+            except (OSError, RuntimeError, ValueError):
+                if attempt == _TRIES:
+                    raise
+
+    # The recent come first, and at one go, so that none slips past on its way to the archive.
+    for name in sorted(table_names(database), key=lambda each: KINDS.index(each.split("-")[0])):
+        if name.startswith("archive"):
+            starts = np.sort(read(name, ["started"])["started"].to_numpy())
+            edges = np.unique([*starts[::_PART_ROWS], *starts[-1:] + 1]).tolist()
+            wheres = (f"started >= {a} AND started < {b}" for a, b in pairwise(edges))
+            parts: Iterable[pa.Table] = (read(name, None, where) for where in wheres)
+        else:
+            whole = read(name, None)
+            parts = (whole.slice(start, _PART_ROWS) for start in range(0, len(whole), _PART_ROWS))
+        for number, part in enumerate(parts):
+            sink = pa.BufferOutputStream()
+            parquet.write_table(part, sink, use_compliant_nested_type=False)
+            yield f"{name}/{number:06}.parquet", sink.getvalue().to_pybytes()
+
+
+def replace(settings: Settings, parts: Iterable[tuple[str, bytes]]) -> None:
+    """Make history just what `export` gave. No daemon may be running."""
+    import pyarrow as pa
+    import pyarrow.parquet as parquet
+
+    from streamd.history.store import connect, table_names
+
+    database = connect(settings)
+    for name in table_names(database):
+        database.drop_table(name)
+    for path, data in parts:
+        rows, name = parquet.read_table(pa.BufferReader(data)), path.partition("/")[0]
+        if name in table_names(database):
+            database.open_table(name).add(rows)
+        else:
+            database.create_table(name, rows)

@@ -1,0 +1,160 @@
+"""Turn the workers' samples into stored scenes, and keep the store within its limits."""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from streamd.core.cutting import Cut
+from streamd.core.scenes import Period
+from streamd.errors import UnavailableError
+from streamd.history.access import Access
+from streamd.history.ledger import Ledger
+from streamd.scheduler.persistence import forever
+from streamd.scheduler.scheduler import Scheduler
+from streamd.server.relay import Relay
+from streamd.settings import Settings
+from streamd.store.connection import RedisError
+from streamd.store.history_notes import HistoryNotes
+from streamd.store.wire import Report
+
+if TYPE_CHECKING:
+    from streamd.history.store import Store
+
+WRITE_SECONDS = 5.0
+"""Between two writes. A crash loses no more than this, and a thumbnail's wait."""
+
+_TICK_SECONDS = 1.0
+_THUMBNAIL_SECONDS = 3.0
+_UPKEEP_SECONDS = 120.0
+_EXPIRY_SECONDS = (
+    3_600.0  # Scenes expire an hour's worth at a time, since each time rewrites files.
+)
+_ROOM_MADE = 0.1
+_LAST_WRITE_SECONDS = 3.0
+
+log = logging.getLogger(__name__)
+
+
+class Recorder:
+    """Every server records, but of those that share a store only one at a time."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        access: Access,
+        notes: HistoryNotes,
+        scheduler: Scheduler,
+        relay: Relay,
+    ) -> None:
+        self.ledger = Ledger()
+        self.fault: str | None = None
+        """Why scenes are not being stored."""
+        self._settings, self._access, self._notes = settings, access, notes
+        self._scheduler, self._relay = scheduler, relay
+        self._is_writer = settings.history_url is None
+        self._fetches: set[asyncio.Task[None]] = set()
+        self._writing = asyncio.Lock()
+        self._kept_up_at = time.monotonic()
+
+    def hear(self, report: Report) -> None:
+        """Call it before the engine has the sample."""
+        sample, engine = report.sample, self._scheduler.engine
+        stream = sample.stream
+        if not (self._settings.history and self._is_writer and stream in self._scheduler.recorded):
+            return
+        if sample.encoding is None and not self.ledger.continues(sample):
+            if stream not in engine.live:
+                return
+            sample = replace(sample, encoding=engine.board.past([stream]).encodings.row(-1))
+        for cut in self.ledger.see([sample, *getattr(sample, "parts", ())]):
+            self.ledger.awaited.add(cut.scene.id)
+            self._fetches.add(task := asyncio.create_task(self._illustrate(cut, report.worker)))
+            task.add_done_callback(self._fetches.discard)
+
+    async def run(self, loaded: asyncio.Event) -> None:
+        """The store is left alone until `loaded`, since opening it would slow the start."""
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(forever(self._tick))
+                await loaded.wait()
+                for step, pause in ((self._write, WRITE_SECONDS), (self._keep_up, _TICK_SECONDS)):
+                    tasks.create_task(forever(partial(self._attempt, step, pause)))
+        finally:
+            self.ledger.awaited.clear()
+            with suppress(UnavailableError, TimeoutError):
+                await asyncio.wait_for(self._write(), _LAST_WRITE_SECONDS)
+
+    async def _tick(self) -> None:
+        if self._settings.history_url:
+            self._is_writer = await self._notes.lead()
+            if not self._is_writer:
+                self.ledger = Ledger()
+        scheduler = self._scheduler
+        for stream in self.ledger.streams - (scheduler.recorded & scheduler.engine.live.keys()):
+            self.ledger.stop(stream)
+        await asyncio.sleep(_TICK_SECONDS)
+
+    async def _attempt(self, step: Callable[[], Awaitable[None]], pause: float) -> None:
+        """A store that fails must not stop the alerts."""
+        await asyncio.sleep(pause)
+        try:
+            if self._is_writer:
+                await step()
+        except UnavailableError as error:
+            if self.fault is None:
+                log.error("%s. It is tried again", error)
+            self.fault = str(error)
+            await asyncio.sleep(WRITE_SECONDS)
+
+    async def _illustrate(self, cut: Cut, worker: str) -> None:
+        scene, jpeg = cut.scene, None
+        request = {"op": "thumbnail", "stream": scene.stream, "region": scene.region}
+        with suppress(UnavailableError, RedisError):
+            answer = await self._relay.ask(
+                worker, request | {"at": cut.shown_at}, _THUMBNAIL_SECONDS
+            )
+            jpeg = answer.get("jpeg")
+        self.ledger.illustrate(scene.id, jpeg)
+
+    async def _write(self) -> None:
+        async with self._writing:
+            if batch := (ledger := self.ledger).batch():
+                await self._access.write(lambda store: store.own.write(batch))
+                ledger.written(batch)
+                self.fault = None
+
+    async def _keep_up(self) -> None:
+        for event_id, period in (await self._notes.erasures()).items():
+            await self._erase(period)
+            await self._notes.note_erased(event_id)
+        if time.monotonic() - self._kept_up_at >= _UPKEEP_SECONDS:
+            self._kept_up_at = time.monotonic()
+            async with self._writing:
+                unfinished, now = self.ledger.unfinished, time.time()
+            await self._access.write(lambda store: store.own.keep_up(unfinished, now))
+            if cutoff := await self._access.read(partial(expiry, self._settings, now)):
+                await self._erase(Period(until=cutoff))
+
+    async def _erase(self, period: Period) -> None:
+        self.ledger.erase(period)
+        await self._write()  # So that no write is under way, and the store knows every watch.
+        await self._access.write(lambda store: store.erase(period))
+
+
+def expiry(settings: Settings, now: float, store: "Store") -> float | None:
+    """Scenes that began by this time must go, for their age or to make room."""
+    starts, kept_for = store.starts(), settings.history_days * 86_400
+    cutoff = -math.inf
+    if len(starts) and starts.min() <= now - kept_for:
+        cutoff = now - kept_for + min(_EXPIRY_SECONDS, kept_for * _ROOM_MADE)
+    if len(starts) and (fullness := store.size() / (settings.history_gb * 1e9)) > 1:
+        cutoff = max(cutoff, float(np.quantile(starts, 1 - (1 - _ROOM_MADE) / fullness)))
+    return cutoff if math.isfinite(cutoff) else None

@@ -1,0 +1,88 @@
+"""History as the rest of the server uses it."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING, TypeVar
+
+from streamd.core.sample import WHOLE_PICTURE
+from streamd.core.scenes import Period, Scene, Scenes
+from streamd.errors import NotFoundError, UnavailableError
+from streamd.history.access import Access, place_of
+from streamd.history.recorder import Recorder
+from streamd.scheduler.scheduler import Scheduler
+from streamd.server.relay import Relay
+from streamd.settings import Settings
+from streamd.store.connection import AsyncClient, process_name
+from streamd.store.history_notes import HistoryNotes
+
+if TYPE_CHECKING:
+    from streamd.history.view import View
+
+_ERASING_PATIENCE = 80.0
+_POLL_SECONDS = 0.1
+
+Result = TypeVar("Result")
+
+
+class History:
+    def __init__(
+        self,
+        settings: Settings,
+        dimensions: int,
+        redis: AsyncClient,
+        scheduler: Scheduler,
+        relay: Relay,
+    ) -> None:
+        self._access = Access(settings, dimensions)
+        self._notes = HistoryNotes(redis, process_name(), place_of(settings))
+        self.recorder = Recorder(settings, self._access, self._notes, scheduler, relay)
+
+    async def read(self, work: "Callable[[View], Result]") -> Result:
+        """Run `work` in a thread, on what is stored and what has yet to be."""
+        scenes, watches = self.recorder.ledger.unwritten()
+        return await self._access.read(lambda store: work(store.view(scenes, watches)))
+
+    async def scenes(self, period: Period, most: int) -> Scenes:
+        """Of whole pictures, oldest first. Where there are more, these are spread evenly."""
+        return await self.read(lambda view: view.spread(period, most, WHOLE_PICTURE))
+
+    async def sample(self, streams: Collection[str], most: int) -> Scenes:
+        return await self.scenes(Period(streams=frozenset(streams)), most)
+
+    async def scene(self, name: str) -> Scene:
+        found = await self.read(lambda view: view.by_id([_id(name)]))
+        if not len(found):
+            raise _gone(name)
+        return found.row(0)
+
+    async def thumbnail(self, name: str) -> bytes | None:
+        """As JPEG. None if the scene is gone, or its worker could not give one."""
+        scene_id, ledger = _id(name), self.recorder.ledger
+        while scene_id in ledger.awaited:
+            await asyncio.sleep(_POLL_SECONDS)
+        unwritten = ledger.thumbnails.get(scene_id)
+        return unwritten or await self._access.read(lambda store: store.thumbnail(scene_id))
+
+    async def erase(self, period: Period) -> None:
+        """Returns once this server's store holds no byte of those scenes."""
+        now = time.time()
+        event_id = await self._notes.ask_to_erase(
+            Period(period.since, min(period.until, now), period.streams)
+        )
+        while not await self._notes.has_erased(event_id):
+            if time.time() - now > _ERASING_PATIENCE:
+                cause = f" ({self.recorder.fault})" if self.recorder.fault else ""
+                raise UnavailableError(f"the deletion has not finished{cause}, and goes on")
+            await asyncio.sleep(_POLL_SECONDS)
+
+
+def _id(name: str) -> int:
+    if not re.fullmatch("[0-7][0-9a-f]{15}", name):
+        raise _gone(name)
+    return int(name, 16)
+
+
+def _gone(name: str) -> NotFoundError:
+    return NotFoundError(f"there is no scene {name!r}: it may have expired, or been deleted")

@@ -1,0 +1,72 @@
+"""Where scenes are kept: a LanceDB folder or bucket, with a shelf for each model ever used."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import timedelta
+
+import lancedb
+import numpy as np
+
+from streamd.core.scenes import Period, Scene, Times, Watch
+from streamd.history import rows
+from streamd.history.shelf import Shelf
+from streamd.history.tables import Table, among
+from streamd.history.view import View
+from streamd.settings import Settings
+
+KINDS = ("recent", "archive", "watches")
+
+
+def connect(settings: Settings) -> lancedb.DBConnection:
+    if settings.history_url:  # Another server may be the one that writes.
+        url = settings.history_url.get_secret_value()
+        return lancedb.connect(url, read_consistency_interval=timedelta(0))
+    return lancedb.connect(settings.data_dir / "history")
+
+
+def table_names(database: lancedb.DBConnection) -> list[str]:
+    return [name for name in database.list_tables() if name.partition("-")[0] in KINDS]
+
+
+class Store:
+    """Only the present model's scenes are searched, but all expire and can be erased.
+
+    Every method blocks, and any thread may call it.
+    """
+
+    def __init__(self, settings: Settings, dimensions: int) -> None:
+        database = connect(settings)
+        names = table_names(database)
+        scene = rows.scene_schema(dimensions)
+        schemas = dict(zip(KINDS, (scene, scene, rows.WATCHES), strict=True))
+
+        def table(kind: str, mark: str) -> Table:
+            if (name := f"{kind}-{mark}") in names:
+                return Table(database.open_table(name))
+            return Table(database.create_table(name, schema=schemas[kind], exist_ok=True))
+
+        own = hashlib.sha256(settings.model.encode()).hexdigest()[:8]
+        marks = dict.fromkeys([own, *(name.partition("-")[2] for name in names)])
+        self._shelves = [Shelf(*(table(kind, mark) for kind in KINDS)) for mark in marks]
+        self.own = self._shelves[0]
+
+    def view(self, scenes: Sequence[Scene] = (), watches: Sequence[Watch] = ()) -> View:
+        return View(self.own, scenes, watches)
+
+    def thumbnail(self, scene_id: int) -> bytes | None:
+        for table in (self.own.recent, self.own.archive):
+            if len(found := table.read(["thumbnail"], among([scene_id]))):
+                jpeg: bytes | None = found["thumbnail"][0].as_py()
+                return jpeg
+        return None
+
+    def erase(self, period: Period) -> None:
+        for shelf in self._shelves:
+            shelf.erase(period)
+
+    def size(self) -> int:
+        return sum(table.size for shelf in self._shelves for table in shelf)
+
+    def starts(self) -> Times:
+        tables = [table for shelf in self._shelves for table in (shelf.recent, shelf.archive)]
+        return np.concatenate([table.read(["started"])["started"].to_numpy() for table in tables])

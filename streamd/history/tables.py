@@ -1,0 +1,131 @@
+"""One LanceDB table whose rows have an id, a stream and times. Every method blocks."""
+
+import math
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
+from functools import reduce
+from operator import and_
+
+import pyarrow as pa
+from lancedb.expr import Expr, col, lit
+from lancedb.index import Bitmap, BTree, IvfRq
+from lancedb.table import Table as LanceTable
+
+from streamd.core.sample import Floats
+from streamd.core.scenes import Period
+
+_FRAGMENT_ROWS = 16_000  # Deleting one scene rewrites up to this many.
+_BATCH_ROWS = 4_096
+_PROBES = 32
+_VECTOR_INDEX = "vector_"
+
+
+def during(period: Period, region: str | None = None) -> Expr | None:
+    """None if that is every row."""
+    parts = []
+    if math.isfinite(period.since):
+        parts.append(col("ended") >= period.since)
+    if math.isfinite(period.until):
+        parts.append(col("started") <= period.until)
+    if period.streams is not None:
+        parts.append(col("stream").isin(period.streams) if period.streams else lit(False))
+    if region is not None:
+        parts.append(col("region") == region)
+    return reduce(and_, parts) if parts else None
+
+
+def among(ids: Collection[int]) -> str:
+    return f"id IN ({','.join(map(str, ids))})" if ids else "false"
+
+
+Where = Expr | str | None
+
+
+class Table:
+    def __init__(self, table: LanceTable) -> None:
+        self._table = table
+        self._writing = threading.Lock()  # Clearing away old files must not meet a write.
+        self._is_untidy = True
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._table.schema
+
+    @property
+    def size(self) -> int:
+        return int(self._table.stats()["total_bytes"])
+
+    def count(self, where: Where = None) -> int:
+        return int(self._table.count_rows(where.to_sql() if isinstance(where, Expr) else where))
+
+    def read(self, columns: Sequence[str], where: Where = None) -> pa.Table:
+        query = self._table.search().select(list(columns))
+        return (query if where is None else query.where(where)).to_arrow()
+
+    def head(self, columns: Sequence[str], most: int) -> pa.Table:
+        return self._table.search().select(list(columns)).limit(most).to_arrow()
+
+    def batches(self, columns: Sequence[str], where: Where = None) -> Iterator[pa.Table]:
+        query = self._table.search().select(list(columns))
+        for batch in (query if where is None else query.where(where)).to_batches(_BATCH_ROWS):
+            yield pa.Table.from_batches([batch])
+
+    def nearest(self, columns: Sequence[str], toward: Floats, most: int, where: Where) -> pa.Table:
+        """About the rows whose vectors have the highest product with this one."""
+        probes = _PROBES if where is None else _PROBES * self.count() // (self.count(where) or 1)
+        query = self._table.search(toward, "vector").distance_type("dot").nprobes(probes)
+        query = query.select([*columns, "_distance"]).limit(most)
+        return (query if where is None else query.where(where)).to_arrow().select(columns)
+
+    def add(self, rows: pa.Table) -> None:
+        """Those that are there already, as after a crash half-way, are left as they are."""
+        if len(rows):
+            with self._writing:
+                self._is_untidy = True
+                self._table.merge_insert("id").when_not_matched_insert_all().execute(rows)
+
+    def update(self, rows: pa.Table) -> None:
+        """Of only the columns given."""
+        if len(rows):
+            with self._writing:
+                self._is_untidy = True
+                self._table.merge_insert("id").when_matched_update_all().execute(rows)
+
+    def delete(self, where: Where) -> None:
+        """The bytes stay until `tidy`."""
+        with self._writing:
+            self._is_untidy = True
+            self._table.delete("true" if where is None else where)
+
+    def tidy(self) -> None:
+        """Merge small files, bring the indexes up to date, and remove all that was deleted."""
+        with self._writing:
+            if self._is_untidy:
+                self._table.optimize(
+                    cleanup_older_than=timedelta(0),
+                    delete_unverified=True,
+                    compaction_options={
+                        "target_rows_per_fragment": _FRAGMENT_ROWS,
+                        "materialize_deletions_threshold": 0.0,
+                        "num_threads": 1,
+                    },
+                )
+                self._is_untidy = False
+
+    def index(self) -> None:
+        """Build the indexes, unless they were built for more than a quarter of these rows."""
+        parts = math.isqrt(self.count())
+        names = [each.name for each in self._table.list_indices()]
+        built = {name: name.removeprefix(_VECTOR_INDEX) for name in names if _VECTOR_INDEX in name}
+        if built and all(parts < 2 * int(each) for each in built.values()):
+            return
+        with self._writing:
+            self._is_untidy = True
+            for column in ("id", "started", "ended"):
+                self._table.create_index(column, config=BTree())
+            self._table.create_index("stream", config=Bitmap())
+            config = IvfRq("dot", parts, max_iterations=10, sample_rate=32)
+            self._table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{parts}")
+            for name in built.keys() - {f"{_VECTOR_INDEX}{parts}"}:
+                self._table.drop_index(name)

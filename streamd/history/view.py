@@ -1,0 +1,93 @@
+"""The stored scenes and those still in memory, read as one. Every method blocks."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from streamd.core.sample import Floats
+from streamd.core.scenes import Period, Scene, Scenes, Spans, Watch
+from streamd.history import rows
+from streamd.history.shelf import Shelf
+from streamd.history.tables import Where, among, during
+
+
+class View:
+    """A scene may be in memory, among the recent and in the archive. The first of these counts."""
+
+    def __init__(self, shelf: Shelf, scenes: Sequence[Scene], watches: Sequence[Watch]) -> None:
+        self._shelf, self._scenes, self._watches = shelf, scenes, watches
+
+    def count_archived(self, period: Period) -> int:
+        return self._shelf.archive.count(during(period))
+
+    def spans(self, period: Period, region: str | None = None) -> Spans:
+        where = during(period, region)
+        latest = self._latest(rows.SPAN, where, self._unwritten(period, region))
+        return rows.spans_of(_joined(latest, self._shelf.archive.read(rows.SPAN, where)))
+
+    def batches(self, period: Period, region: str | None = None) -> Iterator[Scenes]:
+        """In no order. There is at least one, which may be empty."""
+        where = during(period, region)
+        latest = self._latest(rows.SCENE, where, self._unwritten(period, region))
+        yield rows.scenes_of(latest)
+        for batch in self._shelf.archive.batches(rows.SCENE, where):
+            yield rows.scenes_of(_without(batch, latest))
+
+    def by_id(self, ids: Collection[int]) -> Scenes:
+        wanted, where = set(ids), among(ids)
+        latest = self._latest(rows.SCENE, where, [s for s in self._scenes if s.id in wanted])
+        return rows.scenes_of(_joined(latest, self._shelf.archive.read(rows.SCENE, where)))
+
+    def spread(self, period: Period, most: int, region: str | None = None) -> Scenes:
+        """Oldest first: all of them, or this many at even steps."""
+        spans = self.spans(period, region)
+        places = np.linspace(0, len(spans) - 1, min(most, len(spans))).round().astype(np.intp)
+        found = self.by_id(spans.ids[np.argsort(spans.started)[places]].tolist())
+        return found.take(np.argsort(found.spans.started))
+
+    def some(self, most: int) -> Scenes:
+        """Whichever of the archive's are quickest to read."""
+        return rows.scenes_of(self._shelf.archive.head(rows.SCENE, most))
+
+    def nearest(self, period: Period, toward: Floats, most: int) -> Scenes:
+        """Every recent scene, and the archive's `most` that lie furthest in this direction."""
+        where = during(period)
+        latest = self._latest(rows.SCENE, where, self._unwritten(period))
+        found = self._shelf.archive.nearest(rows.SCENE, toward, most, where)
+        return rows.scenes_of(_joined(latest, found))
+
+    def watched(self, period: Period) -> list[Watch]:
+        found = {each.id: each for each in self._shelf.watched(Period(streams=period.streams))}
+        for each in self._watches:  # Its stored start is the later one, if some was erased.
+            found[each.id] = replace(found.get(each.id, each), ended=each.ended)
+        return [each for each in found.values() if period.holds(each)]
+
+    def newest(self, period: Period, most: int) -> Period:
+        """The period, cut short at its start if it holds more scenes than this."""
+        if self.count_archived(period) <= most:
+            return period
+        return replace(period, since=float(np.partition(self.spans(period).ended, -most)[-most]))
+
+    def _unwritten(self, period: Period, region: str | None = None) -> list[Scene]:
+        return [
+            each for each in self._scenes if period.holds(each) and region in (None, each.region)
+        ]
+
+    def _latest(self, columns: Sequence[str], where: Where, unwritten: Sequence[Scene]) -> pa.Table:
+        """Read before the archive, so that a scene which is on its way there is not missed."""
+        recent = self._shelf.recent.read(columns, where)
+        if not unwritten:
+            return recent
+        return _joined(rows.scene_rows(Scenes.stack(unwritten), {}).select(columns), recent)
+
+
+def _without(table: pa.Table, others: pa.Table) -> pa.Table:
+    repeated = pc.is_in(table["id"], others["id"].combine_chunks())
+    return table.filter(pc.invert(repeated)) if pc.any(repeated).as_py() else table
+
+
+def _joined(newer: pa.Table, older: pa.Table) -> pa.Table:
+    return pa.concat_tables([newer, _without(older, newer)])
