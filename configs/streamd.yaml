@@ -88,6 +88,9 @@ streams: []
 #    username: admin
 #    password: "any @ # / ? % text"
 #    tags: [outside]
+#    zones:                # Left, top, right and bottom, as shares of the picture.
+#      - {name: door, box: [0.1, 0.2, 0.4, 0.9]}           # For `a person @door`.
+#      - {name: clock, box: [0, 0, 0.3, 0.06], mask: true} # Hidden from the model.
 
 rules: []
 #  - name: visitor
@@ -95,3 +98,7 @@ rules: []
 #    tags: [outside]       # And, or instead: streams: [porch]
 #    sensitivity: normal   # low, normal or high
 #    for_seconds: 3
+#    kind: seen            # Or absent; or, with no query, down or frozen
+#    cooldown_seconds: 300
+#    hours: mon-fri 22:00-06:00; sat,sun
+#    time_zone: Europe/Berlin

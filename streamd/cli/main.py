@@ -17,6 +17,7 @@ from streamd.cli import (
     queries,
     receivers,
     rules,
+    silences,
     streams,
     tokens,
 )
@@ -59,6 +60,8 @@ for panel, commands in _COMMANDS.items():
         app.command(name, rich_help_panel=panel)(command)
 app.add_typer(tokens.app, name="token", rich_help_panel="Run")
 app.add_typer(rules.app, name="rule", rich_help_panel="Ask")
+app.add_typer(alerts.app, name="alert", rich_help_panel="Ask")
+app.add_typer(silences.app, name="silence", rich_help_panel="Ask")
 app.add_typer(receivers.app, name="receiver", rich_help_panel="Ask")
 app.add_typer(deliveries.app, name="delivery", rich_help_panel="Ask")
 app.add_typer(concepts.app, name="concept", rich_help_panel="Ask")

@@ -133,7 +133,10 @@ def condition(
 def describe_alert(alert: Json) -> str:
     rule = f"{alert['rule']}: " if alert["rule"] else ""
     since = clock(alert["started_at"], "%H:%M:%S")
-    what = f'{rule}"{alert["query"]}" on {alert["stream"]} ({alert["score"]:.2f})'
+    seen = f'"{alert["query"]}" on {alert["stream"]} ({alert["score"]:.2f})'
+    kinds = {"seen": seen, "absent": f"no sign of {seen}"}
+    what = rule + kinds.get(alert["kind"], f"{alert['stream']} is {alert['kind']}")
+    what += (f": {alert['reason']}" if alert["reason"] else "") + " (silenced)" * alert["silenced"]
     return f"{alert['state']:8}  {what}, since {since}"
 
 

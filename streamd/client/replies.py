@@ -59,7 +59,11 @@ class Rule(Reply):
     tags: list[str]
     sensitivity: Literal["low", "normal", "high"]
     for_seconds: float
+    cooldown_seconds: float
+    hours: str | None
+    time_zone: str | None
     paused: bool
+    fault: str | None
 
 
 class Switch(Reply):
@@ -83,6 +87,10 @@ class _Raised(Reply):
 class Alert(_Raised):
     id: str
     stale: bool
+    acknowledged_at: str | None
+    starred: bool
+    picture: str | None
+    clip: str | None
 
 
 class AlertEvent(_Raised):

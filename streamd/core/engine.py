@@ -227,7 +227,7 @@ class Engine:
         scores, evidence = self._levels(streams)
         cuts = {stream: self.board.follows_cut(sample) for stream, sample in newest.items()}
         near = near_mark(evidence)
-        near &= np.array([[sample.encoding is not None] for sample in newest.values()])
+        near &= np.array([[sample.encodes > 0] for sample in newest.values()])
         peaks, any_near = evidence.max(axis=0).tolist(), near.sum(axis=0).tolist()
         for column, standing in enumerate(self._standing.values()):
             standing.scores.update(zip(streams, scores[:, column].tolist(), strict=True))

@@ -7,8 +7,10 @@ from streamd.errors import InvalidError
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
 from streamd.records.streams import Stream
+from streamd.records.zones import configured_and_drawn
 from streamd.scheduler.queries import Queries
 from streamd.server.receivers import Receivers
+from streamd.server.zones import require_zones
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, Named, Records
 
@@ -16,6 +18,13 @@ log = logging.getLogger(__name__)
 
 
 async def apply_streams(catalog: Catalog, streams: Sequence[Stream]) -> None:
+    stored = {stream.name: stream.zones for stream in await catalog.streams.all()}
+    streams = [
+        each.model_copy(
+            update={"zones": configured_and_drawn(each.zones, stored.get(each.name, []))}
+        )
+        for each in streams
+    ]
     await _apply(catalog, catalog.streams, streams)
 
 
@@ -30,6 +39,7 @@ async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings:
         try:
             if rule.has_query:
                 await queries.read(rule.query)
+                await require_zones(catalog, rule.query, rule.scope)
         except InvalidError as error:
             raise InvalidError(f"the config's rule '{rule.name}': {error}") from None
     rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]

@@ -15,7 +15,9 @@ from streamd.delivery.dispatcher import Dispatcher
 from streamd.delivery.sender import Surroundings
 from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
+from streamd.evidence.keeping import Keeper
 from streamd.evidence.links import Links
+from streamd.evidence.retention import Retention
 from streamd.model.vocabulary import Vocabulary
 from streamd.records.streams import Stream
 from streamd.scheduler.alert_feed import AlertFeed
@@ -39,6 +41,7 @@ from streamd.store.feed import Feed
 from streamd.store.mail import AsyncMail
 from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
+from streamd.store.rule_faults import RuleFaults
 from streamd.store.silences import Silences
 
 _LOADING_PATIENCE = 60.0
@@ -78,6 +81,11 @@ class Services:
         self.relay = Relay(mail, self.scheduler)
         self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
         self.broadcasts = Broadcasts(self.relay)
+        self.rule_faults = RuleFaults(self.redis)
+        retention = Retention(self.evidence, self.alert_notes, setup.settings)
+        self.keeper = Keeper(
+            self.relay, Feed(self.redis), self.alert_files, self.alert_notes, retention
+        )
         around = Surroundings(
             self.catalog,
             Directory(self.redis),
@@ -103,7 +111,9 @@ class Services:
                 self._queries = queries = await asyncio.to_thread(self._load_queries)
                 await self.scheduler.in_step.wait()
                 await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
-                rules = StandingRules(self.scheduler, self.catalog, queries, self.alerts)
+                stores = self.alerts, self.silences, self.rule_faults
+                rules = StandingRules(self.scheduler, self.catalog, queries, *stores, self.keeper)
+                tasks.create_task(self.keeper.run())
                 tasks.create_task(rules.run())
                 tasks.create_task(self.dispatcher.run())
                 self.loaded.set()

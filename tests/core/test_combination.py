@@ -40,12 +40,12 @@ def test_parts_combine(engine):
 
 
 def test_a_thing_in_one_zone_is_not_absent_from_the_stream(engine):
-    engine.feed([seen("s", 0, 0.0), seen("s", 0, 1.0, region="door")])
+    engine.feed([seen("s", 0, 0.0, parts={"door": 1.0})])
     assert scores(engine, Not(A)) == {"s": 0.0}
 
 
 def test_a_stream_without_the_zone_matches_neither_way(engine):
-    engine.feed([seen("has", 0, 1.0), seen("has", 0, 0.0, region="door"), seen("lacks", 0, 0.0)])
+    engine.feed([seen("has", 0, 1.0, parts={"door": 0.0}), seen("lacks", 0, 0.0)])
     assert scores(engine, Not(Seen("a", "door"))) == {"has": 1.0, "lacks": 0.0}
 
 

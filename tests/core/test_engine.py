@@ -46,7 +46,7 @@ def test_a_sample_that_comes_again_counts_once(engine):
 
 def test_a_stream_scores_as_its_best_region(engine):
     engine.zap("zap", Axis())
-    engine.feed([seen("a", 0, 0.1), seen("a", 0, 0.9, region="door"), seen("b", 0, 0.5)])
+    engine.feed([seen("a", 0, 0.1, parts={"door": 0.9}), seen("b", 0, 0.5)])
     assert scores(engine) == pytest.approx({"a": 0.9, "b": 0.5})
     assert engine.scores("zap") == pytest.approx({"a": 0.9, "b": 0.5})
 

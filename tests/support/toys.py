@@ -28,7 +28,7 @@ class Axis:
         return cosines[:, 0]
 
 
-def seen(stream, time, first, second=0.0, region="", scene=1.0):
+def seen(stream, time, first, second=0.0, parts=(), scene=1.0):
     """`first` of None is an unchanged picture. Samples of another `scene` sign are a cut apart."""
     encoding = None
     if first is not None:
@@ -38,4 +38,5 @@ def seen(stream, time, first, second=0.0, region="", scene=1.0):
             np.zeros(STRONGEST_CONCEPTS, np.int32),
             np.zeros(STRONGEST_CONCEPTS, np.float32),
         )
-    return Sample(stream, time, 1000 + time, encoding, region)
+    parts = {name: seen(stream, time, each).encoding for name, each in dict(parts).items()}
+    return Sample(stream, time, 1000 + time, encoding, parts)

@@ -15,6 +15,7 @@ from streamd_workers.crashes import blaming
 from streamd_workers.encoding import MOST_REQUESTS, encode
 from streamd_workers.reading import Reader
 from streamd_workers.stills import jpeg, try_source
+from streamd_workers.witnessing import Witness
 from streamd_workers.workshop import Workshop
 
 MOST_TRIALS = 4
@@ -34,6 +35,7 @@ class Answerer:
         self._workshop, self._decoders = workshop, workshop.decoders
         self._encodes = ThreadPoolExecutor(2, "example"), threading.Semaphore(MOST_REQUESTS)
         self._broadcasts: dict[str, Broadcast] = {}
+        self._witness = Witness(readers, self._reply)
         # One thread, so that a wall of stills cannot crowd out the looks that raise alerts.
         self._stills = ThreadPoolExecutor(1, "still"), threading.Semaphore(MOST_STILLS)
         self._trials = ThreadPoolExecutor(MOST_TRIALS, "trial"), threading.Semaphore(MOST_TRIALS)
@@ -66,6 +68,8 @@ class Answerer:
                 )
             case "encode":
                 self._later(request, *self._encodes, partial(encode, self._workshop, request))
+            case "picture" | "clip" | "clip-part":
+                self._witness.handle(request)
             case "broadcast":
                 self._broadcast(request)
             case "renew" if broadcast := self._broadcasts.get(request["id"]):

@@ -9,6 +9,7 @@ from streamd.server.routes import (
     receivers,
     rules,
     search,
+    silences,
     streams,
     subscriptions,
     workers,

@@ -19,6 +19,7 @@ from streamd.records.base import MOST_STREAMS, Record
 from streamd.scheduler.listeners import moment
 from streamd.scheduler.queries import Queries
 from streamd.server.services import Given, Services
+from streamd.server.zones import require_zones
 
 router = APIRouter(tags=["search"])
 
@@ -79,6 +80,7 @@ async def search(
     with services.metrics.query_seconds.time():
         query = await (await services.queries()).read(q)
         scope = Scope(frozenset(stream or ()), frozenset(tag or ()))
+        await require_zones(services.catalog, q, scope)
         return Results(results=_best(services, query, scope, sensitivity, limit))
 
 
@@ -90,6 +92,7 @@ async def explain(
     queries, engine = await services.queries(), services.engine
     query = await queries.read(q)
     (status,) = await services.catalog.statuses([await services.catalog.streams.get(stream)])
+    await require_zones(services.catalog, q, Scope(frozenset([stream])))
     rules = [
         f"{rule.name}: "
         + _standing(rule.paused, services.scheduler.covers(rule.scope, stream))

@@ -17,6 +17,7 @@ from streamd.records.alerts import Alert
 from streamd.records.messages import Alerts, Cancel, Ping, Push, Watch, Zap
 from streamd.scheduler.listeners import Follower
 from streamd.server.services import Given, Services
+from streamd.server.zones import require_zones
 from streamd.store.alert_log import AlertEvent
 from streamd.store.connection import RedisError
 from streamd.validation import describe
@@ -98,6 +99,7 @@ class _Connection:
         services, task = self._services, asyncio.current_task()
         query = await (await services.queries()).read(request.query)
         await services.catalog.streams.require(request.streams)
+        await require_zones(services.catalog, request.query, request.scope)
 
         def switched(choice: Choice) -> None:
             self._push(task, messages.SwitchMessage(id=request.id, **vars(choice)))
@@ -115,6 +117,7 @@ class _Connection:
         query = await (await services.queries()).read(request.query)
         if request.after is None:  # A stream that has gone since must not end the others' watch.
             await services.catalog.streams.require(request.streams)
+            await require_zones(services.catalog, request.query, request.scope)
         firing = [
             Alert(
                 **each.model_dump(exclude={"alert_id"}),
