@@ -25,6 +25,7 @@ API = (
     deliveries,
     alerts,
     concepts,
+    silences,
     workers,
     subscriptions,
 )

@@ -1,0 +1,1 @@
+"""Lay pictures out by likeness."""

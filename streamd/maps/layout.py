@@ -1,0 +1,61 @@
+"""A cell of a grid and a cluster for each embedding. Run as a program, from stdin to stdout."""
+
+import io
+import math
+import os
+import sys
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.manifold import TSNE
+
+from streamd.core.sample import Floats
+
+MOST_CLUSTERS = 12
+CLUSTER_WIDTH = 0.22
+"""The mean cosine distance past which two groups are not joined."""
+
+_CELLS_A_PICTURE = 1.6  # The spare ones leave gaps between clusters.
+_FEWEST_FOR_TSNE = 4
+
+
+def lay_out(embeddings: Floats) -> NDArray[np.intp]:
+    """A row of column, row and cluster for each."""
+    side = math.ceil(math.sqrt(_CELLS_A_PICTURE * len(embeddings)))
+    cells = np.indices((side, side)).reshape(2, -1).T
+    if len(embeddings) == 1:
+        return np.zeros((1, 3), np.intp)
+    _, taken = linear_sum_assignment(cdist(_points(embeddings) * (side - 1), cells, "sqeuclidean"))
+    return np.column_stack([cells[taken], _clusters(embeddings)])
+
+
+def _points(embeddings: Floats) -> Floats:
+    """In the unit square."""
+    if len(embeddings) < _FEWEST_FOR_TSNE:
+        points = np.column_stack([embeddings @ embeddings[0], embeddings @ embeddings[1]])
+    else:
+        # A little noise, since t-SNE cannot start from pictures that are all the same.
+        noise = np.random.default_rng(0).normal(0, 1e-4, embeddings.shape).astype(np.float32)
+        perplexity = min(30, (len(embeddings) - 1) / 3)
+        tsne = TSNE(perplexity=perplexity, max_iter=500, random_state=0)
+        points = tsne.fit_transform(embeddings + noise)
+    return np.asarray((points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9))
+
+
+def _clusters(embeddings: Floats) -> NDArray[np.intp]:
+    found = AgglomerativeClustering(
+        None, metric="cosine", linkage="average", distance_threshold=CLUSTER_WIDTH
+    ).fit_predict(embeddings)
+    if found.max() >= MOST_CLUSTERS:
+        found = AgglomerativeClustering(MOST_CLUSTERS).fit_predict(embeddings)
+    return np.asarray(found, np.intp)
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    answer = io.BytesIO()
+    np.save(answer, lay_out(np.load(io.BytesIO(sys.stdin.buffer.read()))))
+    sys.stdout.buffer.write(answer.getvalue())
