@@ -39,6 +39,15 @@ evidence:
 evidence_days: 30
 evidence_gb: 10
 
+# Keep what the streams show, to be searched later. One stream opts out with `history: false`.
+history: true
+# Where: a folder, or an s3://, gs:// or az:// URL that several servers share. With none, `history`
+# in the data folder.
+history_url:
+# Scenes go after this many days, and oldest first when they outgrow this many gigabytes.
+history_days: 30
+history_gb: 10
+
 # How long a link in a notification works.
 link_days: 7
 

@@ -55,6 +55,10 @@ class Settings(BaseSettings):
     evidence: SecretStr | None = None
     evidence_days: float = Field(30, gt=0, le=36_500)
     evidence_gb: float = Field(10, gt=0, le=10**6)
+    history: bool = True
+    history_url: SecretStr | None = None
+    history_days: float = Field(30, gt=0, le=36_500)
+    history_gb: float = Field(10, gt=0, le=10**6)
     link_days: float = Field(7, gt=0, le=366)
     redis: SecretStr | None = None
     workers: int | None = Field(None, ge=0, le=256)

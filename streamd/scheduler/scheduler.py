@@ -10,6 +10,7 @@ from streamd.core.alerting import Watcher
 from streamd.core.engine import Engine, Outcome
 from streamd.core.query import Query
 from streamd.core.scope import Scope
+from streamd.records.streams import Stream
 from streamd.scheduler.listeners import Alerter, Follower
 from streamd.scheduler.persistence import forever
 from streamd.store.catalog import Catalog
@@ -38,6 +39,8 @@ class Scheduler:
         self.on_report: Callable[[Report], None] = lambda report: None
         self._catalog, self._feed, self._mail = catalog, feed, mail
         self.streams: set[str] = set()
+        self.recorded: set[str] = set()
+        """The streams that keep a history."""
         self._heard_at: dict[str, float] = {}
 
     async def run(self) -> None:
@@ -85,7 +88,7 @@ class Scheduler:
         for name in self.streams - {stream.name for stream in streams}:
             self._remove(name)
         for stream in streams:
-            self._register(stream.name, stream.tags)
+            self._register(stream)
         live = {
             stream.name
             for stream, status in zip(streams, statuses, strict=True)
@@ -126,18 +129,20 @@ class Scheduler:
             case "down":
                 self.drop(change.name)
             case "stream" if stream := await self._catalog.streams.find(change.name):
-                self._register(stream.name, stream.tags)
+                self._register(stream)
             case "no-stream":
                 self._remove(change.name)
             case "rule" | "no-rule":
                 self.rules_changed.set()
 
-    def _register(self, stream: str, tags: list[str]) -> None:
-        self.streams.add(stream)
-        self._tell(self.engine.set_tags(stream, frozenset(tags)))
+    def _register(self, stream: Stream) -> None:
+        self.streams.add(stream.name)
+        (self.recorded.add if stream.history else self.recorded.discard)(stream.name)
+        self._tell(self.engine.set_tags(stream.name, frozenset(stream.tags)))
 
     def _remove(self, stream: str) -> None:
         self.streams.discard(stream)
+        self.recorded.discard(stream)
         self.reports.pop(stream, None)
         self._heard_at.pop(stream, None)
         self._tell(self.engine.remove(stream))

@@ -18,6 +18,7 @@ from streamd.evidence.files import AlertFiles
 from streamd.evidence.keeping import Keeper
 from streamd.evidence.links import Links
 from streamd.evidence.retention import Retention
+from streamd.history.service import History
 from streamd.model.vocabulary import Vocabulary
 from streamd.records.streams import Stream
 from streamd.scheduler.alert_feed import AlertFeed
@@ -43,6 +44,7 @@ from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
 from streamd.store.rule_faults import RuleFaults
 from streamd.store.silences import Silences
+from streamd.store.wire import Report
 
 _LOADING_PATIENCE = 60.0
 
@@ -75,12 +77,13 @@ class Services:
         self.silences = Silences(self.redis)
         self.metrics = Metrics()
         self.scheduler = Scheduler(self.engine, self.catalog, Feed(self.redis), mail)
-        self.scheduler.on_report = self.metrics.count_sample
+        self.scheduler.on_report = self._hear
         self.alert_feed = AlertFeed(self.alerts, self.metrics.count_alert)
         self.watches = Watches(self.scheduler)
         self.relay = Relay(mail, self.scheduler)
         self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
         self.broadcasts = Broadcasts(self.relay)
+        self.history = History(setup.settings, dimensions, self.redis, self.scheduler, self.relay)
         self.rule_faults = RuleFaults(self.redis)
         retention = Retention(self.evidence, self.alert_notes, setup.settings)
         self.keeper = Keeper(
@@ -108,6 +111,7 @@ class Services:
             async with asyncio.TaskGroup() as tasks:
                 for part in (self.scheduler, self.alert_feed, self.links, self.relay):
                     tasks.create_task(part.run())
+                tasks.create_task(self.history.recorder.run(self.loaded))
                 self._queries = queries = await asyncio.to_thread(self._load_queries)
                 await self.scheduler.in_step.wait()
                 await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
@@ -131,6 +135,10 @@ class Services:
             raise UnavailableError("Redis cannot be reached")
         assert self._queries
         return self._queries
+
+    def _hear(self, report: Report) -> None:
+        self.metrics.count_sample(report)
+        self.history.recorder.hear(report)
 
     def _load_queries(self) -> Queries:
         import torch  # These take seconds to import.

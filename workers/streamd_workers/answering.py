@@ -62,6 +62,8 @@ class Answerer:
                     *self._stills,
                     partial(blaming, request["stream"], self._still, request),
                 )
+            case "thumbnail":
+                self._later(request, *self._stills, partial(self._thumbnail, request))
             case "try":
                 self._later(
                     request, *self._trials, lambda: try_source(SourceUrl.parse(request["url"]))
@@ -103,6 +105,12 @@ class Answerer:
         reader = self._readers.get(request["stream"])
         if reader and (sampler := reader.sampler) and (picture := sampler.last_picture()):
             return {"jpeg": jpeg(picture, request["width"])}
+        return {"error": "the stream is not live"}
+
+    def _thumbnail(self, request: Message) -> Message:
+        reader = self._readers.get(request["stream"])
+        if reader and (sampler := reader.sampler):
+            return {"jpeg": sampler.thumbnails.jpeg(request["region"], request["at"])}
         return {"error": "the stream is not live"}
 
     def _broadcast(self, request: Message) -> None:

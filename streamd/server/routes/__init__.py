@@ -4,6 +4,7 @@ from streamd.server.routes import (
     alerts,
     concepts,
     deliveries,
+    history,
     lists,
     media,
     receivers,
@@ -17,6 +18,7 @@ from streamd.server.routes import (
 
 API = (
     search,
+    history,
     lists,
     streams,
     media,
