@@ -5,7 +5,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 from streamd.errors import InvalidError
 
-LINK_LOCAL = "it leads to a link-local address, which streamd never opens: use the host's own"
+LINK_LOCAL = "it leads to a link-local address, which streamd never opens: give it another"
 
 _NAT64 = ip_network("64:ff9b::/96")
 _METADATA = ip_address("fd00:ec2::254")  # AWS's twin of 169.254.169.254.

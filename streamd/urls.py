@@ -14,6 +14,8 @@ NETWORK_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
 LONGEST_URL = 4096
 MASK = "***"
 
+_PORTS = {"rtsp": 554, "rtsps": 322, "rtmp": 1935, "rtmps": 443, "http": 80, "https": 443}
+_DEVICE = re.compile(r"/dev/(video\d+|v4l/by-(id|path)/\w[^/]*)")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*)", re.DOTALL)
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?(?=[/?#]|$)")
 _IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|\[.*\]")
@@ -64,6 +66,20 @@ class SourceUrl:
     @property
     def path(self) -> Path | None:
         return Path(self.rest) if self.scheme == "file" else None
+
+    @property
+    def is_device(self) -> bool:
+        """A USB camera, or another that Video4Linux drives."""
+        return self.scheme == "file" and bool(_DEVICE.fullmatch(self.rest))
+
+    @property
+    def hostname(self) -> str:
+        return found[1].strip("[]") if (found := _HOST.match(self.host)) else ""
+
+    @property
+    def port(self) -> int:
+        found = _HOST.match(self.host)
+        return int(found[2]) if found and found[2] else _PORTS[self.scheme]
 
     def with_login(self, username: str | None, password: str | None) -> Self:
         username, password = username or self.username, password or self.password

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Sequence
 from pathlib import Path, PurePosixPath
 
+from streamd.addresses import LINK_LOCAL, is_link_local
 from streamd.errors import InvalidError
 from streamd.records.base import LONGEST_NAME, Origin
 from streamd.records.streams import NewStream, Stream
@@ -13,9 +14,12 @@ from streamd.urls import SourceUrl
 _GENERIC_STEMS = {"index", "playlist", "master"}
 
 
-def admit_url(url: SourceUrl, media_dirs: Sequence[Path]) -> SourceUrl:
+def admit_url(url: SourceUrl, media_dirs: Sequence[Path], origin: Origin = "api") -> SourceUrl:
     """A file's path comes back with its links followed, so that what is checked is what plays."""
-    if url.path is None:
+    # Workers refuse these too, so one in a config need not keep the daemon from starting.
+    if origin == "api" and is_link_local(url.hostname):
+        raise InvalidError(f"{url}: {LINK_LOCAL}")
+    if url.path is None or url.is_device:
         return url
     try:
         path = url.path.resolve()
@@ -36,8 +40,8 @@ def admit_url(url: SourceUrl, media_dirs: Sequence[Path]) -> SourceUrl:
 def admit(new: NewStream, media_dirs: Sequence[Path], origin: Origin = "api") -> Stream:
     return Stream(
         name=new.name or suggest_name(new.url),
-        url=admit_url(new.url, media_dirs),
-        substream=new.substream and admit_url(new.substream, media_dirs),
+        url=admit_url(new.url, media_dirs, origin),
+        substream=new.substream and admit_url(new.substream, media_dirs, origin),
         origin=origin,
         **new.model_dump(exclude={"name", "url", "substream"}),
     )

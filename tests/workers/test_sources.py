@@ -10,7 +10,7 @@ import av
 import pytest
 import trustme
 
-from streamd.urls import SourceUrl
+from streamd.records.streams import Source
 from streamd_workers import sources
 from streamd_workers.demuxing import SourceError
 from streamd_workers.stills import try_source
@@ -20,15 +20,15 @@ from tests.support.waiting import free_port
 from tests.support.web import web_server
 
 
-def outcome(url):
-    answer = try_source(SourceUrl.parse(str(url)))
+def outcome(url, **settings):
+    answer = try_source(Source(url=str(url), **settings))
     return answer.get("error") or (answer["codec"], answer["width"], answer["height"])
 
 
 def play(url, seconds):
     """The last packet's time, and the time that passed, once `seconds` of video have come."""
     started = time.monotonic()
-    with closing(sources.live(SourceUrl.parse(str(url)), threading.Event())) as packets:
+    with closing(sources.live(Source(url=str(url)), threading.Event())) as packets:
         next(packet for _, packet in packets if packet.time >= seconds)
     return time.monotonic() - started
 

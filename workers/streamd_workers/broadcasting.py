@@ -12,11 +12,12 @@ import av
 
 from streamd.store.connection import RedisError
 from streamd.store.mail import Message
-from streamd_workers.decoding import Decoder
+from streamd_workers.crashes import blaming
+from streamd_workers.decoding import Decoder, shown_size
 from streamd_workers.reading import Reader
 from streamd_workers.remuxing import BROWSER_CODECS, Remuxer
 from streamd_workers.ring import RING_SECONDS, Packet, Position, Ring
-from streamd_workers.sampling import Sampler
+from streamd_workers.sources import Bookmark
 from streamd_workers.stills import jpeg
 
 LAPSE = 6.0
@@ -26,7 +27,8 @@ VIDEO_INTERVAL = 0.1
 JPEG_INTERVAL = 0.2
 JPEG_WIDTH = 1280
 
-_BURSTY_SCHEMES = {"http", "https"}  # HLS brings a segment at a time.
+_LATENESS = 1.0  # Seconds by which a segment is often late.
+_HELD_BACK = 0.5  # A segment's last pictures come out of the demuxer only with the next.
 
 
 class Playout:
@@ -34,9 +36,9 @@ class Playout:
 
     _SPEED = 1.05  # Uses up the delay that a late burst has left behind.
 
-    def __init__(self, source: Ring) -> None:
+    def __init__(self, source: Ring, start: Position | None = None) -> None:
         self._source, self._played = source, Ring(source.track)
-        self._taken: Position | None = None
+        self._taken = start
         self._waiting: deque[Packet] = deque()
         self._reached, self._asked_at = -math.inf, 0.0
 
@@ -59,10 +61,11 @@ class Broadcast:
         self, reader: Reader, as_jpeg: bool, decoders: Executor, send: Callable[[Message], bool]
     ) -> None:
         self._reader, self._as_jpeg, self._decoders, self._send = reader, as_jpeg, decoders, send
-        self._bursty = reader.stream.url.scheme in _BURSTY_SCHEMES
         self._stop = threading.Event()
         self.renew()
-        self._thread = threading.Thread(target=self._run, name="broadcast", daemon=True)
+        self._thread = threading.Thread(
+            target=blaming, args=[reader.stream.name, self._run], name="broadcast", daemon=True
+        )
         self._thread.start()
 
     @property
@@ -78,51 +81,74 @@ class Broadcast:
 
     def _run(self) -> None:
         with suppress(RedisError):  # The server notices the silence.
-            if sampler := self._reader.sampler:
-                all(map(self._send, self._messages(sampler)))
+            if ring := self._reader.ring:
+                all(map(self._send, self._messages(ring)))
             self._send({"error": "the stream is not live"})
 
-    def _messages(self, sampler: Sampler) -> Iterator[Message]:
-        if not self._as_jpeg and sampler.ring.track.codec in BROWSER_CODECS:
+    def _messages(self, ring: Ring) -> Iterator[Message]:
+        if not self._as_jpeg and ring.track.codec in BROWSER_CODECS:
             with suppress(av.FFmpegError):  # What MP4 cannot hold can still be shown as JPEG.
-                yield from self._video(sampler)
+                yield from self._video(ring)
                 return
-        yield from self._pictures(sampler)
+        yield from self._pictures(ring)
 
-    def _video(self, sampler: Sampler) -> Iterator[Message]:
-        ring = sampler.ring
+    def _video(self, ring: Ring) -> Iterator[Message]:
+        bookmark = self._reader.bookmark
+        bursty = bookmark.segment_seconds > 0
         with closing(Remuxer(ring.track)) as remuxer:
-            facts = {"mime": remuxer.mime, "rotation": ring.track.rotation, "bursty": self._bursty}
-            yield {"start": _start(sampler, "mp4") | facts, "header": remuxer.header}
-            sent: Position | None = None
-            for _ in self._ticks(sampler, VIDEO_INTERVAL):
+            facts = {"mime": remuxer.mime, "rotation": ring.track.rotation, "bursty": bursty}
+            yield {"start": self._start(ring, "mp4") | facts, "header": remuxer.header}
+            sent, joinable_at = starting_place(ring, bookmark), None
+            for _ in self._ticks(ring, VIDEO_INTERVAL):
                 packets, sent = ring.since(sent)
                 for chunk in remuxer.add(packets):
-                    yield {"data": chunk.data, "keyframe": chunk.keyframe}
+                    # Later viewers too must start with a whole segment in hand.
+                    joinable = chunk.keyframe and not (
+                        bursty and joinable_at == bookmark.segment_at
+                    )
+                    joinable_at = bookmark.segment_at if joinable else joinable_at
+                    yield {"data": chunk.data, "keyframe": joinable}
 
-    def _pictures(self, sampler: Sampler) -> Iterator[Message]:
-        decoder, shown = Decoder(), None
+    def _pictures(self, ring: Ring) -> Iterator[Message]:
+        decoder, shown, bookmark = Decoder(), None, self._reader.bookmark
 
         def picture_at(position: Position) -> bytes | None:
             picture = decoder.picture_at(position)
             return jpeg(picture, JPEG_WIDTH) if picture else None
 
-        yield {"start": _start(sampler, "jpeg"), "header": b""}
-        playout = Playout(sampler.ring) if self._bursty else None
-        for _ in self._ticks(sampler, JPEG_INTERVAL):
-            newest = playout.due(time.monotonic()) if playout else sampler.ring.newest
+        yield {"start": self._start(ring, "jpeg"), "header": b""}
+        playout = (
+            Playout(ring, starting_place(ring, bookmark)) if bookmark.segment_seconds else None
+        )
+        for _ in self._ticks(ring, JPEG_INTERVAL):
+            newest = playout.due(time.monotonic()) if playout else ring.newest
             if newest and newest is not shown:
-                shown = newest
-                if data := self._decoders.submit(picture_at, newest).result():
+                shown, name = newest, self._reader.stream.name
+                if data := self._decoders.submit(blaming, name, picture_at, newest).result():
                     yield {"data": data, "keyframe": True}
 
-    def _ticks(self, sampler: Sampler, interval: float) -> Iterator[None]:
-        while self._reader.sampler is sampler and time.monotonic() < self._until:
+    def _ticks(self, ring: Ring, interval: float) -> Iterator[None]:
+        while self._reader.ring is ring and time.monotonic() < self._until:
             yield
             if self._stop.wait(interval):
                 return
 
+    def _start(self, ring: Ring, kind: str) -> Message:
+        sampler, track = self._reader.sampler, ring.track
+        if sampler and sampler.ring is ring:
+            width, height = sampler.shown_size
+        else:
+            width, height = shown_size(track, track.pixel_aspect, track.rotation)
+        return {"type": "start", "format": kind, "width": width, "height": height}
 
-def _start(sampler: Sampler, kind: str) -> Message:
-    width, height = sampler.shown_size
-    return {"type": "start", "format": kind, "width": width, "height": height}
+
+def starting_place(ring: Ring, bookmark: Bookmark) -> Position | None:
+    """Just before the keyframe from which there is enough to last until the next segment."""
+    if not (bookmark.segment_seconds and (newest := ring.newest)):
+        return None
+    due_in = bookmark.segment_at + bookmark.segment_seconds - time.monotonic()
+    needed = min(due_in + _LATENESS, bookmark.segment_seconds - _HELD_BACK)
+    latest = newest.packet.decode_time - needed
+    groups = [group for group in ring.groups if group.packets[0].keyframe]
+    early = [group for group in groups if group.packets[0].decode_time <= latest]
+    return Position(early[-1] if early else groups[0], -1) if groups else None

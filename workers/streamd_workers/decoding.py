@@ -19,6 +19,11 @@ _BT709 = 1
 _UNSCALABLE_COLOURS = {3, 8, *range(10, 18)}  # FFmpeg refuses these. A tint beats no picture.
 
 
+def shown_size(coded: av.VideoFrame | Track, pixel_aspect: float, rotation: int) -> tuple[int, int]:
+    size = max(1, round(coded.width * pixel_aspect)), coded.height
+    return size[::-1] if round(rotation / 90) % 2 else size
+
+
 @dataclass(frozen=True)
 class Picture:
     frame: av.VideoFrame
@@ -28,8 +33,7 @@ class Picture:
     @property
     def shown_size(self) -> tuple[int, int]:
         """Width and height, upright and with square pixels."""
-        size = max(1, round(self.frame.width * self.track.pixel_aspect)), self.frame.height
-        return size[::-1] if self._quarter_turns % 2 else size
+        return shown_size(self.frame, self.track.pixel_aspect, 90 * self._quarter_turns)
 
     def pixels(self, width: int, height: int, layout: str = "rgb24") -> Pixels:
         """Upright, and stretched to this size."""

@@ -2,8 +2,8 @@
 
 import io
 import itertools
-import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import av
@@ -21,9 +21,8 @@ LONGEST_SIDE = 8192
 LONGEST_LIVE_STEP = 10.0
 LONGEST_RECORDED_STEP = 600.0
 
-_UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe"}  # FFmpeg invents 25 a second for these.
-# In these, a read that discards the audio would never return once the video stops.
-_ENDLESS_FORMATS = {"flv", "live_flv", "mpegts"}
+_UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe"}  # FFmpeg invents their rate.
+_LENDING_FORMATS = {"v4l2"}  # Their packets are a device's few buffers, and go when it is closed.
 _ROTATING_FORMATS = {"mov", "matroska"}
 _PACKETS_TO_FIRST_PICTURE = 64
 
@@ -31,19 +30,30 @@ _PACKETS_TO_FIRST_PICTURE = 64
 class SourceError(StreamdError):
     """A source gives no video. The text names the cause, and never holds the URL."""
 
+    shortest_retry = 0.0
+    """Seconds."""
+
+
+class FormatChangedError(SourceError):
+    """What follows can be decoded only by opening the source again."""
+
 
 class Demuxer:
-    def __init__(self, container: InputContainer) -> None:
+    def __init__(self, container: InputContainer, rotate: int = 0) -> None:
+        """`rotate` is in degrees clockwise, on top of what the container asks for."""
         self._container = container
+        self._formats = set(container.format.name.split(","))
         self._stream = stream = _video_stream(container)
         context = stream.codec_context
         if max(context.width, context.height) > LONGEST_SIDE:
             raise SourceError(f"the picture is larger than {LONGEST_SIDE} pixels a side")
-        if container.format.name not in _ENDLESS_FORMATS:
-            for other in container.streams:
-                if other is not stream:  # Keeps HLS from fetching renditions that nobody reads.
-                    other.discard = Discard.all
+        for other in container.streams:
+            if other is not stream:
+                other.discard = Discard.all
         self._raw: Iterator[av.Packet[Any]] = container.demux()
+        if self._formats & _LENDING_FORMATS:
+            self._raw = map(_copied, self._raw)
+        rotation = (self._rotation() - rotate) % 360
         self.track = Track(
             codec=context.codec.canonical_name,
             decoder=context.name,
@@ -51,39 +61,35 @@ class Demuxer:
             width=context.width,
             height=context.height,
             pixel_format=context.pix_fmt,
-            template=av.open(io.BytesIO(), "w", "null").add_stream_from_template(
-                stream, opaque=True
-            ),
+            template=_template(stream, rotation if rotate else None),
             pixel_aspect=float(stream.sample_aspect_ratio or 1),
-            rotation=self._rotation(),
+            rotation=rotation,
         )
+
+    def close(self) -> None:
+        """Lets go of the last packet, which must not outlive its container."""
+        self._raw = iter(())
 
     @property
     def is_recording(self) -> bool:
         return bool(self._container.duration) and "flv" not in self._container.format.name
 
     def packets(
-        self, timeline: Timeline, clock: Callable[[], float] | None, patience: float = math.inf
+        self, timeline: Timeline, lap: Callable[[], float] | None = None
     ) -> Iterator[Packet]:
-        """A live source has a `clock`, which stands in where its timestamps fail.
-
-        It ends when only other packets, such as audio, have come for `patience` seconds.
-        """
+        """`lap` gives the seconds since its last call, which stand in where timestamps fail."""
         stream = self._stream
-        untimed = clock is not None and self._container.format.name in _UNTIMED_FORMATS
+        untimed = lap is not None and bool(self._formats & _UNTIMED_FORMATS)
         unit, per_second = float(stream.time_base or 0), CLOCK.denominator
         step = 1 / float(stream.guessed_rate) if stream.guessed_rate else NOMINAL_STEP
-        arrived = clock() if clock else 0.0
-        for raw in self._raw:
+        # Not `for`, which would keep hold of what `close` lets go.
+        while (raw := next(self._raw, None)) is not None:
             if raw.stream is not stream or not (size := raw.size):
-                if clock and clock() - arrived > patience:
-                    return
                 continue
             if self._has_new_header(raw):
-                raise SourceError("the video's format has changed")
-            if clock:
-                previous, arrived = arrived, clock()
-                step = arrived - previous
+                raise FormatChangedError("the video's format has changed")
+            if lap:
+                step = lap()
             dts, pts = (None, None) if untimed else (raw.dts, raw.pts)
             decoded, shown = timeline.place(
                 None if dts is None else dts * unit, None if pts is None else pts * unit, step
@@ -101,7 +107,7 @@ class Demuxer:
 
     def _rotation(self) -> int:
         """PyAV reports a container's rotation only on a picture that it has decoded."""
-        if _ROTATING_FORMATS.isdisjoint(self._container.format.name.split(",")):
+        if not self._formats & _ROTATING_FORMATS:
             return 0
         context = self._stream.codec_context
         context.thread_count = 1
@@ -118,6 +124,31 @@ class Demuxer:
         context.flush_buffers()
         self._raw = itertools.chain(read, self._raw)
         return frames[0].rotation if frames else 0
+
+
+def _template(stream: VideoStream, rotation: int | None) -> VideoStream:
+    """A muxer copies only the codec's parameters, so what the container says is put there too."""
+    container = av.open(io.BytesIO(), "w", "null")
+    template = container.add_stream_from_template(stream, opaque=True)
+    aspect = stream.sample_aspect_ratio
+    if rotation is not None or aspect not in (None, 1, stream.codec_context.sample_aspect_ratio):
+        if aspect:
+            template.codec_context.sample_aspect_ratio = aspect
+        if rotation is not None:
+            template.set_display_rotation(rotation)
+        with suppress(av.FFmpegError):  # It is written in before a size not yet known is refused.
+            container.start_encoding()
+    return template
+
+
+def _copied(raw: "av.Packet[Any]") -> "av.Packet[Any]":
+    if not raw.size:
+        return raw
+    copy: av.Packet[Any] = av.Packet(raw.size)
+    copy.update(raw)
+    copy.stream, copy.is_keyframe = raw.stream, raw.is_keyframe
+    copy.dts, copy.pts = raw.dts, raw.pts
+    return copy
 
 
 def _video_stream(container: InputContainer) -> VideoStream:

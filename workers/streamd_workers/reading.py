@@ -1,29 +1,23 @@
-"""Hold one stream's connection, say how it is doing, and reconnect. The one place that retries."""
+"""Hold one stream's connection, have its pictures looked at, and say how it is doing."""
 
 import logging
-import random
 import threading
 import time
-import traceback
 from contextlib import closing
-from pathlib import Path
 
 from streamd.records.streams import State, Status, Stream
 from streamd.store.connection import RedisError
 from streamd_workers import sources
+from streamd_workers.crashes import blaming
 from streamd_workers.demuxing import SourceError
 from streamd_workers.looking import Looker
 from streamd_workers.meter import Meter
 from streamd_workers.planning import KEYFRAME_PATIENCE, LOOK_INTERVAL
-from streamd_workers.ring import Ring
+from streamd_workers.retrying import keep_reading
+from streamd_workers.ring import Ring, Track
 from streamd_workers.sampling import Sampler
+from streamd_workers.viewing import MainStream
 from streamd_workers.workshop import Workshop
-
-FIRST_RETRY = 1.0
-LONGEST_RETRY = 15.0
-
-STEADY = 30.0
-"""Seconds of connection after which the back-off starts afresh."""
 
 LONGEST_WITHOUT_PICTURE = 45.0
 """Longer than the 30 s that some cameras leave between keyframes."""
@@ -44,7 +38,11 @@ class Reader:
         self._looker: Looker | None = None
         self._told: tuple[State, str | None] | None = None
         self._reported_at = 0.0
-        self._thread = threading.Thread(target=self._run, name=f"read {stream.name}", daemon=True)
+        self._bookmark = sources.Bookmark()
+        self._main = MainStream(stream, self._stop) if stream.substream else None
+        self._thread = threading.Thread(
+            target=blaming, args=[stream.name, self._run], name=f"read {stream.name}", daemon=True
+        )
         self._thread.start()
 
     @property
@@ -54,7 +52,14 @@ class Reader:
     @property
     def ring(self) -> Ring | None:
         """The packets that people watch, and that clips are cut from."""
+        if self._main and (ring := self._main.ring):
+            return ring
         return sampler.ring if (sampler := self.sampler) else None
+
+    @property
+    def bookmark(self) -> sources.Bookmark:
+        """That of the source which fills `ring`."""
+        return self._main.bookmark if self._main and self._main.ring else self._bookmark
 
     def attend(self, closer_look: bool) -> None:
         """The stream matters just now: it is near a rule's mark, or somebody is watching it."""
@@ -70,56 +75,49 @@ class Reader:
             looker.stop()
 
     def join(self, seconds: float) -> None:
-        self._thread.join(max(0.0, seconds))
+        deadline = time.monotonic() + seconds
+        for thread in [self._thread, *([self._main.thread] if self._main else [])]:
+            thread.join(max(0.0, deadline - time.monotonic()))
 
     def _run(self) -> None:
         self._report("connecting", "opening the source")
-        delay = FIRST_RETRY
-        while not self._stop.is_set():
-            started = time.monotonic()
-            try:
-                self._read()
-            except SourceError as error:
-                self._report("down", str(error))
-            except RedisError:
-                self._report("down", "Redis cannot be reached")
-            except Exception as error:  # noqa: BLE001 (its text or its cause may hold the URL)
-                place = traceback.extract_tb(error.__traceback__)[-1]
-                where = f"{Path(place.filename).name}:{place.lineno}"
-                self._report("down", f"streamd failed on it: {type(error).__name__} at {where}")
-            if time.monotonic() - started > STEADY:
-                delay = FIRST_RETRY
-            self._stop.wait(delay * random.uniform(0.8, 1.0))
-            delay = min(LONGEST_RETRY, 2 * delay)
+        prefix = "its substream: " if self._main else ""
+        keep_reading(self._read, lambda reason: self._report("down", prefix + reason), self._stop)
 
     def _read(self) -> None:
-        workshop, looker = self._workshop, None
+        self._bookmark.was_seen = bool(self._workshop.holdings.recall(self.stream.name))
+        looker = None
         try:
-            with closing(sources.live(self.stream.url, self._stop)) as packets:
+            with closing(sources.live(self.stream.scored, self._stop, self._bookmark)) as packets:
                 for track, packet in packets:
                     if looker is None:
-                        self.sampler = Sampler(
-                            track, workshop.picture_size, workshop.pipeline.budget
-                        )
-                        looker = self._looker = Looker(
-                            self.stream.name, self.sampler, workshop, self._meter, self._on_sample
-                        )
                         self._report("connecting", "waiting for the first keyframe")
-                    elif (
-                        track is not looker.sampler.ring.track
-                        and track != looker.sampler.ring.track
-                    ):
-                        raise SourceError("the file was replaced while it played")
+                        looker = self._start_looking(track)
+                    elif track is not (known := looker.sampler.ring.track) and track != known:
+                        looker = self._start_looking(track)
                     if look := looker.sampler.push(packet):
                         looker.check()
                         if looker.seconds_without_picture > LONGEST_WITHOUT_PICTURE:
                             raise SourceError("video arrives, but no picture in it can be decoded")
+                        looker.sampler.zones = self.stream.zones
                         looker.add(look)
         finally:
-            self.sampler = self._looker = None
-            if looker:
-                looker.stop()
-                looker.join()
+            self._stop_looking()
+
+    def _start_looking(self, track: Track) -> Looker:
+        self._stop_looking()
+        workshop = self._workshop
+        self.sampler = Sampler(track, workshop.picture_size, workshop.pipeline.budget)
+        self._looker = Looker(
+            self.stream.name, self.sampler, workshop, self._meter, self._on_sample
+        )
+        return self._looker
+
+    def _stop_looking(self) -> None:
+        looker, self.sampler, self._looker = self._looker, None, None
+        if looker:
+            looker.stop()
+            looker.join()
 
     def _on_sample(self) -> None:
         if self._told != ("live", None) or time.monotonic() - self._reported_at > _STATUS_INTERVAL:
@@ -152,3 +150,5 @@ class Reader:
                     "decoded too. Set the camera's I-frame interval (GOP) to 2 s or less, and turn "
                     "off H.264+ or Smart Codec."
                 )
+        if self._main and (fault := self._main.fault):
+            status.advice = f"The substream is shown too, as the main stream is down: {fault}."

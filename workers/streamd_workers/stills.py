@@ -6,8 +6,8 @@ from contextlib import closing
 
 import cv2
 
+from streamd.records.streams import Source
 from streamd.store.mail import Message
-from streamd.urls import SourceUrl
 from streamd_workers import sources
 from streamd_workers.decoding import Decoder, Picture
 from streamd_workers.demuxing import SourceError
@@ -25,13 +25,14 @@ def jpeg(picture: Picture, widest: int) -> bytes:
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
 
 
-def try_source(url: SourceUrl) -> Message:
+def try_source(source: Source) -> Message:
     """Connect once, for a first picture or the reason that there is none."""
-    ring, decoder, deadline = None, Decoder(), time.monotonic() + _TRIAL_SECONDS
+    ring, decoder, deadline = None, Decoder(), 0.0
     try:
-        with closing(sources.live(url, threading.Event())) as packets:
+        with closing(sources.live(source, threading.Event())) as packets:
             for track, packet in packets:
-                ring = ring or Ring(track)
+                if ring is None:
+                    ring, deadline = Ring(track), time.monotonic() + _TRIAL_SECONDS
                 if picture := decoder.picture_at(ring.append(packet)):
                     width, height = picture.shown_size
                     still = jpeg(picture, _TRIAL_WIDTH)

@@ -14,7 +14,7 @@ from streamd.server.admission import admit_url
 from streamd.server.services import Given, Services
 
 _STILL_SECONDS = 10.0
-_TRIAL_SECONDS = 30.0
+_TRIAL_SECONDS = 45.0
 
 router = APIRouter(tags=["media"])
 
@@ -62,7 +62,9 @@ async def try_source(services: Given, trial: Trial) -> TrialResult:
     url = trial.url
     if trial.stream:
         url = url.unmasked_from((await services.catalog.streams.get(trial.stream)).url)
-    request = {"op": "try", "url": admit_url(url, services.setup.media_dirs).reveal()}
+    source = trial.model_dump(include={"rotate", "verify_tls"})
+    source["url"] = admit_url(url, services.setup.media_dirs).reveal()
+    request = {"op": "try", "source": source}
     if not (workers := await services.catalog.workers()):
         raise UnavailableError("no worker is running yet")
     idlest = min(workers.values(), key=lambda worker: worker.streams)
