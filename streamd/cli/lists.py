@@ -1,33 +1,122 @@
 """The commands for lists of streams."""
 
-from typing import Annotated
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
 
 from streamd.cli.output import JsonOption, emit, note, say
 from streamd.cli.streams import NewTags
 from streamd.client import Client
+from streamd.errors import InvalidError
 from streamd.text import decode
+
+_LARGEST_FILE = 16 * 2**20
 
 
 def import_list(
     file: Annotated[
-        typer.FileBinaryRead, typer.Argument(help="M3U, or one URL a line. - is stdin.")
+        typer.FileBinaryRead,
+        typer.Argument(help="M3U, CSV, a Frigate or go2rtc config, or one URL a line. - is stdin."),
     ],
     tags: NewTags = None,
+    format: Annotated[
+        Literal["m3u", "csv", "frigate", "go2rtc"] | None,
+        typer.Option(help="Default: told from the text."),
+    ] = None,
+    variables: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--variable",
+            metavar="NAME[=VALUE]",
+            help="Fills a config's placeholder; with no value, from the environment. May be "
+            "repeated. FRIGATE_* variables are taken unasked.",
+        ),
+    ] = None,
+    restream: Annotated[
+        str | None,
+        typer.Option(metavar="HOST", help="Read from the go2rtc there, not from the cameras."),
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Check it, and add nothing.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """Register every stream of a list. A bad line is named, and the rest go in.
 
-    Example: streamd import channels.m3u --tag tv
+    Example: streamd import cameras.csv --tag outside
     """
-    body = {"text": decode(file.read(), file.name), "tags": tags or []}
+    if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
+        raise InvalidError(f"{file.name} is larger than {_LARGEST_FILE >> 20} MB")
+    text = decode(data, file.name)
+    named = [name for name in re.findall(r"\{(FRIGATE_\w+)\}", text) if name in os.environ]
+    body = {
+        "text": text,
+        "tags": tags or [],
+        "format": format,
+        "variables": dict(map(_variable, [*named, *(variables or [])])),
+        "restream": restream,
+        "dry_run": dry_run,
+    }
     result = Client().request("POST", "streams", "import", body=body)
     if as_json:
         emit(result)
     else:
-        say(f"Added {len(result['added'])} streams.")
+        added = _counted(len(result["added"]))
+        say(
+            "\n  ".join([f"Would add {added}.", *result["added"]]) if dry_run else f"Added {added}."
+        )
+        for remark in result["notes"]:
+            note(f"Note: {remark}")
         for refusal in result["refused"]:
             note(f"Line {refusal['line']}: {refusal['error']}")
     if result["refused"]:
         raise typer.Exit(1)
+
+
+def export_list(
+    file: Annotated[Path | None, typer.Argument(help="Default: standard output.")] = None,
+    format: Annotated[
+        Literal["csv", "m3u"] | None, typer.Option(help="Default: by the file's name, or csv.")
+    ] = None,
+    secrets: Annotated[
+        bool, typer.Option("--secrets", help="Write passwords out. Needs the role admin.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Write the streams as a list that `streamd import` reads.
+
+    Example: streamd export cameras.csv --secrets
+    """
+    by_name = "m3u" if file and file.suffix.lower() in (".m3u", ".m3u8") else "csv"
+    result = Client().request("GET", "export", format=format or by_name, secrets=secrets)
+    if file and str(file) != "-":
+        _save(file, result["text"].encode(), secrets)
+        emit(result) if as_json else say(f"Wrote {_counted(result['streams'])} to {file}.")
+    else:
+        emit(result) if as_json else sys.stdout.buffer.write(result["text"].encode())
+    if result["masked"] and not as_json:
+        note(f"The secrets of {_counted(result['masked'])} are masked: --secrets writes them out.")
+
+
+def _variable(given: str) -> tuple[str, str]:
+    name, has_value, value = given.partition("=")
+    if not has_value and name not in os.environ:
+        raise InvalidError(f"the environment has no {name}: set it, or give {name}=VALUE")
+    return name, value if has_value else os.environ[name]
+
+
+def _save(path: Path, data: bytes, privately: bool) -> None:
+    try:
+        if privately:
+            path.touch(0o600)
+            if path.is_file():
+                path.chmod(0o600)
+        path.write_bytes(data)
+    except OSError as error:
+        raise InvalidError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _counted(streams: int) -> str:
+    return f"{streams} stream{'' if streams == 1 else 's'}"

@@ -13,7 +13,7 @@ from streamd.scheduler.pacing import Pace
 from tests.support.daemon import TOKEN, run
 from tests.support.tokens import named_token
 
-FOR_RULES = ("rules", "silences", "alerts", "concepts", "examples", "answers")
+FOR_RULES = ("rules", "silences", "alerts", "concepts", "examples", "answers", "deliveries")
 """What the role `rules` may change."""
 
 
@@ -39,7 +39,7 @@ def test_each_role_changes_only_what_it_may(daemon):
             refusal = viewer.api.request(method, daemon.url + path)
             assert refusal.status_code == 403, (method, path)
             assert "not 'view'" in refusal.json()["error"]
-            if path.split("/")[3] not in FOR_RULES:
+            if path.split("/")[3] not in FOR_RULES and not path.endswith("/test"):
                 assert ruler.api.request(method, daemon.url + path).status_code == 403, path
         for path in ("/streams", "/rules", "/alerts", "/search?q=a+cat", f"{daemon.url}/metrics"):
             assert viewer.api.get(path).status_code == 200

@@ -138,7 +138,7 @@ def nginx(folder, daemon):
     location = LOCATION.read_text().replace("127.0.0.1:8470", f"127.0.0.1:{daemon.port}")
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     (folder / "nginx.conf").write_text(f"""
-        daemon off; master_process off; pid {folder}/pid; events {{}}
+        user root root; daemon off; master_process off; pid {folder}/pid; events {{}}
         http {{
             access_log off; {"".join(f"{kind}_temp_path {folder};" for kind in kinds)}
             server {{

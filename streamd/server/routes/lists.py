@@ -1,58 +1,75 @@
 """Lists of streams, in and out."""
 
+import asyncio
+from typing import Literal
+
 from fastapi import APIRouter
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from streamd.errors import ConflictError, InvalidError
-from streamd.records.base import MOST_STREAMS, Record, Tags
-from streamd.records.streams import NewStream
-from streamd.server import playlists
-from streamd.server.admission import admit, unused_name
+from streamd.lists import m3u, table
+from streamd.lists.importing import LARGEST_LIST, Import, Refusal, judge, read
+from streamd.records.base import REVEAL, Record
+from streamd.records.streams import Stream
+from streamd.server.roles import Role, require
+from streamd.server.safeguards import body_limit
 from streamd.server.services import Given
-from streamd.validation import describe
+
+_WRITERS = {"csv": table.write, "m3u": m3u.write}
 
 router = APIRouter(tags=["streams"])
-
-
-class Playlist(Record):
-    text: str = Field(description="An M3U playlist, or one URL a line")
-    tags: Tags = Field([])
-
-
-class Refusal(Record):
-    line: int
-    error: str
 
 
 class Imported(Record):
     added: list[str]
     refused: list[Refusal]
+    notes: list[str]
+
+
+class Exported(Record):
+    text: str
+    streams: int
+    masked: int = Field(description="How many of them cannot be imported again as they stand")
 
 
 @router.post("/streams/import")
-async def import_streams(services: Given, playlist: Playlist) -> Imported:
+@body_limit(LARGEST_LIST)
+async def import_streams(services: Given, wanted: Import) -> Imported:
     """A bad line is named, and the rest go in."""
-    entries = list(playlists.entries(playlist.text))
-    if not 0 < len(entries) <= MOST_STREAMS:
-        raise InvalidError(f"the list must hold from 1 to {MOST_STREAMS:,} URLs")
+    listing = await asyncio.to_thread(read, wanted)
     stored = await services.catalog.streams.all()
-    names, by_url = {each.name for each in stored}, {each.url: each.name for each in stored}
-    result = Imported(added=[], refused=[])
-    for entry in entries:
+    verdicts = judge(listing, wanted.tags, stored, services.setup.media_dirs)
+    result = Imported(added=[], refused=[], notes=listing.notes)
+    for line, verdict in await asyncio.to_thread(lambda: list(verdicts)):
+        if isinstance(verdict, str):
+            result.refused.append(Refusal(line=line, error=verdict))
+            continue
         try:
-            tags = list(dict.fromkeys([*playlist.tags, *entry.tags]))
-            new = NewStream.model_validate({"name": entry.title, "url": entry.url, "tags": tags})
-            stream = admit(new, services.setup.media_dirs)
-            if stream.url in by_url:
-                raise ConflictError(f"this is the stream '{by_url[stream.url]}' already")
-            stream.name = unused_name(stream.name, names)
-            await services.catalog.streams.put(stream, "new")
-        except ValidationError as error:
-            result.refused.append(Refusal(line=entry.line, error=describe(error.errors())))
+            if not wanted.dry_run:
+                await services.catalog.streams.put(verdict, "new")
+            result.added.append(verdict.name)
         except (InvalidError, ConflictError) as error:
-            result.refused.append(Refusal(line=entry.line, error=str(error)))
-        else:
-            names.add(stream.name)
-            by_url[stream.url] = stream.name
-            result.added.append(stream.name)
+            result.refused.append(Refusal(line=line, error=str(error)))
     return result
+
+
+@router.get("/export")
+async def export_streams(
+    services: Given, role: Role, format: Literal["csv", "m3u"] = "csv", secrets: bool = False
+) -> Exported:
+    """Every stream, as `POST /streams/import` reads it."""
+    if secrets:
+        require(role, "admin", "an export with secrets")
+    return await asyncio.to_thread(_export, await services.catalog.streams.all(), format, secrets)
+
+
+def _export(streams: list[Stream], format: str, secrets: bool) -> Exported:
+    shown, revealed = (
+        [
+            stream.model_dump(exclude={"origin"}, exclude_defaults=True, context=context)
+            for stream in streams
+        ]
+        for context in (REVEAL if secrets else None, REVEAL)
+    )
+    masked = sum(one != other for one, other in zip(shown, revealed, strict=True))
+    return Exported(text=_WRITERS[format](shown), streams=len(streams), masked=masked)

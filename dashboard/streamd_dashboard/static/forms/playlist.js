@@ -1,8 +1,10 @@
-// Add many streams at once.
+// Add many streams at once, and save them as a list.
 
+import { get } from "../daemon/api.js";
 import { changeStreams } from "../daemon/fleet.js";
 import { fill, h } from "../lib/dom.js";
-import { commaList, count } from "../lib/format.js";
+import { capitalised, commaList, count } from "../lib/format.js";
+import { button } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
 import { field, openForm, textInput } from "./dialog.js";
 
@@ -12,22 +14,39 @@ export function openPlaylistForm() {
   const text = h("textarea", { rows: 7, required: true, spellcheck: "false", wrap: "off" });
   const tags = textInput();
   const report = h("div", { role: "status" });
-  const file = h("input", { type: "file", accept: ".m3u,.m3u8,.txt" });
+  const variables = h("textarea", { rows: 2, spellcheck: "false", wrap: "off" });
+  const restream = textInput("", { placeholder: "frigate.local" });
+  const file = h("input", { type: "file", accept: ".m3u,.m3u8,.txt,.csv,.tsv,.yml,.yaml,.json" });
   file.addEventListener("change", async () => {
-    if (file.files.length) text.value = await file.files[0].text();
+    if (file.files.length) text.value = decoded(await file.files[0].arrayBuffer());
   });
   openForm({
     title: "Add many streams",
     action: "Add all",
     build: () => [
-      field("URLs", text, "One a line, or the text of an M3U playlist."),
+      field("URLs", text, "One a line, or an M3U playlist, a CSV table, or a Frigate or go2rtc config."),
       field("Or choose a playlist file", file),
       field("Tags for all of them", tags),
+      h(
+        "details",
+        h("summary", "Frigate and go2rtc"),
+        h(
+          "div.pair",
+          field("Variables", variables, "For placeholders: NAME=VALUE, one a line."),
+          field("Restream", restream, "go2rtc's host, to read from it and not the cameras."),
+        ),
+      ),
       report,
     ],
     async submit() {
-      const playlist = { text: text.value, tags: commaList(tags.value) };
-      const { added, refused } = await changeStreams("POST", "streams/import", playlist);
+      const pairs = [...variables.value.matchAll(/^\s*(\w+)\s*=(.*)$/gm)];
+      const { added, refused, notes } = await changeStreams("POST", "streams/import", {
+        text: text.value,
+        tags: commaList(tags.value),
+        variables: Object.fromEntries(pairs.map(([, name, value]) => [name, value.trim()])),
+        restream: restream.value.trim() || null,
+      });
+      for (const note of notes) toast("warn", capitalised(note));
       const outcome = `Added ${count(added.length, "stream")}`;
       if (!refused.length) return void toast("good", outcome);
       const lines = refused
@@ -44,4 +63,41 @@ export function openPlaylistForm() {
       return false;
     },
   });
+}
+
+export const exportButton = () => button(null, "Export", openExportForm);
+
+function openExportForm() {
+  const format = h(
+    "select",
+    h("option", { value: "csv" }, "CSV, for a spreadsheet"),
+    h("option", { value: "m3u" }, "M3U, for a player"),
+  );
+  const secrets = h(
+    "select",
+    h("option", { value: "" }, "Masked"),
+    h("option", { value: "true" }, "Written out"),
+  );
+  const hint = "A stream whose password is masked cannot be imported again as it stands.";
+  openForm({
+    title: "Export the streams",
+    action: "Save",
+    build: () => [field("Format", format), h("div.needs-admin", field("Secrets", secrets, hint))],
+    async submit() {
+      const { text } = await get("export", { format: format.value, secrets: secrets.value });
+      const href = URL.createObjectURL(new Blob([text]));
+      h("a", { href, download: `streams.${format.value}` }).click();
+      URL.revokeObjectURL(href);
+    },
+  });
+}
+
+/** Windows and spreadsheets also save as UTF-16, and in the Western code page. */
+function decoded(bytes) {
+  const marked = { 0xff: "utf-16le", 0xfe: "utf-16be" }[new Uint8Array(bytes)[0]];
+  try {
+    return new TextDecoder(marked ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return new TextDecoder("windows-1252").decode(bytes);
+  }
 }

@@ -1,0 +1,1 @@
+"""Lists of streams, read from and written to other programs' formats."""

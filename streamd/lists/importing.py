@@ -1,0 +1,132 @@
+"""Tell a list's format, and decide which of its entries become streams."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from streamd.errors import ConflictError, InvalidError
+from streamd.lists import configs, m3u, table
+from streamd.lists.entries import Entry, Listing
+from streamd.records.base import MOST_STREAMS, Name, Record, Tags
+from streamd.records.streams import NewStream, Stream
+from streamd.server.admission import admit, tidy_name, unused_name
+from streamd.urls import MASK, SourceUrl
+from streamd.validation import describe
+
+LARGEST_LIST = 16 * 2**20
+MOST_LINES = 10 * MOST_STREAMS
+
+_NAME: TypeAdapter[str] = TypeAdapter(Name)
+
+
+class Import(Record):
+    text: str = Field(
+        description="M3U, CSV, a Frigate or go2rtc config, or one URL a line", repr=False
+    )
+    format: Literal["m3u", "csv", "frigate", "go2rtc"] | None = Field(
+        None, description="With none, it is told from the text"
+    )
+    tags: Tags = Field([])
+    variables: dict[Name, str] = Field({}, description="For a config's placeholders", repr=False)
+    restream: str | None = Field(
+        None,
+        pattern=r"^([A-Za-z0-9_.-]{1,253}|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?$",
+        description="The host of the go2rtc to read from, in place of the cameras",
+    )
+    dry_run: bool = False
+
+
+class Refusal(Record):
+    line: int
+    error: str
+
+
+def read(wanted: Import) -> Listing:
+    text = wanted.text
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise InvalidError(f"the list has more than {MOST_LINES:,} lines")
+    match wanted.format or _format_of(text):
+        case "m3u":
+            listing = m3u.read(text)
+        case "csv":
+            listing = table.read(text)
+        case _:
+            listing = configs.read(text, wanted.variables, wanted.restream)
+    if not 0 < len(listing.entries) <= MOST_STREAMS:
+        raise InvalidError(f"the list must hold from 1 to {MOST_STREAMS:,} URLs")
+    return listing
+
+
+def _format_of(text: str) -> str:
+    if "#EXTINF" in text and text.lstrip("\ufeff \r\n").startswith("#"):
+        return "m3u"
+    return "csv" if table.is_table(text) else "frigate" if configs.is_config(text) else "m3u"
+
+
+def judge(
+    listing: Listing, tags: list[str], stored: Sequence[Stream], media_dirs: Sequence[Path]
+) -> Iterator[tuple[int, Stream | str]]:
+    """Each entry's line, with its stream under a free name or with what is wrong."""
+    names, before = {each.name for each in stored}, {each.url: each.name for each in stored}
+    masked = {(each.name, str(each.url)) for each in stored}
+    listed: dict[SourceUrl, list[str]] = {}
+    for entry in listing.entries:
+        try:
+            stream = admit(_new_stream(entry, tags), media_dirs)
+            if any(map(_is_masked, (stream.url, stream.substream))):
+                if (stream.name, str(stream.url)) in masked:
+                    raise ConflictError(f"this is the stream '{stream.name}' already")
+                raise InvalidError(
+                    f"type out each {MASK} in the URL, or export it with its secrets"
+                )
+            twins = listed.setdefault(stream.url, [])
+            repeated = twins and (stream.name in twins or not entry.may_share_url)
+            if twin := before.get(stream.url) or (repeated and twins[0]):
+                raise ConflictError(f"this is the stream '{twin}' already")
+        except ValidationError as error:
+            yield entry.line, _named(entry, describe(error.errors()))
+        except InvalidError as error:
+            yield entry.line, _named(entry, str(error))
+        except ConflictError as error:
+            yield entry.line, str(error)
+        else:
+            stream.name = unused_name(stream.name, names)
+            names.add(stream.name)
+            twins.append(stream.name)
+            yield entry.line, stream
+
+
+def _new_stream(entry: Entry, tags: list[str]) -> NewStream:
+    if entry.fault:
+        raise InvalidError(entry.fault)
+    fields = dict(entry.fields)
+    name = fields.pop("name", None)
+    if name and "://" not in str(name):  # Some programs give the URL as the title, login and all.
+        fields["name"] = _fit(name)
+    if isinstance(own := fields.get("tags", []), list):
+        fields["tags"] = list(dict.fromkeys([*tags, *map(_fit, own)]))
+    return NewStream.model_validate(fields)
+
+
+def _fit(name: object) -> str:
+    """Another program's name is mended, not refused."""
+    text = str(name)
+    return text if _is_name(text) else tidy_name(text.replace("\n", " "))
+
+
+def _is_name(value: object) -> bool:
+    try:
+        return _NAME.validate_python(value) == value
+    except ValidationError:
+        return False
+
+
+def _named(entry: Entry, fault: str) -> str:
+    name = entry.fields.get("name")
+    return f"'{name}': {fault}" if _is_name(name) else fault
+
+
+def _is_masked(url: SourceUrl | None) -> bool:
+    return url is not None and not url.path and MASK in url.username + url.password + url.rest

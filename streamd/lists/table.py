@@ -1,0 +1,163 @@
+"""CSV, as spreadsheets save it and may safely open it."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from pydantic import TypeAdapter
+
+from streamd.errors import InvalidError
+from streamd.lists.entries import Entry, Fields, Listing, lines_of
+
+_DELIMITERS = ",;\t|"
+_MOST_TITLE_LINES = 50
+_WRITTEN = {
+    **{"name": "", "url": "", "tags": "", "substream": ""},
+    **{"rotate": 0, "verify_tls": True, "history": True, "paused": False},
+}
+"""Each column, with what a stream that leaves it out has."""
+
+_HEADINGS = {
+    "name": "name title cameraname streamname camera channel",
+    "url": "url uri streamurl rtspurl mainurl mainstream link source address",
+    "tags": "tags tag groups group grouptitle",
+    "substream": "substream substreamurl suburl",
+    "rotate": "rotate rotation rotatedegrees",
+    "verify_tls": "verifytls",
+    "history": "history",
+    "paused": "paused disabled",
+    "enabled": "enabled active",
+    "username": "username user login",
+    "password": "password pass",
+}
+"""Where a table has several headings for one column, the first of these counts."""
+
+# Where the list separator is a semicolon, a spreadsheet starts a cell after one too.
+_FORMULA = r"""(?=['"\s]{0,64}[=+\-@])"""
+_BEFORE_FORMULA = re.compile(rf"(^|;){_FORMULA}")
+_DEFUSED = re.compile(rf"(^|;)'{_FORMULA}")
+_BETWEEN_TAGS = re.compile(r"[;,|\n]")
+_YES_OR_NO = TypeAdapter(bool)
+
+
+def is_table(text: str) -> bool:
+    return _header(lines_of(text)) is not None
+
+
+def read(text: str) -> Listing:
+    lines = lines_of(text)
+    if not (header := _header(lines)):
+        raise InvalidError("the table has no column 'url': put name,url,tags above its rows")
+    start, delimiter, headings = header
+    places = _places(headings, start)
+    entries = []
+    for line, cells in _records(lines, start, delimiter):
+        if cells is None:
+            entries.append(Entry(line, fault="a quote is opened and never closed"))
+        elif cells == headings or not any(cells) or (cells[0][:1] == "#" and not any(cells[1:])):
+            continue
+        elif any(cells[len(headings) :]):
+            advice = f"put quotes around a cell that holds {delimiter!r}"
+            entries.append(Entry(line, fault=f"it has more cells than the header: {advice}"))
+        else:
+            cells += [""] * len(headings)
+            given = {column: cells[place] for column, place in places.items() if cells[place]}
+            entries.append(_entry(line, given))
+    unused = [each[:64] for at, each in enumerate(headings) if each and at not in places.values()]
+    notes = [f"these columns were not used: {', '.join(unused[:20])}"] if unused else []
+    return Listing(entries, notes)
+
+
+def write(streams: Iterable[Fields]) -> str:
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(_WRITTEN)
+    for stream in streams:
+        row = _WRITTEN | stream | {"tags": _join_tags(stream.get("tags", []))}
+        writer.writerow(_cell(row[column]) for column in _WRITTEN)
+    text = file.getvalue()
+    return text if text.isascii() else f"\ufeff{text}"  # Excel reads UTF-8 only by this mark.
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return _BEFORE_FORMULA.sub(r"\1'", str(value))
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
+    """Its line, delimiter and cells. A title above it may look like one, but names less."""
+    best, most = None, 0
+    for index in range(min(len(lines), _MOST_TITLE_LINES)):
+        for delimiter in _DELIMITERS if "://" not in lines[index] else "":
+            _, cells = next(_records(lines[index : index + 1], 0, delimiter))
+            named = {_plain(cell) for cell in cells or () if not cell.endswith(":")}
+            found = [column for column, each in _HEADINGS.items() if named & {*each.split()}]
+            if cells and "url" in found and len(found) > most:
+                best, most = (index + 1, delimiter, cells), len(found)
+    return best
+
+
+def _plain(heading: str) -> str:
+    return "".join(filter(str.isalnum, heading.casefold()))
+
+
+def _places(headings: list[str], line: int) -> dict[str, int]:
+    plain, places = [_plain(heading) for heading in headings], {}
+    for column, names in _HEADINGS.items():
+        if name := next((each for each in names.split() if each in plain), None):
+            if plain.count(name) > 1:
+                raise InvalidError(f"line {line}: two columns are headed '{name}': delete one")
+            places[column] = plain.index(name)
+    return places
+
+
+def _records(
+    lines: list[str], start: int, delimiter: str
+) -> Iterator[tuple[int, list[str] | None]]:
+    """None stands for a line with an open quote, which must not swallow the lines after it."""
+    while start < len(lines):
+        following = (f"{lines[index]}\n" for index in range(start, len(lines)))
+        reader = csv.reader(following, delimiter=delimiter, skipinitialspace=True, strict=True)
+        cells, taken = None, 1
+        try:
+            cells, taken = next(reader), reader.line_num
+        except csv.Error:
+            with suppress(csv.Error):  # Spaces after a closing quote are harmless.
+                if lines[start].count('"') % 2 == 0:
+                    (cells,) = csv.reader(
+                        [lines[start]], delimiter=delimiter, skipinitialspace=True
+                    )
+        yield start + 1, cells and [cell.strip() for cell in cells]
+        start += taken
+
+
+def _entry(line: int, cells: dict[str, str]) -> Entry:
+    fields: Fields = {
+        column: cell if column in ("username", "password") else _DEFUSED.sub(r"\1", cell)
+        for column, cell in cells.items()
+    }
+    fields["tags"] = _split_tags(fields.get("tags", ""))
+    if "rotate" in fields:
+        fields["rotate"] = fields["rotate"].rstrip("° ").replace(",", ".").replace("\u2212", "-")
+    if enabled := fields.pop("enabled", None):
+        try:
+            fields.setdefault("paused", not _YES_OR_NO.validate_python(enabled))
+        except ValueError:
+            return Entry(line, fault="enabled: write yes or no")
+    return Entry(line, fields, may_share_url="name" in fields)
+
+
+def _join_tags(tags: list[str]) -> str:
+    plain = "; ".join(tags)
+    return plain if _split_tags(plain) == tags else json.dumps(tags, ensure_ascii=False)
+
+
+def _split_tags(cell: str) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        if cell.startswith('["'):
+            return [str(tag) for tag in json.loads(cell)]
+    return [tag.strip() for tag in _BETWEEN_TAGS.split(cell) if tag.strip()]
