@@ -11,6 +11,7 @@ from streamd.records.streams import Status, Stream
 from streamd.records.workers import WorkerInfo
 from streamd.store import keys
 from streamd.store.connection import Client
+from streamd.store.normality import Normalities
 from streamd.store.roster import ADD_EVENT, HOLDERS, number_of
 from streamd.store.wire import Report, pack_report, unpack_report, unpack_vector
 
@@ -88,6 +89,7 @@ class Holdings:
     def __init__(self, client: Client, worker: str, pipeline: Pipeline) -> None:
         self.worker = worker
         self._client = client
+        self.normalities = Normalities(client, pipeline.model)
         self._lease, self._number = keys.worker(worker), number_of(worker)
         self._pipeline = pipeline.model_dump_json()
         self._renew, self._publish, self._report, self._retire = map(

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from streamd.store import keys
 from streamd.store.alert_notes import SIGNING
 from streamd.store.connection import Client
+from streamd.store.history_notes import ERASED, ERASURES, WRITER
+from streamd.store.outbox import DELIVERIES, HEALTH
 from streamd.store.roster import CRASHES, HOLDERS
 
 _TRANSIENT = (
@@ -21,8 +23,11 @@ _TRANSIENT = (
     keys.memory("*"),
     keys.worker("*"),
     f"{keys.PREFIX}lease:*",  # In format 1.
-    f"{keys.PREFIX}deliveries:status",
-    f"{keys.PREFIX}deliveries:group:*",
+    HEALTH,
+    f"{DELIVERIES}:group:*",
+    f"{WRITER}*",
+    ERASURES,
+    ERASED,
 )
 """What running processes make again. Any other key is kept, so a new kind cannot be forgotten."""
 

@@ -38,12 +38,14 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
     except RedisError as error:
         raise UnavailableError(explain(error)) from None
 
+    gc.disable()  # Collecting while these load would add a second to every restart.
     # Only now, so that a wrong URL is told without the seconds that these take to import.
     from streamd.model.pictures import PictureEncoder
     from streamd_workers.worker import Worker
 
     encoder = PictureEncoder(pipeline.model, settings.data_dir, settings.device, threads=1)
     gc.freeze()  # Else every full collection walks all of torch, while sockets wait.
+    gc.enable()
     worker = Worker(client, pipeline, encoder, cores or usable_cores(), settings)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=worker.stop).start())

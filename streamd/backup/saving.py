@@ -1,0 +1,97 @@
+"""Make a backup, whether or not a daemon is running."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgpack
+
+from streamd.backup import archive
+from streamd.daemon import data_folder
+from streamd.daemon.private_redis import PrivateRedis
+from streamd.errors import ConflictError, InvalidError, UnavailableError
+from streamd.history import backup as history
+from streamd.settings import Settings
+from streamd.store import snapshot
+from streamd.store.connection import Client, RedisError, connect, explain
+from streamd.store.evidence import Evidence
+
+
+def file_stores(settings: Settings) -> dict[str, Evidence]:
+    """By their folders in a backup."""
+    return {
+        "evidence": Evidence.of(settings),
+        "models": Evidence(str(settings.data_dir / "models")),
+    }
+
+
+def pieces(settings: Settings, client: Client) -> Iterator[bytes]:
+    return archive.pack(_parts(settings, client), snapshot.counts(client))
+
+
+def pieces_at_rest(settings: Settings) -> Iterator[bytes]:
+    """For when there is no daemon to ask."""
+    if not settings.redis and not (settings.data_dir / "redis").is_dir():
+        raise InvalidError(
+            f"nothing is stored in {settings.data_dir}: pass the daemon's --data-dir, --config or "
+            "--redis"
+        )
+    with ExitStack() as stack:
+        is_ours = False
+        with suppress(ConflictError):  # Else its owner runs its Redis.
+            if not settings.redis:
+                stack.enter_context(data_folder.owned(settings.data_dir))
+                is_ours = True
+        yield from pieces(settings, stack.enter_context(store_of(settings, start=is_ours)))
+
+
+@contextmanager
+def store_of(settings: Settings, start: bool) -> Iterator[Client]:
+    """`start` runs the private Redis, if that is the one. The data folder must then be ours."""
+    with ExitStack() as stack:
+        if settings.redis:
+            url = settings.redis.get_secret_value()
+        else:
+            private = PrivateRedis(settings.data_dir)
+            stack.callback(private.stop)
+            if start:
+                private.start()
+            url = private.url
+        try:
+            yield stack.enter_context(closing(connect(url)))
+        except RedisError as error:
+            raise UnavailableError(explain(error)) from None
+
+
+def save(contents: Iterable[bytes], path: Path) -> dict[str, Any]:
+    """The manifest. The file is its owner's alone, and appears only once it has been checked."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".streamd-") as folder:
+            unfinished = Path(folder) / path.name
+            unfinished.touch(0o600)
+            with unfinished.open("wb") as file:
+                file.writelines(contents)
+                file.flush()
+                os.fsync(file.fileno())
+            with archive.opened(unfinished) as backup:
+                manifest = backup.manifest
+            unfinished.replace(path)
+    except OSError as error:
+        raise UnavailableError(
+            f"cannot make the backup {path}: {error.strerror or error}"
+        ) from None
+    return manifest
+
+
+def _parts(settings: Settings, client: Client) -> archive.Parts:
+    """The store goes first, so the files that it names are there, unless evicted meanwhile."""
+    yield archive.STORE, msgpack.packb(snapshot.read(client))
+    for folder, files in file_stores(settings).items():
+        for path in files.sizes():
+            if not path.endswith(".part") and (data := files.read(path)) is not None:
+                yield f"{folder}/{path}", data
+    for path, data in history.export(settings):
+        yield f"history/{path}", data

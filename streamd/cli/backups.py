@@ -1,0 +1,89 @@
+"""The commands that back everything up, and restore it."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from streamd.cli.options import Config, DataDir
+from streamd.cli.output import JsonOption, clock, emit, say
+from streamd.client import Client, discovery
+from streamd.errors import ConflictError
+
+if TYPE_CHECKING:
+    from streamd.settings import Settings
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A ZIP file.", dir_okay=False)]
+Redis = Annotated[
+    str | None, typer.Option(metavar="URL", help="The daemon's, if it has no private one.")
+]
+
+
+def backup(
+    file: File,
+    data_dir: DataDir = None,
+    config: Config = None,
+    redis: Redis = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="If FILE exists.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Save everything that is stored, running or not. The file holds your cameras' passwords.
+
+    Example: streamd backup streamd.zip
+    """
+    from streamd.backup import saving
+    from streamd.settings import load_settings
+
+    if file.exists() and not (overwrite and file.is_file()):
+        raise ConflictError(f"{file} exists already: choose another name, or pass --overwrite")
+    settings = load_settings(config, data_dir=data_dir, redis=redis)
+    is_remote = os.environ.get("STREAMD_URL") and not (data_dir or config or redis)
+    client = Client() if is_remote else _local_daemon(settings)
+    pieces = client.download("POST", "backup") if client else saving.pieces_at_rest(settings)
+    manifest = saving.save(pieces, file)
+    if as_json:
+        emit(manifest | {"file": str(file)})
+    else:
+        say(f"Saved {file} ({_contents(manifest)}). It holds passwords: keep it private.")
+
+
+def restore(
+    file: File,
+    data_dir: DataDir = None,
+    config: Config = None,
+    redis: Redis = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace what is stored, after backing that up.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Bring back a backup, here or on another machine, while streamd is stopped.
+
+    Example: streamd restore streamd.zip
+    """
+    from streamd.backup import restoring
+    from streamd.settings import load_settings
+
+    settings = load_settings(config, data_dir=data_dir, redis=redis)
+    result = restoring.restore(settings, file, replace)
+    if as_json:
+        emit(result)
+        return
+    say(f"Restored the backup of {clock(result['made_at'])} ({_contents(result)}).")
+    if result["replaced"]:
+        say(f"What was stored before is in {result['replaced']}.")
+
+
+def _local_daemon(settings: "Settings") -> Client | None:
+    """A running daemon knows best where it keeps things."""
+    given = settings.model_fields_set
+    daemons = [] if "redis" in given else discovery.running()
+    own = [each for each in daemons if each.data_dir == str(settings.data_dir)]
+    for daemon in own if own or "data_dir" in given else daemons:
+        return Client(daemon.url, daemon.token)
+    return None
+
+
+def _contents(manifest: dict[str, Any]) -> str:
+    return ", ".join(f"{noun}: {manifest[noun]:,}" for noun in ("streams", "rules", "alerts"))
