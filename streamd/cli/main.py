@@ -41,6 +41,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Streams": {
         "add": streams.add,
         "import": lists.import_list,
+        "export": lists.export_list,
         "ls": streams.ls,
         "edit": streams.edit,
         "rm": streams.rm,

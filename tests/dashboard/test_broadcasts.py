@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 
 from streamd.server.video import Broadcasts
-from streamd.urls import SourceUrl
 from streamd_workers import sources
 from streamd_workers.broadcasting import Broadcast, Playout
 from streamd_workers.remuxing import Remuxer
@@ -84,11 +83,16 @@ def test_the_worker_is_told_to_end_when_the_last_viewer_leaves():
 
 def test_a_broadcast_that_has_ended_sends_no_more_video(recording):
     sampler, packets = recording
-    stream = SimpleNamespace(url=SourceUrl.parse("rtsp://camera/porch"))
     sent = []
     for packet in packets[:15]:
         sampler.ring.append(packet)
-    reader = SimpleNamespace(sampler=sampler, stream=stream, attend=lambda closer_look: None)
+    reader = SimpleNamespace(
+        stream=SimpleNamespace(name="porch"),
+        sampler=sampler,
+        ring=sampler.ring,
+        bookmark=sources.Bookmark(),
+        attend=lambda closer_look: None,
+    )
     broadcast = Broadcast(reader, False, None, lambda message: sent.append(message) or True)
     wait_for(lambda: any("data" in message for message in sent))
     broadcast.stop()

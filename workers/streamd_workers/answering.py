@@ -7,9 +7,9 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
+from streamd.records.streams import Source
 from streamd.store.connection import RedisError
 from streamd.store.mail import Mail, Message
-from streamd.urls import SourceUrl
 from streamd_workers.broadcasting import Broadcast
 from streamd_workers.crashes import blaming
 from streamd_workers.encoding import MOST_REQUESTS, encode
@@ -65,9 +65,7 @@ class Answerer:
             case "thumbnail":
                 self._later(request, *self._stills, partial(self._thumbnail, request))
             case "try":
-                self._later(
-                    request, *self._trials, lambda: try_source(SourceUrl.parse(request["url"]))
-                )
+                self._later(request, *self._trials, lambda: try_source(Source(**request["source"])))
             case "encode":
                 self._later(request, *self._encodes, partial(encode, self._workshop, request))
             case "picture" | "clip" | "clip-part":

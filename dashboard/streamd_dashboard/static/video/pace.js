@@ -11,9 +11,10 @@ const JUMP_FROM = 1.5; // With more to make up than this, playing faster would t
 const FASTER = 1.15;
 const SLOWER = 0.9;
 
-// For how many seconds a late arrival is remembered, and for how many nothing is made up at first.
-const EVEN = { memory: 8, patience: 0 };
-const BURSTY = { memory: 60, patience: 15 };
+// For how many seconds a late arrival is remembered, for how many nothing is made up at first, and
+// for how many a reserve is built up: a first burst alone lasts only until the next is due.
+const EVEN = { memory: 8, patience: 0, saving: 0 };
+const BURSTY = { memory: 60, patience: 15, saving: 8 };
 
 export class Pace {
   #video;
@@ -43,7 +44,8 @@ export class Pace {
     const worst = Math.max(now() - edge, this.#arrivals[0]?.lag ?? -Infinity);
     const spare = now() - video.currentTime - worst - CUSHION;
     const mayHurry = now() - this.#startedAt >= this.#source.patience;
-    if (mayHurry && spare > JUMP_FROM) video.currentTime += spare;
+    if (now() - this.#startedAt < this.#source.saving) this.#setRate(SLOWER);
+    else if (mayHurry && spare > JUMP_FROM) video.currentTime += spare;
     else this.#setRate(mayHurry && spare > TOLERANCE ? FASTER : spare < -TOLERANCE ? SLOWER : 1);
   }
 
