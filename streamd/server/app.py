@@ -18,7 +18,7 @@ from streamd.server.access import Access
 from streamd.server.acknowledging import Acknowledging
 from streamd.server.guard import Guard, UnderPath
 from streamd.server.roles import by_default
-from streamd.server.routes import API, health, page, tokens
+from streamd.server.routes import API, evidence, health, page, tokens
 from streamd.server.safeguards import Safeguards
 from streamd.server.services import Services
 from streamd.store.connection import RedisError, explain
@@ -55,8 +55,8 @@ def make_app(services: Services) -> FastAPI:
     app.state.access = access = Access(setup.token, Tokens(services.redis), setup.settings)
     for module in (*API, tokens):
         app.include_router(module.router, prefix="/api/v1", dependencies=[Depends(by_default)])
-    app.include_router(health.router)
-    app.include_router(page.router)
+    for module in (health, page, evidence):
+        app.include_router(module.router)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     for fault in _FAULTS:
         app.add_exception_handler(fault, _answer_fault)

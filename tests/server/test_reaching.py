@@ -70,7 +70,7 @@ def test_the_local_command_line_finds_a_daemon_with_a_certificate(secure, monkey
     with pytest.raises(UnavailableError, match="certificate verify failed"):
         Client(secure.url, TOKEN).request("GET", "streams")  # As from another machine.
     monkeypatch.setenv("XDG_STATE_HOME", str(secure.folder / "state"))
-    assert next(Client().subscribe({"op": "zap", "query": "cat"}))["type"] == "switch"
+    assert next(iter(Client().zap("cat")))["stream"] is None
 
 
 def test_only_the_given_names_are_served_with_or_without_the_path(secure):
