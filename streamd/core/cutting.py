@@ -2,7 +2,7 @@
 
 import statistics
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from streamd.core.sample import Encoding, Sample
@@ -38,19 +38,18 @@ class Cut:
 
 
 class _Region:
-    def __init__(self, first: Sample, encoding: Encoding, scene_id: int) -> None:
-        now = first.shown_at
-        self.scene = Scene(scene_id, first.stream, now, now, encoding, first.region)
-        self._latest, self._latest_began, self._latest_shown = encoding, now, now
+    def __init__(self, first: Scene) -> None:
+        self.scene, self._latest = first, first.encoding
+        self._latest_began = self._latest_shown = first.started
         self._steps = deque([0.0], STEPS)
 
-    def see(self, sample: Sample) -> Cut | None:
+    def see(self, shown_at: float, encoding: Encoding | None) -> Cut | None:
         """An unchanged picture is judged again: what was a stir in a busy spell may have stayed."""
         scene, step = self.scene, 0.0
-        now = max(sample.shown_at, scene.ended)
-        if sample.encoding:
-            step = _distance(sample.encoding, self._latest)
-            self._latest, self._latest_shown = sample.encoding, sample.shown_at
+        now = max(shown_at, scene.ended)
+        if encoding:
+            step = _distance(encoding, self._latest)
+            self._latest, self._latest_shown = encoding, shown_at
             self._latest_began = now - min((now - scene.ended) / 2, _LONGEST_LEAD)
         usual = RESTLESSNESS * statistics.median(self._steps)
         self._steps.append(step)
@@ -61,10 +60,10 @@ class _Region:
         ):
             self.scene = replace(scene, id=scene.id + 1, started=began, ended=now, encoding=latest)
             return Cut(self.scene, self._latest_shown, replace(scene, ended=began))
-        encoding = scene.encoding
-        if latest.novelty > encoding.novelty:
-            encoding = replace(encoding, novelty=latest.novelty)
-        self.scene = replace(scene, ended=now, encoding=encoding)
+        kept = scene.encoding
+        if latest.novelty > kept.novelty:
+            kept = replace(kept, novelty=latest.novelty)
+        self.scene = replace(scene, ended=now, encoding=kept)
         return None
 
 
@@ -84,20 +83,20 @@ class Cutter:
     def continues_at(self, shown_at: float) -> bool:
         return -_CLOCK_SLACK <= shown_at - self.ended <= LONGEST_GAP
 
-    def see(self, look: Sequence[Sample]) -> tuple[list[Cut], list[Scene]]:
-        """Take the samples of one look. Gives the scenes that have begun, and those that ended."""
+    def see(self, sample: Sample) -> tuple[list[Cut], list[Scene]]:
+        """The scenes that have begun with this look, and those that have ended."""
         before, self._regions = self._regions, {}
-        cuts, now = [], max(look[0].shown_at, self.ended)
-        for sample in look:
-            if region := before.pop(sample.region, None):
-                if cut := region.see(sample):
+        cuts, at, now = [], sample.shown_at, max(sample.shown_at, self.ended)
+        for name, encoding in sample.regions.items():
+            if region := before.pop(name, None):
+                if cut := region.see(at, encoding):
                     cuts.append(cut)
-            elif sample.encoding:
-                region = _Region(sample, sample.encoding, self._first_id())
-                cuts.append(Cut(region.scene, sample.shown_at, None))
+            elif encoding:
+                region = _Region(Scene(self._first_id(), sample.stream, at, at, encoding, name))
+                cuts.append(Cut(region.scene, at, None))
             else:
                 continue
-            self._regions[sample.region] = region
+            self._regions[name] = region
         self.ended = now
         left = [replace(region.scene, ended=now) for region in before.values()]
         return cuts, [*(cut.closes for cut in cuts if cut.closes), *left]

@@ -1,7 +1,8 @@
 """History as a sequence of Parquet files, for `streamd backup` and `restore`. Both block."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count, pairwise
+from itertools import pairwise
+from typing import Any
 
 from streamd.settings import Settings
 
@@ -25,14 +26,14 @@ def export(settings: Settings) -> Iterator[tuple[str, bytes]]:
 
     database = connect(settings)
 
-    def read(name: str, columns: list[str] | None, where: Where = None) -> pa.Table:
-        for attempt in count(1):
-            try:
-                table = Table(database.open_table(name))
-                return table.read(columns or table.schema.names, where)
-            except (OSError, RuntimeError, ValueError):
-                if attempt == _TRIES:
-                    raise
+    def read(name: str, columns: list[str] | None, where: Where = None, tries: int = _TRIES) -> Any:
+        try:
+            table = Table(database.open_table(name))
+            return table.read(columns or table.schema.names, where)
+        except (OSError, RuntimeError, ValueError):
+            if tries == 1:
+                raise
+            return read(name, columns, where, tries - 1)
 
     # The recent come first, and at one go, so that none slips past on its way to the archive.
     for name in sorted(table_names(database), key=lambda each: KINDS.index(each.split("-")[0])):

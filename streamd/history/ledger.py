@@ -1,7 +1,6 @@
 """The scenes that are still going on, and those that have yet to be written."""
 
 import secrets
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from streamd.core.cutting import Cut, Cutter
@@ -55,13 +54,13 @@ class Ledger:
         found = self._cutters.get(sample.stream)
         return found is not None and found[1].continues_at(sample.shown_at)
 
-    def see(self, look: Sequence[Sample]) -> list[Cut]:
-        stream = look[0].stream
-        if not self.continues(look[0]):
-            self._cutters[stream] = new_id(), Cutter(look[0].shown_at, new_id)
+    def see(self, sample: Sample) -> list[Cut]:
+        stream = sample.stream
+        if not self.continues(sample):
+            self._cutters[stream] = new_id(), Cutter(sample.shown_at, new_id)
             self._new.add(self._cutters[stream][0])
         watch_id, cutter = self._cutters[stream]
-        cuts, closed = cutter.see(look)
+        cuts, closed = cutter.see(sample)
         self._new.update(cut.scene.id for cut in cuts)
         self._scenes.update((scene.id, scene) for scene in (*closed, *cutter.open))
         self._watches[watch_id] = Watch(watch_id, stream, cutter.started, cutter.ended)

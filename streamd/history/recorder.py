@@ -74,7 +74,7 @@ class Recorder:
             if stream not in engine.live:
                 return
             sample = replace(sample, encoding=engine.board.past([stream]).encodings.row(-1))
-        for cut in self.ledger.see([sample, *getattr(sample, "parts", ())]):
+        for cut in self.ledger.see(sample):
             self.ledger.awaited.add(cut.scene.id)
             self._fetches.add(task := asyncio.create_task(self._illustrate(cut, report.worker)))
             task.add_done_callback(self._fetches.discard)
