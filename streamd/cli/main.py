@@ -10,6 +10,7 @@ import typer
 
 from streamd.cli import (
     alerts,
+    backups,
     concepts,
     daemon,
     deliveries,
@@ -37,6 +38,8 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "workers": daemon.workers,
         "link": daemon.link,
         "doctor": daemon.doctor,
+        "backup": backups.backup,
+        "restore": backups.restore,
     },
     "Streams": {
         "add": streams.add,

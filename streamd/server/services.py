@@ -4,6 +4,7 @@ import asyncio
 import gc
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,7 @@ from streamd.scheduler.scheduler import Scheduler
 from streamd.scheduler.standing_rules import StandingRules
 from streamd.scheduler.watches import Watches
 from streamd.server.configured import apply_receivers, apply_rules_and_concepts, apply_streams
+from streamd.server.containment import Containment
 from streamd.server.encoding import RemoteEncoder
 from streamd.server.metrics import Metrics
 from streamd.server.receivers import Receivers
@@ -100,6 +102,7 @@ class Services:
         self.receivers = Receivers(self.alerts, around)
         self.dispatcher = Dispatcher(self.alerts, around)
         self.loaded = asyncio.Event()
+        self._history_faults = Containment("History")
         self._queries: Queries | None = None
 
     async def run(self) -> None:
@@ -111,13 +114,14 @@ class Services:
             async with asyncio.TaskGroup() as tasks:
                 for part in (self.scheduler, self.alert_feed, self.links, self.relay):
                     tasks.create_task(part.run())
-                tasks.create_task(self.history.recorder.run(self.loaded))
+                record = partial(self.history.recorder.run, self.loaded)
+                tasks.create_task(self._history_faults.keep_running(record))
                 self._queries = queries = await asyncio.to_thread(self._load_queries)
                 await self.scheduler.in_step.wait()
                 await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
                 stores = self.alerts, self.silences, self.rule_faults
                 rules = StandingRules(self.scheduler, self.catalog, queries, *stores, self.keeper)
-                tasks.create_task(self.keeper.run())
+                tasks.create_task(Containment("Evidence").keep_running(self.keeper.run))
                 tasks.create_task(rules.run())
                 tasks.create_task(self.dispatcher.run())
                 self.loaded.set()
@@ -138,9 +142,11 @@ class Services:
 
     def _hear(self, report: Report) -> None:
         self.metrics.count_sample(report)
-        self.history.recorder.hear(report)
+        with self._history_faults:
+            self.history.recorder.hear(report)
 
     def _load_queries(self) -> Queries:
+        gc.disable()  # Nothing that is imported is garbage.
         import torch  # These take seconds to import.
 
         from streamd.model.phrases import QueryReader
@@ -148,6 +154,7 @@ class Services:
         torch.set_num_threads(1)  # Beside busy workers, further threads only wait for each other.
         reader = QueryReader(self.setup.settings.model, self.setup.settings.data_dir)
         gc.freeze()  # Else every full collection walks all those modules, while alerts wait.
+        gc.enable()
         return Queries(reader, self.scheduler.streams)
 
 

@@ -2,6 +2,7 @@
 
 from streamd.server.routes import (
     alerts,
+    backups,
     concepts,
     deliveries,
     history,
@@ -29,5 +30,6 @@ API = (
     concepts,
     silences,
     workers,
+    backups,
     subscriptions,
 )
