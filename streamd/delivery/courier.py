@@ -129,7 +129,7 @@ class Courier:
                 return None
             except DeliveryError as error:
                 cause, final, asked = str(error), error.final, error.wait
-            limit = self.sender and self.sender.target.give_up_seconds
+            limit = self.sender.target.give_up_seconds if self.sender else None
             if final or parcel.age >= (DAY if limit is None else limit):
                 return FailedMessage(
                     id=new_id(),

@@ -106,7 +106,8 @@ class _Shift:
             if earlier := (self._reported or {}).get(name):
                 self._couriers[name].health.delivered_at = earlier.delivered_at
         courier = self._couriers[name]
-        sender = courier.sender
-        if (sender and (sender.target, sender.key)) != (target and (target, self._key)):
-            courier.use(target and make_sender(name, target, self._key, self._around))
+        if target is None:
+            courier.use(None)
+        elif not (sender := courier.sender) or (sender.target, sender.key) != (target, self._key):
+            courier.use(make_sender(name, target, self._key, self._around))
         return courier

@@ -17,7 +17,10 @@ from streamd.delivery.sender import (
     DeliveryError,
     Sender,
     Surroundings,
+    addresses_of,
     explained,
+    heed_cancellation,
+    in_thread,
     trusted_authorities,
 )
 from streamd.delivery.sensors import Sensor, Topics
@@ -85,11 +88,13 @@ class MqttSender(Sender):
 
     async def _stay_connected(self, succeeded: Callable[[], None]) -> None:
         async with self._connect(lasting=True) as client, asyncio.TaskGroup() as tasks:
-            self._client, self._retained, self._shown = client, {}, {}
+            self._client, self._shown = client, {}
+            self._retained = dict.fromkeys(self._retained, _UNKNOWN)
             try:
                 tasks.create_task(self._listen(client))
                 self._connected.set()
                 while True:
+                    heed_cancellation()
                     await self._sync()
                     succeeded()
                     await asyncio.sleep(_SYNC_SECONDS)
@@ -113,8 +118,8 @@ class MqttSender(Sender):
         url, status = self._url, self._topics.status
         secure, place = url.scheme == "mqtts", urlsplit(f"//{url.host}")
         host, port = place.hostname or "", place.port or (8883 if secure else 1883)
-        addresses = await self._addresses(host, port)
-        context = await self._in_thread(trusted_authorities) if secure else None
+        addresses = await addresses_of(host, port)
+        context = await in_thread(trusted_authorities) if secure else None
         async with AsyncExitStack() as stack:
             # Under TLS it needs the name, and the certificate then vouches for the address.
             for address in (candidates := [host] if secure else addresses):
@@ -148,15 +153,15 @@ class MqttSender(Sender):
                             await _publish(client, status, "offline", retain=True)
 
     async def _listen(self, client: aiomqtt.Client) -> None:
-        """Learn what earlier runs left on the broker. Raises when the connection is lost."""
-        await client.subscribe(self._topics.status)
-        if self._topics.discovery:
-            await client.subscribe(self._topics.config("+"))
+        """Learn what earlier runs left, and what others clear. Raises when the link is lost."""
+        await client.subscribe([(each, 0) for each in self._topics.followed], timeout=math.inf)
         async for message in client.messages:
             topic, payload = message.topic.value, message.payload
-            if topic == self._topics.status:
+            if not payload:
+                self._retained.pop(topic, None)
+            elif topic == self._topics.status:
                 self._retained[topic] = payload.decode(errors="replace")
-            elif message.retain and topic not in self._announcements:
+            elif message.retain and message.topic.matches(self._topics.config("+")):
                 for each in (topic, *self._topics.announced_in(payload)):
                     self._retained.setdefault(each, _UNKNOWN)
 
@@ -173,7 +178,7 @@ class MqttSender(Sender):
             if self._retained.get(topic) != payload:
                 await self._retain(topic, payload)
         for topic in self._retained.keys() - self._own_topics():
-            self._retained.pop(topic)
+            self._retained.pop(topic, None)
             await _publish(self._client, topic, "", retain=True)
 
     def _own_topics(self) -> set[str]:
@@ -217,10 +222,10 @@ class MqttSender(Sender):
             if self._has_state(sensor):
                 continue
             if alert := firing.get(sensor):
-                await self._show(Notice(event_id=None, alert=alert))
+                await self._show(Notice(event_id="", alert=alert))
             else:
                 await self._retain(sensor.state, "OFF")
-                self._retained.setdefault(sensor.alert, "")
+                self._retained.setdefault(sensor.alert, _UNKNOWN)
 
     async def _show(self, notice: Notice) -> None:
         alert = notice.alert

@@ -10,7 +10,7 @@ from http.client import responses
 from typing import TYPE_CHECKING, Any
 
 from streamd.addresses import resolve
-from streamd.delivery.sender import DeliveryError, Sender
+from streamd.delivery.sender import DeliveryError, Sender, in_thread
 from streamd.errors import InvalidError
 from streamd.records.deliveries import Message
 
@@ -21,17 +21,16 @@ _PICTURE_SECONDS = 3.0
 _POLL_SECONDS = 0.1
 _MOST_LISTED = 30
 
-# It logs topics, addresses and parts of tokens.
-logging.getLogger("apprise").propagate = False
+# They log topics, addresses and tokens.
+for _library in ("apprise", "urllib3"):
+    logging.getLogger(_library).propagate = False
 
 
 def load_service(url: str) -> "NotifyBase":
     """Blocks: Apprise takes about a second to import its services."""
     from apprise import Apprise, AppriseAsset
 
-    asset = AppriseAsset(
-        app_id="streamd", app_desc="streamd", async_mode=False, http_redirects=False
-    )
+    asset = AppriseAsset(app_id="streamd", app_desc="streamd", image_url_mask="", async_mode=False)
     if (service := Apprise.instantiate(url, asset)) is None:
         raise InvalidError("Apprise cannot use this URL: check it against its service's form")
     service.redirects = False
@@ -59,9 +58,9 @@ class AppriseSender(Sender):
     async def send(self, message: Message) -> None:
         picture = await self._picture(message)
         try:
-            await self._in_thread(self._notify, message, self._body(message), picture)
+            await in_thread(self._notify, message, self._body(message), picture)
         except InvalidError as error:
-            raise DeliveryError(str(error), final=True) from None
+            raise DeliveryError(str(error)) from None
 
     async def _picture(self, message: Message) -> bytes | None:
         """It is stored a moment after its alert, and is not worth a longer wait than that."""
@@ -112,7 +111,8 @@ class AppriseSender(Sender):
             ) as result:
                 return bool(result)
 
-        if notify(picture and AttachMemory(picture, "alert.jpg", "image/jpeg")):
+        file = picture and AttachMemory(picture, "alert.jpg", "image/jpeg")  # type: ignore[no-untyped-call]
+        if notify(file):
             return
         # A service that takes no file, or none of this size, is still told.
         if not (picture and _status(complaints) in (400, 403, 413, 415) and notify(None)):

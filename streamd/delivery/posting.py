@@ -11,7 +11,14 @@ from http.client import responses
 
 import httpx
 
-from streamd.delivery.sender import PATIENCE_SECONDS, DeliveryError, Sender, trusted_authorities
+from streamd.delivery.sender import (
+    PATIENCE_SECONDS,
+    DeliveryError,
+    Sender,
+    addresses_of,
+    in_thread,
+    trusted_authorities,
+)
 from streamd.records.receivers import split
 
 _CONNECTING_SECONDS = 5.0
@@ -37,16 +44,17 @@ class Poster(Sender):
         return httpx.BasicAuth(parts.username, parts.password) if has_one else httpx.Auth()
 
     async def tend(self, succeeded: Callable[[], None]) -> None:
-        await self._in_thread(self._open)  # So that the first alert does not wait for it.
+        await self._open()  # So that the first alert does not wait for it.
 
     async def close(self) -> None:
-        await super().close()
         if self._transport:
             await self._transport.aclose()
 
-    def _open(self) -> httpx.AsyncHTTPTransport:
+    async def _open(self) -> httpx.AsyncHTTPTransport:
         """Unlike a client, it logs no URL, keeps no cookie and follows no redirect."""
-        self._transport = self._transport or httpx.AsyncHTTPTransport(trusted_authorities())
+        if not self._transport:
+            made = await in_thread(lambda: httpx.AsyncHTTPTransport(trusted_authorities()))
+            self._transport = self._transport or made
         return self._transport
 
     async def _post(self, url: httpx.URL, body: str, headers: dict[str, str]) -> None:
@@ -69,7 +77,7 @@ class Poster(Sender):
 
     async def _request(self, url: httpx.URL, body: str, headers: dict[str, str]) -> httpx.Response:
         transport, host = (
-            self._transport or await self._in_thread(self._open),
+            await self._open(),
             url.raw_host.decode(),
         )
 
@@ -83,7 +91,7 @@ class Poster(Sender):
             )
             return await transport.handle_async_request(next(self._login.auth_flow(request)))
 
-        *others, last = await self._addresses(host, url.port or 0)
+        *others, last = await addresses_of(host, url.port or 0)
         for address in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
                 return await ask(address)

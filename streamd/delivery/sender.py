@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ from streamd.addresses import resolve
 from streamd.errors import InvalidError
 from streamd.evidence.links import Links
 from streamd.records.deliveries import Message, Notice
+from streamd.records.messages import AlertMessage
 from streamd.records.receivers import Target
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError
@@ -25,6 +27,8 @@ from streamd.store.receivers import Directory, Key
 PATIENCE_SECONDS = 15.0
 
 Result = TypeVar("Result")
+
+_loading = threading.Lock()
 
 
 class DeliveryError(Exception):
@@ -57,8 +61,6 @@ class Sender(ABC):
     def __init__(self, name: str, target: Target, key: Key, around: Surroundings) -> None:
         self.name, self.target, self.key = name, target, key
         self._around = around
-        # One of its own, so that a name which does not resolve holds up no other receiver.
-        self._thread = ThreadPoolExecutor(1, "delivery")
 
     @abstractmethod
     async def send(self, message: Message) -> None:
@@ -73,28 +75,36 @@ class Sender(ABC):
         return
 
     async def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
-
-    async def _in_thread(self, work: Callable[..., Result], *arguments: Any) -> Result:
-        return await asyncio.get_running_loop().run_in_executor(self._thread, work, *arguments)
-
-    async def _addresses(self, host: str, port: int) -> list[str]:
-        try:
-            return await self._in_thread(resolve, host, port)
-        except OSError:
-            raise DeliveryError("its host name cannot be resolved") from None
-        except InvalidError:
-            raise DeliveryError("its address is link-local", final=True) from None
+        return
 
     def _alert_message(self, notice: Notice, trial: bool = False) -> dict[str, Any]:
         """As the websocket sends it, with the links to its evidence."""
         alert = notice.alert
-        return alert.model_dump(mode="json") | {
-            "type": "alert",
-            "alert_id": alert.id,
-            "event_id": notice.event_id,
-            **({"trial": True} if trial else self._around.links.of(alert)),
-        }
+        message = AlertMessage.of(alert.id, notice.event_id, alert).model_dump(mode="json")
+        return message | ({"trial": True} if trial else self._around.links.of(alert))
+
+
+async def in_thread(work: Callable[..., Result], *arguments: Any) -> Result:
+    """In no shared pool, which a few names that do not resolve would fill."""
+    thread = ThreadPoolExecutor(1, "delivery")
+    result = thread.submit(work, *arguments)
+    thread.shutdown(wait=False)
+    return await asyncio.wrap_future(result)
+
+
+async def addresses_of(host: str, port: int) -> list[str]:
+    try:
+        return await in_thread(resolve, host, port)
+    except OSError:
+        raise DeliveryError("its host name cannot be resolved") from None
+    except InvalidError:
+        raise DeliveryError("its address is link-local") from None
+
+
+def heed_cancellation() -> None:
+    """Under Python 3.11, a library's `wait_for` or clean-up can swallow one."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
 
 
 @contextmanager
@@ -105,6 +115,7 @@ def explained() -> Iterator[None]:
     except DeliveryError:
         raise
     except Exception as error:  # One receiver's oddity must not stop the daemon.
+        heed_cancellation()
         raise DeliveryError(_explain(error)) from error
 
 
@@ -133,9 +144,14 @@ def _explain(error: BaseException) -> str:
     return f"the connection failed ({type(error).__name__})"
 
 
-@cache
 def trusted_authorities() -> ssl.SSLContext:
-    """The system's, or those of SSL_CERT_FILE, and certifi's. Loading them blocks."""
+    """The system's, or those of SSL_CERT_FILE, and certifi's. The first call blocks."""
+    with _loading:
+        return _load_authorities()
+
+
+@cache
+def _load_authorities() -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
     return context

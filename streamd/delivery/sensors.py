@@ -32,6 +32,15 @@ class Topics:
     def events(self) -> str:
         return f"{self.prefix}/events"
 
+    @property
+    def followed(self) -> list[str]:
+        found = [
+            self.status,
+            f"{self.prefix}/rules/+/+/state",
+            f"{self.prefix}/rules/+/+/availability",
+        ]
+        return [*found, self.config("+")] if self.discovery else found
+
     def sensor(self, rule: str, stream: str) -> Sensor:
         return _under(f"{self.prefix}/rules/{f'{rule}/{stream}'.translate(_ESCAPES)}")
 

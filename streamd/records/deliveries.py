@@ -19,7 +19,8 @@ class Route(Record):
 class Notice(Record):
     """One event of one alert."""
 
-    event_id: str | None
+    event_id: str
+    """Empty if it is not in the log of events, as a trial is not."""
     alert: Alert
 
 

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from streamd.addresses import resolve
 from streamd.delivery.people import check_hosts, load_service
-from streamd.delivery.sender import DeliveryError, Surroundings, explained
+from streamd.delivery.sender import DeliveryError, Surroundings, explained, in_thread
 from streamd.delivery.senders import make_sender
 from streamd.errors import InvalidError
 from streamd.records.alerts import Alert, new_id
@@ -77,7 +77,7 @@ class Receivers:
         )
         message = Message(
             id=f"trial-{alert.id}",
-            notices=[Notice(event_id=None, alert=alert)],
+            notices=[Notice(event_id="", alert=alert)],
             grouped=rule.group_seconds > 0,
             trial=True,
         )
@@ -118,7 +118,7 @@ class Receivers:
                 messages.append((route, message))
                 ids = [notice.alert.id for notice in message.notices]
                 now = await self._alerts.load([i for i in ids if (each.receiver, i) not in closed])
-                if ended := [Notice(event_id=None, alert=a) for a in now if a.state == "resolved"]:
+                if ended := [Notice(event_id="", alert=a) for a in now if a.state == "resolved"]:
                     closing = Message(
                         id=f"{message.id}-ended", notices=ended, grouped=message.grouped
                     )
@@ -130,7 +130,7 @@ async def check(target: Target) -> None:
     """A host that cannot be looked up now is accepted. Each delivery checks it again."""
     with suppress(OSError):
         async with asyncio.timeout(_LOOKING_UP_SECONDS):
-            await asyncio.to_thread(_check, target)
+            await in_thread(_check, target)
 
 
 def _check(target: Target) -> None:

@@ -1,16 +1,16 @@
 """The standing rules' alerts, and the lease of the one scheduler that may write them."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from streamd.records.alerts import Alert
 from streamd.store import keys
 from streamd.store.alert_index import INDEX, INDEXING
-from streamd.store.alert_index import build_indexes as build_indexes
 from streamd.store.alert_notes import ACKNOWLEDGED, STARRED
 from streamd.store.connection import AsyncClient
 from streamd.store.feed import last_id, was_trimmed_after
 from streamd.store.outbox import POST, pack_routes
+from streamd.store.receivers import Directory
 
 _PAGE = 500
 _TRIMMED_AT_ONCE = 200
@@ -86,8 +86,6 @@ class AlertEvent:
 
 class AlertLog:
     def __init__(self, client: AsyncClient, scheduler: str) -> None:
-        from streamd.store.receivers import Directory
-
         self.term: object | None = None
         """Stands for one unbroken hold on the lease."""
         self._client = client
@@ -145,12 +143,6 @@ class AlertLog:
                 transaction.zrevrangebylex(index, upper, "-", 0, limit)
             ids = [each for listed in await transaction.execute() for each in listed]
         return await self.load(sorted(ids, reverse=True)[:limit])
-
-    async def newest_first(self, before: str | None, page: int = _PAGE) -> AsyncIterator[Alert]:
-        while alerts := await self.page(page, before):
-            for alert in alerts:
-                yield alert
-            before, page = alerts[-1].id, _PAGE
 
     async def find(self, alert_id: str) -> Alert | None:
         return next(iter(await self.load([alert_id])), None)

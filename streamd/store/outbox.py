@@ -144,7 +144,7 @@ class Outbox:
                     fields = {
                         "route": pack_routes([route]),
                         "alert": notice.alert.model_dump_json(),
-                        "event_id": notice.event_id or "",
+                        "event_id": notice.event_id,
                         "message": message.id,
                         "group": message.id if message.grouped else "",
                         "due": 0,
@@ -169,7 +169,7 @@ def _entry(entry_id: bytes, fields: dict[bytes, bytes]) -> Entry:
     return Entry(
         entry_id.decode(),
         Route.model_validate_json(fields[b"route"]),
-        Notice(event_id=fields[b"event_id"].decode() or None, alert=alert),
+        Notice(event_id=fields[b"event_id"].decode(), alert=alert),
         fields[b"message"].decode(),
         fields[b"group"].decode(),
         int(fields[b"due"]) / 1000,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from streamd.records.base import REVEAL
 from streamd.records.deliveries import Route
-from streamd.records.receivers import MOST_RECEIVERS, Receiver, Target
+from streamd.records.receivers import MOST_RECEIVERS, Notifying, Receiver, Target
 from streamd.records.rules import MOST_RULES, Rule
 from streamd.store import keys
 from streamd.store.catalog import Records
@@ -48,6 +48,12 @@ class Defined:
     rules: list[Rule] = field(default_factory=list)
 
 
+class _Heading(Notifying, extra="ignore"):
+    """A rule without its scope, which may name thousands of streams."""
+
+    name: str
+
+
 class Directory:
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
@@ -78,7 +84,7 @@ class Directory:
     async def routes(self, rules: Collection[str]) -> dict[str, list[Route]]:
         """Only for those of the rules that tell somebody."""
         stored = await self._client.hmget(keys.RULES, list(rules)) if rules else []
-        found = [Rule.model_validate_json(text) for text in stored if text]
+        found = [_Heading.model_validate_json(text) for text in stored if text]
         if not (notifying := [rule for rule in found if rule.notify]):
             return {}
         key = await self.key()

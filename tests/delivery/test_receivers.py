@@ -1,0 +1,149 @@
+"""Receivers through the API, the command line and the config."""
+
+import json
+
+import pytest
+from pydantic import ValidationError
+from standardwebhooks.webhooks import Webhook
+
+from streamd.errors import ForbiddenError, InvalidError
+from streamd.records.receivers import Notifying, Target
+from streamd.settings import load_settings
+from tests.support.receivers import Mailbox
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture
+def daemon(daemon):
+    yield daemon
+    daemon.clear()
+    for each in daemon.get("/receivers")["receivers"]:
+        daemon.api.delete(f"/receivers/{each['name']}")
+    wait_for(lambda: not daemon.get("/receivers")["receivers"])
+    daemon.post("/deliveries/failed/dismiss")
+
+
+@pytest.mark.parametrize(
+    ("kind", "url", "shown"),
+    [
+        ("webhook", "http://hub:8123/hook", "http://hub:8123/hook"),
+        ("webhook", "http://hub/api/webhook/garden", "http://hub/api/***"),
+        ("webhook", "https://a.test/quitealongsecretword", "https://a.test/***"),
+        ("webhook", "https://me:p@s/s@a.test/?key=1", "https://me:***@a.test/?key=***"),
+        ("mqtt", "MQTT://me:secret@hub/cameras", "mqtt://me:***@hub/cameras"),
+        ("apprise", "tgram://123:secret/456", "tgram://***"),
+    ],
+)
+def test_secrets_are_masked(kind, url, shown):
+    target = Target(**{kind: url})
+    assert target.model_dump(mode="json") == {kind: shown}
+    assert shown in repr(target)
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({}, "exactly one of"),
+        ({"webhook": "file:///hunter2"}, "must start with http"),
+        ({"webhook": "hub/hunter2"}, "whole URL"),
+        ({"webhook": "http://hub/\nhunter2"}, "control character"),
+        ({"webhook": "http://hub", "secret": "hunter2"}, "24 to 64 bytes"),
+        ({"mqtt": "mqtt://hub/hunter2/+"}, "starts each topic"),
+        ("http://hub/hunter2", "receiver's name"),
+    ],
+)
+def test_a_bad_receiver_is_refused_without_being_quoted(entry, cause):
+    with pytest.raises(ValidationError, match=cause) as refusal:
+        Notifying(notify=[entry])
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_a_masked_receiver_stands_for_the_stored_one_and_only_an_admin_adds_one(office, hook):
+    def admit(entries, role):
+        return office.call(office.receivers.admit, Notifying(notify=entries).notify, before, role)
+
+    office.receiver("named", webhook=hook.url)
+    before = Notifying(notify=[{"webhook": f"{hook.url}?key={key}"} for key in "ab"]).notify
+    shown = [each.model_dump(mode="json") for each in before]
+    assert admit([*shown, "named"], "rules") == [*before, "named"]
+    with pytest.raises(ForbiddenError):
+        admit([{"webhook": hook.url}], "rules")
+    with pytest.raises(ForbiddenError):
+        admit([shown[0], shown[1] | {"give_up_seconds": 0}], "rules")
+    for entries in (shown[:1], [{"webhook": "http://localhost:1/hook?key=***"}]):
+        with pytest.raises(InvalidError, match="type out"):
+            admit(entries, "admin")
+    with pytest.raises(InvalidError, match="no receiver named 'nmaed'"):
+        admit(["nmaed"], "rules")
+
+
+def test_the_config_names_its_own_receivers(office, hook, tmp_path):
+    def check(notify):
+        (config := tmp_path / "config.yaml").write_text(
+            f"receivers: [{{name: hook, Webhook: '{hook.url}'}}]\n"
+            f"rules: [{{name: cats, query: a cat, notify: {notify}}}]"
+        )
+        office.call(office.receivers.check_config, load_settings(config))
+
+    check("hook")
+    with pytest.raises(InvalidError, match="rule 'cats': there is no receiver named 'hok'"):
+        check("[hook, hok]")
+
+
+def test_a_rule_tells_its_webhook_of_what_it_sees(daemon, still, hook):
+    daemon.add("porch", still("cat"))
+    url = f"{hook.url}?key=hunter2"
+    rule = daemon.post("/rules", name="cats", query="a cat", notify=[{"webhook": url}])
+    assert rule["notify"] == [{"webhook": f"{hook.url}?key=***"}]
+    (firing,) = hook.wait_for(1)
+    (listed,) = daemon.get("/receivers")["receivers"]
+    secret = daemon.get(f"/receivers/{listed['name']}/secret")["secret"]
+    alert = Webhook(secret).verify(firing.body, firing.headers)
+    assert alert["alert_id"] == daemon.get("/alerts", rule="cats")["alerts"][0]["id"]
+
+    daemon.api.patch("/rules/cats", json={"notify": rule["notify"]}).raise_for_status()
+    assert daemon.post("/rules/cats/test") == {
+        "results": [{"receiver": listed["name"], "error": None}]
+    }
+    daemon.api.delete("/streams/porch")
+    _, trial, resolved = hook.wait_for(3)
+    assert trial.json["trial"]
+    assert trial.path == "/hook?key=hunter2"
+    assert (resolved.json["alert_id"], resolved.json["state"]) == (alert["alert_id"], "resolved")
+    assert "hunter2" not in daemon.log + json.dumps([listed, daemon.get("/rules")])
+
+
+def test_a_mail_shows_what_the_rule_saw(daemon, still):
+    daemon.add("porch", still("cat"))
+    with Mailbox() as box:
+        url = f"mailto://127.0.0.1:{box.port}?from=a@b.test&to=c@d.test"
+        daemon.post("/rules", name="cats", query="a cat", notify=[{"apprise": url}])
+        (picture,) = wait_for(lambda: box.mails)[0].iter_attachments()
+        assert picture.get_content().startswith(b"\xff\xd8")
+        daemon.clear()
+        wait_for(lambda: len(box.mails) == 2)
+
+
+def test_a_failure_is_shown_and_sent_again_from_the_command_line(daemon, still, hook):
+    def cli(*arguments, status=0):
+        result = daemon.cli(*arguments)
+        assert result.returncode == status, result.stderr
+        return result.stdout
+
+    hook.answer = 500
+    daemon.add("porch", still("cat"))
+    cli("receiver", "add", "pager", f"{hook.url}/hunter2", "--give-up", "0")
+    cli("rule", "add", "cats", "a cat", "--notify", "pager")
+    assert "pager: it answered 500" in cli("rule", "test", "cats", status=1)
+    (failed,) = wait_for(lambda: daemon.get("/deliveries/failed")["deliveries"])
+    assert failed["id"] in cli("delivery", "failed")
+    assert f"{hook.url}/***" in cli("receiver", "ls")
+    assert "streamd_deliveries_failed 1.0" in daemon.api.get(f"{daemon.url}/metrics").text
+    assert "'cats'" in daemon.api.delete("/receivers/pager").json()["error"]
+
+    hook.answer = 200
+    cli("receiver", "edit", "pager", "--url", f"{hook.url}/***", "--give-up", "60")
+    cli("delivery", "resend", failed["id"])
+    (call,) = hook.wait_for(1)
+    assert (call.path, [call.json["alert_id"]]) == ("/hook/hunter2", failed["alerts"])
+    assert daemon.get("/receivers")["failed"] == 0
