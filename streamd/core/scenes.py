@@ -26,6 +26,13 @@ class Period:
         named = self.streams is None or stretch.stream in self.streams
         return named and stretch.ended >= self.since and stretch.started <= self.until
 
+    def mask(self, streams: NDArray[np.object_], started: Times, ended: Times) -> NDArray[np.bool_]:
+        """`holds`, for many."""
+        found = (ended >= self.since) & (started <= self.until)
+        if self.streams is not None:
+            found[found] = [stream in self.streams for stream in streams[found]]
+        return found
+
 
 @dataclass(frozen=True, slots=True)
 class Scene:
@@ -70,6 +77,9 @@ class Spans:
     @classmethod
     def join(cls, parts: Sequence["Spans"]) -> Self:
         return cls(*map(np.concatenate, zip(*map(_columns, parts), strict=True)))
+
+    def within(self, period: Period) -> NDArray[np.bool_]:
+        return period.mask(self.streams, self.started, self.ended)
 
     def take(self, rows: Places) -> Self:
         return type(self)(*(column[rows] for column in _columns(self)))

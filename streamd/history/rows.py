@@ -52,8 +52,8 @@ def vectors(embeddings: Floats, log_partitions: Floats) -> Floats:
 def direction(toward: Floats, for_log_partition: float) -> Floats:
     """Its product with a stored vector weighs the embedding and the log-partition as given."""
     weight = np.array([for_log_partition * LOGIT_SCALE**2], np.float32)
-    found: Floats = vectors(toward[np.newaxis], weight)[0]
-    return found
+    found = vectors(toward[np.newaxis], weight)[0]
+    return np.asarray(found / np.linalg.norm(found), np.float32)
 
 
 def scene_rows(scenes: Scenes, thumbnails: Mapping[int, bytes]) -> pa.Table:

@@ -4,13 +4,16 @@ import asyncio
 import re
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
+from streamd.core.combination import Combination
 from streamd.core.sample import WHOLE_PICTURE
-from streamd.core.scenes import Period, Scene, Scenes
-from streamd.errors import NotFoundError, UnavailableError
+from streamd.core.scenes import Period, Scene, Scenes, Times
+from streamd.errors import NotFoundError, StreamdError, UnavailableError
 from streamd.history.access import Access, place_of
 from streamd.history.recorder import Recorder
+from streamd.history.searching import recollect
 from streamd.scheduler.scheduler import Scheduler
 from streamd.server.relay import Relay
 from streamd.settings import Settings
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
     from streamd.history.view import View
 
 _ERASING_PATIENCE = 80.0
+_RECOLLECTING_PATIENCE = 10.0
 _POLL_SECONDS = 0.1
 
 Result = TypeVar("Result")
@@ -35,6 +39,7 @@ class History:
         scheduler: Scheduler,
         relay: Relay,
     ) -> None:
+        self._live = scheduler.engine.live
         self._access = Access(settings, dimensions)
         self._notes = HistoryNotes(redis, process_name(), place_of(settings))
         self.recorder = Recorder(settings, self._access, self._notes, scheduler, relay)
@@ -64,6 +69,18 @@ class History:
             await asyncio.sleep(_POLL_SECONDS)
         unwritten = ledger.thumbnails.get(scene_id)
         return unwritten or await self._access.read(lambda store: store.thumbnail(scene_id))
+
+    async def recollect(self, query: Combination) -> None:
+        """Let a query that looks back in time start from what the live streams showed."""
+        newest = {name: sample.shown_at for name, sample in self._live.items()}
+        if newest:
+            with suppress(StreamdError, TimeoutError):  # It can run without, and a rule must.
+                reading = self.read(lambda view: recollect(view, query, newest))
+                query.past = await asyncio.wait_for(reading, _RECOLLECTING_PATIENCE)
+
+    async def usage(self) -> tuple[Times, int]:
+        """When each stored scene began, and the bytes of all."""
+        return await self._access.read(lambda store: (store.starts(), store.size()))
 
     async def erase(self, period: Period) -> None:
         """Returns once this server's store holds no byte of those scenes."""

@@ -52,9 +52,11 @@ class View:
         """Whichever of the archive's are quickest to read."""
         return rows.scenes_of(self._shelf.archive.head(rows.SCENE, most))
 
-    def nearest(self, period: Period, toward: Floats, most: int) -> Scenes:
-        """Every recent scene, and the archive's `most` that lie furthest in this direction."""
-        where = during(period)
+    def nearest(
+        self, period: Period, toward: Floats, for_log_partition: float, most: int
+    ) -> Scenes:
+        """Every recent scene, and about the archive's `most` that these weights put first."""
+        where, toward = during(period), rows.direction(toward, for_log_partition)
         latest = self._latest(rows.SCENE, where, self._unwritten(period))
         found = self._shelf.archive.nearest(rows.SCENE, toward, most, where)
         return rows.scenes_of(_joined(latest, found))

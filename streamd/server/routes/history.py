@@ -1,10 +1,152 @@
 """What the streams showed in the past."""
 
-from fastapi import APIRouter, Response
+import math
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from streamd.server.services import Given
+from fastapi import APIRouter, Query, Response
+from pydantic import ValidationError
+
+from streamd.core.alerting import Sensitivity
+from streamd.core.scenes import Period
+from streamd.core.scope import Scope
+from streamd.core.zapping import MATCH
+from streamd.errors import InvalidError, NotFoundError
+from streamd.history import answers
+from streamd.history.recounting import gaps
+from streamd.history.searching import search
+from streamd.history.times import read_time
+from streamd.records.alerts import Alert
+from streamd.records.base import Name
+from streamd.records.history import Backtest, Findings, SceneView, Timeline, Usage
+from streamd.records.rules import NewRule
+from streamd.scheduler.listeners import moment
+from streamd.server.services import Given, Services
+from streamd.validation import describe
+
+if TYPE_CHECKING:
+    from streamd.history.view import View
+
+MOST_RESULTS = 1_000
+MOST_GAPS = 100
+MOST_ALERTS = 1_000
 
 router = APIRouter(tags=["history"])
+
+Filter = Annotated[list[Name] | None, Query()]
+Limit = Annotated[int, Query(ge=1, le=MOST_RESULTS)]
+Time = Annotated[str | None, Query(description="How long ago, such as `1h`, or an RFC 3339 time")]
+
+
+@router.get("/history")
+async def search_history(
+    services: Given,
+    q: str,
+    since: Time = None,
+    until: Time = None,
+    stream: Filter = None,
+    tag: Filter = None,
+    limit: Limit = 20,
+    min_score: Annotated[float, Query(gt=0, le=1)] = MATCH,
+) -> Findings:
+    """When and where this was seen, best first, and when nobody was looking."""
+    query = await (await services.queries()).read(q)
+    period = await _period(services, since, until, stream, tag)
+    asked = services.scheduler.streams if period.streams is None else period.streams
+    recorded = services.scheduler.recorded if services.setup.settings.history else set()
+    unrecorded = sorted((asked & services.scheduler.streams) - recorded)
+    expected, until_now = asked - set(unrecorded), _until_now(period)
+
+    def find(view: "View") -> Findings:
+        hits = search(view, query, period, min_score, limit)
+        found = answers.describe_hits(view, hits)
+        is_miss = bool(found) and hits[0].score < min_score
+        return Findings(
+            results=[] if is_miss else found,
+            closest=found[0] if is_miss else None,
+            gaps=gaps(view.watched(period), expected, until_now)[:MOST_GAPS],
+            unrecorded=unrecorded,
+            fault=services.history.recorder.fault,
+        )
+
+    return await services.history.read(find)
+
+
+@router.get("/history/backtest")
+async def backtest(
+    services: Given,
+    q: str,
+    kind: Literal["seen", "absent"] = "seen",
+    since: Time = None,
+    stream: Filter = None,
+    tag: Filter = None,
+    sensitivity: Sensitivity = "normal",
+    for_seconds: float = 0.0,
+    cooldown_seconds: float = 0.0,
+    hours: str | None = None,
+    time_zone: str | None = None,
+    limit: Limit = 20,
+) -> Backtest:
+    """About how often such a rule would have fired, in the past day unless `since` is given."""
+    try:
+        rule = NewRule(
+            name="backtest",
+            query=q,
+            kind=kind,
+            sensitivity=sensitivity,
+            for_seconds=for_seconds,
+            cooldown_seconds=cooldown_seconds,
+            hours=hours,
+            time_zone=time_zone,
+        )
+    except ValidationError as error:
+        raise InvalidError(describe(error.errors())) from None
+    query = await (await services.queries()).read(q)
+    period = await _period(services, since or "1d", None, stream, tag)
+    if period.streams is None:  # A rule cannot fire on a stream that has been removed.
+        period = replace(period, streams=frozenset(services.scheduler.streams))
+    return await services.history.read(
+        lambda view: answers.backtest(view, rule, query, period, limit)
+    )
+
+
+@router.get("/history/timeline")
+async def timeline(
+    services: Given,
+    stream: Annotated[Name, Query()],
+    since: Time = None,
+    until: Time = None,
+    limit: Limit = 200,
+) -> Timeline:
+    """A stream's scenes, alerts and concepts, in the past day unless `since` is given."""
+    period = _until_now(await _period(services, since, until, [stream], None))
+    if not since:
+        period = replace(period, since=period.until - 86_400)
+    found = await services.history.read(lambda view: answers.timeline(view, period, limit))
+    found.alerts = await _alerts(services, stream, period)
+    return found
+
+
+@router.get("/history/usage")
+async def usage(services: Given) -> Usage:
+    """How much is stored, and the limits."""
+    starts, size = await services.history.usage()
+    settings = services.setup.settings
+    return Usage(
+        enabled=settings.history,
+        scenes=len(starts),
+        bytes=size,
+        oldest=moment(float(starts.min())) if len(starts) else None,
+        kept_days=settings.history_days,
+        kept_gb=settings.history_gb,
+        fault=services.history.recorder.fault,
+    )
+
+
+@router.get("/history/scenes/{scene}")
+async def get_scene(services: Given, scene: str) -> SceneView:
+    return answers.describe(await services.history.scene(scene))
 
 
 @router.get("/history/scenes/{scene}/thumbnail", response_class=Response)
@@ -12,3 +154,59 @@ async def thumbnail(services: Given, scene: str) -> Response:
     """The picture that stands for a scene, as JPEG. 204 if it has none, or is gone."""
     jpeg = await services.history.thumbnail(scene)
     return Response(jpeg, media_type="image/jpeg") if jpeg else Response(status_code=204)
+
+
+@router.delete("/history", status_code=204)
+async def forget(
+    services: Given,
+    stream: Filter = None,
+    every: Annotated[bool, Query(alias="all")] = False,
+    since: Time = None,
+    until: Time = None,
+) -> None:
+    """Delete these streams' scenes for good: all, or those that reach into the period."""
+    if bool(stream) == every:
+        raise InvalidError("name the streams to forget, or ask for all, but not both")
+    if "" in (since, until):  # As from a script's unset variable, which must not mean "always".
+        raise InvalidError("'since' or 'until' is empty: give a time, or leave it out")
+    await services.history.erase(await _period(services, since, until, stream, None))
+
+
+async def _period(
+    services: Services,
+    since: str | None,
+    until: str | None,
+    streams: list[str] | None,
+    tags: list[str] | None,
+) -> Period:
+    """A stream that has been removed may still be named, for as long as it has a past."""
+    now, scheduler = time.time(), services.scheduler
+    start = read_time(since, now) if since else -math.inf
+    end = read_time(until, now) if until else math.inf
+    if start > min(end, now):
+        raise InvalidError(f"'since' must be earlier than {'until' if end < now else 'now'}")
+    if not streams and not tags:
+        return Period(start, end)
+    scope = Scope(frozenset(streams or ()), frozenset(tags or ()))
+    registered = await services.catalog.streams.all() if tags else []
+    tagged = {each.name for each in registered if scope.covers(each.name, frozenset(each.tags))}
+    if unknown := scope.streams - scheduler.streams:
+        watches = await services.history.read(lambda view: view.watched(Period(streams=unknown)))
+        for name in sorted(unknown - {each.stream for each in watches}):
+            if not await services.catalog.streams.find(name):
+                raise NotFoundError(f"there is no stream named '{name}', nor any history of one")
+    return Period(start, end, scope.streams | tagged)
+
+
+def _until_now(period: Period) -> Period:
+    return replace(period, until=min(period.until, time.time()))
+
+
+async def _alerts(services: Services, stream: str, period: Period) -> list[Alert]:
+    """The newest that were raised by its end, and were firing at some time in it."""
+    before = f"{round(period.until * 1e6):014x}"
+    return [
+        alert
+        for alert in await services.alerts.page(MOST_ALERTS, before, stream=stream)
+        if alert.ended_at is None or alert.ended_at.timestamp() >= period.since
+    ]

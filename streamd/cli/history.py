@@ -1,0 +1,215 @@
+"""The commands that ask what the streams showed."""
+
+import time
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+import typer
+
+from streamd.cli.durations import duration_option
+from streamd.cli.options import Lasting, Sensitivity, Streams, Tags, Text
+from streamd.cli.output import JsonOption, clock, emit, note, say, table
+from streamd.client import Client
+from streamd.client.api import Json
+from streamd.errors import InvalidError
+from streamd.history.times import read_time
+
+_GAPS_SHOWN = 5
+_TIME_HELP = "how long ago (90m, 7d), or a local time (2027-01-31T18:00)."
+
+Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From: {_TIME_HELP}")]
+Until = Annotated[str | None, typer.Option(metavar="TIME", help=f"Up to: {_TIME_HELP}")]
+Limit = Annotated[int, typer.Option(help="How many to list.")]
+
+
+def history(
+    text: Annotated[
+        str | None,
+        typer.Argument(metavar="TEXT", help="What to look for. With none, say what is stored."),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    streams: Streams = None,
+    tags: Tags = None,
+    limit: Limit = 20,
+    min_score: Annotated[float, typer.Option(help="Lower it to see less likely ones.")] = 0.5,
+    as_json: JsonOption = False,
+) -> None:
+    """When and where this was seen, best first.
+
+    Example: streamd history "a delivery van" --since 7d
+    """
+    if text is None:
+        usage = Client().request("GET", "history", "usage")
+        (emit if as_json else _print_usage)(usage)
+        return
+    asked = _period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
+    answer = Client().request("GET", "history", q=text, limit=limit, **asked)
+    if as_json:
+        emit(answer)
+        return
+    if answer["results"]:
+        _print_found(answer["results"])
+    elif closest := answer["closest"]:
+        where = f"{closest['stream']} at {clock(closest['started_at'])}"
+        say(f'Nothing found for "{text}". The closest was {where}, {closest["score"]:.2f}.')
+    else:
+        say("Nothing found: nothing was recorded then.")
+    for gap in answer["gaps"][:_GAPS_SHOWN]:
+        note(f"{gap['stream']} was down or not watched from {_span(gap)}.")
+    if len(answer["gaps"]) > _GAPS_SHOWN:
+        note("There are shorter gaps too, which --json lists.")
+    if answer["unrecorded"]:
+        note(f"No history is kept of {', '.join(answer['unrecorded'])}.")
+    if answer["fault"]:
+        note(f"New scenes are not being stored: {answer['fault']}")
+
+
+def timeline(
+    stream: Annotated[str, typer.Argument(metavar="NAME")],
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = 50,
+    as_json: JsonOption = False,
+) -> None:
+    """A stream's scenes, alerts and gaps, and what it showed in all: by default, in the past day.
+
+    Example: streamd timeline porch --since 2h
+    """
+    asked = _period(since, until) | {"stream": stream, "limit": limit}
+    answer = Client().request("GET", "history", "timeline", **asked)
+    if as_json:
+        emit(answer)
+        return
+    events = [
+        *((each, "scene", _concepts(each)) for each in answer["scenes"]),
+        *((each, "alert", each["rule"]) for each in answer["alerts"]),
+        *((each, "down", "down or not watched") for each in answer["gaps"]),
+    ]
+    events.sort(key=lambda event: datetime.fromisoformat(event[0]["started_at"]))
+    rows = [(clock(each["started_at"]), _lasted(each), *rest) for each, *rest in events]
+    table(("STARTED", "LASTED", "KIND", "WHAT"), rows)
+    if answer["total"] > len(answer["scenes"]):
+        note(f"These are {len(answer['scenes'])} of {answer['total']:,} scenes, evenly spread.")
+    if answer["concepts"]:
+        named = (f"{each['name']} ({_length(each['seconds'])})" for each in answer["concepts"])
+        say(f"\nIn all: {', '.join(named)}")
+
+
+def backtest(
+    text: Text,
+    since: Since = None,
+    streams: Streams = None,
+    tags: Tags = None,
+    kind: Annotated[Literal["seen", "absent"], typer.Option(help="As for a rule.")] = "seen",
+    sensitivity: Sensitivity = "normal",
+    lasting: Lasting = 0,
+    cooldown: Annotated[
+        float | None, duration_option("--cooldown", "The least time between two alerts")
+    ] = None,
+    hours: Annotated[str | None, typer.Option(help="As for a rule: 22:00-06:00.")] = None,
+    time_zone: Annotated[str | None, typer.Option(help="Of --hours: Europe/Berlin.")] = None,
+    limit: Limit = 20,
+    as_json: JsonOption = False,
+) -> None:
+    """How often a rule would have fired in the past day, and on what.
+
+    Example: streamd backtest "a person" --stream porch --cooldown 10m
+    """
+    answer = Client().request(
+        "GET",
+        "history",
+        "backtest",
+        q=text,
+        stream=streams,
+        tag=tags,
+        kind=kind,
+        sensitivity=sensitivity,
+        for_seconds=lasting,
+        cooldown_seconds=cooldown,
+        hours=hours,
+        time_zone=time_zone,
+        limit=limit,
+        **_period(since, None),
+    )
+    if as_json:
+        emit(answer)
+    elif not answer["watched_seconds"]:
+        say("Nothing was recorded then.")
+    else:
+        times = {0: "never", 1: "once"}.get(answer["count"], f"about {answer['count']:,} times")
+        say(f"In {_length(answer['watched_seconds'])} of history, it would have fired: {times}.")
+        if answer["alerts"]:
+            _print_found(answer["alerts"])
+
+
+def forget(
+    streams: Annotated[list[str] | None, typer.Argument(metavar="NAME...")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Of every stream.")] = False,
+    since: Since = None,
+    until: Until = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Delete streams' history for good: all of it, or the scenes that reach into a period.
+
+    Example: streamd forget porch --since 2h
+    """
+    if bool(streams) == every:
+        raise InvalidError("name the streams to forget, or give --all, but not both")
+    asked = _period(since, until) | {"stream": streams, "all": every or None}
+    Client().request("DELETE", "history", **asked)
+    if as_json:
+        emit({"forgotten": streams or "all"})
+    else:
+        part = "that part of " if since or until else ""
+        say(f"Deleted {part}the history of {', '.join(streams or ['every stream'])}.")
+
+
+def _period(since: str | None, until: str | None) -> Json:
+    """Read here, since the server may be in another time zone."""
+    return {
+        name: datetime.fromtimestamp(read_time(text, time.time()), UTC).isoformat()
+        for name, text in (("since", since), ("until", until))
+        if text is not None
+    }
+
+
+def _print_found(found: list[Json]) -> None:
+    rows = [
+        (
+            *(clock(each["started_at"]), _lasted(each), each["stream"]),
+            *(f"{each['score']:.2f}", each["scene"], _concepts(each)),
+        )
+        for each in found
+    ]
+    table(("STARTED", "LASTED", "STREAM", "SCORE", "SCENE", "CONCEPTS"), rows)
+
+
+def _print_usage(usage: Json) -> None:
+    oldest = f", back to {clock(usage['oldest'])}" if usage["oldest"] else ""
+    say(f"History holds {usage['scenes']:,} scenes in {usage['bytes'] / 1e6:,.1f} MB{oldest}.")
+    say(f"They are kept for {usage['kept_days']:g} days, up to {usage['kept_gb']:g} GB.")
+    if not usage["enabled"] or usage["fault"]:
+        say(f"New scenes are not being stored: {usage['fault'] or 'the setting history is off'}.")
+
+
+def _concepts(scene: Json) -> str:
+    return ", ".join(each["name"] for each in scene["concepts"])
+
+
+def _span(stretch: Json) -> str:
+    return f"{clock(stretch['started_at'])} to {clock(stretch['ended_at'])}"
+
+
+def _lasted(stretch: Json) -> str:
+    if not stretch["ended_at"]:
+        return ""
+    started, ended = (datetime.fromisoformat(stretch[each]) for each in ("started_at", "ended_at"))
+    return _length((ended - started).total_seconds())
+
+
+def _length(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

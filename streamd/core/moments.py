@@ -1,0 +1,141 @@
+"""A query's level through the past, from its terms' probabilities for each scene."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamd.core.combination import Combination
+from streamd.core.formula import More, Seen, Then, level, trace
+from streamd.core.sample import Floats, zone_of
+from streamd.core.scenes import Period, Places, Scenes, Spans, Times
+from streamd.core.trails import Trail
+
+BRIDGED_SECONDS = 4.0
+"""Hits on one stream that lie this close together are one, as across a brief cut-away."""
+
+_TIME_BITS = 43  # Milliseconds. The stream's number goes above them, so that one sort orders all.
+_FAINTEST = 0.01
+
+
+@dataclass(frozen=True)
+class Hit:
+    stream: str
+    started: float
+    ended: float
+    score: float
+    scene: int
+    """The id of the one that shows it best."""
+
+
+class Moments:
+    """Each stream's time, in order, cut wherever a scene of any of its regions starts or ends.
+
+    It is a formula's sight of the past: as on a live stream, a term counts on its best region.
+    """
+
+    def __init__(self, query: Combination, spans: Spans, terms: Mapping[str, Floats]) -> None:
+        self._spans, self._terms = spans, terms
+        self._numbers = {name: number for number, name in enumerate(dict.fromkeys(spans.streams))}
+        bases = np.fromiter(map(self._numbers.get, spans.streams), np.int64) << _TIME_BITS
+        starts = bases + _milliseconds(spans.started)
+        ends = np.maximum(bases + _milliseconds(spans.ended), starts + 1)
+        edges = np.unique(np.concatenate([starts, ends]))
+        first, beyond = np.searchsorted(edges, starts), np.searchsorted(edges, ends)
+        # One pair for each scene and each moment that it covers.
+        counts = beyond - first
+        self._rows = np.repeat(np.arange(len(spans)), counts)
+        covered = np.arange(len(self._rows)) + np.repeat(beyond - np.cumsum(counts), counts)
+        kept, self._places = np.unique(covered, return_inverse=True)
+        self._starts, self._ends = edges[kept], edges[kept + 1]
+        self._earlier: dict[Then | More, Floats] = {}
+
+        self.started = self._starts % 2**_TIME_BITS / 1000
+        self.ended = self._ends % 2**_TIME_BITS / 1000
+        shows = self._best_rows(np.max(list(terms.values()), axis=0))
+        self.streams, self.scenes = spans.streams[shows], spans.ids[shows]
+        self.levels: Floats = np.nan_to_num(level(query.formula, self))
+
+    @classmethod
+    def of(cls, query: Combination, batches: Iterable[Scenes]) -> "Moments":
+        """There must be a batch, if only an empty one. No encoding is held on to."""
+        spans, found = [], []
+        for batch in batches:
+            spans.append(batch.spans)
+            found.append(query.pictures(batch.encodings).terms)
+        terms = {term: np.concatenate([each[term] for each in found]) for term in query.terms}
+        return cls(query, Spans.join(spans), terms)
+
+    def keep_to(self, period: Period) -> None:
+        """Moments outside it were only there to be compared with, and now match nothing."""
+        self.levels[~period.mask(self.streams, self.started, self.ended)] = -1
+
+    def hits(self, mark: float, most: int) -> list[Hit]:
+        """The stretches whose level is at the mark or above, best first, then newest first."""
+        places = np.flatnonzero(self.levels >= mark)
+        if not len(places):
+            return []
+        apart = self._starts[places[1:]] - self._ends[places[:-1]] > 1000 * BRIDGED_SECONDS
+        firsts = np.flatnonzero(np.concatenate([[True], apart]))
+        beyond = np.append(firsts[1:], len(places))
+        scores = np.maximum.reduceat(self.levels[places], firsts)
+        order = np.lexsort((-self.started[places[firsts]], -scores))[:most]
+        return [self.hit(places[firsts[each] : beyond[each]]) for each in order]
+
+    def hit(self, places: Places) -> Hit:
+        best = places[self.levels[places].argmax()]
+        started, ended = float(self.started[places[0]]), float(self.ended[places[-1]])
+        score, scene = float(self.levels[best]), int(self.scenes[best])
+        return Hit(self.streams[best], started, ended, score, scene)
+
+    def seen(self, leaf: Seen) -> Floats:
+        scores = self._terms[leaf.term]
+        if zone := leaf.zone:
+            regions = self._spans.regions
+            inside = {name: zone_of(name).casefold() == zone.casefold() for name in set(regions)}
+            scores = np.where(np.fromiter(map(inside.get, regions), bool), scores, np.nan)
+        found = np.full(len(self._starts), np.nan, np.float32)
+        np.fmax.at(found, self._places, scores[self._rows])
+        return found
+
+    def elsewhere(self, leaf: Seen, stream: str) -> Floats:
+        base = self._numbers.get(stream, len(self._numbers)) << _TIME_BITS
+        return self._at(self.seen(leaf), base + self._middles() % 2**_TIME_BITS)
+
+    def earlier(self, node: Then | More) -> Floats:
+        if isinstance(node, More):
+            return self._at(trace(node, self), self._middles() - round(1000 * node.seconds))
+        if node not in self._earlier:
+            self._earlier[node] = self._follow(node)
+        return self._earlier[node]
+
+    def _follow(self, node: Then) -> Floats:
+        """Walk a trail through the moments, as a live stream's samples would."""
+        trail, firsts, seconds = Trail(node), trace(node, self), level(node.second, self)
+        found = np.zeros(len(self._starts), np.float32)
+        is_second = seconds >= _FAINTEST
+        for place in np.flatnonzero(is_second | np.roll(is_second, 1) | (firsts >= _FAINTEST)):
+            stream = self.streams[place]
+            if is_second[place]:
+                (found[place],) = trail.read([stream], [self.started[place]])
+            trail.hold(stream, found[place], seconds[place])
+            trail.note(stream, self.ended[place], firsts[place])
+        return found
+
+    def _middles(self) -> Places:
+        return (self._starts + self._ends) // 2
+
+    def _at(self, values: Floats, keys: Places) -> Floats:
+        """NaN where nothing was recorded."""
+        places = np.searchsorted(self._starts, keys, "right") - 1
+        found = np.where((places >= 0) & (keys < self._ends[places]), values[places], np.nan)
+        return np.asarray(found, np.float32)
+
+    def _best_rows(self, scores: Floats) -> Places:
+        order = np.lexsort((-scores[self._rows], self._places))
+        firsts = np.searchsorted(self._places[order], np.arange(len(self._starts)))
+        return self._rows[order[firsts]]
+
+
+def _milliseconds(times: Times) -> Places:
+    return np.round(times * 1000).astype(np.int64)

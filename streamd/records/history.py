@@ -1,0 +1,84 @@
+"""What history answers with."""
+
+from datetime import datetime
+
+from streamd.records.alerts import Alert
+from streamd.records.base import Record
+
+
+class Concept(Record):
+    name: str
+    score: float
+
+
+class Gap(Record):
+    """Nothing was recorded: the stream was down, paused or not yet added, or streamd was off."""
+
+    stream: str
+    started_at: datetime
+    ended_at: datetime
+
+
+class SceneView(Record):
+    stream: str
+    started_at: datetime
+    ended_at: datetime
+    scene: str
+    """Its picture is at `history/scenes/SCENE/thumbnail`."""
+    concepts: list[Concept]
+
+
+class Found(SceneView):
+    """Neighbouring scenes that match. `scene` and `concepts` are of the best."""
+
+    score: float
+
+
+class Findings(Record):
+    results: list[Found]
+    closest: Found | None
+    """When there is no result, what came nearest. None if nothing at all was recorded."""
+    gaps: list[Gap]
+    unrecorded: list[str]
+    """The streams asked about that keep no history."""
+    fault: str | None
+    """Why new scenes are not being stored."""
+
+
+class Backtest(Record):
+    count: int
+    by_stream: dict[str, int]
+    alerts: list[Found]
+    """The newest of them."""
+    since: datetime
+    """Later than was asked, if there were too many scenes."""
+    watched_seconds: float
+    """How much of the time since then was recorded, for the stream with the most."""
+
+
+class Recounted(Record):
+    name: str
+    seconds: float
+    scenes: int
+
+
+class Timeline(Record):
+    stream: str
+    since: datetime
+    until: datetime
+    scenes: list[SceneView]
+    """Oldest first. Where there are more than the limit, these are spread evenly."""
+    total: int
+    concepts: list[Recounted]
+    alerts: list[Alert]
+    gaps: list[Gap]
+
+
+class Usage(Record):
+    enabled: bool
+    scenes: int
+    bytes: int
+    oldest: datetime | None
+    kept_days: float
+    kept_gb: float
+    fault: str | None
