@@ -1,12 +1,13 @@
 """Cut a stream into scenes where its embeddings change. The daemon and `eval` both drive this."""
 
 import statistics
-from collections import deque
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
+from streamd.core.regions import zone_of, zones_holding
 from streamd.core.sample import Encoding, Sample
-from streamd.core.scenes import Scene
+from streamd.core.scenes import Scene, track_name
 
 LEAST_CHANGE = 0.04
 MOST_CHANGE = 0.2
@@ -23,6 +24,7 @@ LONGEST_GAP = 60.0
 LONGEST_SCENE = 6 * 3_600.0
 """So that no picture outlives its retention by standing for the weeks after it."""
 
+_CROP_STEP = 0.1  # A crop is taken of something that moves.
 _LONGEST_LEAD = 1.0  # A change came between two looks, and most likely not long before the second.
 _CLOCK_SLACK = 5.0  # After a burst, a look may be dated a little before the last.
 
@@ -32,24 +34,24 @@ class Cut:
     """A scene has begun."""
 
     scene: Scene
-    shown_at: float
-    """When the picture that stands for it was shown."""
+    picture: tuple[str, float]
+    """The region and the time of the one that stands for it."""
     closes: Scene | None
 
 
-class _Region:
-    def __init__(self, first: Scene) -> None:
+class _Track:
+    def __init__(self, first: Scene, region: str) -> None:
         self.scene, self._latest = first, first.encoding
-        self._latest_began = self._latest_shown = first.started
-        self._steps = deque([0.0], STEPS)
+        self._latest_began, self._picture = first.started, (region, first.started)
+        self._steps = deque([_CROP_STEP if _is_crop(region) else 0.0], STEPS)
 
-    def see(self, shown_at: float, encoding: Encoding | None) -> Cut | None:
+    def see(self, region: str, shown_at: float, encoding: Encoding | None) -> Cut | None:
         """An unchanged picture is judged again: what was a stir in a busy spell may have stayed."""
         scene, step = self.scene, 0.0
         now = max(shown_at, scene.ended)
         if encoding:
             step = _distance(encoding, self._latest)
-            self._latest, self._latest_shown = encoding, shown_at
+            self._latest, self._picture = encoding, (region, shown_at)
             self._latest_began = now - min((now - scene.ended) / 2, _LONGEST_LEAD)
         usual = RESTLESSNESS * statistics.median(self._steps)
         self._steps.append(step)
@@ -59,7 +61,7 @@ class _Region:
             or began - scene.started > LONGEST_SCENE
         ):
             self.scene = replace(scene, id=scene.id + 1, started=began, ended=now, encoding=latest)
-            return Cut(self.scene, self._latest_shown, replace(scene, ended=began))
+            return Cut(self.scene, self._picture, replace(scene, ended=began))
         kept = scene.encoding
         if latest.novelty > kept.novelty:
             kept = replace(kept, novelty=latest.novelty)
@@ -68,38 +70,55 @@ class _Region:
 
 
 class Cutter:
-    """For one stream, while it is watched without a break. Each region has scenes of its own."""
+    """For one stream, while it is watched without a break. Each track has scenes of its own."""
 
     def __init__(self, started: float, first_id: Callable[[], int]) -> None:
         """`first_id` gives numbers that lie far apart."""
         self.started = self.ended = started
         self._first_id = first_id
-        self._regions: dict[str, _Region] = {}
+        self._tracks: dict[str, _Track] = {}
 
     @property
     def open(self) -> list[Scene]:
-        return [region.scene for region in self._regions.values()]
+        return [track.scene for track in self._tracks.values()]
 
     def continues_at(self, shown_at: float) -> bool:
         return -_CLOCK_SLACK <= shown_at - self.ended <= LONGEST_GAP
 
     def see(self, sample: Sample) -> tuple[list[Cut], list[Scene]]:
         """The scenes that have begun with this look, and those that have ended."""
-        before, self._regions = self._regions, {}
+        before, self._tracks = self._tracks, {}
         cuts, at, now = [], sample.shown_at, max(sample.shown_at, self.ended)
-        for name, encoding in sample.regions.items():
-            if region := before.pop(name, None):
-                if cut := region.see(at, encoding):
+        regions = sample.regions
+        for region, name in _track_names(regions).items():
+            if track := before.pop(name, None):
+                if cut := track.see(region, at, regions[region]):
                     cuts.append(cut)
-            elif encoding:
-                region = _Region(Scene(self._first_id(), sample.stream, at, at, encoding, name))
-                cuts.append(Cut(region.scene, at, None))
+            elif encoding := regions[region]:
+                track = _Track(
+                    Scene(self._first_id(), sample.stream, at, at, encoding, name), region
+                )
+                cuts.append(Cut(track.scene, (region, at), None))
             else:
                 continue
-            self._regions[name] = region
+            self._tracks[name] = track
         self.ended = now
-        left = [replace(region.scene, ended=now) for region in before.values()]
+        left = [replace(track.scene, ended=now) for track in before.values()]
         return cuts, [*(cut.closes for cut in cuts if cut.closes), *left]
+
+
+def _track_names(regions: Collection[str]) -> dict[str, str]:
+    """A crop has a new box at every look, so it goes by the zones that it is in, and a number."""
+    names, crops = {}, Counter[frozenset[str]]()
+    for region, zones in zones_holding(regions).items():
+        crops[zones] += _is_crop(region)
+        own = f"/{crops[zones]}" if _is_crop(region) else zone_of(region)
+        names[region] = track_name(zones, own)
+    return names
+
+
+def _is_crop(region: str) -> bool:
+    return bool(region) and not zone_of(region)
 
 
 def _distance(one: Encoding, other: Encoding) -> float:

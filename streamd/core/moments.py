@@ -7,8 +7,8 @@ import numpy as np
 
 from streamd.core.combination import Combination
 from streamd.core.formula import More, Seen, Then, level, trace
-from streamd.core.sample import Floats, zone_of
-from streamd.core.scenes import Period, Places, Scenes, Spans, Times
+from streamd.core.sample import Floats
+from streamd.core.scenes import Period, Places, Scenes, Spans, Times, lies_in
 from streamd.core.trails import Trail
 
 BRIDGED_SECONDS = 4.0
@@ -92,7 +92,7 @@ class Moments:
         scores = self._terms[leaf.term]
         if zone := leaf.zone:
             regions = self._spans.regions
-            inside = {name: zone_of(name).casefold() == zone.casefold() for name in set(regions)}
+            inside = {name: lies_in(name, zone) for name in set(regions)}
             scores = np.where(np.fromiter(map(inside.get, regions), bool), scores, np.nan)
         found = np.full(len(self._starts), np.nan, np.float32)
         np.fmax.at(found, self._places, scores[self._rows])

@@ -1,14 +1,15 @@
 """A scene is a stretch of a stream that one picture can stand for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.sample import WHOLE_PICTURE, Encoding, Encodings
+from streamd.core.regions import WHOLE_PICTURE
+from streamd.core.sample import Encoding, Encodings
 
 Times = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -37,7 +38,7 @@ class Period:
 @dataclass(frozen=True, slots=True)
 class Scene:
     id: int
-    """One more than that of the scene before it, while its region is watched without a break."""
+    """One more than that of the scene before it, while its track is watched without a break."""
     stream: str
     started: float
     ended: float
@@ -45,6 +46,7 @@ class Scene:
     encoding: Encoding
     """Its first picture's, with the highest novelty of any."""
     region: str = WHOLE_PICTURE
+    """A `track_name`."""
 
     @property
     def name(self) -> str:
@@ -119,6 +121,15 @@ class Scenes:
         scene_id, stream, region, started, ended = (each[index] for each in _columns(self.spans))
         encoding = self.encodings.row(index)
         return Scene(int(scene_id), stream, float(started), float(ended), encoding, region)
+
+
+def track_name(zones: Collection[str], own: str) -> str:
+    """A scene's region: empty for the whole picture, or else with the zones that it lies in."""
+    return f"{'/'.join(sorted(zones))}//{own}" if own else WHOLE_PICTURE
+
+
+def lies_in(track: str, zone: str) -> bool:
+    return zone.casefold() in track.partition("//")[0].split("/")
 
 
 def scene_name(scene_id: int) -> str:

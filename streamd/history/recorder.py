@@ -115,12 +115,10 @@ class Recorder:
             await asyncio.sleep(WRITE_SECONDS)
 
     async def _illustrate(self, cut: Cut, worker: str) -> None:
-        scene, jpeg = cut.scene, None
-        request = {"op": "thumbnail", "stream": scene.stream, "region": scene.region}
+        scene, (region, at), jpeg = cut.scene, cut.picture, None
+        request = {"op": "thumbnail", "stream": scene.stream, "region": region, "at": at}
         with suppress(UnavailableError, RedisError):
-            answer = await self._relay.ask(
-                worker, request | {"at": cut.shown_at}, _THUMBNAIL_SECONDS
-            )
+            answer = await self._relay.ask(worker, request, _THUMBNAIL_SECONDS)
             jpeg = answer.get("jpeg")
         self.ledger.illustrate(scene.id, jpeg)
 

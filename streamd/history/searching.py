@@ -10,7 +10,8 @@ from streamd.core.combination import Combination
 from streamd.core.formula import More, Then, trace, walk
 from streamd.core.moments import Hit, Moments
 from streamd.core.query import Query, probabilities
-from streamd.core.sample import WHOLE_PICTURE, Encodings, Floats, Past
+from streamd.core.regions import WHOLE_PICTURE
+from streamd.core.sample import Encodings, Floats, Past
 from streamd.core.scenes import Period, Scenes
 from streamd.core.trails import STEPS
 

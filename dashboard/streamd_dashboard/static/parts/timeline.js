@@ -1,0 +1,111 @@
+// One stream's period: a bar of its scenes, alerts and gaps, its concepts, and its pictures.
+
+import { apiUrl, request } from "../daemon/api.js";
+import { openForm } from "../forms/dialog.js";
+import { go, link } from "../lib/address.js";
+import { h } from "../lib/dom.js";
+import { clock, count, duration } from "../lib/format.js";
+import { button, card } from "./controls.js";
+import { sceneTile, when } from "./scenes.js";
+import { toast } from "./toasts.js";
+
+const ZOOM = 8;
+const SHORTEST_MS = 30_000;
+
+/** `found` are the query's results on this stream, and `onForgotten` follows a deletion. */
+export function timelineCard(timeline, found, onForgotten) {
+  const { stream, scenes, total, concepts, alerts } = timeline;
+  const [since, until] = [timeline.since, timeline.until].map(Date.parse);
+  const length = until - since;
+  const move = (label, by, factor = 1) =>
+    button(null, label, () => show(since + length * (0.5 + by), length * factor));
+  const sampled = total > scenes.length ? `${scenes.length} of ` : "";
+  return card(
+    `Timeline of ${stream}`,
+    h(
+      "div.timeline",
+      bar(timeline, found, since, length),
+      h("div.ends.hint", h("time", clock(since)), h("time", clock(until))),
+      h(
+        "div.tools",
+        move("Earlier", -1),
+        move("Later", 1),
+        move("Zoom in", 0, 1 / 3),
+        move("Zoom out", 0, 3),
+        button("remove", "Forget…", () => confirmForgetting(timeline, onForgotten), ".needs-admin"),
+      ),
+      concepts.length > 0 && h("div.chips", concepts.map(conceptLink)),
+      alerts.length > 0 && alertList(alerts),
+      h("p.hint", total ? sampled + count(total, "scene") : "Nothing was recorded in this period."),
+      h("ol.tiles.scenes", scenes.toReversed().map(sceneTile)),
+    ),
+  );
+}
+
+function show(middle, length) {
+  const span = Math.max(length, SHORTEST_MS);
+  const until = Math.min(middle + span / 2, Date.now());
+  const [start, end] = [Math.max(0, until - span), until].map((at) => new Date(at).toISOString());
+  go({ view: "history", since: start, until: end });
+}
+
+function bar({ scenes, alerts, gaps }, found, since, length) {
+  const share = (moment) => Math.min(1, Math.max(0, (Date.parse(moment) - since) / length));
+  const marks = (kind, stretches, title) =>
+    stretches.map((stretch) => {
+      const mark = h(`span.${kind}`, { title: title(stretch) });
+      const [left, right] = [share(stretch.started_at), stretch.ended_at ? share(stretch.ended_at) : 1];
+      Object.assign(mark.style, { left: `${100 * left}%`, width: `${100 * (right - left)}%` });
+      return mark;
+    });
+  function onclick(event) {
+    const { left, width } = event.currentTarget.getBoundingClientRect();
+    show(since + (length * (event.clientX - left)) / width, length / ZOOM);
+  }
+  const label = `${count(alerts.length, "alert")} and ${count(gaps.length, "gap")}`;
+  return h(
+    "div.bar",
+    { role: "img", "aria-label": label, onclick },
+    marks("cut", scenes, when),
+    marks("gap", gaps, (gap) => `Down or not watched: ${when(gap)}`),
+    marks("hit", found, (hit) => `Match: ${when(hit)}`),
+    marks("fired", alerts, (alert) => `Alert: ${alert.rule}, ${clock(alert.started_at)}`),
+  );
+}
+
+function conceptLink({ name, seconds, scenes }) {
+  const amount = h("span.hint", duration(0, 1000 * seconds));
+  const chip = link("a.button.chip", { view: "history", query: name }, h("span", name), amount);
+  chip.title = `In ${count(scenes, "scene")}`;
+  return chip;
+}
+
+function alertList(alerts) {
+  const rows = alerts.map((alert) =>
+    h(
+      "li",
+      h("strong.clipped", alert.rule),
+      h("span.hint", alert.ended_at ? when(alert) : `Since ${clock(alert.started_at)}`),
+    ),
+  );
+  return h("details", h("summary", count(alerts.length, "alert")), h("ol.rows", rows));
+}
+
+function confirmForgetting({ stream, since, until }, onForgotten) {
+  const whole = h("input", { type: "checkbox" });
+  openForm({
+    title: `Forget ${stream}?`,
+    action: "Forget",
+    look: ".danger",
+    build: () => [
+      h("p", `Its scenes from ${clock(since)} to ${clock(until)} are deleted for good.`),
+      h("label.line", whole, "And all the rest of its history"),
+    ],
+    async submit() {
+      const period = whole.checked ? {} : { since, until };
+      await request(apiUrl("history", { stream, ...period }), { method: "DELETE" });
+      toast("good", `Deleted from the history of ${stream}`);
+      onForgotten();
+    },
+  });
+}
