@@ -14,7 +14,9 @@ from streamd.cli import (
     concepts,
     daemon,
     deliveries,
+    history,
     lists,
+    maps,
     queries,
     receivers,
     rules,
@@ -55,6 +57,13 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "watch": queries.watch,
         "explain": queries.explain,
         "alerts": alerts.alerts,
+    },
+    "The past": {
+        "history": history.history,
+        "timeline": history.timeline,
+        "map": maps.draw_map,
+        "backtest": history.backtest,
+        "forget": history.forget,
     },
     "Recordings": {"replay": replay, "eval": evaluate, "calibrate": calibrate},
 }

@@ -20,6 +20,7 @@ from streamd.evidence.keeping import Keeper
 from streamd.evidence.links import Links
 from streamd.evidence.retention import Retention
 from streamd.history.service import History
+from streamd.maps.drawing import Drawings
 from streamd.model.vocabulary import Vocabulary
 from streamd.records.streams import Stream
 from streamd.scheduler.alert_feed import AlertFeed
@@ -86,6 +87,7 @@ class Services:
         self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
         self.broadcasts = Broadcasts(self.relay)
         self.history = History(setup.settings, dimensions, self.redis, self.scheduler, self.relay)
+        self.drawings = Drawings(setup.vocabulary.names)
         self.rule_faults = RuleFaults(self.redis)
         retention = Retention(self.evidence, self.alert_notes, setup.settings)
         self.keeper = Keeper(

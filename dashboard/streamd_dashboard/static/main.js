@@ -9,7 +9,9 @@ import { announce } from "./parts/announcements.js";
 import { showBanners } from "./parts/banners.js";
 import { buildHeader } from "./parts/header.js";
 import { alertsView } from "./views/alerts.js";
+import { historyView } from "./views/history.js";
 import { kioskView } from "./views/kiosk.js";
+import { mapView } from "./views/map.js";
 import { receiversView } from "./views/receivers.js";
 import { signInView } from "./views/sign-in.js";
 import { streamsView } from "./views/streams.js";
@@ -23,6 +25,8 @@ const VIEWS = {
   wall: wallView,
   streams: streamsView,
   alerts: alertsView,
+  history: historyView,
+  map: mapView,
   receivers: receiversView,
   kiosk: kioskView,
   welcome: welcomeView,
@@ -35,7 +39,7 @@ function wantedView() {
   if (connection.value === "signed-out") return "sign-in";
   if (!streams.value) return null;
   const { view } = address.value;
-  return streams.value.size || ["alerts", "receivers", "kiosk"].includes(view) ? view : "welcome";
+  return streams.value.size || ["alerts", "history", "receivers", "kiosk"].includes(view) ? view : "welcome";
 }
 
 function route() {

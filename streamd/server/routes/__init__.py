@@ -7,6 +7,7 @@ from streamd.server.routes import (
     deliveries,
     history,
     lists,
+    maps,
     media,
     receivers,
     rules,
@@ -20,6 +21,7 @@ from streamd.server.routes import (
 API = (
     search,
     history,
+    maps,
     lists,
     streams,
     media,

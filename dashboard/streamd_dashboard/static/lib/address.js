@@ -4,7 +4,8 @@ import { h } from "./dom.js";
 import { Observable } from "./observable.js";
 
 export const MOST_KIOSK_QUERIES = 4;
-const VIEWS = ["zap", "wall", "streams", "alerts", "receivers", "kiosk"];
+const OF_HISTORY = ["stream", "since", "until"];
+const VIEWS = ["zap", "wall", "streams", "alerts", "history", "map", "receivers", "kiosk"];
 
 function read() {
   const given = new URLSearchParams(location.search);
@@ -18,6 +19,7 @@ function read() {
     queries: queries.slice(0, MOST_KIOSK_QUERIES),
     tag: given.get("tag") ?? "",
     pin: given.get("pin") ?? "",
+    ...Object.fromEntries([...OF_HISTORY, "scene"].map((name) => [name, given.get(name) ?? ""])),
     denied: given.has("denied"),
   };
 }
@@ -27,11 +29,14 @@ addEventListener("popstate", () => address.set(read()));
 
 /** The address with some of its parts changed. A pin is dropped unless it is given again. */
 export function href(change) {
-  const { view, query, tag } = { ...address.value, ...change };
+  const { view, query, tag, ...rest } = { ...address.value, ...change };
   const parts = [
     ["view", view === "zap" ? "" : view],
     ...(change.queries ?? [query]).map((text) => ["q", text]),
-    ["tag", view === "wall" ? tag : ""],
+    ["tag", ["wall", "history"].includes(view) ? tag : ""],
+    ...OF_HISTORY.map((name) => [name, view === "history" ? rest[name] : ""]),
+    ["stream", view === "map" ? rest.stream : ""],
+    ["scene", change.scene],
     ["pin", change.pin],
   ];
   const search = new URLSearchParams(parts.filter(([, value]) => value)).toString();

@@ -11,11 +11,11 @@ import { remembered } from "../lib/observable.js";
 import { accountButton } from "./account.js";
 import { iconButton, relabel } from "./controls.js";
 
-const TABS = ["zap", "wall", "streams", "alerts"];
+const TABS = ["zap", "wall", "streams", "alerts", "history", "map"];
 const THEMES = ["auto", "dark", "light"];
 const KEYS = [
   ["/", "Type a query"],
-  ["1 – 4", "Zap, Wall, Streams, Alerts"],
+  ["1 – 6", "Zap, Wall, Streams, Alerts, History, Map"],
   ["p", "Pin or unpin the stream"],
   ["s", "Skip the stream"],
   ["f", "Full screen"],
@@ -38,7 +38,8 @@ function buildQueryBox() {
   form.prepend(icon("search"));
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    go({ view: address.value.view === "wall" ? "wall" : "zap", query: box.value.trim() });
+    const { view } = address.value;
+    go({ view: ["wall", "history", "map"].includes(view) ? view : "zap", query: box.value.trim() });
     box.blur(); // Frees the single-key shortcuts, and puts a phone's keyboard away.
   });
   box.addEventListener("keydown", (event) => {
@@ -61,7 +62,7 @@ function buildQueryBox() {
 function buildTabs() {
   const badge = h("span.badge");
   const tabs = TABS.map((view) => link("a", { view }, icon(view), h("span", capitalised(view))));
-  tabs.at(-1).append(badge);
+  tabs[TABS.indexOf("alerts")].append(badge);
   document.getElementById("views").append(...tabs);
   shortcuts(Object.fromEntries(TABS.map((view, index) => [index + 1, () => go({ view })])));
   const update = () => {

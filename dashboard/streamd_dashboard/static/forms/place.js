@@ -1,0 +1,20 @@
+// What a click on a stream of the map offers.
+
+import { link } from "../lib/address.js";
+import { h } from "../lib/dom.js";
+import { openDialog } from "./dialog.js";
+
+export function openPlace({ stream }, src) {
+  openDialog(stream, (close) =>
+    h(
+      "div.scene-details",
+      h("div.thumbnail", h("img", { src, alt: `The latest picture of ${stream}` })),
+      h(
+        "div.tools",
+        { onclick: close },
+        link("a.button", { view: "map", stream }, "Map its scenes"),
+        link("a.button", { view: "zap", pin: stream }, "Watch live"),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,103 @@
+"""The streams, or one stream's scenes, laid out by likeness."""
+
+from datetime import datetime
+from typing import Annotated
+
+import numpy as np
+from fastapi import APIRouter, Query
+
+from streamd.core.query import probabilities
+from streamd.core.scenes import Period, Scene, Scenes, scene_name
+from streamd.core.scope import Scope
+from streamd.core.zapping import MATCH
+from streamd.maps.drawing import Drawing
+from streamd.records.base import Record
+from streamd.scheduler.listeners import moment
+from streamd.server.services import Given, Services
+
+MOST_PLACES = 1_000
+
+router = APIRouter(tags=["map"])
+
+
+class Place(Record):
+    stream: str
+    scene: str | None
+    started_at: datetime
+    ended_at: datetime
+    column: int
+    row: int
+    cluster: int
+    score: float | None
+    match: bool
+
+
+class Map(Record):
+    places: list[Place]
+    clusters: list[str]
+    """Their names, by number."""
+
+
+@router.get("/map")
+async def draw_map(
+    services: Given,
+    stream: str | None = None,
+    tag: str | None = None,
+    q: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=MOST_PLACES)] = 200,
+    fresh: bool = False,
+) -> Map:
+    """Of the live streams, or of the scenes of `stream`. Past `limit`, they are taken evenly.
+
+    A layout is kept for two minutes, unless `fresh` is given. `q` scores each place.
+    """
+    query = await (await services.queries()).read(q) if q else None
+
+    async def gather() -> Scenes | None:
+        if stream is None:
+            return _present(services, tag, limit)
+        return await services.history.scenes(Period(streams=frozenset([stream])), limit)
+
+    if not (drawing := await services.drawings.of((stream, tag, limit), gather, fresh)):
+        return Map(places=[], clusters=[])
+    scores: list[float | None] = [None] * len(drawing.scenes)
+    if query and stream:
+        scores = probabilities([query], drawing.scenes.encodings)[0].tolist()
+    elif query:
+        names, levels, _ = services.engine.rank(query)
+        scores = list(
+            map(dict(zip(names, levels.tolist(), strict=True)).get, drawing.scenes.spans.streams)
+        )
+    places = [_place(drawing, row, score, bool(stream)) for row, score in enumerate(scores)]
+    return Map(places=places, clusters=drawing.clusters)
+
+
+def _present(services: Services, tag: str | None, limit: int) -> Scenes | None:
+    engine, scope = services.engine, Scope(tags=frozenset([tag] if tag else []))
+    live = sorted(name for name in engine.live if services.scheduler.covers(scope, name))
+    if not live:
+        return None
+    chosen = np.linspace(0, len(live) - 1, min(limit, len(live))).round().astype(int)
+    past = engine.board.past([live[each] for each in chosen])
+    newest = {name: row for row, name in enumerate(past.streams)}
+    return Scenes.stack(
+        [
+            Scene(0, name, at := engine.live[name].shown_at, at, past.encodings.row(row))
+            for name, row in newest.items()
+        ]
+    )
+
+
+def _place(drawing: Drawing, index: int, score: float | None, is_past: bool) -> Place:
+    spans, (column, row, cluster) = drawing.scenes.spans, drawing.cells[index].tolist()
+    return Place(
+        stream=spans.streams[index],
+        scene=scene_name(int(spans.ids[index])) if is_past else None,
+        started_at=moment(spans.started[index]),
+        ended_at=moment(spans.ended[index]),
+        column=column,
+        row=row,
+        cluster=cluster,
+        score=score and round(score, 6),
+        match=(score or 0) >= MATCH,
+    )
