@@ -90,7 +90,7 @@ class Board:
         return taken
 
     def follows_cut(self, sample: Sample) -> bool:
-        """Whether the stream's whole picture began a new scene, in which nothing has moved since."""
+        """Whether the stream's whole picture began a new scene, and nothing has moved since."""
         rows = self._rows[sample.stream]
         whole = rows[WHOLE_PICTURE]
         return math.isinf(self._ticks[whole, -1]) and all(

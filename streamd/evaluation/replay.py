@@ -1,8 +1,8 @@
 """The daemon's own sampling, memory, zapping and alert code, on the clock of recorded files."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,13 @@ from streamd.core.alerting import Sensitivity, Watcher
 from streamd.core.board import CUT_COSINE
 from streamd.core.engine import Engine
 from streamd.core.memory import Pooling, Welling
+from streamd.core.novelty import Normality
 from streamd.core.query import Query
 from streamd.core.sample import TICK, Encoding, Sample
 from streamd.errors import InvalidError
 from streamd.evaluation.recordings import Ending, packets
+from streamd.language.zones import check_zones
+from streamd.records.zones import Zone
 from streamd_workers.decoding import Pixels
 from streamd_workers.planning import DEFAULT_BUDGET
 from streamd_workers.ring import Packet, Track
@@ -82,22 +85,29 @@ class Setup:
     budget: float = DEFAULT_BUDGET
     sensitivity: Sensitivity = "normal"
     cut_cosine: float = CUT_COSINE
+    zones: Mapping[str, Sequence[Zone]] = field(default_factory=dict)
+    """With the masks, by stream."""
+    crops: bool = True
 
     def audience(self, queries: Mapping[str, Query]) -> Audience:
         engine = Engine(self.dimensions, self.memory, self.cut_cosine)
         return Audience(engine, queries, self.sensitivity)
 
     def replay(self, files: Mapping[str, Path], queries: Mapping[str, Query]) -> Iterator[Tick]:
-        return replay(files, self.audience(queries), self.encode, self.size, self.budget)
+        for text in queries:
+            check_zones(text, (zone for name in files for zone in self.zones.get(name, ())))
+        return _replay(files, self.audience(queries), self)
 
 
 class _Recording:
-    def __init__(self, path: Path, size: int, budget: float) -> None:
-        self._path = path
+    def __init__(self, name: str, path: Path, setup: Setup) -> None:
+        self._name, self._path = name, path
         self._packets = packets(path)
         first = next(self._packets)
         self._next: tuple[Track, Packet] | None = first
-        self.sampler = Sampler(first[0], size, budget)
+        self.sampler = Sampler(first[0], setup.size, setup.budget, setup.crops)
+        self.sampler.zones = setup.zones.get(name, [])
+        self._normality = Normality()
         self._ending = Ending()
         self._gave_picture = False
 
@@ -112,15 +122,18 @@ class _Recording:
         if self._next is None and not self._gave_picture:
             raise InvalidError(f"{self._path}: none of its pictures can be decoded")
 
+    def sample(self, sighting: Sighting, encodings: Iterator[Encoding]) -> Sample:
+        sample = sighting.sample(self._name, sighting.time, encodings)
+        judged = sample.encoding and self._normality.judge(sample.encoding, sample.time)
+        return replace(sample, encoding=judged)
+
     def has_ended(self, t: float) -> bool:
         return self._next is None and t > self._ending.time
 
 
-def replay(
-    files: Mapping[str, Path], audience: Audience, encode: Encode, size: int, budget: float
-) -> Iterator[Tick]:
+def _replay(files: Mapping[str, Path], audience: Audience, setup: Setup) -> Iterator[Tick]:
     """Every half second from 0 to the end of the longest file. `files` is by stream name."""
-    playing = {name: _Recording(path, size, budget) for name, path in files.items()}
+    playing = {name: _Recording(name, path, setup) for name, path in files.items()}
     for t in (TICK * count for count in itertools.count()):
         seen = [(name, each) for name, file in playing.items() for each in file.play_until(t)]
         ended = [name for name, file in playing.items() if file.has_ended(t)]
@@ -129,12 +142,9 @@ def replay(
         if not playing:
             return
         seen = [(name, each) for name, each in seen if name in playing]
-        changed = [each.pixels for _, each in seen if each.pixels is not None]
-        encodings = iter(encode(np.stack(changed)) if changed else [])
-        samples = [
-            Sample(name, each.time, each.time, None if each.pixels is None else next(encodings))
-            for name, each in seen
-        ]
+        changed = [pixels for _, each in seen for pixels in each.pictures.values()]
+        encodings = iter(setup.encode(np.stack(changed)) if changed else [])
+        samples = [playing[name].sample(each, encodings) for name, each in seen]
         lines = audience.step(t, samples, ended)
         for name in audience.hints:
             playing[name].sampler.planner.look_closer()

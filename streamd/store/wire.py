@@ -1,5 +1,6 @@
 """Samples and workers' reports as bytes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 
 from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.sample import Encoding, Floats, Sample
-from streamd.records.base import Record
 
 Recount = dict[str, float]
 """A stream's strongest remembered concepts, strongest first."""
@@ -21,20 +21,8 @@ class Report:
     sample: Sample
     concepts: Recount
     worker: str
-
-
-class WorkerInfo(Record):
-    name: str
-    device: str
-    precision: str
-    streams: int
-    decoded: int = 0
-    gated: int = 0
-    encoded: int = 0
-    dropped: int = 0
-    behind: bool = False
-    encodes_per_second: float | None = None
-    """What it could do flat out, judged from its latest batches."""
+    new_concepts: Sequence[str] = ()
+    """What the picture shows that its stream normally does not, if it is unusual."""
 
 
 def pack_vector(vector: Floats) -> bytes:
@@ -49,14 +37,16 @@ def pack_report(report: Report) -> bytes:
     sample = report.sample
     fields = (sample.stream, WHOLE_PICTURE, sample.time, sample.shown_at, _pack(sample.encoding))
     parts = {region: _pack(encoding) for region, encoding in sample.parts.items()}
-    return bytes(msgpack.packb((*fields, report.concepts, report.worker, parts, sample.light)))
+    later = parts, sample.light, report.new_concepts
+    return bytes(msgpack.packb((*fields, report.concepts, report.worker, *later)))
 
 
 def unpack_report(data: bytes) -> Report:
     stream, _, time, shown_at, whole, concepts, worker, *later = msgpack.unpackb(data)
-    packed, light = later or ({}, "colour")  # 0.1.0 stored neither.
+    packed, light, new_concepts = later or ({}, "colour", [])  # 0.1.0 stored none of these.
     parts = {region: _unpack(encoding) for region, encoding in packed.items()}
-    return Report(Sample(stream, time, shown_at, _unpack(whole), parts, light), concepts, worker)
+    sample = Sample(stream, time, shown_at, _unpack(whole), parts, light)
+    return Report(sample, concepts, worker, tuple(new_concepts))
 
 
 def _pack(encoding: Encoding | None) -> tuple[object, ...] | None:

@@ -26,7 +26,7 @@ def sample(path, budget=0.7, alter=lambda packet: packet, closer=False):
 
 
 def encoded(sightings):
-    return [each.time for each in sightings if each.pixels is not None]
+    return [each.time for each in sightings if each.pictures]
 
 
 def test_a_quiet_camera_costs_its_keyframes_and_one_encoding(tmp_path):

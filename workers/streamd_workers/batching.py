@@ -32,7 +32,7 @@ class _Job:
 class Batcher:
     """Pressing pictures go first, and within each line the one that is due first.
 
-    A stream has one picture waiting at most, which bounds the lines.
+    A stream has one look's pictures waiting at most, which bounds the lines.
     """
 
     def __init__(self, encoder: PictureEncoder, cores: int) -> None:
@@ -59,6 +59,13 @@ class Batcher:
             heapq.heappush(self._pressing if pressing else self._others, job)
             self._ready.notify()
         return job.future
+
+    def backlog(self, pressing: bool) -> float:
+        """About how many seconds a picture that came now would wait."""
+        with self._ready:
+            ahead = self._pressing if pressing else self._pressing + self._others
+            count = sum(not job.future.cancelled() for job in ahead)
+        return count / self.per_second if self.per_second else 0.0
 
     def _run(self) -> None:
         while True:

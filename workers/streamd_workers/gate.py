@@ -24,7 +24,6 @@ class Gate:
     def __init__(self) -> None:
         self._blocks: Pixels | None = None
         self._time = 0.0
-        self._before: tuple[Pixels | None, float] = None, 0.0
 
     def has_aged(self, time: float) -> bool:
         return time - self._time >= OLDEST_ENCODING
@@ -36,15 +35,7 @@ class Gate:
         return bool(np.count_nonzero(change >= BLOCK_CHANGE) >= CHANGED_BLOCKS)
 
     def remember(self, pixels: Pixels, time: float) -> None:
-        self._before = self._blocks, self._time
         self._blocks, self._time = _blocks(pixels), time
-
-    def undo(self) -> None:
-        """The picture last remembered was not encoded after all."""
-        self._blocks, self._time = self._before
-
-    def forget(self) -> None:
-        self._blocks = None
 
 
 def _blocks(pixels: Pixels) -> Pixels:

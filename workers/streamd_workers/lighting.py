@@ -6,7 +6,7 @@ from streamd.core.sample import Light
 from streamd_workers.decoding import Pixels
 
 _DARK = 20.0
-"""Out of 255. Nine tenths of a dark picture are under it, which leaves room for a camera's clock."""
+"""Out of 255. Nine tenths of a dark picture are under it, which leaves room for a clock."""
 
 _GREY = 3.0
 """How far the colours of a grey picture spread around its tint."""

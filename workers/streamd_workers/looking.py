@@ -10,13 +10,13 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
 
+from streamd.core.regions import box_of
 from streamd.core.sample import Encoding
 from streamd.store.connection import RedisError
 from streamd_workers.crashes import blaming
-from streamd_workers.decoding import Pixels
 from streamd_workers.meter import Meter
 from streamd_workers.remembering import Rememberer
-from streamd_workers.sampling import Cause, Look, Sampler, Sighting
+from streamd_workers.sampling import Look, Sampler, Sighting
 from streamd_workers.workshop import Workshop
 
 MOST_WAITING = 8
@@ -27,6 +27,9 @@ LONGEST_WAIT = 3.0
 
 AGED_PATIENCE = 20.0
 """Seconds for which a picture that is only being refreshed lets changed ones go first."""
+
+LONGEST_BACKLOG = 1.5
+"""Seconds. Behind a longer line, an extra look would show nothing before the next regular one."""
 
 _PRESSING_SECONDS = 4.0
 _RECONSIDER_SECONDS = 0.25
@@ -56,6 +59,7 @@ class Looker:
         self._last_picture_at = time.monotonic()
         self._workshop, self._meter, self._on_sample = workshop, meter, on_sample
         self._rememberer = Rememberer(stream, workshop)
+        sampler.start_afresh(workshop.holdings.regions(stream))
         self._waiting: deque[_Waiting] = deque()
         self._ready = threading.Condition()
         self._closed = False
@@ -104,7 +108,7 @@ class Looker:
                 return
             except RedisError as error:
                 log.debug("A sample was not stored: %s", error)
-                self.sampler.gate.forget()
+                self.sampler.start_afresh()
             except Exception as error:  # noqa: BLE001 (`check` raises it again)
                 self._failure = error
                 return
@@ -121,6 +125,8 @@ class Looker:
             return self._waiting.popleft()
 
     def _take(self, waiting: _Waiting) -> None:
+        if waiting.look.extra and self._would_come_late(waiting.look):
+            return
         sighting = self._workshop.decoders.submit(
             blaming, self._stream, self._decode, waiting.look
         ).result()
@@ -128,39 +134,53 @@ class Looker:
             return
         shown_at = time.time() - self._age(sighting, waiting)
         self.sampler.ring.date(sighting.time, shown_at)
-        encoding = None
-        if sighting.pixels is not None:
-            encoding = self._encode(sighting.pixels, sighting.cause, waiting)
-            if encoding is None:
-                self._meter.count("dropped")
-                self.sampler.gate.undo()
-                return
+        encodings = self._encode(sighting, waiting) if sighting.pictures else []
+        if encodings is None:
+            self._meter.count("dropped")
+            self.sampler.undo()
+            return
         self._due = None
-        self._meter.count("encoded" if encoding else "gated")
+        self._meter.count("encoded" if encodings else "gated", len(encodings) or 1)
         self._last_picture_at = time.monotonic()
         if self._closed:
             return
-        if self._rememberer.remember(sighting.time, shown_at, encoding):
+        self._keep_thumbnails(sighting, shown_at)
+        if self._rememberer.remember(sighting.sample(self._stream, shown_at, encodings)):
             self._on_sample()
         else:
-            self.sampler.gate.forget()  # "Unchanged" would refer to a picture that is not there.
+            self.sampler.start_afresh()  # "Unchanged" would refer to a picture that is not there.
 
-    def _encode(self, pixels: Pixels, cause: Cause, waiting: _Waiting) -> Encoding | None:
-        """None if it grew old in the line. The next picture then takes over its place."""
-        batcher, now = self._workshop.batcher, time.monotonic()
+    def _keep_thumbnails(self, sighting: Sighting, shown_at: float) -> None:
+        width, height = self.sampler.shown_size
+        for region, pixels in sighting.pictures.items():
+            box = box_of(region)
+            size = math.ceil(width * box.width), math.ceil(height * box.height)
+            self.sampler.thumbnails.keep(region, shown_at, pixels, size)
+
+    def _would_come_late(self, look: Look) -> bool:
+        """Asked before decoding, since a look between keyframes takes many pictures."""
+        pressing = self.sampler.was_still(look) or time.monotonic() < self._pressing_until
+        return self._workshop.batcher.backlog(pressing) > LONGEST_BACKLOG
+
+    def _encode(self, sighting: Sighting, waiting: _Waiting) -> list[Encoding] | None:
+        """None if they grew old in the line. The next look then takes over their place."""
+        batcher, now, cause = self._workshop.batcher, time.monotonic(), sighting.cause
         self._due = min(now + AGED_PATIENCE * (cause == "age"), self._due or math.inf)
         pressing = cause == "stirring" or now < self._pressing_until
-        future = batcher.submit(pixels, self._due, pressing)
-        while not self._closed:
-            with suppress(TimeoutError):
-                encoding = future.result(_RECONSIDER_SECONDS)
-                self._meter.count("cpu_seconds", batcher.core_seconds)
-                return encoding
-            is_old = cause == "age" or time.monotonic() - waiting.arrived > LONGEST_WAIT
-            if is_old and self._waiting and cause != "stirring" and future.cancel():
-                return None
-        future.cancel()
-        raise CancelledError
+        futures = [batcher.submit(each, self._due, pressing) for each in sighting.pictures.values()]
+        try:
+            while not self._closed:
+                with suppress(TimeoutError):
+                    encodings = [future.result(_RECONSIDER_SECONDS) for future in futures]
+                    self._meter.count("cpu_seconds", len(futures) * batcher.core_seconds)
+                    return encodings
+                is_old = cause == "age" or time.monotonic() - waiting.arrived > LONGEST_WAIT
+                if is_old and self._waiting and cause != "stirring" and futures[0].cancel():
+                    return None
+            raise CancelledError
+        finally:
+            for future in futures:
+                future.cancel()
 
     def _decode(self, look: Look) -> Sighting | None:
         decoded, started = self.sampler.decoder.decoded, time.thread_time()
