@@ -113,7 +113,7 @@ def _new_stream(entry: Entry, tags: list[str]) -> NewStream:
 def _fit(name: object) -> str:
     """Another program's name is mended, not refused."""
     text = str(name)
-    return text if _is_name(text) else tidy_name(text.replace("\n", " "))
+    return text if _is_name(text) else tidy_name(" ".join(text.split()))
 
 
 def _is_name(value: object) -> bool:

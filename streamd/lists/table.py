@@ -40,6 +40,7 @@ _FORMULA = r"""(?=['"\s]{0,64}[=+\-@])"""
 _BEFORE_FORMULA = re.compile(rf"(^|;){_FORMULA}")
 _DEFUSED = re.compile(rf"(^|;)'{_FORMULA}")
 _BETWEEN_TAGS = re.compile(r"[;,|\n]")
+_AS_A_NUMBER = str.maketrans(",\u2212°", ".- ")
 _YES_OR_NO = TypeAdapter(bool)
 
 
@@ -142,7 +143,8 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
     }
     fields["tags"] = _split_tags(fields.get("tags", ""))
     if "rotate" in fields:
-        fields["rotate"] = fields["rotate"].rstrip("° ").replace(",", ".").replace("\u2212", "-")
+        with suppress(ValueError):
+            fields["rotate"] = float(fields["rotate"].translate(_AS_A_NUMBER))
     if enabled := fields.pop("enabled", None):
         try:
             fields.setdefault("paused", not _YES_OR_NO.validate_python(enabled))
