@@ -36,7 +36,9 @@ def read(text: str, variables: Mapping[str, str], restream: str | None) -> Listi
         raise InvalidError(
             "the config names no camera: Frigate's has `cameras`, go2rtc's `streams`"
         )
-    return Listing(entries)
+    cameras = (camera for _, camera in config["cameras"].items())
+    has_shapes = any(each["zones"].node or each["motion"]["mask"].node for each in cameras)
+    return Listing(entries, ["Frigate's zones and masks were not taken over"] if has_shapes else [])
 
 
 def _entry(name: Part, fields: Callable[[], Fields]) -> Entry:

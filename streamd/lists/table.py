@@ -16,7 +16,7 @@ _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 50
 _WRITTEN = {
     **{"name": "", "url": "", "tags": "", "substream": ""},
-    **{"rotate": 0, "verify_tls": True, "history": True, "paused": False},
+    **{"rotate": 0, "verify_tls": True, "history": True, "paused": False, "zones": ""},
 }
 """Each column, with what a stream that leaves it out has."""
 
@@ -29,6 +29,7 @@ _HEADINGS = {
     "verify_tls": "verifytls",
     "history": "history",
     "paused": "paused disabled",
+    "zones": "zones",
     "enabled": "enabled active",
     "username": "username user login",
     "password": "password pass",
@@ -86,7 +87,8 @@ def write(streams: Iterable[Fields]) -> str:
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return _BEFORE_FORMULA.sub(r"\1'", str(value))
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
+    return _BEFORE_FORMULA.sub(r"\1'", text)
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
@@ -145,6 +147,10 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
     if "rotate" in fields:
         with suppress(ValueError):
             fields["rotate"] = float(fields["rotate"].translate(_AS_A_NUMBER))
+    try:
+        fields["zones"] = json.loads(fields.get("zones", "[]"))
+    except (ValueError, RecursionError):
+        return Entry(line, fault="zones: write them as JSON, as an export does, or leave them out")
     if enabled := fields.pop("enabled", None):
         try:
             fields.setdefault("paused", not _YES_OR_NO.validate_python(enabled))
@@ -153,9 +159,9 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
     return Entry(line, fields, may_share_url="name" in fields)
 
 
-def _join_tags(tags: list[str]) -> str:
+def _join_tags(tags: list[str]) -> str | list[str]:
     plain = "; ".join(tags)
-    return plain if _split_tags(plain) == tags else json.dumps(tags, ensure_ascii=False)
+    return plain if _split_tags(plain) == tags else tags
 
 
 def _split_tags(cell: str) -> list[str]:

@@ -137,6 +137,7 @@ STREAMS = st.fixed_dictionaries(
         "verify_tls": st.just(False),
         "history": st.just(False),
         "paused": st.just(True),
+        "zones": st.just([{"name": "a;=b", "box": [0.0, 0.1, 0.5, 1.0], "mask": True}]),
     },
 )
 

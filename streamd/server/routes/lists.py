@@ -5,6 +5,7 @@ from typing import Literal
 
 from fastapi import APIRouter
 from pydantic import Field
+from pydantic.main import IncEx
 
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists import m3u, table
@@ -16,6 +17,7 @@ from streamd.server.safeguards import body_limit
 from streamd.server.services import Given
 
 _WRITERS = {"csv": table.write, "m3u": m3u.write}
+_ORIGINS: IncEx = {"origin": True, "zones": {"__all__": {"origin"}}}
 
 router = APIRouter(tags=["streams"])
 
@@ -66,7 +68,7 @@ async def export_streams(
 def _export(streams: list[Stream], format: str, secrets: bool) -> Exported:
     shown, revealed = (
         [
-            stream.model_dump(exclude={"origin"}, exclude_defaults=True, context=context)
+            stream.model_dump(exclude=_ORIGINS, exclude_defaults=True, context=context)
             for stream in streams
         ]
         for context in (REVEAL if secrets else None, REVEAL)
