@@ -1,18 +1,21 @@
 """Turn text into queries away from the event loop."""
 
 import asyncio
-from collections.abc import Callable, Collection
+from collections import deque
+from collections.abc import Awaitable, Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakValueDictionary
 
-from streamd.core.combination import combine
-from streamd.core.formula import leaves
+from streamd.core.combination import Combination, combine
 from streamd.core.query import Query
 from streamd.core.sample import Floats
-from streamd.errors import BusyError
-from streamd.language.grammar import parse
-from streamd.language.references import with_streams
+from streamd.errors import BusyError, InvalidError
+from streamd.scheduler.library import Library
 from streamd.scheduler.pacing import take_turn
+from streamd.teaching.building import Builder
+from streamd.teaching.lessons import Lessons
+from streamd.teaching.recipes import Planner, Recipe, UnknownError, Words
 
 if TYPE_CHECKING:
     from streamd.model.phrases import QueryReader
@@ -20,41 +23,80 @@ if TYPE_CHECKING:
 MOST_WAITING = 256
 """New queries that may wait for the model at once."""
 
+_SPARE_TERMS = 64
+
+Argument = TypeVar("Argument")
 Result = TypeVar("Result")
 
 
 class Queries:
-    def __init__(self, reader: "QueryReader", streams: Collection[str]) -> None:
+    def __init__(
+        self, reader: "QueryReader", streams: Collection[str], library: Library | None = None
+    ) -> None:
         """`streams` is kept up to date by the scheduler."""
-        self._streams = streams
+        self._streams, self._library = streams, library
         self._reader = reader
         self._thread = ThreadPoolExecutor(1, "text")
         self._waiting = 0
+        self._built: WeakValueDictionary[Recipe, Query] = WeakValueDictionary()
+        """Terms that are more than a phrase, while they stand or are among the spares."""
+        self._spares: deque[Query] = deque(maxlen=_SPARE_TERMS)
+        self.recollect: Callable[[Combination], Awaitable[None]] | None = None
+        """Gives a query that looks back in time its past."""
 
-    def cached(self, text: str) -> Query | None:
-        formula = parse(text)
-        terms = {leaf.term: self._reader.cached(leaf.term) for leaf in leaves(formula)}
+    def cached(self, text: str, rule: str | None = None) -> Query | None:
+        """Like `read`, if that would not need the model."""
+        try:
+            plan = Planner(self._lessons, self._streams).plan(text, rule)
+        except InvalidError:
+            return None
+        terms = {term: self._known(recipe) for term, recipe in plan.recipes.items()}
         known = {term: query for term, query in terms.items() if query}
-        return combine(formula, known) if len(known) == len(terms) else None
+        return combine(plan.formula, known) if len(known) == len(terms) else None
 
-    async def read(self, text: str) -> Query:
-        formula = with_streams(parse(text), self._streams)
-        return combine(
-            formula, {leaf.term: await self._term(leaf.term) for leaf in leaves(formula)}
-        )
+    async def read(self, text: str, rule: str | None = None) -> Query:
+        """With a rule's name, the text is that rule's query, and its answers count."""
+        if self._library is None:
+            return await self._read(text, rule, Lessons())
+        try:
+            return await self._read(text, rule, await self._library.current())
+        except UnknownError:  # It may have been added a moment ago, through another server.
+            return await self._read(text, rule, await self._library.latest())
 
-    async def _term(self, term: str) -> Query:
-        return self._reader.cached(term) or await self._in_turn(self._reader.read, term)
+    @property
+    def _lessons(self) -> Lessons:
+        return self._library.lessons if self._library else Lessons()
 
     async def embed_concept(self, name: str) -> Floats:
         return await self._in_turn(self._reader.embed_concept, name)
 
-    async def _in_turn(self, work: Callable[[str], Result], text: str) -> Result:
+    async def _read(self, text: str, rule: str | None, lessons: Lessons) -> Query:
+        plan = Planner(lessons, self._streams).plan(text, rule)
+        terms = {term: await self._term(each, lessons) for term, each in plan.recipes.items()}
+        query = combine(plan.formula, terms)
+        if isinstance(query, Combination) and query.timed and self.recollect:
+            await self.recollect(query)
+        return query
+
+    def _known(self, recipe: Recipe) -> Query | None:
+        if isinstance(recipe, Words):
+            return self._reader.cached(recipe.text)
+        return self._built.get(recipe)
+
+    async def _term(self, recipe: Recipe, lessons: Lessons) -> Query:
+        if known := self._known(recipe):
+            return known
+        query = await self._in_turn(Builder(self._reader, lessons.embeddings).build, recipe)
+        if not isinstance(recipe, Words):
+            self._spares.append(query := self._built.setdefault(recipe, query))
+        return query
+
+    async def _in_turn(self, work: Callable[[Argument], Result], given: Argument) -> Result:
         await take_turn()
         if self._waiting >= MOST_WAITING:
             raise BusyError(f"{MOST_WAITING} new queries are waiting already: try again shortly")
         self._waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work, text)
+            return await asyncio.get_running_loop().run_in_executor(self._thread, work, given)
         finally:
             self._waiting -= 1

@@ -1,0 +1,50 @@
+"""Pictures that users show, and what they say of them."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from streamd.records.base import Record
+from streamd.records.concepts import Description
+
+MOST_EXAMPLES = 1_000
+MOST_ANSWERS = 5_000
+MOST_ANSWERS_A_RULE = 200
+
+LARGEST_PICTURE = 32 * 2**20
+
+Verdict = Literal["right", "wrong"]
+
+
+class Example(Record):
+    id: str
+    added_at: datetime
+    stream: str | None = None
+    """Where it was seen, unless it was uploaded."""
+
+
+class Answer(Example):
+    rule: str
+    query: str
+    """It counts while this is the rule's query."""
+    verdict: Verdict
+    shows: bool
+    """Whether the query is in the picture. An alert of an absence is right when it is not."""
+    alert: str | None = None
+    novelty: float = Field(0.0, ge=0, le=1)
+    """How unusual the picture was on its stream."""
+
+
+class Export(Record):
+    """All that a replay needs to read queries as the daemon does."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    model: str
+    descriptions: list[Description]
+    rules: dict[str, str]
+    """Each one's query, by name."""
+    examples: list[Example]
+    answers: list[Answer]
+    embeddings: dict[str, bytes]

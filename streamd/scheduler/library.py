@@ -1,0 +1,45 @@
+"""This server's copy of the lessons, kept in step with the store."""
+
+import asyncio
+
+from streamd.store.catalog import Catalog
+from streamd.store.lessons import LessonStore
+from streamd.teaching.lessons import Lessons
+
+
+class Library:
+    def __init__(self, store: LessonStore, catalog: Catalog, changed: asyncio.Event) -> None:
+        """Whoever learns of a change sets `changed`."""
+        self.store, self._catalog, self.changed = store, catalog, changed
+        self.lessons = Lessons()
+        """As last read."""
+        self.renewed = asyncio.Event()
+        self._reading = asyncio.Lock()
+
+    async def current(self) -> Lessons:
+        """With every change that this server has heard of."""
+        async with self._reading:
+            if self.changed.is_set():
+                self.changed.clear()
+                try:
+                    self.lessons = await self._read()
+                except BaseException:
+                    self.changed.set()
+                    raise
+                self.renewed.set()
+        return self.lessons
+
+    async def latest(self) -> Lessons:
+        """Also with those whose news is still on its way."""
+        self.changed.set()
+        return await self.current()
+
+    async def _read(self) -> Lessons:
+        descriptions = sorted(await self.store.descriptions.all(), key=lambda each: each.name)
+        rules = {each.name: each.query for each in await self._catalog.rules.all() if each.query}
+        examples = {each.id: each for each in await self.store.examples.all()}
+        answers = sorted(await self.store.answers.all(), key=lambda each: (each.added_at, each.id))
+        ids, known = [*examples, *(each.id for each in answers)], self.lessons.embeddings
+        embeddings = {each: known[each] for each in ids if each in known}
+        embeddings |= await self.store.embeddings([each for each in ids if each not in known])
+        return Lessons(descriptions, rules, examples, answers, embeddings)

@@ -1,0 +1,105 @@
+"""The pictures of examples and answers, which are kept so that another model can see them too."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from streamd.core.sample import Floats
+from streamd.errors import BusyError, UnavailableError
+from streamd.records.teaching import Answer, Example
+from streamd.scheduler.library import Library
+from streamd.scheduler.persistence import forever
+from streamd.server.encoding import RemoteEncoder
+from streamd.store.evidence import Evidence
+from streamd.teaching.pictures import as_jpeg
+
+FOLDER = "examples"
+
+MOST_WAITING = 32
+"""Pictures that may wait to be decoded."""
+
+_ROUND_SECONDS = 3.0
+_ENCODED_AT_ONCE = 64
+
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+class Album:
+    def __init__(self, library: Library, evidence: Evidence, encoder: RemoteEncoder) -> None:
+        self._library, self._evidence, self._encoder = library, evidence, encoder
+        # One at a time, since a large photograph takes hundreds of megabytes.
+        self._decoder = ThreadPoolExecutor(1, "picture"), asyncio.Semaphore(MOST_WAITING)
+        self._files = ThreadPoolExecutor(2, "examples")
+        self._lost: set[str] = set()
+
+    async def run(self) -> None:
+        await forever(self._encode_again)
+
+    async def shrink(self, data: bytes) -> bytes:
+        thread, room = self._decoder
+        if room.locked():
+            raise BusyError(f"{MOST_WAITING} pictures are waiting already: try again shortly")
+        async with room:
+            return await asyncio.wrap_future(thread.submit(as_jpeg, data))
+
+    async def add(self, record: Example, picture: bytes, embedding: Floats) -> None:
+        """The record comes last, so that it is never without the rest."""
+        store = self._library.store
+        await self._file(lambda: self._evidence.write(_path(record.id), picture))
+        await store.put_embeddings({record.id: embedding})
+        if isinstance(record, Answer):
+            await store.answers.put(record.id, record)
+        else:
+            await store.examples.put(record.id, record)
+        await self._library.latest()
+
+    async def remove(self, *records: Example) -> None:
+        """All are examples, or all are answers."""
+        if not records:
+            return
+        store = self._library.store
+        table = store.answers if isinstance(records[0], Answer) else store.examples
+        await table.remove(*(each.id for each in records))
+        await self._library.latest()
+        await self._file(lambda: [self._evidence.remove(_path(each.id)) for each in records])
+
+    async def picture(self, picture_id: str) -> bytes | None:
+        return await self._file(lambda: self._evidence.read(_path(picture_id)))
+
+    async def _file(self, work: Callable[[], Result]) -> Result:
+        try:
+            return await asyncio.wrap_future(self._files.submit(work))
+        except OSError as error:
+            cause = error.strerror or type(error).__name__
+            raise UnavailableError(f"the evidence store cannot be used: {cause}") from None
+
+    async def _encode_again(self) -> None:
+        """Those that only an earlier model has seen."""
+        await asyncio.sleep(_ROUND_SECONDS)
+        lessons = self._library.lessons
+        if len(lessons.embeddings) == len(lessons.examples) + len(lessons.answers):
+            return
+        ids = [*lessons.examples, *(each.id for each in lessons.answers)]
+        unseen = [each for each in ids if each not in lessons.embeddings and each not in self._lost]
+        with suppress(UnavailableError):
+            pictures = {}
+            for each in unseen[:_ENCODED_AT_ONCE]:
+                if picture := await self.picture(each):
+                    pictures[each] = picture
+                else:
+                    log.warning("The evidence store has lost %s, so it cannot count", _path(each))
+                    self._lost.add(each)
+            if encodings := await self._encoder.encode(list(pictures.values())):
+                embeddings = (each.embedding for each in encodings)
+                await self._library.store.put_embeddings(
+                    dict(zip(pictures, embeddings, strict=True))
+                )
+
+
+def _path(picture_id: str) -> str:
+    return f"{FOLDER}/{picture_id}.jpg"

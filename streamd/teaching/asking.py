@@ -1,0 +1,42 @@
+"""Which pictures a rule should be asked about."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from streamd.core.combination import Combination
+from streamd.core.formula import level
+from streamd.core.query import Query
+from streamd.core.regions import zones_holding
+from streamd.core.sample import Encoding, Encodings, Floats
+from streamd.teaching.learning import Glance
+from streamd.teaching.odds import log_odds
+
+SAME_PICTURE = 0.99
+"""A picture with this cosine to one that was answered, or is being asked, adds nothing."""
+
+
+def at_a_glance(query: Query, pictures: Encodings) -> Floats:
+    """The chance that each shows the query, leaving aside its zones and its times."""
+    combination = Combination.of(query)
+    return level(combination.formula, Glance(combination.pictures(pictures).terms))
+
+
+def likeliest(query: Query, regions: Mapping[str, Encoding]) -> Encoding:
+    """Of one picture's regions, that which shows the query best, in its zones if it names any."""
+    wanted = {(leaf.zone or "").casefold() for leaf in Combination.of(query).leaves}
+    inside = [regions[name] for name, zones in zones_holding(regions).items() if zones & wanted]
+    found = inside or list(regions.values())
+    return found[int(at_a_glance(query, Encodings.stack(found)).argmax())]
+
+
+def questions(query: Query, pool: Encodings, settled: Floats, most: int) -> list[tuple[int, float]]:
+    """The rows that the query is least sure of, with their scores. `settled` holds embeddings."""
+    scores = at_a_glance(query, pool)
+    doubt = -np.abs(log_odds(scores))
+    doubt[(pool.embedding @ settled.T >= SAME_PICTURE).any(axis=1)] = -np.inf
+    chosen: list[tuple[int, float]] = []
+    while len(chosen) < most and doubt[row := int(doubt.argmax())] > -np.inf:
+        chosen.append((row, float(scores[row])))
+        doubt[pool.embedding @ pool.embedding[row] >= SAME_PICTURE] = -np.inf
+    return chosen

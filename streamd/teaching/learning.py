@@ -1,0 +1,109 @@
+"""Learn from answers: a Gaussian process over pictures, whose mean is the untaught log-odds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.formula import Formula, More, Seen, Then, level
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import Encoding, Encodings, Floats
+from streamd.teaching.likeness import Profiles, concept_vectors
+from streamd.teaching.odds import chance, log_odds
+
+SCENE_SPREAD = 10.0
+SCENE_REACH = 0.08
+"""The log-odds by which an answer may move pictures that look like its own, and the fall in
+cosine over which that fades to about a third."""
+
+CONCEPT_SPREAD = 8.0
+"""The same, for pictures that show the same concepts."""
+
+ANSWER_WEIGHT = 2.0
+"""An answer counts as this many, so that its own picture ends well clear of a rule's marks."""
+
+_MOST_STEPS = 50
+_SETTLED = 1e-6
+
+Doubles = NDArray[np.float64]
+
+
+class TaughtQuery:
+    def __init__(self, key: str, prior: Query, pictures: Encodings, targets: Floats) -> None:
+        """`targets` holds the chance, by its answer, that each picture shows the prior's query."""
+        self.key = key
+        self.directions = np.concatenate([prior.directions, pictures.embedding])
+        self._prior = prior
+        self._profiles = Profiles(concept_vectors(pictures))
+        kinship = self._kinship(pictures.embedding @ pictures.embedding.T, pictures)
+        self._pulls = fit(kinship, log_odds(probabilities([prior], pictures)[0]), targets)
+
+    def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
+        own = len(self._prior.directions)
+        prior = log_odds(self._prior.probabilities(cosines[:, :own], encodings))
+        return chance(prior + self._kinship(cosines[:, own:], encodings) @ self._pulls)
+
+    def factors(self, encoding: Encoding) -> dict[str, float]:
+        one = Encodings.stack([encoding])
+        prior, taught = log_odds(probabilities([self._prior, self], one))[:, 0].tolist()
+        return self._prior.factors(encoding) | {"answers about pictures like this": taught - prior}
+
+    def _kinship(self, cosines: Floats, encodings: Encodings) -> Floats:
+        scene = np.exp((cosines - 1) / SCENE_REACH)
+        concepts = self._profiles.overlaps(encodings) ** 2
+        return np.asarray(SCENE_SPREAD**2 * scene + CONCEPT_SPREAD**2 * concepts, np.float32)
+
+
+def fit(kinship: Floats, prior: Floats, targets: Floats) -> Floats:
+    """Each answer's pull at the posterior's mode, by Newton's method with halved steps."""
+    kernel, pulls = kinship.astype(np.float64), np.zeros(len(targets))
+
+    def loss(pulls: Doubles) -> float:
+        odds = prior + kernel @ pulls
+        misfit = (np.logaddexp(0, odds) - targets * odds).sum()
+        return float(ANSWER_WEIGHT * misfit + pulls @ kernel @ pulls / 2)
+
+    for _ in range(_MOST_STEPS):
+        now, before = chance(prior + kernel @ pulls).astype(np.float64), loss(pulls)
+        slope = np.eye(len(pulls)) + ANSWER_WEIGHT * (now * (1 - now))[:, np.newaxis] * kernel
+        step = np.linalg.solve(slope, ANSWER_WEIGHT * (targets - now) - pulls)
+        while loss(pulls + step) > before + _SETTLED:
+            step /= 2
+        pulls += step
+        if before - loss(pulls) < _SETTLED:
+            break
+    return pulls.astype(np.float32)
+
+
+def term_targets(
+    formula: Formula, term: str, priors: Mapping[str, Floats], shows: Floats
+) -> Floats:
+    """The chance that each picture shows one term, given what was said of the whole formula."""
+    bounded = {name: chance(log_odds(each)) for name, each in priors.items()}
+
+    def agreement(value: float) -> Doubles:
+        said = level(formula, Glance(bounded | {term: np.full_like(shows, value)}))
+        return np.where(shows, said, 1 - said.astype(np.float64))
+
+    present = bounded[term] * agreement(1)
+    either = present + (1 - bounded[term]) * agreement(0)
+    return np.divide(present, either, out=bounded[term].astype(float), where=either > 0).astype(
+        "f4"
+    )
+
+
+@dataclass(frozen=True)
+class Glance:
+    """A formula's sight of a picture that a person judges: what it cannot show is granted."""
+
+    terms: Mapping[str, Floats]
+
+    def seen(self, leaf: Seen) -> Floats:
+        return self.terms[leaf.term]
+
+    def elsewhere(self, leaf: Seen, stream: str) -> Floats:
+        return np.full(1, 0.5, np.float32)
+
+    def earlier(self, node: Then | More) -> Floats:
+        return np.full(1, 1.0 if isinstance(node, Then) else 0.5, np.float32)

@@ -1,0 +1,72 @@
+"""All that users have described, shown and answered, at one moment."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from streamd.core.sample import Floats
+from streamd.model.wording import plain_phrase
+from streamd.records.concepts import Description
+from streamd.records.teaching import Answer, Example, Export
+from streamd.store.wire import pack_vector, unpack_vector
+
+
+@dataclass(frozen=True, eq=False)
+class Lessons:
+    descriptions: Sequence[Description] = ()
+    rules: Mapping[str, str] = field(default_factory=dict)
+    """Each one's query, by name."""
+    examples: Mapping[str, Example] = field(default_factory=dict)
+    answers: Sequence[Answer] = ()
+    """Oldest first."""
+    embeddings: Mapping[str, Floats] = field(default_factory=dict)
+    """By the id of an example or an answer. One is missing until the model in use has made it."""
+
+    def described(self, term: str) -> Description | None:
+        """Words in double quotes are never a concept's name."""
+        if not self.descriptions or term.startswith('"'):
+            return None
+        return self._by_phrase.get(plain_phrase(term))
+
+    def rule_named(self, name: str) -> str | None:
+        if name in self.rules:
+            return name
+        return next((each for each in self.rules if each.casefold() == name.casefold()), None)
+
+    def answers_of(self, rule: str, query: str | None = None) -> list[Answer]:
+        """With a query, only those that were given about it."""
+        found = self._by_rule.get(rule, [])
+        return [each for each in found if query is None or _same(each.query, query)]
+
+    def export(self, model: str) -> Export:
+        return Export(
+            model=model,
+            descriptions=list(self.descriptions),
+            rules=dict(self.rules),
+            examples=list(self.examples.values()),
+            answers=list(self.answers),
+            embeddings={name: pack_vector(each) for name, each in self.embeddings.items()},
+        )
+
+    @classmethod
+    def of(cls, saved: Export) -> Self:
+        examples = {each.id: each for each in saved.examples}
+        embeddings = {name: unpack_vector(each) for name, each in saved.embeddings.items()}
+        return cls(saved.descriptions, saved.rules, examples, saved.answers, embeddings)
+
+    @cached_property
+    def _by_phrase(self) -> dict[str, Description]:
+        return {plain_phrase(each.name): each for each in self.descriptions}
+
+    @cached_property
+    def _by_rule(self) -> dict[str, list[Answer]]:
+        found = defaultdict(list)
+        for answer in self.answers:
+            found[answer.rule].append(answer)
+        return found
+
+
+def _same(query: str, other: str) -> bool:
+    return query.split() == other.split()

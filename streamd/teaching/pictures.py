@@ -1,0 +1,44 @@
+"""Pictures as people send them, made small, upright and plain."""
+
+import io
+
+from streamd.errors import InvalidError
+
+MOST_PIXELS = 80_000_000
+KEPT_SIDE = 768
+
+_FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "GIF", "BMP", "TIFF")
+_QUALITY = 90
+
+
+def as_jpeg(data: bytes) -> bytes:
+    """With no metadata, such as where a photograph was taken."""
+    import pillow_heif  # Only uploads need these.
+    from PIL import Image, ImageOps, UnidentifiedImageError
+
+    pillow_heif.register_heif_opener()
+    too_large = f"the picture has more than {MOST_PIXELS // 10**6} million pixels: make it smaller"
+    try:
+        picture: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if picture.width * picture.height > MOST_PIXELS:
+            raise InvalidError(too_large)
+        picture.draft("RGB", (KEPT_SIDE, KEPT_SIDE))
+        ImageOps.exif_transpose(picture, in_place=True)
+        if picture.mode.startswith("I"):  # Pillow would clip 16 bits to 8, and leave it white.
+            picture = picture.convert("I").point(lambda value: value / 256)
+        picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+        picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
+    except InvalidError:
+        raise
+    except Image.DecompressionBombError:
+        raise InvalidError(too_large) from None
+    except UnidentifiedImageError:
+        raise InvalidError(
+            "this is no picture: give a JPEG, PNG, HEIC, AVIF, WebP, GIF, BMP or TIFF file"
+        ) from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InvalidError(f"the picture is damaged or cut short: {error}") from None
+    plain, kept = Image.new("RGB", picture.size, "white"), io.BytesIO()
+    plain.paste(picture, mask=picture if picture.mode == "RGBA" else None)
+    plain.save(kept, "JPEG", quality=_QUALITY)
+    return kept.getvalue()

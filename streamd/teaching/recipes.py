@@ -1,0 +1,207 @@
+"""What each term of a query means, worked out with no model. Equal recipes score alike."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+
+from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then, leaves
+from streamd.errors import InvalidError
+from streamd.language.grammar import MOST_TERMS, parse
+from streamd.language.oddness import asks_for_the_unusual
+from streamd.language.references import with_streams
+from streamd.model.wording import LONGEST_PHRASE, plain_phrase
+from streamd.teaching import wording
+from streamd.teaching.lessons import Lessons
+
+DEEPEST_RULES = 4
+"""Taught rules inside one another."""
+
+
+class UnknownError(InvalidError):
+    """The query names an example or a rule that is not there, or not yet."""
+
+
+@dataclass(frozen=True)
+class Words:
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Oddity:
+    """Whatever a stream does not normally show."""
+
+
+@dataclass(frozen=True)
+class Likeness:
+    examples: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return " ".join(f"like:{each}" for each in self.examples)
+
+
+@dataclass(frozen=True)
+class Analogy:
+    parts: tuple[tuple[float, Words], ...]
+
+
+@dataclass(frozen=True)
+class Mix:
+    parts: tuple[tuple[float, "Recipe"], ...]
+
+
+@dataclass(frozen=True)
+class Told:
+    picture: str
+    shows: bool
+    novelty: float
+
+
+@dataclass(frozen=True)
+class Taught:
+    """One term of a rule's query, after the answers that were given about the whole."""
+
+    term: str
+    formula: Formula
+    priors: tuple[tuple[str, "Recipe"], ...]
+    answers: tuple[Told, ...]
+
+
+Recipe = Words | Oddity | Likeness | Analogy | Mix | Taught
+
+
+@dataclass(frozen=True)
+class Plan:
+    formula: Formula
+    recipes: Mapping[str, Recipe]
+    """By term."""
+
+
+@dataclass(frozen=True)
+class Planner:
+    lessons: Lessons
+    streams: Collection[str]
+
+    def plan(self, text: str, rule: str | None = None, within: tuple[str, ...] = ()) -> Plan:
+        """With a rule's name, the text is that rule's query, and its answers count."""
+        if rule is None:
+            return self._untaught(text, within)
+        if rule in within:
+            raise InvalidError(f"the rule '{rule}' would be made of itself, through taught:")
+        if len(within) >= DEEPEST_RULES:
+            raise InvalidError(f"taught rules are nested more than {DEEPEST_RULES} deep")
+        plan = self._untaught(text, (*within, rule))
+        answers = tuple(
+            Told(each.id, each.shows, each.novelty)
+            for each in self.lessons.answers_of(rule, text)
+            if each.id in self.lessons.embeddings
+        )
+        if not answers:
+            return plan
+        priors = tuple(plan.recipes.items())
+        taught = {term: Taught(term, plan.formula, priors, answers) for term in plan.recipes}
+        return Plan(plan.formula, taught)
+
+    def describe(self, description: str) -> Recipe:
+        found = wording.ingredients(description)
+        parts = [(each.weight, self._shown(each.term)) for each in found]
+        phrases = [(weight, each) for weight, each in parts if isinstance(each, Words)]
+        is_sum = len(found) > 1 and all(each.is_signed for each in found[1:])
+        weights = [weight for weight, _ in parts]
+        if is_sum and phrases == parts and min(weights) < 0 and math.isclose(sum(weights), 1):
+            return Analogy(tuple(phrases))
+        attributes = [(weight, each) for weight, each in phrases if weight > 0]
+        if len(attributes) > 1:
+            # Read as one phrase, attributes rank better; scored one by one, they fire less wrongly.
+            parts.append((sum(weight for weight, _ in attributes), _together(attributes)))
+            parts = [(w if w < 0 or isinstance(each, Words) else 2 * w, each) for w, each in parts]
+        return Mix(tuple(parts)) if parts[1:] else parts[0][1]
+
+    def _untaught(self, text: str, within: tuple[str, ...]) -> Plan:
+        recipes: dict[str, Recipe] = {}
+
+        def read(leaf: Seen) -> Formula:
+            if name := wording.taught_rule(leaf.term):
+                return self._splice(leaf, name, recipes, within)
+            recipes[leaf.term] = self._term(leaf.term)
+            return leaf
+
+        formula = _substitute(with_streams(parse(text), self.streams), read)
+        if (count := len(leaves(formula))) > MOST_TERMS:
+            raise InvalidError(
+                f"with its taught rules, the query has {count} parts; the limit is {MOST_TERMS}"
+            )
+        return Plan(formula, recipes)
+
+    def _splice(
+        self, outer: Seen, name: str, recipes: dict[str, Recipe], within: tuple[str, ...]
+    ) -> Formula:
+        """Put a rule's formula in the place of the term that names it."""
+        if (rule := self.lessons.rule_named(name)) is None:
+            raise UnknownError(
+                f"there is no rule named {name!r} that has a query: `streamd rule ls` lists them"
+            )
+        plan = self.plan(self.lessons.rules[rule], rule, within)
+
+        def rename(inner: Seen) -> Seen:
+            term = f"{inner.term} ({outer.term})" if len(plan.recipes) > 1 else outer.term
+            recipes[term] = plan.recipes[inner.term]
+            return Seen(term, inner.zone or outer.zone)
+
+        return _substitute(plan.formula, rename)
+
+    def _term(self, term: str) -> Recipe:
+        if concept := self.lessons.described(term):
+            return self.describe(concept.description)
+        if asks_for_the_unusual(term):
+            return Oddity()
+        if wording.examples_in(term) and wording.is_arithmetic(term):
+            return self.describe(term)
+        return self._shown(term)
+
+    def _shown(self, term: str) -> Recipe:
+        """A phrase, or examples, or both."""
+        if not (named := wording.examples_in(term)):
+            return Words(term)
+        likeness = Likeness(tuple(sorted({self._example(each) for each in named})))
+        words = wording.words_beside_examples(term)
+        return Mix(((1.0, likeness), (1.0, Words(words)))) if words else likeness
+
+    def _example(self, name: str) -> str:
+        examples = self.lessons.examples
+        if (found := name if name in examples else name.lower()) not in examples:
+            raise UnknownError(
+                f"there is no example {name!r}. Add the picture first, as with "
+                "`streamd example add FILE`, and put its id after like:"
+            )
+        if found not in self.lessons.embeddings:
+            raise UnknownError(
+                f"the model has changed, and has not seen the example {name!r} yet. Try again "
+                "shortly, or add its picture again"
+            )
+        return found
+
+
+def _together(attributes: list[tuple[float, Words]]) -> Words:
+    """The heaviest come first, since a long list is cut short."""
+    ordered = sorted(attributes, key=lambda each: -each[0])
+    text = ", ".join(each.text.strip('"“”') for _, each in ordered)
+    return Words(plain_phrase(text[:LONGEST_PHRASE])[:LONGEST_PHRASE])
+
+
+def _substitute(formula: Formula, change: Callable[[Seen], Formula]) -> Formula:
+    match formula:
+        case Seen():
+            return change(formula)
+        case Not(part):
+            return Not(_substitute(part, change))
+        case And(parts) | Or(parts):
+            return replace(formula, parts=tuple(_substitute(each, change) for each in parts))
+        case Then(first, second, seconds):
+            return Then(_substitute(first, change), _substitute(second, change), seconds)
+        case More(part):
+            if not isinstance(changed := change(part), Seen):
+                raise InvalidError(f"{part} has several parts, and so cannot be compared")
+            return replace(formula, part=changed)

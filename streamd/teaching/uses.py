@@ -1,0 +1,50 @@
+"""Nothing is removed from under a rule or a description that uses it."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from streamd.core.formula import leaves
+from streamd.errors import ConflictError, InvalidError
+from streamd.language.grammar import parse
+from streamd.records.concepts import Description
+from streamd.teaching.lessons import Lessons
+from streamd.teaching.wording import examples_in, taught_rule
+
+_MOST_NAMED = 5
+
+
+def check_concept_unused(lessons: Lessons, concept: Description) -> None:
+    users = _rules_with(lessons, lambda term: lessons.described(term) == concept)
+    _refuse(f"the concept '{concept.name}'", users)
+
+
+def check_example_unused(lessons: Lessons, example: str) -> None:
+    def names_it(text: str) -> bool:
+        return example in examples_in(text.lower())
+
+    concepts = [each.name for each in lessons.descriptions if names_it(each.description)]
+    users = [*_rules_with(lessons, names_it), *(f"the concept '{name}'" for name in concepts)]
+    _refuse(f"the example {example}", users)
+
+
+def check_rule_unused(lessons: Lessons, rule: str) -> None:
+    users = _rules_with(lessons, lambda term: lessons.rule_named(taught_rule(term) or "") == rule)
+    _refuse(f"the rule '{rule}'", (each for each in users if each != f"the rule '{rule}'"))
+
+
+def _rules_with(lessons: Lessons, is_it: Callable[[str], bool]) -> list[str]:
+    found = []
+    for name, query in lessons.rules.items():
+        with suppress(InvalidError):
+            if any(is_it(leaf.term) for leaf in leaves(parse(query))):
+                found.append(f"the rule '{name}'")
+    return found
+
+
+def _refuse(thing: str, users: Iterable[str]) -> None:
+    if named := list(users):
+        more = f" and {len(named) - _MOST_NAMED} more" if named[_MOST_NAMED:] else ""
+        raise ConflictError(
+            f"{thing} is used by {', '.join(named[:_MOST_NAMED])}{more}: change or remove "
+            f"{'those' if named[1:] else 'that'} first"
+        )
