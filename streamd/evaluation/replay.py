@@ -95,7 +95,7 @@ class Setup:
 
     def replay(self, files: Mapping[str, Path], queries: Mapping[str, Query]) -> Iterator[Tick]:
         for text in queries:
-            check_zones(text, (zone for name in files for zone in self.zones.get(name, ())))
+            check_zones(text, [zone for name in files for zone in self.zones.get(name, ())])
         return _replay(files, self.audience(queries), self)
 
 

@@ -1,6 +1,6 @@
 """Check the zones that a query names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from streamd.core.formula import leaves
 from streamd.errors import InvalidError
@@ -14,14 +14,20 @@ def named_zones(text: str) -> list[str]:
     return [leaf.zone for leaf in leaves(parse(text)) if leaf.zone] if "@" in text else []
 
 
-def check_zones(text: str, zones: Iterable[NewZone]) -> None:
+def missing_zones(text: str, zones: Iterable[NewZone]) -> set[str]:
+    """The zones that the query names, and that are not among these."""
+    if not (named := named_zones(text)):
+        return set()
+    known = {zone.name.casefold() for zone in zones if not zone.mask}
+    return {name for name in named if name.casefold() not in known}
+
+
+def check_zones(text: str, zones: Sequence[NewZone]) -> None:
     """`zones` are those of the streams in scope. A misspelt one would be silent for ever."""
-    known = {zone.name.casefold(): zone.name for zone in zones if not zone.mask}
-    for name in named_zones(text):
-        if name.casefold() not in known:
-            others = ", ".join(sorted(known.values())[:_MOST_LISTED])
-            raise InvalidError(
-                f"None of these streams has a zone named '{name}'"
-                + (f" (they have {others})" if others else "")
-                + ". Draw it on the page, or add it with 'streamd zone add' or in the config."
-            )
+    if missing := missing_zones(text, zones):
+        others = ", ".join(sorted({zone.name for zone in zones if not zone.mask})[:_MOST_LISTED])
+        raise InvalidError(
+            f"No stream that is asked about has a zone named '{min(missing)}'"
+            + (f" (they have: {others})" if others else "")
+            + ". Draw it on the page, or add it with 'streamd zone add' or in the config."
+        )

@@ -1,6 +1,6 @@
 """Refuse a query whose zone is on none of the streams that it would watch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from streamd.core.scope import Scope
 from streamd.language.zones import check_zones, named_zones
@@ -11,13 +11,13 @@ from streamd.store.catalog import Catalog
 
 async def require_zones(catalog: Catalog, text: str, scope: Scope) -> None:
     if named_zones(text):
-        check_zones(text, zones_in(await catalog.streams.all(), scope))
+        check_zones(text, list(zones_in(await catalog.streams.all(), scope)))
 
 
-def zones_in(streams: Iterable[Stream], scope: Scope) -> list[Zone]:
-    return [
+def zones_in(streams: Iterable[Stream], scope: Scope) -> Iterator[Zone]:
+    return (
         zone
         for stream in streams
         if stream.zones and scope.covers(stream.name, frozenset(stream.tags))
         for zone in stream.zones
-    ]
+    )

@@ -1,0 +1,155 @@
+// Draw a stream's zones and masks over its picture.
+
+import { apiUrl, named } from "../daemon/api.js";
+import { changeStreams } from "../daemon/fleet.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { button, iconButton } from "../parts/controls.js";
+import { openForm, textInput } from "./dialog.js";
+
+const EDGES = ["Left", "Top", "Right", "Bottom"];
+const SHORTEST_DRAG = 0.01; // Less is a click.
+const STILL_WIDTH = 1280;
+
+const within = (value, least, most) => Math.min(Math.max(value, least), most);
+const rounded = (share) => Math.round(share * 10000) / 10000;
+
+function spanning([x, y], [otherX, otherY]) {
+  return [Math.min(x, otherX), Math.min(y, otherY), Math.max(x, otherX), Math.max(y, otherY)];
+}
+
+function moved([left, top, right, bottom], across, down) {
+  const [x, y] = [within(across, -left, 1 - right), within(down, -top, 1 - bottom)];
+  return [left + x, top + y, right + x, bottom + y];
+}
+
+/** One zone or mask: a frame over the picture, and a row that says the same in numbers. */
+function zoneEditor(zone, remove) {
+  const label = h("span");
+  const corner = h("i");
+  const frame = h("div.zone", { "aria-hidden": "true" }, label, corner);
+  const name = textInput(zone.name, { required: true, maxlength: 64, "aria-label": "Name" });
+  const kind = h("select", { "aria-label": "Kind" }, h("option", "Zone"), h("option", "Mask"));
+  kind.selectedIndex = Number(zone.mask);
+  const limits = { type: "number", min: 0, max: 100, step: "any", required: true };
+  const edges = EDGES.map((edge) => h("input", { ...limits, "aria-label": `${edge}, %` }));
+  const read = () => ({
+    name: name.value.trim(),
+    mask: kind.selectedIndex === 1,
+    box: edges.map((edge) => rounded(edge.value / 100)),
+  });
+
+  function draw() {
+    const { name, mask, box } = read();
+    const [left, top, right, bottom] = box.map((share) => 100 * share);
+    frame.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
+    frame.classList.toggle("mask", mask);
+    setText(label, name);
+  }
+
+  function place(box, digits = 1) {
+    edges.forEach((edge, index) => (edge.value = Number((100 * box[index]).toFixed(digits))));
+    draw();
+  }
+
+  place(zone.box, 2);
+  const row = h("li", { oninput: draw }, name, kind, edges, iconButton("remove", "Remove", remove));
+  return { frame, corner, row, name, read, place };
+}
+
+export function editZones(stream) {
+  const editors = new Set();
+  const rows = h("ul.zone-rows");
+  const path = named("streams", stream.name);
+  const picture = h("img", {
+    src: apiUrl(`${path}/still`, { width: STILL_WIDTH }),
+    alt: "",
+    draggable: "false",
+    onerror: () => fill(missing, "There is no picture while the stream is not live."),
+    onload: () => board.classList.add("pictured"),
+  });
+  const missing = h("p.hint");
+  const board = h("div.zone-board", { onpointerdown: drag }, picture, missing);
+
+  function add(zone) {
+    const editor = zoneEditor(zone, () => {
+      editors.delete(editor);
+      editor.frame.remove();
+      editor.row.remove();
+    });
+    editors.add(editor);
+    board.append(editor.frame);
+    rows.append(editor.row);
+    return editor;
+  }
+
+  function addNew(mask, box) {
+    const names = [...editors].map((each) => each.read().name);
+    let number = 1;
+    const name = () => `${mask ? "mask" : "zone"}-${number}`;
+    while (names.includes(name())) number++;
+    return add({ name: name(), mask, box });
+  }
+
+  function pointAt({ clientX, clientY }) {
+    const { left, top, width, height } = board.getBoundingClientRect();
+    return [within((clientX - left) / width, 0, 1), within((clientY - top) / height, 0, 1)];
+  }
+
+  /** On a frame it moves it, on its corner it resizes it, and anywhere else it draws a zone. */
+  function drag(event) {
+    if (event.button !== 0) return;
+    event.preventDefault();
+    const start = pointAt(event);
+    let editor = [...editors].find((each) => each.frame.contains(event.target));
+    const before = editor?.read().box;
+    const isResized = event.target === editor?.corner;
+    board.setPointerCapture(event.pointerId);
+    board.onpointermove = (move) => {
+      const point = pointAt(move);
+      const [across, down] = [point[0] - start[0], point[1] - start[1]];
+      if (before) {
+        return editor.place(isResized ? spanning(before, point) : moved(before, across, down));
+      }
+      if (Math.min(Math.abs(across), Math.abs(down)) < SHORTEST_DRAG) return;
+      editor ??= addNew(false, spanning(start, point));
+      editor.place(spanning(start, point));
+    };
+    board.onlostpointercapture = () => {
+      board.onpointermove = null;
+      if (!before) editor?.name.select();
+    };
+  }
+
+  const adder = (label, mask, box) => button("plus", label, () => addNew(mask, box).name.select());
+  stream.zones.forEach(add);
+  openForm({
+    title: `Zones of ${stream.name}`,
+    action: "Save",
+    build: () => [
+      h(
+        "p.hint",
+        "Drag over the picture to draw. A query names a zone, as in “a person @door”. ",
+        "A mask hides what is under it, such as a clock.",
+      ),
+      board,
+      h(
+        "div.zone-table",
+        h(
+          "div.hint",
+          { "aria-hidden": "true" },
+          ["Name", "Kind", ...EDGES.map((edge) => `${edge} %`)].map((text) => h("span", text)),
+        ),
+        rows,
+      ),
+      h(
+        "div.line",
+        adder("Add zone", false, [0.35, 0.3, 0.65, 0.7]),
+        adder("Add mask", true, [0, 0, 0.3, 0.08]),
+      ),
+      stream.zones.some((zone) => zone.origin === "config") &&
+        h("p.hint", "One that the daemon's configuration sets comes back at its next start."),
+    ],
+    submit: () =>
+      changeStreams("PUT", `${path}/zones`, { zones: [...editors].map((each) => each.read()) }),
+  });
+}

@@ -1,0 +1,129 @@
+"""The commands for zones and masks, and for where in a picture a thing is."""
+
+import base64
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamd.cli.output import JsonOption, emit, note, say, table
+from streamd.client import Client
+from streamd.errors import InvalidError
+
+app = typer.Typer(
+    help="Parts of a picture to watch, or to hide.\n\n"
+    "Example: streamd zone add porch door 0.1,0.2,0.4,0.9",
+    no_args_is_help=True,
+)
+
+Stream = Annotated[str, typer.Argument(metavar="STREAM")]
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+
+
+@app.command()
+def add(
+    stream: Stream,
+    name: Name,
+    box: Annotated[
+        str,
+        typer.Argument(
+            metavar="LEFT,TOP,RIGHT,BOTTOM", help="As shares of the picture, from 0 to 1."
+        ),
+    ],
+    mask: Annotated[bool, typer.Option("--mask", help="Hide this part, such as a clock.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a zone or a mask, or redraw the one of that name. A query names a zone with @.
+
+    Example: streamd zone add porch door 0.1,0.2,0.4,0.9
+    """
+    body = {"name": name, "box": box, "mask": mask}
+    zone = Client().request("POST", "streams", stream, "zones", body=body)
+    if as_json:
+        emit(zone)
+    elif mask:
+        say(f"The mask {zone['name']} now hides that part of {stream}.")
+    else:
+        named = f'"{zone["name"]}"' if " " in zone["name"] else zone["name"]
+        say(f"{stream} now has the zone {zone['name']}. Ask for it as: a person @{named}")
+
+
+@app.command()
+def ls(
+    stream: Annotated[str | None, typer.Argument(metavar="[STREAM]")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the zones and masks.
+
+    Example: streamd zone ls porch
+    """
+    answer = Client().request("GET", "zones", stream=stream)
+    if as_json:
+        emit(answer)
+    elif not answer["zones"]:
+        say("No zones yet. Draw one on the page, or use `streamd zone add`.")
+    else:
+        rows = [
+            (z["stream"], z["name"], "mask" if z["mask"] else "zone", _edges(z["box"]), z["origin"])
+            for z in answer["zones"]
+        ]
+        table(("STREAM", "NAME", "KIND", "BOX", "FROM"), rows)
+
+
+@app.command()
+def rm(stream: Stream, name: Name, as_json: JsonOption = False) -> None:
+    """Remove a zone or a mask.
+
+    Example: streamd zone rm porch door
+    """
+    Client().request("DELETE", "streams", stream, "zones", name)
+    emit({"removed": name}) if as_json else say(f"Removed {name} from {stream}.")
+
+
+def where(
+    text: Annotated[
+        str | None,
+        typer.Argument(metavar="[TEXT]", help="What to look for. An alert has its own query."),
+    ] = None,
+    stream: Annotated[str | None, typer.Option(help="In this stream's latest picture.")] = None,
+    alert: Annotated[str | None, typer.Option(metavar="ID", help="In this alert's.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.jpg", help="Save the picture, with the box.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show where in a picture a thing is. This takes seconds, on a CPU.
+
+    Example: streamd where "a cat" --stream porch --save cat.jpg
+    """
+    if stream and text and not alert:
+        path = "streams", stream
+    elif alert and not stream:
+        path = "alerts", alert
+    else:
+        raise InvalidError("give what to look for and --stream NAME, or give --alert ID")
+    if save and save.suffix.lower() not in (".jpg", ".jpeg"):
+        raise InvalidError(f"--save {save}: give the name of a file that ends in .jpg")
+    answer = Client().request("GET", *path, "where", q=text)
+    if as_json:
+        emit(answer)
+    else:
+        rows = [
+            (
+                each["part"],
+                _edges(each["box"]) if each["box"] else "nowhere",
+                f"{each['score']:.2f}",
+            )
+            for each in answer["places"]
+        ]
+        table(("WHAT", "LEFT,TOP,RIGHT,BOTTOM", "SCORE"), rows)
+    if save:
+        try:
+            save.write_bytes(base64.b64decode(answer["picture"].partition(",")[2]))
+        except OSError as error:
+            raise InvalidError(f"cannot write {save}: {error.strerror}") from None
+        note(f"The picture is in {save}")
+
+
+def _edges(box: list[float]) -> str:
+    return ",".join(f"{edge:g}" for edge in box)
