@@ -168,7 +168,7 @@ def show_scope(scoped: Json) -> str:
 def _state(rule: Json) -> str:
     if rule["paused"]:
         return "paused"
-    return f"not running: {rule['fault']}" if rule.get("fault") else "on"
+    return f"not running: {rule['fault']}" if rule["fault"] else "on"
 
 
 def _given(**fields: object) -> Json:

@@ -14,7 +14,7 @@ LEAST_DOWN = 5.0
 LONGEST_START = 120.0
 """Seconds after which a stream that is still starting counts as down: no worker may be running."""
 
-FREEZE_NOTICED = 18.0
+FREEZE_NOTICED = 20.0
 """Seconds within which a worker reports a frozen picture, on each connection anew."""
 
 STEADY = 2.0

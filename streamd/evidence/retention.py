@@ -2,19 +2,20 @@
 
 import asyncio
 import logging
+import re
 import time
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from streamd.evidence.files import FOLDER
+from streamd.records.alerts import time_of
 from streamd.scheduler.persistence import forever
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
-from streamd.store.evidence import Evidence, File
+from streamd.store.evidence import Evidence
 
-THUMBNAILS = "thumbnails"
-
+_OF_ALERT = re.compile(rf"{FOLDER}/([0-9a-f]+)/")
 _SWEEP_SECONDS = 600.0
 _LEAST_PAUSE = 2.0
 _HEADROOM = 0.05  # Freed beyond what is needed, so that the next alert brings no further sweep.
@@ -23,25 +24,21 @@ log = logging.getLogger(__name__)
 
 
 def expired(
-    files: Iterable[File], starred: Collection[str], oldest: float, most_bytes: float
+    sizes: Mapping[str, int], starred: Collection[str], oldest: float, most_bytes: float
 ) -> dict[str, int]:
-    """The alerts' folders and the thumbnails that must go, with their sizes."""
-    total = 0
-    removable: defaultdict[str, list[File]] = defaultdict(list)
-    for file in files:
-        total += file.size
-        match file.path.split("/"):
-            case [folder, alert_id, _] if folder == FOLDER and alert_id not in starred:
-                removable[f"{folder}/{alert_id}"].append(file)
-            case [folder, *_] if folder == THUMBNAILS:
-                removable[file.path].append(file)
+    """The alerts whose files must go, with their bytes. Examples count, but stay."""
+    removable: Counter[str] = Counter()
+    for path, size in sizes.items():
+        if (found := _OF_ALERT.match(path)) and found[1] not in starred:
+            removable[found[1]] += size
+    total = sum(sizes.values())
     excess = total - (1 - _HEADROOM) * most_bytes if total > most_bytes else 0
-    written = {path: min(file.written_at for file in each) for path, each in removable.items()}
     going = {}
-    for path in sorted(written, key=written.__getitem__):
-        if excess > 0 or (written[path] < oldest and path.startswith(FOLDER)):
-            going[path] = sum(file.size for file in removable[path])
-            excess -= going[path]
+    for alert_id in sorted(removable):
+        if excess <= 0 and time_of(alert_id) >= oldest:
+            break
+        going[alert_id] = removable[alert_id]
+        excess -= going[alert_id]
     return going
 
 
@@ -66,16 +63,14 @@ class Retention:
     async def sweep(self) -> None:
         self._full.clear()
         self._room = self._most_bytes
-        files = await asyncio.to_thread(self._store.files)
+        sizes = await asyncio.to_thread(self._store.sizes)
         starred = set(await self._notes.starred())
         limits = time.time() - self._seconds, self._most_bytes
-        going = await asyncio.to_thread(expired, files, starred, *limits)
-        for path in going:
-            folder, _, alert_id = path.partition("/")
-            if folder == FOLDER and not await self._notes.forget_files(alert_id):
-                continue
-            await asyncio.to_thread(self._store.remove, path)
-        used = sum(file.size for file in files) - sum(going.values())
+        going = await asyncio.to_thread(expired, sizes, starred, *limits)
+        for alert_id in going:
+            if await self._notes.forget_files(alert_id):
+                await asyncio.to_thread(self._store.remove, f"{FOLDER}/{alert_id}")
+        used = sum(sizes.values()) - sum(going.values())
         self._room -= used
         if used > self._most_bytes:
             log.warning(

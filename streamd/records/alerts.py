@@ -18,6 +18,10 @@ def new_id() -> str:
     return f"{time.time_ns() // 1000:0{_TIME_DIGITS}x}{secrets.token_hex(3)}"
 
 
+def time_of(alert_id: str) -> float:
+    return int(alert_id[:_TIME_DIGITS], 16) / 1e6
+
+
 class Alert(Record):
     id: str
     rule: str | None
@@ -36,7 +40,7 @@ class Alert(Record):
     @property
     def raised_at(self) -> float:
         """The Unix time at which it fired, which may be long after it started."""
-        return int(self.id[:_TIME_DIGITS], 16) / 1e6
+        return time_of(self.id)
 
     @property
     def sentence(self) -> str:

@@ -2,46 +2,74 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 
-from streamd.core.alerting import Watcher
+from streamd.core.absence import AbsenceWatcher, absence_of
+from streamd.core.alerting import Event, Transition, Watcher
+from streamd.core.outages import Outages
 from streamd.core.query import Query
 from streamd.errors import BusyError, InvalidError
+from streamd.evidence.keeping import Keeper
 from streamd.records.alerts import Alert
 from streamd.records.rules import Rule
-from streamd.scheduler.listeners import Alerter, resolved
+from streamd.records.silences import Silence
+from streamd.scheduler.health import HealthCheck
+from streamd.scheduler.listeners import resolved
 from streamd.scheduler.persistence import RETRY_SECONDS, forever
 from streamd.scheduler.queries import Queries
+from streamd.scheduler.quiet import RuleAlerter
 from streamd.scheduler.scheduler import Scheduler
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError
+from streamd.store.rule_faults import RuleFaults
+from streamd.store.silences import Silences
 
 _RENEW_SECONDS = 1.0
+_REVIEW_SECONDS = 1.0
+_REREAD_SECONDS = 30.0  # A query may name a stream or a concept that has come or gone.
 _ALERTS_AT_ONCE = 500
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _Running:
+    alerter: RuleAlerter
+    query: Query | None
+
+
 class StandingRules:
     def __init__(
-        self, scheduler: Scheduler, catalog: Catalog, queries: Queries, alerts: AlertLog, *_: object
+        self,
+        scheduler: Scheduler,
+        catalog: Catalog,
+        queries: Queries,
+        alerts: AlertLog,
+        silences: Silences,
+        faults: RuleFaults,
+        keeper: Keeper,
     ) -> None:
         self._scheduler, self._catalog = scheduler, catalog
         self._queries, self._alerts = queries, alerts
+        self._silences, self._faults, self._keeper = silences, faults, keeper
+        self._health = HealthCheck(scheduler, catalog)
         self._term: object | None = None
         """Stands for one unbroken hold on the lease."""
-        self._running: dict[str, tuple[Rule, Alerter]] = {}
+        self._running: dict[str, _Running] = {}
         self._unclaimed: defaultdict[str, list[Alert]] = defaultdict(list)
         """Open alerts whose rules are yet to start."""
+        self._in_force: list[Silence] = []
         self._unwritten: list[Alert] = []
         self._to_write = asyncio.Event()
 
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                for step in (self._lead, self._sync, self._write):
+                for step in (self._lead, self._sync, self._review, self._write):
                     tasks.create_task(forever(step))
         finally:
             with suppress(RedisError):
@@ -60,14 +88,16 @@ class StandingRules:
         await asyncio.sleep(_RENEW_SECONDS)
 
     def _stand_down(self) -> None:
-        for _, alerter in self._running.values():
-            self._scheduler.cancel(alerter)
+        for running in self._running.values():
+            self._scheduler.cancel(running.alerter)
         self._term, self._running, self._unwritten = None, {}, []
         self._unclaimed.clear()
 
     async def _sync(self) -> None:
         changed = self._scheduler.rules_changed
-        await changed.wait()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_REREAD_SECONDS):
+                await changed.wait()
         changed.clear()
         try:
             await self._start_and_stop()
@@ -78,44 +108,108 @@ class StandingRules:
     async def _start_and_stop(self) -> None:
         term = self._term
         rules = {rule.name: rule for rule in await self._catalog.rules.all() if not rule.paused}
+        self._in_force = await self._silences.all()
+        known_faults, faults = await self._faults.all(), {}
         if term is None or term is not self._term:
             return
-        for name in self._running.keys() - rules.keys():
-            self._stop(name)
-        for name in self._unclaimed.keys() - rules.keys():
-            for alert in self._unclaimed.pop(name):
-                self._emit(resolved(alert))
+        for name in (self._running.keys() | self._unclaimed.keys()) - rules.keys():
+            self._close(name)
         for rule in rules.values():
-            if rule.name in self._running and self._running[rule.name][0] == rule:
-                continue
             try:
-                query = await self._queries.read(rule.query)
+                await self._bring_up_to_date(rule, term)
             except InvalidError as error:
-                log.error("The rule %s cannot run: %s", rule.name, error)
-                continue
+                faults[rule.name] = str(error)
+                if rule.name not in known_faults:
+                    log.error("The rule %s cannot run: %s", rule.name, error)
             if term is not self._term:
                 return
-            self._start(rule, query)
+            if rule.name in faults:
+                self._close(rule.name)
+        if faults != known_faults:
+            await self._faults.replace(faults)
+
+    async def _bring_up_to_date(self, rule: Rule, term: object) -> None:
+        query = await self._queries.read(rule.query) if rule.has_query else None
+        running = self._running.get(rule.name)
+        if running and _watch_of(running.alerter.terms, running.query) == _watch_of(rule, query):
+            running.alerter.terms = rule
+            return
+        cooling = await self._within_cooldown(rule)
+        if term is self._term:
+            self._start(rule, query, cooling)
+
+    async def _within_cooldown(self, rule: Rule) -> list[Alert]:
+        """Oldest first."""
+        found: list[Alert] = []
+        oldest = time.time() - rule.cooldown_seconds
+        while rule.cooldown_seconds and (not found or found[-1].raised_at > oldest):
+            before = found[-1].id if found else None
+            if not (page := await self._alerts.page(_ALERTS_AT_ONCE, before, rule.name)):
+                break
+            found += page
+        return [each for each in reversed(found) if each.raised_at > oldest and not each.silenced]
 
     def _stop(self, name: str) -> None:
-        if name in self._running:
-            _, alerter = self._running.pop(name)
-            self._scheduler.cancel(alerter)
-            self._unclaimed[name].extend(alerter.open.values())
+        if running := self._running.pop(name, None):
+            self._scheduler.cancel(running.alerter)
+            self._unclaimed[name].extend(running.alerter.open.values())
 
-    def _start(self, rule: Rule, query: Query) -> None:
+    def _close(self, name: str) -> None:
+        self._stop(name)
+        for alert in self._unclaimed.pop(name, []):
+            self._emit(resolved(alert))
+
+    def _start(self, rule: Rule, query: Query | None, cooling: list[Alert]) -> None:
         """An alert that was open under the rule's earlier form stays so, if it still applies."""
         self._stop(rule.name)
-        alerter = Alerter(rule.name, rule.query, self._emit)
+        watcher = self._watcher_for(rule)
+        alerter = RuleAlerter(rule, watcher, self._emit, self._is_silenced, self._keep_evidence)
+        for alert in cooling:
+            if _is_about(alert, rule):
+                alerter.cool_down(alert.stream, time.time() - alert.raised_at)
         for alert in self._unclaimed.pop(rule.name, []):
-            if alert.query == rule.query and self._scheduler.covers(rule.scope, alert.stream):
+            if _is_about(alert, rule) and self._scheduler.covers(rule.scope, alert.stream):
                 alerter.open[alert.stream] = alert
+                watcher.resume(alert.stream)
             else:
                 self._emit(resolved(alert))
-        self._running[rule.name] = rule, alerter
-        self._scheduler.watch(
-            alerter, query, Watcher(rule.sensitivity, rule.for_seconds), rule.scope
-        )
+        self._running[rule.name] = _Running(alerter, query)
+        if query and isinstance(watcher, Watcher):
+            watched = absence_of(query) if rule.kind == "absent" else query
+            self._scheduler.watch(alerter, watched, watcher, rule.scope)
+
+    def _watcher_for(self, rule: Rule) -> Watcher | Outages:
+        match rule.kind:
+            case "seen":
+                return Watcher(rule.sensitivity, rule.for_seconds)
+            case "absent":
+                return AbsenceWatcher(rule.sensitivity, rule.for_seconds, self._health.frozen)
+            case kind:
+                return Outages(kind, rule.for_seconds)
+
+    async def _review(self) -> None:
+        """What changes with time alone: silences, hours, cool-downs and streams' health."""
+        await asyncio.sleep(_REVIEW_SECONDS)
+        if not self._running or not self._scheduler.in_step.is_set():
+            return
+        self._in_force = await self._silences.all()
+        if any(each.alerter.terms.kind != "seen" for each in self._running.values()):
+            await self._health.refresh()
+            for each in self._running.values():
+                if isinstance(each.alerter.watcher, Outages):
+                    self._health.apply(each.alerter, each.alerter.watcher)
+        for each in self._running.values():
+            each.alerter.review()
+
+    def _is_silenced(self, rule: str, stream: str) -> bool:
+        tags = self._scheduler.engine.tags.get(stream, frozenset())
+        return any(silence.covers(rule, stream, tags) for silence in self._in_force)
+
+    def _keep_evidence(self, alert: Alert, transition: Transition) -> None:
+        if alert.kind != "down" and (sample := self._scheduler.engine.live.get(alert.stream)):
+            event = transition.event or Event(firing=True, newest=sample, best=sample)
+            worker = self._scheduler.reports[alert.stream].worker
+            self._keeper.keep(alert, worker, event, self._running[alert.rule or ""].query)
 
     def _emit(self, alert: Alert) -> None:
         self._unwritten.append(alert)
@@ -129,3 +223,13 @@ class StandingRules:
             elif unwritten is self._unwritten:
                 self._stand_down()
         self._to_write.clear()
+
+
+def _watch_of(rule: Rule, query: Query | None) -> tuple[object, ...]:
+    """What a rule must be started afresh for. Its hours and its receivers change in place."""
+    timing = rule.for_seconds, rule.cooldown_seconds
+    return rule.kind, rule.query, query and query.key, rule.scope, rule.sensitivity, timing
+
+
+def _is_about(alert: Alert, rule: Rule) -> bool:
+    return (alert.kind, alert.query) == (rule.kind, rule.query)

@@ -2,19 +2,11 @@
 
 import secrets
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Self
 
 import fsspec
 
 from streamd.settings import Settings
-
-
-@dataclass(frozen=True, slots=True)
-class File:
-    path: str
-    size: int
-    written_at: float
 
 
 class Evidence:
@@ -57,11 +49,3 @@ class Evidence:
         self._files.invalidate_cache()  # Other servers write here too.
         found = self._files.find(f"{self._root}/{folder}", detail=True)
         return {place.removeprefix(f"{self._root}/"): each["size"] for place, each in found.items()}
-
-    def files(self) -> list[File]:
-        found = []
-        for path, size in self.sizes().items():
-            with suppress(FileNotFoundError):
-                written = self._files.modified(f"{self._root}/{path}")
-                found.append(File(path, size, written.timestamp()))
-        return found

@@ -37,6 +37,41 @@ def test_a_query_becomes_a_rule_whose_alert_fires_goes_stale_and_resolves(tab, d
     expect(alert).to_contain_text("Resolved")
 
 
+def test_an_alert_shows_its_evidence_and_is_acknowledged_starred_and_silenced(tab, daemon):
+    daemon.post("/rules", name="Lodger", query="a cat")
+    page = tab.open(view="alerts")
+    alert = page.locator(".alert", has_text="Lodger")
+    alert.get_by_role("button", name="Acknowledge").click()
+    expect(alert).to_contain_text("Acknowledged")
+    alert.get_by_role("button", name="Star").click()
+    tab.click("Starred")
+    expect(alert.get_by_role("button", name="Star")).to_have_attribute("aria-pressed", "true")
+
+    alert.get_by_role("button", name="Silence").click()
+    page.get_by_label("Comment").fill("fed already")
+    page.get_by_role("dialog").get_by_role("button", name="Silence").click()
+    expect(page.locator(".silence")).to_contain_text(re.compile("Lodger.*porch.*fed already"))
+    tab.click("End")
+    tab.until(lambda: not daemon.get("/silences")["silences"])
+
+    alert.get_by_role("button", name="Show the picture").click()
+    expect(page.locator(".evidence img")).to_have_js_property("naturalWidth", 320)
+    tab.until(lambda: page.locator(".evidence video").evaluate("video => video.currentTime > 0"))
+
+
+def test_a_rule_for_outages_takes_hours_and_no_query(tab, daemon):
+    page = tab.open(view="alerts")
+    tab.click("Add rule")
+    page.get_by_label("Kind").select_option("down")
+    expect(page.get_by_label("Alert me of")).to_be_hidden()
+    page.get_by_text("Cool-down and hours").click()
+    page.get_by_label("Hours").fill("sat,sun")
+    page.get_by_label("Time zone").fill("Asia/Tokyo")
+    tab.click("Save rule")
+    expect(page.get_by_text("All streams · sat,sun (Asia/Tokyo)")).to_be_visible()
+    assert daemon.get("/rules/down")["kind"] == "down"
+
+
 def test_a_rule_is_previewed_edited_paused_and_removed(tab, daemon):
     daemon.post("/rules", name="Visitor", query="a giraffe")
     page = tab.open(view="alerts")

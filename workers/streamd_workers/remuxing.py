@@ -93,8 +93,6 @@ def clip(track: Track, packets: list[Packet], start: float) -> bytes:
         path = Path(folder, "clip.mp4")  # FFmpeg opens it again, by name, to move the index.
         with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
             writer = _Writer(container, track, origin=max(start, packets[0].time))
-            if track.rotation:
-                writer.stream.set_display_rotation(track.rotation)
             if track.codec == "hevc":
                 writer.stream.codec_tag = "hvc1"  # Apple's players refuse the other one.
             for packet in packets:

@@ -6,49 +6,74 @@ from fastapi import APIRouter
 
 from streamd.records.base import Record
 from streamd.records.rules import NewRule, Rule
+from streamd.server.paging import Page
+from streamd.server.roles import Role, RoleName, needs
 from streamd.server.services import Given, Services
+from streamd.server.zones import require_zones
 
 router = APIRouter(tags=["rules"])
 
 
+class RuleView(Rule):
+    fault: str | None = None
+    """Why it is not running."""
+
+
 class RuleList(Record):
-    rules: list[Rule]
+    rules: list[RuleView]
+    next: str | None
+    """The `after` that gives the next page, if there is one."""
 
 
 @router.get("/rules")
-async def list_rules(services: Given) -> RuleList:
-    return RuleList(rules=await services.catalog.rules.all())
+async def list_rules(services: Given, page: Page) -> RuleList:
+    rules, after = page.of(await services.catalog.rules.all())
+    faults = await services.rule_faults.all()
+    return RuleList(rules=[_view(rule, faults) for rule in rules], next=after)
 
 
-@router.post("/rules", status_code=201)
-async def add_rule(services: Given, new: NewRule) -> Rule:
+@router.post("/rules", status_code=201, dependencies=[needs("rules")])
+async def add_rule(services: Given, role: Role, new: NewRule) -> RuleView:
     rule = Rule(**dict(new))
-    await _check(services, rule, known_streams=[])
+    await _admit(services, role, rule, before=None)
     await services.catalog.rules.put(rule, "new")
-    return rule
+    return _view(rule, {})
 
 
 @router.get("/rules/{name}")
-async def get_rule(services: Given, name: str) -> Rule:
-    return await services.catalog.rules.get(name)
+async def get_rule(services: Given, name: str) -> RuleView:
+    return _view(await services.catalog.rules.get(name), await services.rule_faults.all())
 
 
-@router.patch("/rules/{name}")
-async def change_rule(services: Given, name: str, change: dict[str, Any]) -> Rule:
+@router.patch("/rules/{name}", dependencies=[needs("rules")])
+async def change_rule(services: Given, role: Role, name: str, change: dict[str, Any]) -> RuleView:
     """Takes any of a rule's fields but its name."""
     before = await services.catalog.rules.get(name)
-    rule = Rule.model_validate(dict(before) | change | {"name": name, "origin": before.origin})
-    await _check(services, rule, known_streams=before.streams)
+    fields = dict(before) | change | {"name": name, "origin": before.origin}
+    fields.pop("fault", None)
+    if change.get("kind") in ("down", "frozen") and "query" not in change:
+        fields["query"] = ""
+    rule = Rule.model_validate(fields)
+    await _admit(services, role, rule, before)
     await services.catalog.rules.put(rule, "existing")
-    return rule
+    return _view(rule, {})
 
 
-@router.delete("/rules/{name}", status_code=204)
+@router.delete("/rules/{name}", status_code=204, dependencies=[needs("rules")])
 async def remove_rule(services: Given, name: str) -> None:
     await services.catalog.rules.remove(name)
 
 
-async def _check(services: Services, rule: Rule, known_streams: list[str]) -> None:
-    if rule.has_query:
+async def _admit(services: Services, role: RoleName, rule: Rule, before: Rule | None) -> None:
+    # One whose query has stopped making sense can still be paused.
+    if rule.has_query and not (before and rule.paused and rule.query == before.query):
         await (await services.queries()).read(rule.query)
-    await services.catalog.streams.require(set(rule.streams).difference(known_streams))
+        await require_zones(services.catalog, rule.query, rule.scope)
+    await services.catalog.streams.require(
+        set(rule.streams) - set(before.streams if before else [])
+    )
+    rule.notify = await services.receivers.admit(rule.notify, before.notify if before else [], role)
+
+
+def _view(rule: Rule, faults: dict[str, str]) -> RuleView:
+    return RuleView.model_construct(**dict(rule), fault=faults.get(rule.name))

@@ -2,12 +2,13 @@
 
 import { during, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
-import { get } from "./api.js";
+import { get, send } from "./api.js";
 import { online, subscribe } from "./connection.js";
 import { poll } from "./polling.js";
 
 const PAGE = 50;
 const RETRY_SECONDS = 3;
+const REFRESH_SECONDS = 1.5;
 
 /** `{firing, resolved, hasOlder}`, each list newest first; null until the first answer. */
 export const alerts = new Observable(null);
@@ -17,6 +18,7 @@ let wanted = PAGE;
 let hasOlder = false;
 let lastEvent = null;
 let isDue = false;
+let changes = 0;
 
 export function followAlerts(onFiring) {
   during(online, (signal) => {
@@ -27,7 +29,7 @@ export function followAlerts(onFiring) {
       lastEvent = message.event_id;
       if (!loaded.aborted) pushed.add(alert.id);
       take([alert]);
-      if (alert.state === "firing") onFiring(alert);
+      if (alert.state === "firing" && !alert.silenced) onFiring(alert);
     };
     const loading = new Slot(signal);
     const loaded = loading.renew();
@@ -62,10 +64,31 @@ export async function loadOlderAlerts() {
   take(older.alerts);
 }
 
+/** No event tells of a picture, a clip, a star or an acknowledgement, so they are asked for. */
+export function refreshAlerts(filter, hear, signal) {
+  const ask = async () => [changes, await get("alerts", { limit: PAGE, ...filter })];
+  const heard = ([asked, answer]) => asked === changes && hear(answer);
+  poll(() => REFRESH_SECONDS, ask, heard, signal);
+}
+
+export function refreshNewest(signal) {
+  refreshAlerts({}, (answer) => alerts.value && take(answer.alerts), signal);
+}
+
+export async function changeAlert(id, change) {
+  const alert = await send("PATCH", `alerts/${id}`, change);
+  changes++;
+  if (known.has(id)) take([alert]);
+  return alert;
+}
+
 function take(news) {
-  // A list and a push may cross, and an alert never fires again once it has resolved.
-  for (const alert of news)
-    if (known.get(alert.id)?.state !== "resolved") known.set(alert.id, alert);
+  for (const alert of news) {
+    const before = known.get(alert.id);
+    // A list and a push may cross, and an alert never fires again once it has resolved.
+    if (before?.state === "resolved" && alert.state === "firing") continue;
+    known.set(alert.id, { ...before, ...alert });
+  }
   if (!isDue) setTimeout(publish); // A flood of events is drawn once.
   isDue = true;
 }

@@ -9,13 +9,22 @@ import { sleep, Slot } from "../lib/lifetime.js";
 import { pill, setPill } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
 import { resultStill } from "../video/still.js";
+import { choice } from "./choice.js";
 import { configNote, field, openForm, textInput } from "./dialog.js";
+import { notifyFields } from "./notify.js";
+import { quietFields } from "./quiet.js";
 
 const TYPING_SECONDS = 0.6; // Each new query costs the daemon a run of its text model.
 const RANKED = 100;
 const PICTURES = 3;
 const LONGEST_NAME = 64;
 const SENSITIVITIES = { low: "Low: only when sure", normal: "Normal", high: "High: miss less" };
+const KINDS = {
+  seen: "Something is seen",
+  absent: "Something is absent",
+  down: "A stream is down",
+  frozen: "A stream is frozen",
+};
 
 /** A rule with no name is a new one. */
 export function openRuleForm(rule) {
@@ -35,37 +44,54 @@ export function openRuleForm(rule) {
     step: "any",
     value: rule.for_seconds ?? 0,
   });
-  const sensitivity = h(
-    "select",
-    Object.entries(SENSITIVITIES).map(([value, label]) => h("option", { value }, label)),
-  );
-  sensitivity.value = rule.sensitivity ?? "normal";
+  const sensitivity = choice(SENSITIVITIES, rule.sensitivity ?? "normal");
+  const kind = choice(KINDS, rule.kind ?? "seen");
+  const [quiet, notify] = [quietFields(rule), notifyFields(rule)];
+  const hasQuery = () => ["seen", "absent"].includes(kind.value);
   // A name may hold a comma, so a list that was not touched is kept as it is.
   const listed = (input, before = []) =>
     input.value === input.defaultValue ? before : commaList(input.value);
   const condition = () => ({
-    query: query.value.trim(),
+    kind: kind.value,
+    query: hasQuery() ? query.value.trim() : "",
     streams: listed(scope, rule.streams),
     tags: listed(tags, rule.tags),
     sensitivity: sensitivity.value,
     for_seconds: Number(seconds.value),
+    ...quiet.value(),
   });
+
+  function build(signal) {
+    const inputs = [kind, query, scope, tags, sensitivity];
+    const ofQuery = [field("Alert me of", query), preview(condition, inputs, signal)];
+    const ofSensitivity = field("Sensitivity", sensitivity);
+    const adapt = () => {
+      query.required = hasQuery();
+      for (const part of [...ofQuery, ofSensitivity]) part.hidden = !hasQuery();
+    };
+    kind.addEventListener("input", adapt);
+    adapt();
+    return [
+      ...ofQuery,
+      h("div.pair", field("Kind", kind), field("Seconds that it must last", seconds)),
+      h("div.pair", field("Name", name), ofSensitivity),
+      h("div.pair", field("Only these streams", scope), field("Only these tags", tags)),
+      notify.node,
+      quiet.node,
+      configNote(rule),
+    ];
+  }
+
   openForm({
     title: isNew ? "Add a rule" : `Edit ${rule.name}`,
     action: "Save rule",
-    build: (signal) => [
-      field("Alert me of", query),
-      preview(condition, [query, scope, tags, sensitivity], signal),
-      h("div.pair", field("Name", name), field("Sensitivity", sensitivity)),
-      h("div.pair", field("Only these streams", scope), field("Only these tags", tags)),
-      field("Seconds that it must last", seconds),
-      configNote(rule),
-    ],
+    build,
     async submit() {
-      if (!isNew) return send("PATCH", named("rules", rule.name), condition());
-      const chosen =
-        name.value.trim() || condition().query.replaceAll("/", " ").slice(0, LONGEST_NAME);
-      await send("POST", "rules", { name: chosen, ...condition() });
+      const terms = { ...condition(), ...notify.value() };
+      if (!isNew) return send("PATCH", named("rules", rule.name), terms);
+      const subject = terms.kind === "absent" ? `absent: ${terms.query}` : terms.query || terms.kind;
+      const chosen = name.value.trim() || subject.replaceAll("/", " ").slice(0, LONGEST_NAME);
+      await send("POST", "rules", { name: chosen, ...terms });
       toast("good", `Added the rule ${chosen}`);
     },
   });
@@ -84,16 +110,16 @@ function preview(condition, inputs, signal) {
   function onRanking(results) {
     const firing = results.filter((result) => result.would_fire);
     const number = `${firing.length === RANKED ? "at least " : ""}${count(firing.length, "stream")}`;
-    const otherwise = results.length
-      ? "Would not fire right now. The closest:"
-      : "No live stream is covered.";
     const best = [...new Set([...firing, ...results])].slice(0, PICTURES);
-    say(firing.length ? `Would fire right now on ${number}` : otherwise, best);
+    if (!results.length) say("No live stream is covered.");
+    else if (!firing.length) say("Would not fire right now. The closest:", best);
+    else if (condition().kind === "absent") say(`Absent right now from ${number}`, best);
+    else say(`Would fire right now on ${number}`, best);
   }
 
   async function refresh(delay) {
     const running = following.renew();
-    const { query, streams: stream, tags: tag, sensitivity } = condition();
+    const { kind, query, streams: stream, tags: tag, sensitivity } = condition();
     const unknown = stream.find((name) => !streams.value.has(name));
     if (!query) return say("What the rule would fire on shows here as you type.");
     setText(verdict, "Looking…");
@@ -101,7 +127,8 @@ function preview(condition, inputs, signal) {
     if (running.aborted) return;
     if (unknown) return say(`There is no stream named ${unknown}.`);
     const search = { limit: RANKED, stream, tag, sensitivity };
-    followQuery(query, { search, onRanking, onFault: (fault) => say(capitalised(fault)) }, running);
+    const onFault = (fault) => say(capitalised(fault));
+    followQuery(kind === "absent" ? `NOT (${query})` : query, { search, onRanking, onFault }, running);
   }
 
   for (const input of inputs) input.addEventListener("input", () => refresh(TYPING_SECONDS));

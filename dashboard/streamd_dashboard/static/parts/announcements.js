@@ -2,9 +2,9 @@
 
 import { address, go, link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { quoted } from "../lib/format.js";
 import { now } from "../lib/lifetime.js";
 import { remembered } from "../lib/observable.js";
+import { liveAddress, sentence } from "./alert-words.js";
 import { toast } from "./toasts.js";
 
 const CHIME_HERTZ = [880, 1320];
@@ -18,8 +18,7 @@ let audio = null;
 let rangAt = -Infinity;
 
 export function announce(alert) {
-  const text = `${quoted(alert.query)} on ${alert.stream}`;
-  const watch = { view: "zap", query: alert.query, pin: alert.stream };
+  const [text, watch] = [sentence(alert).join(""), liveAddress(alert)];
   if (!["alerts", "kiosk"].includes(address.value.view)) {
     toast("bad", h("span", h("strong", alert.rule), h("br"), text), link("a", watch, "Watch"));
   }

@@ -1,45 +1,61 @@
-// Alerts: what is firing, what has fired, and the rules behind it.
+// Alerts: what is firing, what has fired, and the rules and silences behind it.
 
-import { alerts, loadOlderAlerts } from "../daemon/alerts.js";
-import { isLive, streams } from "../daemon/fleet.js";
-import { link } from "../lib/address.js";
+import { alerts, loadOlderAlerts, refreshAlerts, refreshNewest } from "../daemon/alerts.js";
+import { watched } from "../daemon/connection.js";
+import { streams } from "../daemon/fleet.js";
 import { h, keyedList, setText } from "../lib/dom.js";
-import { clock, count, duration, percent, quoted } from "../lib/format.js";
+import { count } from "../lib/format.js";
+import { during } from "../lib/lifetime.js";
+import { Observable } from "../lib/observable.js";
+import { alertRow } from "../parts/alert-row.js";
 import {
   toggleNotifications,
   toggleSound,
   wantsNotifications,
   wantsSound,
 } from "../parts/announcements.js";
-import { button, card, notice, pill, setPill, viewHeader } from "../parts/controls.js";
+import { button, card, notice, viewHeader } from "../parts/controls.js";
+import { receiversLink } from "../parts/receivers-link.js";
 import { rulesCard } from "../parts/rules.js";
+import { silencesCard } from "../parts/silences.js";
 import { toastFault } from "../parts/toasts.js";
-import { still } from "../video/still.js";
+
+const MOST_STARRED = 1000;
 
 export function alertsView(signal) {
   const summary = h("p.hint");
   const list = h("ol.rows");
-  const render = keyedList(list, (alert) => `${alert.id} ${alert.state}`, row, signal);
+  const render = keyedList(list, (alert) => alert.id, alertRow, signal);
   const older = button(null, "Show older", () => loadOlderAlerts().catch(toastFault), ".older");
   const none = notice(
     "alerts",
     h("h3", "No alerts yet"),
     h("p", "They appear here the moment that a rule fires."),
   );
+  const noneStarred = h("p.hint", "Star an alert to keep it, with its picture and clip, for good.");
+  const [onlyStarred, starred] = [new Observable(false), new Observable(null)];
 
   function draw() {
     const { firing = [], resolved = [], hasOlder = false } = alerts.value ?? {};
-    render([...firing, ...resolved]);
-    older.hidden = !hasOlder;
-    none.hidden = !alerts.value || firing.length + resolved.length > 0;
+    const shown = onlyStarred.value ? (starred.value ?? []) : [...firing, ...resolved];
+    render(shown);
+    older.hidden = onlyStarred.value || !hasOlder;
+    none.hidden = onlyStarred.value || !alerts.value || shown.length > 0;
+    noneStarred.hidden = !onlyStarred.value || starred.value?.length !== 0;
     setText(
       summary,
       firing.length ? `${count(firing.length, "alert")} firing` : "Nothing is firing",
     );
   }
 
-  alerts.watch(draw, signal);
-  streams.watch(draw, signal);
+  function followStarred(running) {
+    const filter = { starred: true, limit: MOST_STARRED };
+    refreshAlerts(filter, (answer) => starred.set(answer.alerts), running);
+  }
+
+  for (const each of [alerts, streams, onlyStarred, starred]) each.watch(draw, signal);
+  during(watched, refreshNewest, signal);
+  during(watched, (running) => during(onlyStarred, followStarred, running), signal);
   const toggle = (iconName, label, wanted, onclick) => {
     const control = button(iconName, label, onclick);
     wanted.watch((isOn) => (control.ariaPressed = String(isOn)), signal);
@@ -48,37 +64,12 @@ export function alertsView(signal) {
   const header = viewHeader(
     "Alerts",
     summary,
+    toggle("star", "Starred", onlyStarred, () => onlyStarred.set(!onlyStarred.value)),
     toggle("sound", "Sound", wantsSound, toggleSound),
     toggle("notify", "Notifications", wantsNotifications, toggleNotifications),
+    receiversLink(signal),
   );
-  return h("div", header, h("div.alerts", card("Feed", list, none, older), rulesCard(signal)));
-}
-
-function row({ rule, query, stream, state, score, started_at: start, ended_at: end }, signal) {
-  const isFiring = state === "firing";
-  const [status, timing] = [pill(), h("span.hint")];
-  const watch = link("a", { view: "zap", query, pin: stream }, stream);
-  const node = h(
-    "li.alert",
-    // A picture of the stream as it is now would say nothing of an alert that has ended.
-    isFiring && still(stream, signal),
-    h(
-      "div.facts",
-      h("strong.clipped", rule),
-      h("span.hint", `${quoted(query)} on `, watch, ` · ${percent(score)}`),
-    ),
-    h("div.facts.when", status, timing),
-  );
-  return {
-    node,
-    update() {
-      const isStale = isFiring && !isLive(stream);
-      if (isStale) setPill(status, "warn", "Stale: stream not live");
-      else setPill(status, isFiring ? "bad" : "plain", isFiring ? "Firing" : "Resolved");
-      setText(
-        timing,
-        isFiring ? `Since ${clock(start)}` : `${clock(start)}, for ${duration(start, end)}`,
-      );
-    },
-  };
+  const feed = card("Feed", list, none, noneStarred, older);
+  const side = h("div.standing", rulesCard(signal), silencesCard(signal));
+  return h("div", header, h("div.alerts", feed, side));
 }

@@ -1,0 +1,25 @@
+// How alerts, rules and silences are put into words.
+
+import { count, quoted } from "../lib/format.js";
+
+/** The text before the stream's name, that name, and the text after it. */
+export function sentence({ kind, query, stream, reason }) {
+  const why = reason ? `: ${reason}` : "";
+  if (!query) return ["", stream, ` is ${kind}${why}`];
+  return [`${kind === "absent" ? "No sign of " : ""}${quoted(query)} on `, stream, why];
+}
+
+/** Where to see how an alert's stream is doing now. */
+export function liveAddress({ query, stream }) {
+  return query ? { view: "zap", query, pin: stream } : { view: "streams" };
+}
+
+export function places({ streams, tags }) {
+  const named = streams.length > 3 ? [count(streams.length, "stream")] : streams;
+  return [...named, ...tags.map((tag) => `#${tag}`)].join(", ") || "All streams";
+}
+
+export function lengthOf(seconds) {
+  if (seconds % 3600 === 0) return `${seconds / 3600} h`;
+  return seconds % 60 === 0 ? `${seconds / 60} min` : `${seconds} s`;
+}
