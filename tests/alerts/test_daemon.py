@@ -21,7 +21,8 @@ def await_alert(daemon, rule, *present, **wanted):
     """The rule's only alert, once it has these fields."""
 
     def found():
-        assert len(alerts := alerts_of(daemon, rule)) <= 1
+        alerts = alerts_of(daemon, rule)
+        assert len(alerts) <= 1
         fitting = (each for each in alerts if wanted.items() <= each.items())
         return next((each for each in fitting if all(map(each.get, present))), None)
 
