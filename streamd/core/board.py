@@ -62,6 +62,7 @@ class Board:
         self._rows: dict[str, dict[str, int]] = {}
         self._zones: dict[int, frozenset[str]] = {}
         """The zones that each row's region lies in."""
+        self._cut: dict[str, bool] = {}
         self._free: list[int] = []
         self._used = 0
         self.queries: list[Query] = []
@@ -84,6 +85,9 @@ class Board:
                 self._place(row, sample.time, encoding)
                 if encoding:
                     encoded[row] = encoding
+            if sample.encodes:
+                ticks = self._ticks[self._rows[sample.stream][WHOLE_PICTURE], -1]
+                self._cut[sample.stream] = sample.encoding is not None and math.isinf(ticks)
         if encoded and self.queries:
             scored = probabilities(self.queries, Encodings.stack(list(encoded.values())))
             self._probability[list(encoded), -1] = scored.T
@@ -91,14 +95,11 @@ class Board:
 
     def follows_cut(self, sample: Sample) -> bool:
         """Whether the stream's whole picture began a new scene, and nothing has moved since."""
-        rows = self._rows[sample.stream]
-        whole = rows[WHOLE_PICTURE]
-        return math.isinf(self._ticks[whole, -1]) and all(
-            self._encoded_at[row, -1] <= self._encoded_at[whole, -1] for row in rows.values()
-        )
+        return self._cut[sample.stream]
 
     def forget(self, stream: str) -> None:
         self._free.extend(self._rows.pop(stream, {}).values())
+        self._cut.pop(stream, None)
 
     def add_query(self, query: Query) -> None:
         column = np.zeros((*self._ticks.shape, 1), np.float32)
