@@ -89,6 +89,11 @@ log_level: info
 # Concepts to add to the vocabulary. They are named behind results, and move no score.
 concepts: []
 
+# What a name stands for in any query: attributes, or arithmetic. See docs/teaching.md.
+descriptions: []
+#  - name: zebra
+#    description: 2*striped, four legs, horse-like, no horns
+
 # Streams and rules that are set at each start. One that is taken out of the file is removed.
 # Those that were added by the command line, the API or the page are left alone.
 streams: []

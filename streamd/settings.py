@@ -22,6 +22,7 @@ from streamd.core.memory import Method
 from streamd.errors import InvalidError
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.base import Name
+from streamd.records.concepts import NewDescription
 from streamd.records.pipeline import Pipeline
 from streamd.records.receivers import NewReceiver
 from streamd.records.rules import NewRule
@@ -73,6 +74,7 @@ class Settings(BaseSettings):
     budget: float = Field(0.7, ge=0.05, le=2)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     concepts: list[Name] = []
+    descriptions: list[NewDescription] = []
     streams: list[NewStream] = []
     receivers: list[NewReceiver] = []
     rules: list[NewRule] = []

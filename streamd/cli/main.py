@@ -23,6 +23,7 @@ from streamd.cli import (
     silences,
     streams,
     tokens,
+    zones,
 )
 from streamd.cli.calibrate import calibrate
 from streamd.cli.evaluate import evaluate
@@ -56,6 +57,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "zap": queries.zap,
         "watch": queries.watch,
         "explain": queries.explain,
+        "where": zones.where,
         "alerts": alerts.alerts,
     },
     "The past": {
@@ -72,6 +74,7 @@ for panel, commands in _COMMANDS.items():
     for name, command in commands.items():
         app.command(name, rich_help_panel=panel)(command)
 app.add_typer(tokens.app, name="token", rich_help_panel="Run")
+app.add_typer(zones.app, name="zone", rich_help_panel="Streams")
 app.add_typer(rules.app, name="rule", rich_help_panel="Ask")
 app.add_typer(alerts.app, name="alert", rich_help_panel="Ask")
 app.add_typer(silences.app, name="silence", rich_help_panel="Ask")

@@ -42,6 +42,7 @@ class Result(Reply):
     would_fire: bool
     concepts: list[Concept]
     parts: list[Part]
+    new_concepts: list[str]
 
 
 class Moment(Reply):

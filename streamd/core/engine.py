@@ -93,6 +93,19 @@ class Engine:
                 outcome.transitions.append((key, transition))
         return outcome
 
+    def requery(self, key: Hashable, query: Query) -> Outcome:
+        """Put a zap or watch on another query. What it shows, and its events, carry over."""
+        outcome = Outcome()
+        if self._query_of.get(key, query.key) == query.key:
+            return outcome
+        before = self._standing[self._query_of[key]]
+        if watch := before.watches.get(key):
+            return self.watch(key, query, watch[1], watch[0])
+        zap, standing = before.zaps[key], self._stand(key, query)
+        standing.zaps[key] = zap
+        self._switch(standing, outcome)
+        return outcome
+
     def cancel(self, key: Hashable) -> None:
         if (query_key := self._query_of.pop(key, None)) is None:
             return

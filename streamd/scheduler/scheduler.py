@@ -5,8 +5,9 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
-from streamd.core.alerting import Watcher
+from streamd.core.alerting import Transition, Watcher
 from streamd.core.engine import Engine, Outcome
 from streamd.core.query import Query
 from streamd.core.scope import Scope
@@ -36,6 +37,7 @@ class Scheduler:
         """The latest from each stream."""
         self.in_step = asyncio.Event()
         self.rules_changed = asyncio.Event()
+        self.lessons_changed = asyncio.Event()
         self.on_report: Callable[[Report], None] = lambda report: None
         self._catalog, self._feed, self._mail = catalog, feed, mail
         self.streams: set[str] = set()
@@ -55,6 +57,9 @@ class Scheduler:
         for stream in alerter.open:
             watcher.resume(stream)
         self._tell(self.engine.watch(alerter, query, watcher, scope))
+
+    def requery(self, listener: Follower | Alerter, query: Query) -> None:
+        self._tell(self.engine.requery(listener, query))
 
     def cancel(self, listener: Follower | Alerter) -> None:
         self.engine.cancel(listener)
@@ -99,6 +104,7 @@ class Scheduler:
             self._take(await self._feed.recent(names))
             for name in set(names) - live:
                 self.drop(name)
+        self.lessons_changed.set()
         self.rules_changed.set()
         self.in_step.set()
 
@@ -132,7 +138,8 @@ class Scheduler:
                 self._register(stream)
             case "no-stream":
                 self._remove(change.name)
-            case "rule" | "no-rule":
+            case "rule" | "no-rule" | "concept":
+                self.lessons_changed.set()
                 self.rules_changed.set()
 
     def _register(self, stream: Stream) -> None:
@@ -167,11 +174,16 @@ class Scheduler:
             ):
                 self.drop(stream)
 
-    @staticmethod
-    def _tell(outcome: Outcome) -> None:
+    def _tell(self, outcome: Outcome) -> None:
         for follower, choice in outcome.switches:
             assert isinstance(follower, Follower)
             follower.hear(choice)
         for alerter, transition in outcome.transitions:
             assert isinstance(alerter, Alerter)
-            alerter.hear(transition)
+            alerter.hear(self._with_reason(transition))
+
+    def _with_reason(self, transition: Transition) -> Transition:
+        report = self.reports.get(transition.stream)
+        if transition.state == "firing" and report and report.new_concepts:
+            return replace(transition, reason=f"new here: {', '.join(report.new_concepts)}")
+        return transition

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 
 from streamd.errors import InvalidError
 from streamd.records.receivers import Receiver
@@ -13,6 +14,7 @@ from streamd.server.receivers import Receivers
 from streamd.server.zones import require_zones
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, Named, Records
+from streamd.teaching.recipes import UnknownError
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,8 @@ async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings:
     for rule in settings.rules:
         try:
             if rule.has_query:
-                await queries.read(rule.query)
+                with suppress(UnknownError):  # It runs once its example or rule is there.
+                    await queries.read(rule.query, rule.name)
                 await require_zones(catalog, rule.query, rule.scope)
         except InvalidError as error:
             raise InvalidError(f"the config's rule '{rule.name}': {error}") from None

@@ -24,12 +24,16 @@ from streamd.maps.drawing import Drawings
 from streamd.model.vocabulary import Vocabulary
 from streamd.records.streams import Stream
 from streamd.scheduler.alert_feed import AlertFeed
+from streamd.scheduler.following import Following
+from streamd.scheduler.library import Library
 from streamd.scheduler.queries import Queries
 from streamd.scheduler.scheduler import Scheduler
 from streamd.scheduler.standing_rules import StandingRules
 from streamd.scheduler.watches import Watches
+from streamd.server.album import Album
 from streamd.server.configured import apply_receivers, apply_rules_and_concepts, apply_streams
 from streamd.server.containment import Containment
+from streamd.server.describing import apply_descriptions
 from streamd.server.encoding import RemoteEncoder
 from streamd.server.metrics import Metrics
 from streamd.server.receivers import Receivers
@@ -42,6 +46,7 @@ from streamd.store.catalog import Catalog
 from streamd.store.connection import connect_async, process_name
 from streamd.store.evidence import Evidence
 from streamd.store.feed import Feed
+from streamd.store.lessons import LessonStore
 from streamd.store.mail import AsyncMail
 from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
@@ -85,6 +90,10 @@ class Services:
         self.watches = Watches(self.scheduler)
         self.relay = Relay(mail, self.scheduler)
         self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
+        lessons = LessonStore(self.redis, setup.settings.model)
+        self.library = Library(lessons, self.catalog, self.scheduler.lessons_changed)
+        self.following = Following(self.library, self.scheduler)
+        self.album = Album(self.library, self.evidence, self.encoder)
         self.broadcasts = Broadcasts(self.relay)
         self.history = History(setup.settings, dimensions, self.redis, self.scheduler, self.relay)
         self.drawings = Drawings(setup.vocabulary.names)
@@ -111,6 +120,7 @@ class Services:
         """Until cancelled. Streams are served while the text model is still loading."""
         try:
             await self.links.load()
+            await apply_descriptions(self.library, self.catalog, self.setup.settings.descriptions)
             await apply_streams(self.catalog, self.setup.streams)
             await apply_receivers(self.catalog, self.receivers, self.setup.settings)
             async with asyncio.TaskGroup() as tasks:
@@ -119,12 +129,15 @@ class Services:
                 record = partial(self.history.recorder.run, self.loaded)
                 tasks.create_task(self._history_faults.keep_running(record))
                 self._queries = queries = await asyncio.to_thread(self._load_queries)
+                queries.recollect = self.history.recollect
                 await self.scheduler.in_step.wait()
                 await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
                 stores = self.alerts, self.silences, self.rule_faults
                 rules = StandingRules(self.scheduler, self.catalog, queries, *stores, self.keeper)
                 tasks.create_task(Containment("Evidence").keep_running(self.keeper.run))
                 tasks.create_task(rules.run())
+                tasks.create_task(self.following.run(queries))
+                tasks.create_task(Containment("Examples").keep_running(self.album.run))
                 tasks.create_task(self.dispatcher.run())
                 self.loaded.set()
         finally:
@@ -157,7 +170,7 @@ class Services:
         reader = QueryReader(self.setup.settings.model, self.setup.settings.data_dir)
         gc.freeze()  # Else every full collection walks all those modules, while alerts wait.
         gc.enable()
-        return Queries(reader, self.scheduler.streams)
+        return Queries(reader, self.scheduler.streams, self.library)
 
 
 async def _services(connection: HTTPConnection) -> Services:

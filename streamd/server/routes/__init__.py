@@ -2,9 +2,11 @@
 
 from streamd.server.routes import (
     alerts,
+    answers,
     backups,
     concepts,
     deliveries,
+    examples,
     history,
     lists,
     maps,
@@ -15,7 +17,9 @@ from streamd.server.routes import (
     silences,
     streams,
     subscriptions,
+    where,
     workers,
+    zones,
 )
 
 API = (
@@ -25,11 +29,15 @@ API = (
     lists,
     streams,
     media,
+    zones,
+    where,
     rules,
     receivers,
     deliveries,
     alerts,
     concepts,
+    examples,
+    answers,
     silences,
     workers,
     backups,

@@ -16,6 +16,7 @@ from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
 from streamd.errors import ConflictError
 from streamd.records.base import MOST_STREAMS, Record
+from streamd.records.rules import Rule
 from streamd.scheduler.listeners import moment
 from streamd.scheduler.queries import Queries
 from streamd.server.services import Given, Services
@@ -44,6 +45,8 @@ class Result(Record):
     would_fire: bool
     concepts: list[Concept]
     parts: list[Part]
+    new_concepts: list[str]
+    """What an unusual picture shows that its stream normally does not."""
 
 
 class Results(Record):
@@ -99,7 +102,7 @@ async def explain(
         + f"sensitivity {rule.sensitivity}"
         + (f", must last {rule.for_seconds:g} s" if rule.for_seconds else "")
         for rule in await services.catalog.rules.all()
-        if rule.has_query and _asks(queries, rule.query, query)
+        if rule.has_query and _asks(queries, rule, query)
     ]
     if stream not in engine.live:
         reason = status.reason or "no picture has come yet"
@@ -122,8 +125,8 @@ async def explain(
     )
 
 
-def _asks(queries: Queries, text: str, query: Query) -> bool:
-    known = queries.cached(text)
+def _asks(queries: Queries, rule: Rule, query: Query) -> bool:
+    known = queries.cached(rule.query, rule.name)
     return known is not None and known.key == query.key
 
 
@@ -147,6 +150,7 @@ def _best(
                 {"name": name, "score": level}
                 for name, level in services.scheduler.reports[streams[index]].concepts.items()
             ],
+            new_concepts=services.scheduler.reports[streams[index]].new_concepts,
             parts=[_part(str(leaf), float(levels[place])) for leaf, levels in parts.items()],
         )
         for place, index in enumerate(best)

@@ -107,6 +107,7 @@ class _Connection:
         follower = Follower(switched)
         scope = Scope(request.scope.streams, request.scope.tags, frozenset(request.skip))
         services.scheduler.zap(follower, query, scope)
+        services.following.add(follower, request.query, query)
         try:
             await asyncio.Future()
         finally:
@@ -131,6 +132,7 @@ class _Connection:
         key = request.model_dump_json(exclude={"id", "after", "firing"}) if request.key else task
         try:
             with services.watches.joined(key, request.after, (request, query, firing)) as watch:
+                services.following.add(watch.alerter, request.query, query)
                 await self._pass_on(request, watch.after(request.after))
         finally:
             if not request.key or self._subscriptions.get(request.id) is not task:
