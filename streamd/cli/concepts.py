@@ -1,4 +1,6 @@
-"""The commands that add to the vocabulary."""
+"""The commands for concepts: those that are described, and those added to the vocabulary."""
+
+from typing import Annotated
 
 import typer
 
@@ -6,37 +8,47 @@ from streamd.cli.output import JsonOption, emit, say
 from streamd.cli.streams import Name
 from streamd.client import Client
 
-app = typer.Typer(
-    help="Your own concepts. They are named behind results, and move no score.",
-    no_args_is_help=True,
-)
+app = typer.Typer(help="Your own concepts.", no_args_is_help=True)
+
+Description = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[DESCRIPTION]",
+        help='Attributes, as in "2*striped, four legs, no horns", or arithmetic over phrases and '
+        'examples, as in "like:ID - day + night".',
+    ),
+]
 
 
 @app.command()
-def add(name: Name, as_json: JsonOption = False) -> None:
-    """Add a concept to the vocabulary.
+def add(name: Name, description: Description = None, as_json: JsonOption = False) -> None:
+    """Describe a concept, so that its name stands for that in any query.
 
-    Example: streamd concept add "combine harvester"
+    With no description it joins the vocabulary: it is named behind results, and moves no score.
+
+    Example: streamd concept add zebra "2*striped, four legs, horse-like"
     """
-    concept = Client().request("POST", "concepts", body={"name": name})
-    emit(concept) if as_json else say(f"Added {name}.")
+    concept = Client().request("POST", "concepts", body={"name": name, "description": description})
+    emit(concept) if as_json else say(f"{'Described' if description else 'Added'} {name}.")
 
 
 @app.command()
 def ls(as_json: JsonOption = False) -> None:
-    """List the concepts that were added.
+    """List the concepts that were added, with their descriptions.
 
     Example: streamd concept ls
     """
     answer = Client().request("GET", "concepts")
-    emit(answer) if as_json else say("\n".join(answer["concepts"]) or "None have been added.")
+    described = {each["name"]: f": {each['description']}" for each in answer["descriptions"]}
+    lines = [name + described.get(name, "") for name in answer["concepts"]]
+    emit(answer) if as_json else say("\n".join(lines) or "None have been added.")
 
 
 @app.command()
 def rm(name: Name, as_json: JsonOption = False) -> None:
-    """Remove a concept that was added.
+    """Remove a concept that no rule uses.
 
-    Example: streamd concept rm "combine harvester"
+    Example: streamd concept rm zebra
     """
     Client().request("DELETE", "concepts", name)
     emit({"removed": name}) if as_json else say(f"Removed {name}.")

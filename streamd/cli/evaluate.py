@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,7 @@ import typer
 
 from streamd.cli.options import Config, DataDir, Device, Sensitivity
 from streamd.cli.output import JsonOption, note, table
-from streamd.cli.replay import Cache, NoCache, check_queries, choose_cache
+from streamd.cli.replay import Cache, LessonsFile, NoCache, check_queries, choose_cache
 from streamd.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -38,6 +39,14 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="Score each query by the fit in here that left it out."),
     ] = None,
+    lessons: LessonsFile = None,
+    foreign: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Videos to splice in, to measure the query `unusual`."),
+    ] = None,
+    whole_pictures: Annotated[
+        bool, typer.Option("--whole-pictures", help="Make no crops, to see what they add.")
+    ] = False,
     sensitivity: Sensitivity = "normal",
     config: Config = None,
     data_dir: DataDir = None,
@@ -50,6 +59,7 @@ def evaluate(
     Example: streamd eval my-cameras --report report.html
     """
     from streamd.evaluation.labels import read_absent, read_set
+    from streamd.evaluation.lessons import Material
     from streamd.evaluation.terminal import printing, progress
     from streamd.evaluation.truth import grid_shape
     from streamd.model.calibration import LeftOut
@@ -65,23 +75,34 @@ def evaluate(
         texts += check_queries(read_absent(absent, labelled), absent)
     grid_shape(len(texts), labelled.durations)
     fits = LeftOut.read(settings.model, left_out) if left_out else None
+    material = Material.read(settings, lessons, texts)
+    strangers = _videos_in(foreign) if foreign else None
 
     with progress(max(labelled.durations.values())) as reach:
         from streamd.evaluation.comparison import compare
+        from streamd.evaluation.history import measure_history
         from streamd.evaluation.loading import loaded, read_all
+        from streamd.evaluation.oddness import measure_oddness
         from streamd.evaluation.playback import Playback
 
         with loaded(settings, sensitivity, cache) as (setup, reader):
-            playback = Playback.of(
-                labelled, read_all(reader, texts, labelled.videos, fits), setup, reach
-            )
+            setup = replace(setup, crops=not whole_pictures)
+            queries = read_all(reader, texts, labelled.videos, fits, material.encoded(setup))
+            playback = Playback.of(labelled, queries, setup, reach)
             comparison = compare(playback, reader.embed_texts(texts), reader.vocabulary)
+            history, oddness = measure_history(playback), None
+            if strangers:
+                oddness = measure_oddness(playback.ticks, list(setup.replay(strangers, {})), setup)
 
     with printing():
         if as_json:
-            print(json.dumps(comparison.as_json()))
+            more = {"history": history.as_json()} | (
+                {"unusual": asdict(oddness)} if oddness else {}
+            )
+            print(json.dumps(comparison.as_json() | more))
         else:
             _print_tables(comparison)
+            print("", history, *filter(None, [oddness]), sep="\n")
     if report:
         _write_report(comparison, folder.resolve().name, report)
 
@@ -103,6 +124,16 @@ def _print_tables(comparison: "Comparison") -> None:
     print_table("Method", ((entry.name, entry.result.overall) for entry in comparison.entries))
     for column in COLUMNS:
         print(f"{column.heading:<7} {column.meaning}")
+
+
+def _videos_in(folder: Path) -> dict[str, Path]:
+    from streamd.evaluation.labels import VIDEO_SUFFIXES
+    from streamd.evaluation.recordings import name_streams
+
+    files = sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in VIDEO_SUFFIXES)
+    if not files:
+        raise InvalidError(f"--foreign {folder}: give a folder that holds videos")
+    return name_streams(files)
 
 
 def _check_report_path(path: Path) -> None:

@@ -16,6 +16,13 @@ Cache = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Where embeddings are kept, if not in your cache folder."),
 ]
+LessonsFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Described concepts, examples and answers, from `streamd teach export`.",
+    ),
+]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Embed every picture anew.")]
 
 
@@ -33,6 +40,7 @@ def replay(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a JSON line for each query every half second.")
     ] = False,
+    lessons: LessonsFile = None,
     sensitivity: Sensitivity = "normal",
     config: Config = None,
     data_dir: DataDir = None,
@@ -42,9 +50,12 @@ def replay(
 ) -> None:
     """Run the live pipeline over recordings, on their own clock, with no daemon.
 
+    In a query, like:FILE stands for a picture file.
+
     Example: streamd replay porch.mp4 hall.mp4 --query "a dog" --query "a person"
     """
     from streamd.evaluation.columns import counted
+    from streamd.evaluation.lessons import Material
     from streamd.evaluation.recordings import clock, duration, name_streams
     from streamd.evaluation.sheets import MOST_QUERIES, read_queries
     from streamd.evaluation.terminal import Narrator, printing, progress
@@ -58,6 +69,7 @@ def replay(
         raise InvalidError('say what to look for, with --query "a dog" or --queries FILE')
     if len(texts) > MOST_QUERIES:
         raise InvalidError(f"there are {len(texts)} queries: the most is {MOST_QUERIES}")
+    material = Material.read(settings, lessons, texts)
     videos = name_streams(files)
     seconds = max(map(duration, videos.values()))
 
@@ -66,7 +78,8 @@ def replay(
 
         narrator = Narrator()
         with loaded(settings, sensitivity, cache) as (setup, reader):
-            for tick in setup.replay(videos, read_all(reader, texts, videos)):
+            read = read_all(reader, texts, videos, lessons=material.encoded(setup))
+            for tick in setup.replay(videos, read):
                 for line in tick.lines:
                     if as_json:
                         print(json.dumps(vars(line)))

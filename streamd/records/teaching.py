@@ -12,8 +12,6 @@ MOST_EXAMPLES = 1_000
 MOST_ANSWERS = 5_000
 MOST_ANSWERS_A_RULE = 200
 
-LARGEST_PICTURE = 32 * 2**20
-
 Verdict = Literal["right", "wrong"]
 
 

@@ -30,9 +30,7 @@ Result = TypeVar("Result")
 
 
 class Queries:
-    def __init__(
-        self, reader: "QueryReader", streams: Collection[str], library: Library | None = None
-    ) -> None:
+    def __init__(self, reader: "QueryReader", streams: Collection[str], library: Library) -> None:
         """`streams` is kept up to date by the scheduler."""
         self._streams, self._library = streams, library
         self._reader = reader
@@ -47,7 +45,7 @@ class Queries:
     def cached(self, text: str, rule: str | None = None) -> Query | None:
         """Like `read`, if that would not need the model."""
         try:
-            plan = Planner(self._lessons, self._streams).plan(text, rule)
+            plan = Planner(self._library.lessons, self._streams).plan(text, rule)
         except InvalidError:
             return None
         terms = {term: self._known(recipe) for term, recipe in plan.recipes.items()}
@@ -56,16 +54,10 @@ class Queries:
 
     async def read(self, text: str, rule: str | None = None) -> Query:
         """With a rule's name, the text is that rule's query, and its answers count."""
-        if self._library is None:
-            return await self._read(text, rule, Lessons())
         try:
             return await self._read(text, rule, await self._library.current())
         except UnknownError:  # It may have been added a moment ago, through another server.
             return await self._read(text, rule, await self._library.latest())
-
-    @property
-    def _lessons(self) -> Lessons:
-        return self._library.lessons if self._library else Lessons()
 
     async def embed_concept(self, name: str) -> Floats:
         return await self._in_turn(self._reader.embed_concept, name)

@@ -12,7 +12,7 @@ from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encodings, Floats
 from streamd.model.calibration import Calibration
 from streamd.model.scoring import Phrase, PhraseQuery
-from streamd.teaching.learning import TaughtQuery, term_targets
+from streamd.teaching.learning import TaughtQuery, blame
 from streamd.teaching.likeness import ExampleQuery
 from streamd.teaching.mixing import MixedQuery
 from streamd.teaching.recipes import Analogy, Likeness, Mix, Oddity, Recipe, Taught, Words
@@ -63,7 +63,7 @@ class Builder:
         priors = {term: self.build(prior) for term, prior in recipe.priors}
         scores = dict(zip(priors, probabilities(list(priors.values()), pictures), strict=True))
         shows = np.array([each.shows for each in recipe.answers], np.float32)
-        targets = term_targets(recipe.formula, recipe.term, scores, shows)
+        targets = blame(recipe.formula, scores, shows)[recipe.term]
         return TaughtQuery(_key(recipe), priors[recipe.term], pictures, targets)
 
     def _encodings(self, pictures: Iterable[str]) -> Encodings:

@@ -76,21 +76,30 @@ def fit(kinship: Floats, prior: Floats, targets: Floats) -> Floats:
     return pulls.astype(np.float32)
 
 
-def term_targets(
-    formula: Formula, term: str, priors: Mapping[str, Floats], shows: Floats
-) -> Floats:
-    """The chance that each picture shows one term, given what was said of the whole formula."""
-    bounded = {name: chance(log_odds(each)) for name, each in priors.items()}
+def blame(formula: Formula, priors: Mapping[str, Floats], shows: Floats) -> dict[str, Floats]:
+    """The chance that each picture shows each term, given what was said of the whole formula.
 
-    def agreement(value: float) -> Doubles:
-        said = level(formula, Glance(bounded | {term: np.full_like(shows, value)}))
-        return np.where(shows, said, 1 - said.astype(np.float64))
+    The term that an answer moves most is settled, so that the whole ends on the answer's side.
+    """
+    before = chance(log_odds(np.stack(list(priors.values()))))
+    after = _posteriors(formula, dict(zip(priors, before, strict=True)), shows)
+    most = np.abs(after - before).argmax(axis=0), np.arange(len(shows))
+    before[most] = after[most] > before[most]
+    after = _posteriors(formula, dict(zip(priors, before, strict=True)), shows)
+    return dict(zip(priors, after, strict=True))
 
-    present = bounded[term] * agreement(1)
-    either = present + (1 - bounded[term]) * agreement(0)
-    return np.divide(present, either, out=bounded[term].astype(float), where=either > 0).astype(
-        "f4"
-    )
+
+def _posteriors(formula: Formula, priors: dict[str, Floats], shows: Floats) -> Floats:
+    def agreement(term: str, value: float) -> Floats:
+        said = level(formula, Glance(priors | {term: np.full_like(shows, value)}))
+        return np.where(shows, said, 1 - said)
+
+    found = np.stack(list(priors.values()))
+    for row, (term, prior) in enumerate(priors.items()):
+        present = prior * agreement(term, 1)
+        either = present + (1 - prior) * agreement(term, 0)
+        np.divide(present, either, out=found[row], where=either > 0)
+    return found
 
 
 @dataclass(frozen=True)

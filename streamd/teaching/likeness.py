@@ -47,16 +47,16 @@ class ExampleQuery:
         self.directions = _unit(examples.embedding.mean(axis=0, keepdims=True))
         self._profile = Profiles(_unit(concept_vectors(examples).mean(axis=0, keepdims=True)))
 
-    def signs(self, cosines: Floats, encodings: Encodings) -> Floats:
+    def _signs(self, cosines: Floats, encodings: Encodings) -> Floats:
         """Encodings by WEIGHTS."""
         return np.hstack([np.ones_like(cosines), cosines, self._profile.overlaps(encodings)])
 
     def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
-        return chance(self.signs(cosines, encodings) @ np.array([*WEIGHTS.values()], np.float32))
+        return chance(self._signs(cosines, encodings) @ np.array([*WEIGHTS.values()], np.float32))
 
     def factors(self, encoding: Encoding) -> dict[str, float]:
         one = Encodings.stack([encoding])
-        signs = self.signs(one.embedding @ self.directions.T, one)[0].tolist()
+        signs = self._signs(one.embedding @ self.directions.T, one)[0].tolist()
         return {name: WEIGHTS[name] * sign for name, sign in zip(WEIGHTS, signs, strict=True)}
 
 

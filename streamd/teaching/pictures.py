@@ -1,9 +1,11 @@
 """Pictures as people send them, made small, upright and plain."""
 
 import io
+import warnings
 
 from streamd.errors import InvalidError
 
+LARGEST_PICTURE = 32 * 2**20
 MOST_PIXELS = 80_000_000
 KEPT_SIDE = 768
 
@@ -17,6 +19,7 @@ def as_jpeg(data: bytes) -> bytes:
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     pillow_heif.register_heif_opener()
+    warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # Those are refused below.
     too_large = f"the picture has more than {MOST_PIXELS // 10**6} million pixels: make it smaller"
     try:
         picture: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)

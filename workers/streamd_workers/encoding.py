@@ -5,8 +5,10 @@ import time
 import cv2
 import numpy as np
 
+from streamd.errors import InvalidError
 from streamd.store.mail import Message
 from streamd.store.wire import pack_vector
+from streamd_workers.decoding import Pixels
 from streamd_workers.workshop import Workshop
 
 MOST_REQUESTS = 16
@@ -18,18 +20,23 @@ _SPACING = 0.1
 _PATIENCE = 60.0
 
 
+def stretched(picture: bytes, size: int) -> Pixels:
+    """A JPEG or PNG of any size, as the model takes a stream's picture."""
+    if (pixels := cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
+        raise InvalidError("a picture is damaged")
+    return np.asarray(cv2.resize(pixels, (size, size), interpolation=cv2.INTER_AREA), np.uint8)
+
+
 def encode(workshop: Workshop, request: Message) -> Message:
-    """Each picture is a JPEG or PNG of any size, and is stretched as a stream's is."""
     size, now = workshop.picture_size, time.monotonic()
     jobs = []
-    for place, data in enumerate(request["pictures"]):
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
-        if pixels is None:
-            return {"error": "a picture is damaged"}
-        stretched = np.asarray(cv2.resize(pixels, (size, size), interpolation=cv2.INTER_AREA))
-        jobs.append(workshop.batcher.submit(stretched, now + place * _SPACING, pressing=False))
     try:
+        for place, data in enumerate(request["pictures"]):
+            due = now + place * _SPACING
+            jobs.append(workshop.batcher.submit(stretched(data, size), due, pressing=False))
         return {"embeddings": [pack_vector(job.result(_PATIENCE).embedding) for job in jobs]}
+    except InvalidError as error:
+        return {"error": str(error)}
     except TimeoutError:
         for job in jobs:
             job.cancel()

@@ -9,19 +9,14 @@ from fastapi import APIRouter, Query
 from streamd.errors import ConflictError, InvalidError, NotFoundError
 from streamd.records.base import Record
 from streamd.records.rules import Rule
-from streamd.records.teaching import (
-    LARGEST_PICTURE,
-    MOST_ANSWERS,
-    MOST_ANSWERS_A_RULE,
-    Answer,
-    Verdict,
-)
+from streamd.records.teaching import MOST_ANSWERS, MOST_ANSWERS_A_RULE, Answer, Verdict
 from streamd.server.questions import Question, ask
 from streamd.server.roles import needs
 from streamd.server.safeguards import body_limit
 from streamd.server.services import Given, Services
 from streamd.server.sightings import PICTURE_BODY, Source
 from streamd.teaching.lessons import Lessons
+from streamd.teaching.pictures import LARGEST_PICTURE
 
 MOST_QUESTIONS = 50
 MOST_SKIPPED = 200

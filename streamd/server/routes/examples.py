@@ -8,11 +8,12 @@ from fastapi import APIRouter, Response
 
 from streamd.errors import InvalidError, NotFoundError
 from streamd.records.base import Record
-from streamd.records.teaching import LARGEST_PICTURE, MOST_EXAMPLES, Example, Export
+from streamd.records.teaching import MOST_EXAMPLES, Example, Export
 from streamd.server.roles import needs
 from streamd.server.safeguards import body_limit
 from streamd.server.services import Given
 from streamd.server.sightings import PICTURE_BODY, Source
+from streamd.teaching.pictures import LARGEST_PICTURE
 from streamd.teaching.uses import check_example_unused
 
 _ID_DIGITS = 10

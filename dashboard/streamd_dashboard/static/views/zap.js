@@ -1,13 +1,18 @@
 // Zap: keep showing the stream that best fits the query, and say why.
 
 import { followQuery } from "../daemon/ranking.js";
+import { may } from "../daemon/session.js";
+import { openConceptForm } from "../forms/concepts.js";
+import { openExamplesForm } from "../forms/examples.js";
 import { openKioskForm } from "../forms/kiosk.js";
 import { openRuleForm } from "../forms/rule.js";
+import { showWhereOnStream } from "../forms/where.js";
 import { address, go } from "../lib/address.js";
 import { fill, h, setText } from "../lib/dom.js";
 import { percent, quoted } from "../lib/format.js";
 import { shortcuts } from "../lib/keys.js";
 import { Slot } from "../lib/lifetime.js";
+import { coaching } from "../parts/coaching.js";
 import { button, card, iconButton, pill, setPill } from "../parts/controls.js";
 import { runners } from "../parts/runners.js";
 import { stage, toggleFullScreen } from "../parts/stage.js";
@@ -26,8 +31,19 @@ export function zapView(signal) {
     const wanted = query || pin ? query : null;
     if (wanted === shown) return;
     shown = wanted;
-    fill(node, wanted === null ? startView(content.renew()) : new Zap(query, content.renew()).node);
+    fill(node, wanted === null ? start(content.renew()) : new Zap(query, content.renew()).node);
   }, signal);
+  return node;
+}
+
+function start(signal) {
+  const node = startView(signal);
+  const tools = h(
+    "div.tools",
+    button("picture", "Search by picture", openExamplesForm),
+    button("edit", "Describe a concept", openConceptForm, ".needs-rules"),
+  );
+  node.firstChild.after(tools);
   return node;
 }
 
@@ -42,6 +58,7 @@ class Zap {
   #traces = new Traces();
   #stage;
   #runners;
+  #coaching;
   #wells = wells();
   #switches = switches();
   #chart = traceChart();
@@ -52,19 +69,21 @@ class Zap {
   #why = card("", this.#wells.node);
   #pin = button("pin", "Pin", () => this.#togglePin());
   #skip = button("skip", "Skip", () => this.#skipShown());
+  #where = iconButton("where", "Show where", () => showWhereOnStream(this.#shown, this.#query));
 
   constructor(query, signal) {
     this.#query = query;
     this.#following = new Slot(signal);
     this.#stage = stage(signal);
     this.#runners = runners(query ? this.#traces : null, signal);
+    this.#coaching = coaching(query, () => this.#shown, signal);
     const fullScreen = () => toggleFullScreen(this.#stage.node);
-    const alertMe = () => openRuleForm({ query });
+    const alertMe = () => may("rules") && openRuleForm({ query });
     const tools = h(
       "div.tools",
       this.#pin,
-      query && [this.#skip, button("alerts", "Alert me", alertMe, ".primary")],
-      query && iconButton("kiosk", "Kiosk", () => openKioskForm([query])),
+      query && [this.#skip, button("alerts", "Alert me", alertMe, ".primary.needs-rules")],
+      query && [this.#where, iconButton("kiosk", "Kiosk", () => openKioskForm([query]))],
       iconButton("expand", "Full screen", fullScreen),
     );
     const reading = h(
@@ -73,9 +92,10 @@ class Zap {
       this.#verdict,
       query && [this.#score, this.#chart.node],
     );
+    const bar = h("div.bar", reading, tools);
     this.node = h(
       "div.zap",
-      h("section.screen", this.#stage.node, h("div.bar", reading, tools), this.#skips),
+      h("section.screen", this.#stage.node, bar, this.#coaching.node, this.#skips),
       this.#runners.node,
       h("div.reasons", this.#why, query && this.#switches.node),
     );
@@ -161,8 +181,9 @@ class Zap {
     setText(this.#score, shown && score !== undefined ? percent(score) : "");
     this.#name.parentNode.classList.toggle("match", isMatch);
     this.#chart.show(this.#traces.of(shown));
+    this.#coaching.show(result);
     this.#pin.ariaPressed = String(Boolean(pin));
-    this.#pin.disabled = this.#skip.disabled = !shown;
+    this.#pin.disabled = this.#skip.disabled = this.#where.disabled = !shown;
     setText(this.#why.firstChild, isMatch ? "Why this stream" : "What this stream shows");
     const asked = query ? [{ name: quoted(query), score: score ?? 0 }] : [];
     this.#wells.show([...asked, ...(result?.concepts ?? [])]);

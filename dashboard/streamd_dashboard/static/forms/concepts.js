@@ -1,0 +1,60 @@
+// Describe a concept, so that its name can stand in any query.
+
+import { get, named, send } from "../daemon/api.js";
+import { go, link } from "../lib/address.js";
+import { h, keyedList, setText } from "../lib/dom.js";
+import { capitalised } from "../lib/format.js";
+import { iconButton } from "../parts/controls.js";
+import { field, openForm, textInput } from "./dialog.js";
+
+const HELP =
+  "List attributes, as in “2*striped, four legs, no horns”. Or add and take away phrases and " +
+  "examples, as in “like:ID - day + night”.";
+
+export function openConceptForm() {
+  const name = textInput("", { required: true, maxlength: 64, placeholder: "zebra" });
+  const description = textInput("", { required: true, placeholder: "striped, horse-like" });
+  const [list, fault] = [h("ul.rows", { "aria-label": "Concepts" }), h("p.fault")];
+  const complain = (error) => setText(fault, capitalised(error.message));
+  let render;
+
+  async function refresh() {
+    setText(fault, "");
+    render((await get("concepts")).descriptions);
+  }
+
+  function row(concept) {
+    const words = h("span.hint");
+    const title = link("a", { view: "zap", query: concept.name }, h("strong", concept.name));
+    title.addEventListener("click", () => list.closest("dialog").close());
+    const edit = () => {
+      [name.value, description.value] = [concept.name, concept.description];
+      description.focus();
+    };
+    const remove = () => send("DELETE", named("concepts", concept.name)).then(refresh, complain);
+    const actions = h(
+      "div.actions",
+      iconButton("edit", `Edit ${concept.name}`, edit),
+      iconButton("remove", `Remove ${concept.name}`, remove),
+    );
+    return {
+      node: h("li", h("div.facts", title, words), actions),
+      update: (latest) => setText(words, (concept = latest).description),
+    };
+  }
+
+  openForm({
+    title: "Describe a concept",
+    action: "Save concept",
+    build(signal) {
+      render = keyedList(list, (concept) => concept.name, row, signal);
+      refresh().catch(complain);
+      fault.role = "alert";
+      return [field("Name", name), field("Description", description, HELP), list, fault];
+    },
+    async submit() {
+      const concept = { name: name.value, description: description.value };
+      go({ view: "zap", query: (await send("POST", "concepts", concept)).name });
+    },
+  });
+}

@@ -1,0 +1,79 @@
+// Search by picture: new ones or saved ones, alone or with words.
+
+import { get, named, send } from "../daemon/api.js";
+import { addExample, pictureOf } from "../daemon/teaching.js";
+import { go } from "../lib/address.js";
+import { h, keyedList, setText } from "../lib/dom.js";
+import { capitalised } from "../lib/format.js";
+import { iconButton } from "../parts/controls.js";
+import { field, openForm, textInput } from "./dialog.js";
+
+export function openExamplesForm() {
+  const chosen = new Set();
+  const files = h("input", { type: "file", accept: "image/*,.heic,.heif", multiple: true });
+  const words = textInput("", { placeholder: "at night" });
+  const [list, fault] = [h("ul.album", { "aria-label": "Examples" }), h("p.fault")];
+  let render;
+  let changing;
+
+  /** One change at a time, each followed by the list as it then is. */
+  function change(work) {
+    changing = Promise.resolve(changing)
+      .then(() => setText(fault, ""))
+      .then(work)
+      .finally(async () => render((await get("examples")).examples))
+      .catch((error) => setText(fault, capitalised(error.message)));
+  }
+
+  async function upload(picked) {
+    const refused = [];
+    for (const file of picked) {
+      await addExample({ file }).then(
+        ({ term }) => chosen.add(term),
+        (error) => refused.push(`${file.name}: ${error.message}`),
+      );
+    }
+    setText(fault, refused.join(". "));
+  }
+
+  function tile({ id, term }) {
+    const onchange = () => (box.checked ? chosen.add(term) : chosen.delete(term));
+    const box = h("input", { type: "checkbox", "aria-label": term, onchange });
+    const remove = () => send("DELETE", named("examples", id)).then(() => chosen.delete(term));
+    return {
+      node: h(
+        "li",
+        h("label", box, h("img", { src: pictureOf(id), alt: "", loading: "lazy" })),
+        h(
+          "div.line",
+          h("span.hint.clipped", id),
+          iconButton("remove", `Remove ${term}`, () => change(remove)),
+        ),
+      ),
+      update: () => (box.checked = chosen.has(term)),
+    };
+  }
+
+  files.addEventListener("change", () => {
+    const picked = [...files.files];
+    files.value = "";
+    change(() => upload(picked));
+  });
+  openForm({
+    title: "Search by picture",
+    action: "Search",
+    build(signal) {
+      render = keyedList(list, (example) => example.id, tile, signal);
+      change(() => {});
+      fault.role = "alert";
+      const adding = field("Add pictures", files, "Several of one thing work better than one.");
+      adding.classList.add("needs-rules");
+      return [adding, fault, list, field("With these words", words, "You may leave this empty.")];
+    },
+    async submit() {
+      await changing;
+      if (!chosen.size) throw new Error("choose a picture first");
+      go({ view: "zap", query: [...chosen, words.value].join(" ").trim() });
+    },
+  });
+}

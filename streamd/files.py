@@ -1,0 +1,24 @@
+"""Files that users name on the command line."""
+
+from pathlib import Path
+
+from streamd.errors import InvalidError
+
+
+def read_file(path: Path, largest: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(largest + 1)
+    except OSError as error:
+        raise InvalidError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > largest:
+        raise InvalidError(f"{path} is larger than {largest >> 20} MB")
+    return data
+
+
+def write_file(path: Path, data: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as error:
+        raise InvalidError(f"cannot write {path}: {error.strerror}") from None

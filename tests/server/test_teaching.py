@@ -1,0 +1,164 @@
+"""Descriptions, examples and answers on a running daemon, by API and by command."""
+
+import asyncio
+import json
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from streamd.model.weights import DEFAULT_MODEL
+from streamd.records.teaching import Example
+from streamd.store.connection import connect_async
+from streamd.store.lessons import LessonStore
+from tests.support.lessons import photo, tidied
+from tests.support.waiting import wait_for
+
+
+@pytest.fixture
+def pets(daemon, still):
+    """A cat on the porch, and a rocket on the pad."""
+    for stream, name in ("porch", "cat"), ("pad", "rocket"):
+        daemon.add(stream, still(name))
+    wait_for(lambda: len(daemon.get("/search", q="a cat")["results"]) == 2)
+    with tidied(daemon):
+        yield daemon
+
+
+def matches(daemon, query):
+    return [each["stream"] for each in daemon.get("/search", q=query)["results"] if each["match"]]
+
+
+def firing(daemon, rule):
+    return daemon.get("/alerts", rule=rule, state="firing")["alerts"]
+
+
+def post(daemon, path, content=None, **parameters):
+    return daemon.api.post(path, content=content, params=parameters)
+
+
+def refusal(response, status):
+    assert response.status_code == status, response.text
+    return response.json()["error"]
+
+
+def test_rules_zaps_and_watches_follow_a_description(pets):
+    pets.post("/concepts", name="Quarry", description="a cat, whiskers, striped fur, no rocket")
+    assert matches(pets, "quarry AND NOT a rocket") == ["porch"]
+    pets.post("/rules", name="hunt", query="quarry")
+    with pets.websocket() as zap, pets.websocket() as watch:
+        zap.send(op="zap", id=1, query="quarry")
+        watch.send(op="watch", id=1, query="quarry")
+        zap.expect(stream="porch", match=True)
+        watch.expect(stream="porch", state="firing")
+        wait_for(lambda: firing(pets, "hunt"))
+
+        assert pets.cli("concept", "add", "Quarry", "a red rocket - red + white").returncode == 0
+        zap.expect(stream="pad", match=True)
+        watch.expect(stream="porch", state="resolved")
+    wait_for(lambda: [each["stream"] for each in firing(pets, "hunt")] == ["pad"])
+    assert "Quarry: a red rocket" in pets.cli("concept", "ls").stdout
+    assert "the rule 'hunt'" in refusal(pets.api.delete("/concepts/Quarry"), 409)
+    twin = {"name": "the quarry", "description": "a cat"}
+    assert "'Quarry'" in refusal(pets.api.post("/concepts", json=twin), 409)
+
+
+def test_an_example_finds_its_like_alone_with_words_and_from_a_stream(pets):
+    term = pets.cli("example", "add", photo("cat")).stdout.strip()
+    assert post(pets, "/examples", photo("cat").read_bytes()).json()["term"] == term
+    assert matches(pets, term) == matches(pets, f"{term} a pet") == ["porch"]
+    assert matches(pets, f"{term} - a cat + a rocket") != ["porch"]
+    seen = post(pets, "/examples", stream="pad").json()
+    assert matches(pets, seen["term"]) == ["pad"]
+    assert pets.api.get(f"/examples/{seen['id']}/picture").content.startswith(b"\xff\xd8")
+
+    pets.post("/rules", name="again", query=seen["term"])
+    assert "the rule 'again'" in refusal(pets.api.delete(f"/examples/{seen['id']}"), 409)
+    assert pets.cli("example", "rm", term).returncode == 0
+    assert "no example" in refusal(pets.api.get("/search", params={"q": term}), 422)
+    assert "no picture" in refusal(post(pets, "/examples", b"name,url\n"), 422)
+    assert "name one" in refusal(post(pets, "/examples"), 422)
+    assert len(pets.get("/examples")["examples"]) == 1
+
+
+def test_an_example_that_only_another_model_saw_is_encoded_again(pets):
+    async def as_another_server_left_it():
+        redis = connect_async(f"unix://{next((pets.folder / 'data').rglob('redis.sock'))}")
+        store = LessonStore(redis, f"not {DEFAULT_MODEL}")
+        await store.put_embeddings({"0ld": np.ones(4, np.float32)})
+        await store.examples.put("0ld", Example(id="0ld", added_at=datetime.now(UTC)))
+        await redis.aclose()
+
+    folder = pets.folder / "data/evidence/examples"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "0ld.jpg").write_bytes(photo("rocket").read_bytes())
+    asyncio.run(as_another_server_left_it())
+    wait_for(lambda: pets.api.get("/search", params={"q": "like:0ld"}).is_success)
+    assert matches(pets, "like:0ld") == ["pad"]
+
+
+def test_answers_change_their_own_rule_at_once_and_can_be_undone(pets):
+    for name in ("mine", "other"):
+        pets.post("/rules", name=name, query="a cat")
+    (alert,) = wait_for(lambda: [each for each in firing(pets, "mine") if each["picture"]])
+    (other,) = wait_for(lambda: firing(pets, "other"))
+
+    post(pets, "/rules/mine/answers", verdict="right", stream="pad").raise_for_status()
+    assert sorted(matches(pets, "taught:mine")) == ["pad", "porch"]
+    wait_for(lambda: len(firing(pets, "mine")) == 2)
+    assert alert["id"] in [each["id"] for each in firing(pets, "mine")]
+
+    for verdict in ("right", "wrong"):
+        assert pets.cli("teach", verdict, "mine", "--alert", alert["id"]).returncode == 0
+    answers = pets.get("/rules/mine/answers")["answers"]
+    assert [(each["stream"], each["shows"]) for each in answers] == [
+        ("porch", False),
+        ("pad", True),
+    ]
+    wait_for(lambda: [each["stream"] for each in firing(pets, "mine")] == ["pad"])
+    assert [each["id"] for each in firing(pets, "other")] == [other["id"]]
+    assert matches(pets, "a cat") == matches(pets, "taught:other") == ["porch"]
+    stray = post(pets, "/rules/other/answers", verdict="wrong", alert=alert["id"])
+    assert "of the rule 'mine'" in refusal(stray, 409)
+
+    assert pets.cli("teach", "undo", "mine").returncode == 0
+    assert sorted(matches(pets, "taught:mine")) == ["pad", "porch"]
+    pets.api.patch("/rules/mine", json={"query": "a kitten"}).raise_for_status()
+    assert [each["counts"] for each in pets.get("/rules/mine/answers")["answers"]] == [False]
+    assert "pad" not in matches(pets, "taught:mine")
+
+    pets.post("/rules", name="user", query="taught:mine AND a cat")
+    assert "the rule 'user'" in refusal(pets.api.delete("/rules/mine"), 409)
+    assert "itself" in refusal(pets.api.patch("/rules/mine", json={"query": "taught:user"}), 422)
+    for name in ("user", "mine"):
+        pets.api.delete(f"/rules/{name}").raise_for_status()
+    assert pets.get("/lessons")["answers"] == []
+    assert pets.api.get(f"/examples/{answers[1]['id']}/picture").status_code == 404
+
+
+def test_a_right_alert_of_an_absence_says_that_the_thing_is_not_there(pets):
+    pets.post("/rules", name="gone", query="a cat", kind="absent", streams=["pad"])
+    (alert,) = wait_for(lambda: [each for each in firing(pets, "gone") if each["picture"]])
+    answer = post(pets, "/rules/gone/answers", verdict="right", alert=alert["id"]).json()
+    assert (answer["verdict"], answer["shows"]) == ("right", False)
+
+
+@pytest.mark.parametrize("history", [True, False])
+def test_a_rule_asks_about_its_own_streams_until_all_is_answered(daemon, still, history, tmp_path):
+    stream = f"asked-{history}"
+    daemon.add(stream, still("coffee"), history=history)
+    daemon.add("elsewhere", still("cat"))
+    daemon.post("/rules", name="tea", query="a teapot", streams=[stream])
+
+    def asked(**parameters):
+        return daemon.get("/rules/tea/questions", limit=5, **parameters)["questions"]
+
+    (question,) = wait_for(lambda: [each for each in asked() if bool(each["scene"]) == history])
+    assert question["stream"] == stream
+    assert asked(skip=question["scene"] or stream) == []
+    printed = daemon.cli("teach", "ask", "tea", "--save", tmp_path, "--json").stdout
+    assert json.loads(printed)["questions"][0]["picture"] == str(tmp_path / "question-1.jpg")
+
+    source = {"scene": question["scene"]} if history else {"stream": stream}
+    post(daemon, "/rules/tea/answers", verdict="wrong", **source).raise_for_status()
+    assert asked() == []
