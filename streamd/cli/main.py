@@ -14,6 +14,7 @@ from streamd.cli import (
     concepts,
     daemon,
     deliveries,
+    examples,
     history,
     lists,
     maps,
@@ -22,6 +23,7 @@ from streamd.cli import (
     rules,
     silences,
     streams,
+    teaching,
     tokens,
     zones,
 )
@@ -81,6 +83,8 @@ app.add_typer(silences.app, name="silence", rich_help_panel="Ask")
 app.add_typer(receivers.app, name="receiver", rich_help_panel="Ask")
 app.add_typer(deliveries.app, name="delivery", rich_help_panel="Ask")
 app.add_typer(concepts.app, name="concept", rich_help_panel="Ask")
+app.add_typer(examples.app, name="example", rich_help_panel="Ask")
+app.add_typer(teaching.app, name="teach", rich_help_panel="Ask")
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from streamd.errors import InvalidError
+from streamd.files import read_file
 from streamd.text import decode
 
 LARGEST_FILE = 8 * 2**20
@@ -78,14 +79,7 @@ def read_table(path: Path, headings: Mapping[str, str], required: set[str]) -> l
 
 
 def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            data = file.read(LARGEST_FILE + 1)
-    except OSError as error:
-        raise InvalidError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > LARGEST_FILE:
-        raise InvalidError(f"{path} is larger than {LARGEST_FILE >> 20} MB")
-    return decode(data, path)
+    return decode(read_file(path, LARGEST_FILE), path)
 
 
 def _only_cell(line: str) -> str:

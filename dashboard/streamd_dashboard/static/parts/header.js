@@ -20,6 +20,7 @@ const KEYS = [
   ["s", "Skip the stream"],
   ["f", "Full screen"],
   ["a", "Alert me of this query"],
+  ["r, w", "Right or wrong: teach this query's rule"],
   ["?", "This list"],
 ];
 
