@@ -83,6 +83,8 @@ class SourceUrl:
 
     def with_login(self, username: str | None, password: str | None) -> Self:
         username, password = username or self.username, password or self.password
+        if any(unicodedata.category(each) == "Cs" for each in username + password):
+            raise InvalidError("the login holds something that is not text")
         joined = replace(self, username=username, password=password)
         if len(joined.reveal()) > LONGEST_URL:
             raise InvalidError(f"the URL, with its login, is longer than {LONGEST_URL} characters")

@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamd.errors import InvalidError
+from streamd.records.streams import NewStream, Stream
+from streamd.server.admission import admit
 from streamd.urls import SourceUrl
 
 
@@ -23,6 +25,11 @@ def test_a_password_may_be_raw_or_encoded(password, write, host):
 def test_a_login_survives_being_stored(username, password):
     url = SourceUrl.parse("rtsp://cam.example/a@b").with_login(username, password)
     assert SourceUrl.parse(url.reveal()) == url
+
+
+def test_a_login_must_be_text():
+    with pytest.raises(InvalidError, match="not text"):
+        SourceUrl.parse("rtsp://cam.example/a").with_login("admin", "\ud800")
 
 
 def test_an_ip_address_settles_which_part_is_the_host():
@@ -83,3 +90,42 @@ def test_an_edited_url_keeps_its_secrets_only_for_the_same_host():
     assert edited.reveal() == "rtsp://admin:hunter2@10.0.0.7/sub"
     with pytest.raises(InvalidError, match="host has changed"):
         SourceUrl.parse("rtsp://admin:***@10.0.0.8/main").unmasked_from(stored)
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        "169.254.0.7",
+        "2851995655",
+        "0xa9fe0007",
+        "0251.0376.0.7",
+        "169.254.7",
+        "[fe80::7]",
+        "[::ffff:169.254.0.7]",
+        "[64:ff9b::a9fe:7]",
+    ],
+)
+def test_a_link_local_number_is_not_admitted_however_it_is_spelt(host):
+    for fields in (
+        {"url": f"http://{host}/a"},
+        {"url": "rtsp://a/b", "substream": f"rtsp://{host}"},
+    ):
+        with pytest.raises(InvalidError, match="link-local"):
+            admit(NewStream(**fields), [])
+
+
+def test_a_usb_camera_needs_no_media_folder_but_no_other_device_is_one():
+    for path in ("/dev/video0", "/dev/v4l/by-id/usb-Acme_Cam-video-index0"):
+        assert str(admit(NewStream(url=path), []).url) == path
+    for path in ("/dev/zero", "/dev/video0/../zero", "/dev/v4l/by-id/../../zero"):
+        with pytest.raises(InvalidError, match="outside the media folders"):
+            admit(NewStream(url=path), [])
+
+
+def test_a_substream_borrows_the_login_only_on_the_same_host():
+    def scored(substream):
+        stream = Stream(name="a", url="rtsp://admin:hunter2@10.0.0.7/main", substream=substream)
+        return stream.scored.url.reveal()
+
+    assert scored("rtsp://10.0.0.7/sub") == "rtsp://admin:hunter2@10.0.0.7/sub"
+    assert scored("rtsp://10.0.0.8/sub") == "rtsp://10.0.0.8/sub"

@@ -57,7 +57,7 @@ class Source(Record):
 
     url: Url
     rotate: Rotation = Field(0, description="Degrees clockwise that make the picture upright")
-    verify_tls: bool = True
+    verify_tls: bool = Field(True, description="False accepts any certificate")
     username: str | None = Field(None, max_length=256, exclude=True)
     password: SecretStr | None = Field(None, max_length=256, exclude=True)
 

@@ -1,4 +1,4 @@
-"""A loopback HTTP server for a folder, with a live MJPEG camera at /mjpeg."""
+"""A loopback HTTP server for a folder, with a live MJPEG camera at /mjpeg, and a test's routes."""
 
 import ssl
 import threading
@@ -11,17 +11,37 @@ import cv2
 from streamd.demo.filming import frames
 
 
+def jpeg(photo, size=(320, 240)):
+    (picture,) = frames([(photo, 1)], size, 1)
+    return cv2.imencode(".jpg", picture)[1].tobytes()
+
+
+def redirect(location):
+    return lambda request: request.answer(status=302, Location=location)
+
+
 class _Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
         with suppress(OSError):
-            self._mjpeg() if self.path == "/mjpeg" else super().do_GET()
+            if route := self.server.routes.get(self.path.partition("?")[0]):
+                route(self)
+            elif self.path == "/mjpeg":
+                self._mjpeg()
+            else:
+                super().do_GET()
+
+    def answer(self, body=b"", status=200, **headers):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.wfile.write(body)
 
     def _mjpeg(self):
         self.send_response(200)
         self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
         self.end_headers()
-        (picture,) = frames([("coffee", 1)], (320, 240), 1)
-        data = cv2.imencode(".jpg", picture)[1].tobytes()
+        data = jpeg("coffee")
         head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(data)}\r\n\r\n"
         while not self.server.closing.wait(0.2):
             self.wfile.write(head.encode() + data + b"\r\n")
@@ -31,9 +51,11 @@ class _Handler(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def web_server(folder, certificate=None):
+def web_server(folder, certificate=None, routes=None):
+    """`routes` maps a path to a function of the request, and may be changed meanwhile."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
         server.closing = threading.Event()
+        server.routes = {} if routes is None else routes
         if certificate:
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             context.load_cert_chain(certificate)

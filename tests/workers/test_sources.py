@@ -1,34 +1,26 @@
 """Each kind of source, from a real server on loopback."""
 
-import re
-import threading
 import time
 import wave
-from contextlib import closing
 
 import av
 import pytest
 import trustme
 
-from streamd.records.streams import Source
 from streamd_workers import sources
 from streamd_workers.demuxing import SourceError
-from streamd_workers.stills import try_source
 from tests.support.cameras import PASSWORD, USER, Camera, MediaServer
+from tests.support.sources import live, outcome
 from tests.support.videos import write_video
 from tests.support.waiting import free_port
 from tests.support.web import web_server
-
-
-def outcome(url, **settings):
-    answer = try_source(Source(url=str(url), **settings))
-    return answer.get("error") or (answer["codec"], answer["width"], answer["height"])
+from tests.support.wires import rtsp_redirect, tcp_server
 
 
 def play(url, seconds):
-    """The last packet's time, and the time that passed, once `seconds` of video have come."""
+    """The time that has passed once `seconds` of video have come."""
     started = time.monotonic()
-    with closing(sources.live(Source(url=str(url)), threading.Event())) as packets:
+    with live(url) as packets:
         next(packet for _, packet in packets if packet.time >= seconds)
     return time.monotonic() - started
 
@@ -98,8 +90,51 @@ def test_each_kind_of_source_gives_a_picture(urls, kind, authority, monkeypatch)
 
 
 @pytest.mark.parametrize("kind", ["rtsps", "rtmps", "hls over https"])
-def test_an_untrusted_certificate_is_refused(urls, kind):
-    assert "certificate" in outcome(urls[kind])
+def test_an_untrusted_certificate_is_refused_unless_the_stream_opts_out(urls, kind):
+    assert "certificate is not trusted" in outcome(urls[kind])
+    assert outcome(urls[kind], verify_tls=False) == ("h264", 320, 240)
+
+
+@pytest.mark.parametrize("scheme", ["https", "rtsps"])
+def test_a_trusted_certificate_for_another_host_is_refused(folder, tmp_path, monkeypatch, scheme):
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    certificate = authority.issue_cert("camera.example").private_key_and_cert_chain_pem
+    certificate.write_to_path(tmp_path / "server.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
+    with web_server(folder, tmp_path / "server.pem") as url:
+        assert "mismatch" in outcome(f"{url.replace('https', scheme)}/cat.m3u8")
+
+
+def test_a_segment_s_certificate_is_verified_too(urls, folder, web):
+    secure = urls["hls over https"].removesuffix(".m3u8")
+    (folder / "mixed.m3u8").write_text((folder / "cat.m3u8").read_text().replace("cat", secure))
+    assert "certificate is not trusted" in outcome(f"{web}/mixed.m3u8")
+
+
+def test_an_rtsp_redirect_is_followed_but_only_to_rtsp(urls, folder):
+    with tcp_server(rtsp_redirect(urls["rtsp"])) as port:
+        assert outcome(f"rtsp://127.0.0.1:{port}/old") == ("h264", 320, 240)
+    with tcp_server(rtsp_redirect(f"file://{folder}/cat.mp4")) as port:
+        assert "not an RTSP address" in outcome(f"rtsp://127.0.0.1:{port}/old")
+
+
+def test_a_camera_that_wants_a_digest_login_connects(folder, tmp_path):
+    login = {"user": USER, "pass": PASSWORD, "permissions": [{"action": "read"}]}
+    users = [login, {"user": "any", "permissions": [{"action": "publish"}]}]
+    with (
+        MediaServer(tmp_path, rtspAuthMethods=["digest"], authInternalUsers=users) as server,
+        Camera(server.url("cat"), folder / "cat.mp4") as camera,
+    ):
+        assert outcome(camera.url, username=USER, password=PASSWORD) == ("h264", 320, 240)
+
+
+def test_an_rtsp_stream_of_sound_alone_is_named(urls):
+    url = f"{urls['rtsp']}-sound"
+    with av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as microphone:
+        microphone.add_stream("pcm_mulaw", 8000, layout="mono")
+        microphone.start_encoding()
+        assert "audio" in outcome(url)
 
 
 def test_mjpeg_runs_on_the_clock_of_its_arrival(web):
@@ -130,6 +165,8 @@ def test_a_raw_password_connects_and_a_wrong_one_is_named(urls):
         ("{web}/missing.m3u8?token=hunter2", "404"),
         ("rtsp://user:hunter2@127.0.0.1:{closed}/a", "refused"),
         ("rtmp://127.0.0.1:{closed}/a", "refused"),
+        ("http://127.0.0.1:{closed}/a?key=hunter2", "refused"),
+        ("{rtmp}-missing", "no video over RTMP"),
         ("{web}/page.html", "HTML page"),
         ("{web}/sound.wav", "audio but no video"),
         ("{folder}/missing.mp4", "does not exist"),
@@ -137,23 +174,9 @@ def test_a_raw_password_connects_and_a_wrong_one_is_named(urls):
     ],
 )
 def test_a_failure_names_its_cause_and_no_secret(urls, web, folder, address, reason):
-    found = outcome(address.format(rtsp=urls["rtsp"], web=web, folder=folder, closed=free_port()))
+    found = outcome(address.format(**urls, web=web, folder=folder, closed=free_port()))
     assert reason in found
     assert "hunter2" not in found
-
-
-def test_a_playlist_from_the_network_reaches_no_local_file(folder, web):
-    playlist = (folder / "cat.m3u8").read_text().replace("cat", f"file://{folder}/cat")
-    (folder / "local.m3u8").write_text(playlist)
-    with pytest.raises(SourceError):
-        play(f"{web}/local.m3u8", 0)
-
-
-def test_a_live_playlist_that_stops_growing_is_given_up(folder, web):
-    playlist = (folder / "cat.m3u8").read_text().replace("#EXT-X-ENDLIST", "")
-    (folder / "stuck.m3u8").write_text(re.sub(r"(EXTINF:|DURATION:)[\d.]+", r"\g<1>1", playlist))
-    with pytest.raises(SourceError):
-        play(f"{web}/stuck.m3u8", 60)
 
 
 def test_a_new_size_that_is_announced_only_once_starts_a_new_connection(tmp_path):

@@ -29,6 +29,8 @@ class Picture:
     frame: av.VideoFrame
     track: Track
     time: float
+    packets: list[Packet]
+    """Its keyframe group's."""
 
     @property
     def shown_size(self) -> tuple[int, int]:
@@ -42,8 +44,12 @@ class Picture:
             width, height = height, width
         if self.frame.colorspace in _UNSCALABLE_COLOURS:
             self.frame.colorspace = _BT709
-        scaled = self.frame.reformat(width, height, layout, interpolation="AREA", threads=1)
-        return np.ascontiguousarray(np.rot90(scaled.to_ndarray(), turns), np.uint8)
+        # FFmpeg scales two fields apart, which keeps their combing. One alone has none.
+        fields = 2 if self.frame.interlaced_frame else 1
+        scaled = self.frame.reformat(
+            width, height * fields, layout, interpolation="AREA", threads=1
+        )
+        return np.ascontiguousarray(np.rot90(scaled.to_ndarray()[::fields], turns), np.uint8)
 
     @property
     def _quarter_turns(self) -> int:
@@ -131,4 +137,4 @@ def _open(track: Track, alone: bool = False) -> VideoCodecContext:
 
 def _picture(frame: av.VideoFrame, position: Position) -> Picture:
     time = position.packet.time if frame.pts is None else frame.pts / CLOCK.denominator
-    return Picture(frame, position.group.track, time)
+    return Picture(frame, position.group.track, time, position.group.packets)

@@ -2,12 +2,14 @@
 
 import io
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
 import av
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 from av.stream import Discard, Disposition
 from av.video.stream import VideoStream
 
@@ -20,6 +22,8 @@ LONGEST_SIDE = 8192
 
 LONGEST_LIVE_STEP = 10.0
 LONGEST_RECORDED_STEP = 600.0
+
+ONLY_AUDIO = "the source has audio but no video"
 
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe"}  # FFmpeg invents their rate.
 _LENDING_FORMATS = {"v4l2"}  # Their packets are a device's few buffers, and go when it is closed.
@@ -53,7 +57,7 @@ class Demuxer:
         self._raw: Iterator[av.Packet[Any]] = container.demux()
         if self._formats & _LENDING_FORMATS:
             self._raw = map(_copied, self._raw)
-        rotation = (self._rotation() - rotate) % 360
+        rotation = (self._rotation() - rotate + 180) % 360 - 180
         self.track = Track(
             codec=context.codec.canonical_name,
             decoder=context.name,
@@ -81,15 +85,14 @@ class Demuxer:
         stream = self._stream
         untimed = lap is not None and bool(self._formats & _UNTIMED_FORMATS)
         unit, per_second = float(stream.time_base or 0), CLOCK.denominator
-        step = 1 / float(stream.guessed_rate) if stream.guessed_rate else NOMINAL_STEP
+        usual_step = 1 / float(stream.guessed_rate) if stream.guessed_rate else NOMINAL_STEP
         # Not `for`, which would keep hold of what `close` lets go.
         while (raw := next(self._raw, None)) is not None:
             if raw.stream is not stream or not (size := raw.size):
                 continue
             if self._has_new_header(raw):
                 raise FormatChangedError("the video's format has changed")
-            if lap:
-                step = lap()
+            step = lap() if lap else (raw.duration or 0) * unit or usual_step
             dts, pts = (None, None) if untimed else (raw.dts, raw.pts)
             decoded, shown = timeline.place(
                 None if dts is None else dts * unit, None if pts is None else pts * unit, step
@@ -123,7 +126,15 @@ class Demuxer:
                 continue
         context.flush_buffers()
         self._raw = itertools.chain(read, self._raw)
-        return frames[0].rotation if frames else 0
+        return _upright_by(frames[0]) if frames else 0
+
+
+def _upright_by(frame: av.VideoFrame) -> int:
+    """`frame.rotation` takes a mirror image for one that is upside down."""
+    if (found := SideDataContainer(frame).get("DISPLAYMATRIX")) is None:
+        return 0
+    matrix = memoryview(bytes(found)).cast("i")
+    return -round(math.degrees(math.atan2(matrix[1], matrix[4])))
 
 
 def _template(stream: VideoStream, rotation: int | None) -> VideoStream:
@@ -158,11 +169,7 @@ def _video_stream(container: InputContainer) -> VideoStream:
         if not stream.disposition & Disposition.attached_pic
     ]
     if not streams:
-        raise SourceError(
-            "the source has audio but no video"
-            if container.streams.audio
-            else "the source has no video"
-        )
+        raise SourceError(ONLY_AUDIO if container.streams.audio else "the source has no video")
     decodable = [stream for stream in streams if stream.codec_context]
     if not decodable:
         raise SourceError("the video's codec is not one that FFmpeg can decode")

@@ -8,11 +8,11 @@ from contextlib import closing
 from streamd.records.streams import State, Status, Stream
 from streamd.store.connection import RedisError
 from streamd_workers import sources
+from streamd_workers.advising import keyframe_advice
 from streamd_workers.crashes import blaming
 from streamd_workers.demuxing import SourceError
 from streamd_workers.looking import Looker
 from streamd_workers.meter import Meter
-from streamd_workers.planning import KEYFRAME_PATIENCE, LOOK_INTERVAL
 from streamd_workers.retrying import keep_reading
 from streamd_workers.ring import Ring, Track
 from streamd_workers.sampling import Sampler
@@ -37,6 +37,7 @@ class Reader:
         self._stop = threading.Event()
         self._looker: Looker | None = None
         self._told: tuple[State, str | None] | None = None
+        self._told_frozen = False
         self._reported_at = 0.0
         self._bookmark = sources.Bookmark()
         self._main = MainStream(stream, self._stop) if stream.substream else None
@@ -120,7 +121,9 @@ class Reader:
             looker.join()
 
     def _on_sample(self) -> None:
-        if self._told != ("live", None) or time.monotonic() - self._reported_at > _STATUS_INTERVAL:
+        is_due = time.monotonic() - self._reported_at > _STATUS_INTERVAL
+        has_turned = (sampler := self.sampler) and sampler.freeze.is_frozen != self._told_frozen
+        if is_due or has_turned or self._told != ("live", None):
             self._report("live", None)
 
     def _report(self, state: State, reason: str | None) -> None:
@@ -141,14 +144,10 @@ class Reader:
     def _describe(self, status: Status, sampler: Sampler) -> None:
         status.codec = sampler.ring.track.codec
         status.width, status.height = sampler.shown_size
+        status.frozen = self._told_frozen = sampler.freeze.is_frozen
         status.cost = self._meter.cost()
         if interval := sampler.planner.keyframe_interval:
             status.keyframe_interval = round(interval, 2)
-            if interval > LOOK_INTERVAL + KEYFRAME_PATIENCE:
-                status.advice = (
-                    f"Keyframes are {interval:.0f} s apart, so the pictures between them must be "
-                    "decoded too. Set the camera's I-frame interval (GOP) to 2 s or less, and turn "
-                    "off H.264+ or Smart Codec."
-                )
+        status.advice = keyframe_advice(sampler)
         if self._main and (fault := self._main.fault):
             status.advice = f"The substream is shown too, as the main stream is down: {fault}."

@@ -9,9 +9,11 @@ from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
 
 from streamd.errors import UnavailableError
 from streamd.records.base import Name, Record
-from streamd.records.streams import Source
+from streamd.records.streams import Source, Url
 from streamd.server.admission import admit_url
 from streamd.server.services import Given, Services
+from streamd.store.mail import Message
+from streamd.urls import SourceUrl
 
 _STILL_SECONDS = 10.0
 _TRIAL_SECONDS = 45.0
@@ -20,6 +22,7 @@ router = APIRouter(tags=["media"])
 
 
 class Trial(Source):
+    substream: Url | None = None
     stream: Name | None = None
     """A stream whose secrets stand in for each `***` of the URL."""
 
@@ -59,21 +62,30 @@ async def still(
 @router.post("/trials")
 async def try_source(services: Given, trial: Trial) -> TrialResult:
     """Open a URL once, on the least busy worker, and return its picture or its fault."""
-    url = trial.url
+    url, substream = trial.url, trial.substream
     if trial.stream:
-        url = url.unmasked_from((await services.catalog.streams.get(trial.stream)).url)
-    source = trial.model_dump(include={"rotate", "verify_tls"})
-    source["url"] = admit_url(url, services.setup.media_dirs).reveal()
-    request = {"op": "try", "source": source}
-    if not (workers := await services.catalog.workers()):
-        raise UnavailableError("no worker is running yet")
-    idlest = min(workers.values(), key=lambda worker: worker.streams)
-    answer = await services.relay.ask(idlest.name, request, _TRIAL_SECONDS)
+        stored = await services.catalog.streams.get(trial.stream)
+        url = url.unmasked_from(stored.url)
+        substream = substream and substream.unmasked_from(stored.substream or stored.url)
+    answer = await _try(services, trial, url)
     if "error" in answer:
         return TrialResult(ok=False, reason=answer["error"])
+    if substream and "error" in (
+        small := await _try(services, trial, substream.with_login_of(url))
+    ):
+        return TrialResult(ok=False, reason=f"its substream: {small['error']}")
     picture = "data:image/jpeg;base64," + base64.b64encode(answer["jpeg"]).decode()
     facts = {name: answer[name] for name in ("width", "height", "codec")}
     return TrialResult(ok=True, picture=picture, **facts)
+
+
+async def _try(services: Services, trial: Trial, url: SourceUrl) -> Message:
+    source = trial.model_dump(include={"rotate", "verify_tls"})
+    source["url"] = admit_url(url, services.setup.media_dirs).reveal()
+    if not (workers := await services.catalog.workers()):
+        raise UnavailableError("no worker is running yet")
+    idlest = min(workers.values(), key=lambda worker: worker.streams)
+    return await services.relay.ask(idlest.name, {"op": "try", "source": source}, _TRIAL_SECONDS)
 
 
 @router.websocket("/streams/{name}/video")

@@ -66,6 +66,8 @@ class Follower:
         self._playlist = _read(download)
         if self._playlist.variant:
             self._playlist = _read(Download(fetcher, self._playlist.variant))
+        if self._playlist.has_ended and not self._playlist.segments:
+            raise SourceError("its playlist lists no video")
         self.is_recording = self._playlist.has_ended and player.bookmark.segment is None
         self._key: tuple[_Part, bytes] | None = None
         self._run = 0

@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from streamd.errors import InvalidError
 from streamd.urls import SourceUrl
-from streamd_workers.demuxing import SourceError
+from streamd_workers.demuxing import ONLY_AUDIO, SourceError
 from streamd_workers.sources.containers import CLOSED, Opening, probing
 from streamd_workers.sources.network import MOST_REDIRECTS, explained, guarded, tls_context
 from streamd_workers.sources.playing import SILENCE, Packets, Player, Watchdog
@@ -40,6 +40,8 @@ def packets(player: Player) -> Packets:
             try:
                 return (yield from player.play(relay.url.reveal(), _opening(url), None, True))
             except SourceError:
+                if relay.has_only_audio:
+                    raise SourceError(ONLY_AUDIO) from None
                 if not (moved := relay.redirect()):
                     raise
         url = moved.with_login_of(url)
@@ -53,7 +55,7 @@ def _opening(url: SourceUrl) -> Opening:
             "rtsp_transport": "tcp",
             "allowed_media_types": "video",
         }
-        unreadable = "it gives no video over RTSP: it has only audio, or this is not its RTSP port"
+        unreadable = "it gives no video over RTSP: check the port and the path"
         return Opening(options | probing(_PROBE_SECONDS), unreadable, format="rtsp")
     application = found[0] if (found := _RTMP_APPLICATION.match(url.rest)) else "/"
     options = {
@@ -72,8 +74,9 @@ class _Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         host = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.url = replace(url, scheme=url.scheme.removesuffix("s"), host=host)
-        self._handshake = b"" if self.url.scheme == "rtsp" else None
-        """What an RTSP source has said so far, until it is asked to play."""
+        self._is_shaking_hands = self.url.scheme == "rtsp"
+        self._handshake = b""
+        """What an RTSP source has said before it is asked to play."""
         self._is_closed = False
         self._thread = threading.Thread(target=self._run, name="relay", daemon=True)
         self._thread.start()
@@ -83,8 +86,12 @@ class _Relay:
         self._is_closed = True
         self._thread.join()
 
+    @property
+    def has_only_audio(self) -> bool:
+        return b"\nm=audio" in self._handshake and b"\nm=video" not in self._handshake
+
     def redirect(self) -> SourceUrl | None:
-        if not (found := _REDIRECT.search(self._handshake or b"")):
+        if not (found := _REDIRECT.search(self._handshake)):
             return None
         with suppress(InvalidError):
             url = SourceUrl.parse(found[1].decode(errors="replace"))
@@ -119,15 +126,14 @@ class _Relay:
                 return
             if self._source.fileno() in ready and not self._pass_answer(ffmpeg):
                 return
-            if self._handshake is None:
+            if not self._is_shaking_hands:
                 time.sleep(_GATHERING_SECONDS)
 
     def _pass_request(self, ffmpeg: socket.socket) -> bool:
         request = ffmpeg.recv(_CHUNK)
-        if self._handshake is not None and request:
+        if self._is_shaking_hands and request:
             self._watchdog.feed()  # A camera that wakes on demand may be slow at every step.
-            if request.startswith(b"PLAY "):
-                self._handshake = None
+            self._is_shaking_hands = not request.startswith(b"PLAY ")
         if self.url.scheme == "rtsp" and b"Authorization: Digest" not in request:
             # A digest signs the address, so there the relay's own has to stay.
             real = f" {self._real.scheme}://{self._real.host}"
@@ -145,7 +151,7 @@ class _Relay:
             pass
         except OSError:
             is_open = False
-        if self._handshake is not None:
+        if self._is_shaking_hands:
             start = len(self._handshake)
             self._handshake += answer
             if len(self._handshake) > _LONGEST_HANDSHAKE:

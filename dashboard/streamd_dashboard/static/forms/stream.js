@@ -11,13 +11,17 @@ import { openPlaylistForm } from "./playlist.js";
 
 export function addButtons() {
   return [
-    button("list", "Add many", openPlaylistForm),
-    button("plus", "Add stream", () => openStreamForm(), ".primary"),
+    button("list", "Add many", openPlaylistForm, ".needs-admin"),
+    button("plus", "Add stream", () => openStreamForm(), ".primary.needs-admin"),
   ];
 }
 
+const ROTATIONS = { 0: "No", 90: "90° clockwise", 180: "180°", 270: "90° anticlockwise" };
+const FROZEN = "frames keep coming, but they are all the same picture";
+
 /** A paused stream's reason only repeats its state. */
-export const remarkOn = (stream) => (stream.paused ? null : stream.reason);
+export const remarkOn = ({ state, reason, frozen }) =>
+  state === "paused" ? null : frozen ? FROZEN : reason;
 
 export function openStreamForm(stream) {
   const url = textInput(stream?.url, { required: true, placeholder: "rtsp://camera.local/stream" });
@@ -29,8 +33,21 @@ export function openStreamForm(stream) {
   const tags = textInput(stream?.tags.join(", "), { placeholder: "outdoor, garage" });
   const username = textInput();
   const password = h("input", { type: "password", autocomplete: "new-password" });
+  const substream = textInput(stream?.substream, { placeholder: "rtsp://camera.local/small" });
+  const rotate = h(
+    "select",
+    Object.entries(ROTATIONS).map(([value, label]) =>
+      h("option", { value, selected: Number(value) === stream?.rotate }, label),
+    ),
+  );
+  const verifyTls = h("input", { type: "checkbox", checked: stream?.verify_tls ?? true });
+  const history = h("input", { type: "checkbox", checked: stream?.history ?? true });
+  const isSpecial = stream && (stream.substream || stream.rotate || !stream.verify_tls);
   const source = () => ({
     url: url.value.trim(),
+    substream: substream.value.trim() || null,
+    rotate: Number(rotate.value),
+    verify_tls: verifyTls.checked,
     username: username.value || null,
     password: password.value || null,
   });
@@ -50,29 +67,48 @@ export function openStreamForm(stream) {
     fill(outcome, h("img", { src: trial.picture, alt: "The stream's picture" }), facts);
   }
 
-  url.addEventListener("input", () => {
-    trials++;
-    fill(outcome);
-  });
+  for (const control of [url, substream, rotate, verifyTls]) {
+    control.addEventListener("input", () => {
+      trials++;
+      fill(outcome);
+    });
+  }
   openForm({
     title: stream ? `Edit ${stream.name}` : "Add a stream",
     action: stream ? "Save" : "Add",
     build: () => [
-      stream && remarkOn(stream) && h("p.fault", capitalised(stream.reason)),
+      stream && remarkOn(stream) && h("p.fault", capitalised(remarkOn(stream))),
       stream?.advice && h("p.advice", stream.advice),
-      field("URL", url, "RTSP, RTMP, HLS or MJPEG, or a file's path on the daemon's machine."),
+      field(
+        "URL",
+        url,
+        "RTSP, RTMP, HLS, MJPEG, a snapshot or a live service's page. Or, on the daemon's " +
+          "machine, a file or a USB camera such as /dev/video0.",
+      ),
       h("div.pair", field("Name", name), field("Tags", tags)),
       h(
         "details",
         h("summary", "Camera login"),
         h("div.pair", field("User", username), field("Password", password)),
       ),
+      h(
+        "details",
+        { open: Boolean(isSpecial) || stream?.history === false },
+        h("summary", "More settings"),
+        h(
+          "div.stream-settings",
+          field("Substream", substream, "The camera's small stream, which is cheaper to score."),
+          field("Rotate", rotate),
+          h("label.choice", verifyTls, "Verify its TLS certificate"),
+          h("label.choice", history, "Keep a history of what it shows"),
+        ),
+      ),
       h("div", button("play", "Try it", attempt)),
       outcome,
       stream && configNote(stream),
     ],
     async submit() {
-      const fields = { ...source(), tags: commaList(tags.value) };
+      const fields = { ...source(), tags: commaList(tags.value), history: history.checked };
       if (stream) return changeStreams("PATCH", named("streams", stream.name), fields);
       const added = await changeStreams("POST", "streams", {
         ...fields,

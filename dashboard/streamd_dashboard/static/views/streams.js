@@ -3,12 +3,14 @@
 import { named } from "../daemon/api.js";
 import { changeStreams, streams } from "../daemon/fleet.js";
 import { confirmRemoval } from "../forms/dialog.js";
+import { exportButton } from "../forms/playlist.js";
 import { addButtons, openStreamForm, remarkOn } from "../forms/stream.js";
+import { editZones } from "../forms/zones.js";
 import { link } from "../lib/address.js";
 import { h, setText } from "../lib/dom.js";
 import { capitalised, count, videoFormat } from "../lib/format.js";
 import { virtualGrid } from "../lib/virtual.js";
-import { pill, rowActions, setState, viewHeader } from "../parts/controls.js";
+import { iconButton, pill, rowActions, setPill, setState, viewHeader } from "../parts/controls.js";
 import { toastFault } from "../parts/toasts.js";
 import { still } from "../video/still.js";
 
@@ -28,8 +30,8 @@ export function streamsView(signal) {
   function draw() {
     const all = [...streams.value.values()];
     const words = filter.value.toLowerCase().split(" ");
-    const fitting = all.filter(({ name, url, state, tags }) => {
-      const text = [name, url, state, ...tags].join(" ").toLowerCase();
+    const fitting = all.filter(({ name, url, state, frozen, tags }) => {
+      const text = [name, url, state, frozen ? "frozen" : "", ...tags].join(" ").toLowerCase();
       return words.every((word) => text.includes(word));
     });
     grid.show(fitting);
@@ -41,7 +43,7 @@ export function streamsView(signal) {
   const columns = ["Stream", "State", "Video", "Cost"].map((title) => h("span", title));
   return h(
     "div",
-    viewHeader("Streams", summary, filter, addButtons()),
+    viewHeader("Streams", summary, filter, exportButton(), addButtons()),
     h(
       "div.card.flush",
       h("div.stream-columns", { "aria-hidden": "true" }, columns),
@@ -69,14 +71,22 @@ function row({ name }, signal) {
     h("span.hint.clipped"),
   );
   const [state, format, cores] = [pill(), h("span.clipped"), h("span.clipped")];
-  const advice = h("button.pill", { type: "button", "data-tone": "warn", onclick: edit }, "Advice");
+  const frozen = pill();
+  const advice = h(
+    "button.pill.needs-admin",
+    { type: "button", "data-tone": "warn", onclick: edit },
+    "Advice",
+  );
   const actions = rowActions(name, {
+    needs: "admin",
     edit,
     togglePause: () =>
       changeStreams("PATCH", path, { paused: !current().paused }).catch(toastFault),
     remove: () =>
       confirmRemoval(name, "streamd stops watching it.", () => changeStreams("DELETE", path)),
   });
+
+  actions.node.prepend(iconButton("crop", `Zones of ${name}`, () => editZones(current())));
 
   function edit() {
     openStreamForm(current());
@@ -90,7 +100,7 @@ function row({ name }, signal) {
       h("div.line", link("a.clipped", { view: "zap", pin: name }, name), tags),
       url,
     ),
-    h("div.facts.condition", h("div.line", state, advice), remark),
+    h("div.facts.condition", h("div.line", state, frozen, advice), remark),
     h("div.facts.detail", format, keyframes),
     h("div.facts.detail", cores, rates),
     actions.node,
@@ -100,6 +110,7 @@ function row({ name }, signal) {
     update(stream) {
       const { cost, keyframe_interval: interval } = stream;
       setState(state, stream.state);
+      setPill(frozen, "warn", stream.frozen ? "Frozen" : "");
       advice.hidden = !stream.advice;
       setText(tags, stream.tags.map((tag) => `#${tag}`).join(" "));
       setText(url, (url.title = stream.url));
