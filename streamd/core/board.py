@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from streamd.core.combination import Combination
+from streamd.core.formula import Seen
 from streamd.core.memory import Memory
 from streamd.core.query import Query, probabilities
 from streamd.core.regions import WHOLE_PICTURE, zones_holding
@@ -155,8 +157,13 @@ class Board:
 
     def looks(self, query: Query, stream: str) -> list[Look]:
         """The kept encodings of the stream's likeliest region, newest first."""
+        rows = list(self._rows[stream].values())
+        if isinstance(query, Combination) and isinstance(leaf := query.formula, Seen):
+            zone = (leaf.zone or "").casefold()
+            if within := [row for row in rows if zone in self._zones[row]]:
+                query, rows = query.terms[leaf.term], within
         scored = self.score(query)
-        row = max(self._rows[stream].values(), key=lambda each: scored[each, -1])
+        row = max(rows, key=lambda each: scored[each, -1])
         kept = Encodings(*(array[row] for array in self._fields()))
         return [
             Look(

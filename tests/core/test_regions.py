@@ -42,6 +42,8 @@ def test_a_zone_scores_as_the_best_of_what_lies_in_it(engine):
     engine.feed([seen("a", 0, 0.8, parts={DOOR: 0.2, AT_DOOR: 0.5, ELSEWHERE: 0.9})])
     scores = [score(engine, zone) for zone in (None, "door", "gate")]
     assert scores == pytest.approx([0.9, 0.5, 0])
+    (look,) = engine.board.looks(combine(Seen("it", "door"), {"it": Axis()}), "a")
+    assert look.probability == 0.5
 
 
 def test_a_redrawn_zone_keeps_nothing_of_its_old_place(engine):
