@@ -31,7 +31,10 @@ def load_service(url: str) -> "NotifyBase":
     from apprise import Apprise, AppriseAsset
 
     asset = AppriseAsset(app_id="streamd", app_desc="streamd", image_url_mask="", async_mode=False)
-    if (service := Apprise.instantiate(url, asset)) is None:
+    service = None
+    with suppress(Exception):  # Each service reads its URL, and fails, in its own way.
+        service = Apprise.instantiate(url, asset)
+    if service is None:
         raise InvalidError("Apprise cannot use this URL: check it against its service's form")
     service.redirects = False
     return service

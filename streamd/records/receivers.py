@@ -4,7 +4,7 @@ import base64
 import re
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self, get_args
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -33,7 +33,8 @@ Kind = Literal["webhook", "mqtt", "alertmanager", "apprise"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{0,31})://(.+)")
-_PLAIN_PATH = re.compile(r"(/[^/?#]{0,15})?(?=[/?#]|$)")
+_PLAIN_HOST = re.compile(r"([\w.-]+|([^/?#]*@)?([\w.-]+|\[[\w:.]+\]):\d+)(?=[/?#])")
+_PLAIN_PATH = re.compile(r"(/[^/?#@]{0,15})?(?=[/?#]|$)")
 _TOPIC = r"^([\w.-]+(/[\w.-]+)*)?$"
 
 
@@ -56,9 +57,12 @@ class Hidden:
 
 
 def split(url: str) -> SourceUrl:
-    """The parts of an HTTP or MQTT address, read as a camera's is."""
+    """The parts of an HTTP or MQTT address. As in a camera's, the password may be typed raw."""
     scheme, _, rest = url.partition("://")
-    return replace(SourceUrl.parse(f"http://{rest}"), scheme=scheme.lower())
+    # Where the host is plain to see, an @ further on is no login's: it may be an e-mail address.
+    end = found.end() if (found := _PLAIN_HOST.match(rest)) else len(rest)
+    parts = SourceUrl.parse(f"http://{rest[:end]}")
+    return replace(parts, scheme=scheme.lower(), rest=parts.rest + rest[end:])
 
 
 def _scheme(text: str) -> str:
@@ -75,6 +79,10 @@ def _address(text: str, schemes: tuple[str, str]) -> Hidden:
     if _scheme(text) not in schemes:
         raise InvalidError(f"the URL must start with {schemes[0]}:// or {schemes[1]}://")
     url = split(text)
+    try:
+        urlsplit(f"//{url.host}")
+    except ValueError:
+        raise InvalidError("the URL has no valid host name and port") from None
     # A webhook's path is often its only password, so no more than a short first part is shown.
     plain = found[0] if (found := _PLAIN_PATH.match(url.rest)) else ""
     path, mark, query = url.rest.removeprefix(plain).partition("?")

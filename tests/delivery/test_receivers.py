@@ -30,6 +30,8 @@ def daemon(daemon):
         ("webhook", "http://hub/api/webhook/garden", "http://hub/api/***"),
         ("webhook", "https://a.test/quitealongsecretword", "https://a.test/***"),
         ("webhook", "https://me:p@s/s@a.test/?key=1", "https://me:***@a.test/?key=***"),
+        ("webhook", "http://hub:80/hook?to=me@a.test", "http://hub:80/hook?to=***"),
+        ("webhook", "http://me:p@hub:80/hook?to=me@a.test", "http://me:***@hub:80/hook?to=***"),
         ("mqtt", "MQTT://me:secret@hub/cameras", "mqtt://me:***@hub/cameras"),
         ("apprise", "tgram://123:secret/456", "tgram://***"),
     ],
@@ -45,6 +47,7 @@ def test_secrets_are_masked(kind, url, shown):
     [
         ({}, "exactly one of"),
         ({"webhook": "file:///hunter2"}, "must start with http"),
+        ({"webhook": "http://[:::]/hunter2"}, "no valid host"),
         ({"webhook": "hub/hunter2"}, "whole URL"),
         ({"webhook": "http://hub/\nhunter2"}, "control character"),
         ({"webhook": "http://hub", "secret": "hunter2"}, "24 to 64 bytes"),

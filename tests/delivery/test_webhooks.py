@@ -180,7 +180,7 @@ def test_a_silenced_alert_is_delivered_only_if_it_outlasts_its_silence(office, h
     assert events(hook.calls) == [("lasting", "firing"), ("lasting", "resolved")]
 
 
-def test_only_the_holder_of_the_lease_delivers(office, hook):
+def test_what_waits_is_delivered_once_the_lease_is_won(office, hook):
     hook.answer = 500
     office.rule({"webhook": hook.url})
     office.fire("porch")

@@ -44,6 +44,8 @@ class _Handler(BaseHTTPRequestHandler):
         hook, size = self.server, int(self.headers["Content-Length"])
         headers = {name.lower(): value for name, value in self.headers.items()}
         call = Call(self.path, headers, self.rfile.read(size), time.time())
+        if len(call.body) < size:
+            return  # Its sender died.
         hook.calls.append(call)
         hook.answering.wait()
         call.status = hook.answer(call) if callable(hook.answer) else hook.answer

@@ -18,7 +18,8 @@ export function notifyFields({ notify = [], group_seconds: grouping = 0 }) {
     const box = h("input", { type: "checkbox", checked });
     const label = typeof entry === "string" ? entry : addressOf(entry);
     choices.set(entry, { box, node: h("label", box, h("span.clipped", label)) });
-    fill(list, [...choices.values()].map(({ node }) => node));
+    const rows = [...choices.values()].map(({ node }) => node);
+    fill(list, rows);
   }
 
   for (const entry of notify) offer(entry, true);
@@ -27,11 +28,12 @@ export function notifyFields({ notify = [], group_seconds: grouping = 0 }) {
     if (!choices.size) fill(list, h("span.hint", "Nobody yet: its alerts show only on this page."));
   }, toastFault);
 
-  const add = () => openReceiverForm({}, (name) => offer(name, true));
+  const openForm = () => openReceiverForm({}, (name) => offer(name, true));
+  const add = button("plus", "Add receiver", openForm, ".needs-admin");
   return {
     node: h(
       "div.notifying",
-      h("fieldset", h("legend", "Notify"), list, button("plus", "Add receiver", add, ".needs-admin")),
+      h("fieldset", h("legend", "Notify"), list, add),
       field("Seconds to group for", seconds, "Alerts this close together go out as one message."),
     ),
     value: () => ({

@@ -55,7 +55,10 @@ export function openReceiverForm(receiver, onAdded) {
     value: receiver.give_up_seconds,
   });
   const urlField = field("URL", url, " ");
-  const only = { webhook: field("Signing secret", secret), mqtt: field("Discovery prefix", discovery) };
+  const only = {
+    webhook: field("Signing secret", secret),
+    mqtt: field("Discovery prefix", discovery),
+  };
 
   function followKind() {
     url.placeholder = KINDS[kind.value].example;

@@ -7,7 +7,7 @@ import { confirmRemoval } from "../forms/dialog.js";
 import { tryReceiver } from "../forms/notify.js";
 import { addressOf, kindOf, KINDS, openReceiverForm, showSecret } from "../forms/receiver.js";
 import { h, keyedList, setText } from "../lib/dom.js";
-import { capitalised, clock, count } from "../lib/format.js";
+import { capitalised, clock, count, quoted } from "../lib/format.js";
 import { during } from "../lib/lifetime.js";
 import { button, card, iconButton, notice, pill, setPill, viewHeader } from "../parts/controls.js";
 import { toast, toastFault } from "../parts/toasts.js";
@@ -51,7 +51,11 @@ export function receiversView(signal) {
   return h(
     "div",
     viewHeader("Receivers", summary, add),
-    h("div.receivers", card("Where alerts go", list, none), card("Failed deliveries", tally, all, failures)),
+    h(
+      "div.receivers",
+      card("Where alerts go", list, none),
+      card("Failed deliveries", tally, all, failures),
+    ),
   );
 }
 
@@ -84,7 +88,9 @@ function row(receiver) {
       const terms = [
         error && capitalised(error),
         waiting && `${count(waiting, "message")} waiting`,
-        rules.length > 3 ? count(rules.length, "rule") : rules.join(", ") || "No rule notifies it",
+        rules.length
+          ? `For ${rules.length > 3 ? count(rules.length, "rule") : rules.map(quoted).join(", ")}`
+          : "No rule notifies it",
         delivered && `Last delivered ${clock(delivered)}`,
       ];
       setText(facts, terms.filter(Boolean).join(" · "));
