@@ -1,0 +1,125 @@
+"""Search over a million scenes, and what keeping history costs in disk and processor time."""
+
+import math
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import footage, scenes
+from benchmarks.figures import CACHE, CpuMeter, Figure, family, milliseconds, p95
+from streamd.core.combination import Combination
+from streamd.core.moments import Moments
+from streamd.core.query import probabilities
+from streamd.core.scenes import Period, Spans
+from streamd.core.zapping import MATCH
+from streamd.history.answers import describe_hits
+from streamd.history.searching import search
+from streamd.model.calibration import Calibration
+from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.model.vocabulary import Vocabulary, listing
+from streamd.model.weights import DEFAULT_MODEL
+from streamd.records.history import Found
+from tests.support.daemon import Daemon
+
+SCENES = 1_000_000
+
+_QUERIES = 50
+_BROAD = ("person", "animal", "vehicle", "food", "dog")
+_RESULTS = 20
+_SETTLING_SECONDS = 15
+
+
+def measure(minutes: float) -> Iterator[Figure]:
+    yield from searching(SCENES)
+
+
+def searching(count: int) -> Iterator[Figure]:
+    """From a phrase's embedding to its described results. The text model's pass is left out."""
+    vocabulary = Vocabulary.load(DEFAULT_MODEL, CACHE)
+    queries, times = _queries(vocabulary), []
+    for size in (count // 10, count):
+        view = scenes.store_of(size, vocabulary).view()
+
+        def ask(query: PhraseQuery, period: Period, view=view) -> list[Found]:
+            return describe_hits(view, search(view, query, period, MATCH, _RESULTS))
+
+        found = [ask(query, Period())[:10] for query in queries]
+        times.append(p95(milliseconds(lambda q=each: ask(q, Period())) for each in queries))
+        yield f"search over {size:,} scenes, p95", times[-1], "ms"
+        recalls = list(map(_recall, found, _exact(view, queries)))
+        yield f"search over {size:,} scenes, recall@10", float(np.nanmean(recalls)), ""
+    yield "search over ten times the scenes, time", times[1] / times[0], "x"
+    for name, period in {
+        "the past day": Period(scenes.END - 86_400),
+        "one stream": Period(streams=frozenset(["camera-0"])),
+    }.items():
+        took = p95(milliseconds(lambda q=each, p=period: ask(q, p)) for each in queries[:20])
+        yield f"search of {name} among {count:,} scenes, p95", took, "ms"
+
+
+def keeping(minutes: float) -> Iterator[Figure]:
+    """The same files, played by a daemon with history and by one without."""
+    for load, film, count in (("quiet", footage.quiet(2), 12), ("busy", footage.busy(), 4)):
+        without, _, _ = _play(film.path, count, 60 * minutes, history=False)
+        server, every, size = _play(film.path, count, 60 * minutes, history=True)
+        yield (
+            f"{load}: history's share of all processor time",
+            100 * (server - without) / every,
+            "%",
+        )
+        yield f"{load}: disk for one camera", size / 1e6, "MB a day"
+
+
+def _play(path: Path, count: int, seconds: float, history: bool) -> tuple[float, float, float]:
+    """The server's cores, those of all processes, and the bytes that a stream's scenes add a day."""
+    variables = {"STREAMD_MEDIA_DIRS": CACHE, "STREAMD_HISTORY": history}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Daemon(Path(folder), "--device", "cpu", **variables) as daemon,
+    ):
+        for number in range(count):
+            daemon.add(f"camera-{number}", path)
+        time.sleep(_SETTLING_SECONDS)
+        before = _tidied_size(daemon) if history else 0
+        processes = family(daemon.process.pid)
+        server, every, start = CpuMeter(processes[:1]), CpuMeter(processes), time.monotonic()
+        time.sleep(seconds)
+        cores, days = (server.cores(), every.cores()), (time.monotonic() - start) / 86_400
+        return *cores, (_tidied_size(daemon) - before) / count / days if history else 0.0
+
+
+def _tidied_size(daemon: Daemon) -> int:
+    """Forgetting a time that has no scenes writes all that waits, and tidies the files."""
+    daemon.api.delete("/history", params={"all": True, "until": "1w"}).raise_for_status()
+    files = (daemon.folder / "data" / "history").rglob("*")
+    return sum(each.stat().st_size for each in files if each.is_file())
+
+
+def _queries(vocabulary: Vocabulary) -> list[PhraseQuery]:
+    """Common subjects and rare ones, and broad words, whose scores are furthest from linear."""
+    calibration, order = Calibration.shipped(DEFAULT_MODEL), scenes.commonest_first(vocabulary)
+    ranks = np.geomspace(10, len(order), _QUERIES - len(_BROAD)).astype(int) - 1
+    ids = [*(order[rank] for rank in ranks), *(listing().ids[name] for name in _BROAD)]
+    return [
+        PhraseQuery(
+            Phrase.of(vocabulary.names[each], vocabulary.embeddings[each], vocabulary), calibration
+        )
+        for each in ids
+    ]
+
+
+def _exact(view, queries: list[PhraseQuery]) -> Iterator[list[float]]:
+    """The ten best scores for each, from every scene."""
+    read = [(each.spans, probabilities(queries, each.encodings)) for each in view.batches(Period())]
+    spans, scores = Spans.join([each for each, _ in read]), np.hstack([each for _, each in read])
+    for query, row in zip(queries, scores, strict=True):
+        rows = np.flatnonzero(row >= MATCH)
+        moments = Moments(Combination.of(query), spans.take(rows), {query.key: row[rows]})
+        yield [round(hit.score, 6) for hit in moments.hits(MATCH, 10)]
+
+
+def _recall(found: list[Found], exact: list[float]) -> float:
+    return sum(each.score >= exact[-1] for each in found) / len(exact) if exact else math.nan

@@ -1,0 +1,84 @@
+"""A month of made-up scenes, with about the geometry of the model's own. Made once, and kept.
+
+As in real embeddings, pictures share one large direction, cluster by camera and by subject, and lie
+only a little way towards the texts that name them. Subjects are as unevenly common as words.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.figures import CACHE
+from streamd.core.sample import Encodings, Floats
+from streamd.core.scenes import Scenes, Spans
+from streamd.history import rows
+from streamd.history.shelf import MOST_RECENT
+from streamd.history.store import Store
+from streamd.model.vocabulary import Vocabulary
+from streamd.settings import Settings
+
+STREAMS = 200
+END = 1_800_000_000.0
+SECONDS = 30 * 86_400
+
+_BATCH = 16_000
+_VISIT = 4  # Scenes in a row with one subject.
+_SHARED, _BACKDROP, _SUBJECT, _VISIT_NOISE, _SCENE_NOISE = 0.72, 0.3, 0.42, 0.36, 0.28
+_TOWARDS_TEXT, _TO_ANY_TEXT = 0.6, 0.025
+
+
+def store_of(count: int, vocabulary: Vocabulary) -> Store:
+    """With half as many recent scenes as may gather. A million take some minutes, and 3 GB."""
+    settings = Settings(data_dir=CACHE / f"scenes-{count}")
+    store = Store(settings, vocabulary.embeddings.shape[1])
+    recent, archive, _ = store.own
+    if not recent.count():
+        archive.delete(None)
+        for batch in _made_up(count, vocabulary):
+            table = rows.scene_rows(batch, {})
+            if batch.spans.ids[-1] < count - 1:
+                archive.add(table)
+        archive.add(table[: -MOST_RECENT // 2])
+        store.own.keep_up((), END)
+        recent.add(table[-MOST_RECENT // 2 :])
+    return store
+
+
+def commonest_first(vocabulary: Vocabulary) -> list[int]:
+    return np.random.default_rng(0).permutation(len(vocabulary.names)).tolist()
+
+
+def _made_up(count: int, vocabulary: Vocabulary) -> Iterator[Scenes]:
+    dice, texts = np.random.default_rng(1), vocabulary.embeddings
+    concepts, size = texts.shape
+    meanings = _unit(texts - texts.mean(axis=0))
+    # Most of how a subject looks says nothing to the text tower, but like subjects look alike.
+    looks = _unit(meanings @ dice.standard_normal((size, size), np.float32))
+    subjects = _unit(_TOWARDS_TEXT * meanings + looks)[commonest_first(vocabulary)]
+    shared = _unit(dice.standard_normal((1, size), np.float32))
+    centre = _unit(texts.mean(axis=0, keepdims=True))
+    backdrops = subjects[dice.integers(concepts, size=STREAMS)]
+    odds = 1 / np.arange(10, concepts + 10)
+    spectrum = np.arange(1, size + 1, dtype=np.float32) ** -0.5
+
+    def noise(number: int) -> Floats:
+        return _unit(dice.standard_normal((number, size), np.float32) * spectrum)
+
+    for first in range(0, count, _BATCH):
+        ids = np.arange(first, min(first + _BATCH, count))
+        visits = len(ids) // _VISIT
+        streams = dice.integers(STREAMS, size=visits)
+        subject = subjects[dice.choice(concepts, visits, p=odds / odds.sum())]
+        clearness = dice.uniform(0.8, 1.2, (visits, 1)).astype(np.float32)
+        visit = _BACKDROP * backdrops[streams] + _SUBJECT * clearness * subject
+        visit += _SHARED * shared + _VISIT_NOISE * noise(visits)
+        embeddings = _unit(visit.repeat(_VISIT, axis=0) + _SCENE_NOISE * noise(len(ids)))
+        embeddings = _unit(embeddings + (_TO_ANY_TEXT - embeddings @ centre.T) * centre)
+        started = END - SECONDS * (1 - (ids - ids % _VISIT) / count) + 3 * (ids % _VISIT)
+        names = np.array([f"camera-{each}" for each in streams], object).repeat(_VISIT)
+        spans = Spans(ids, names, np.full(len(ids), "", object), started, started + 3)
+        yield Scenes(spans, Encodings.stack(vocabulary.encodings(embeddings)))
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

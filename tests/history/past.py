@@ -1,0 +1,85 @@
+"""Toy streams, played into a ledger and a real store."""
+
+import numpy as np
+
+from streamd.core.combination import combine
+from streamd.core.formula import leaves
+from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Sample
+from streamd.history.ledger import Ledger
+from streamd.history.store import Store
+from streamd.language.grammar import parse
+from streamd.settings import Settings
+
+DIMENSIONS = 8
+THINGS = ["hall", "car", "person", "dog", "night"]
+START = 1_800_000_000.0
+
+
+class Thing:
+    """A query that is sure of any picture that holds it."""
+
+    def __init__(self, name):
+        self.key = name
+        self.directions = picture(name).embedding[np.newaxis]
+
+    def probabilities(self, cosines, encodings):
+        return 1 / (1 + np.exp(8 - 20 * cosines[:, 0]))
+
+
+def query(text):
+    formula = parse(text)
+    return combine(formula, {leaf.term: Thing(leaf.term) for leaf in leaves(formula)})
+
+
+def encoding(embedding):
+    """Its concept is the vocabulary's that has the number of its strongest dimension."""
+    ids = np.full(STRONGEST_CONCEPTS, DIMENSIONS, np.int32)
+    logits = np.full(STRONGEST_CONCEPTS, -10, np.float32)
+    ids[0], logits[0] = np.argmax(embedding), 0
+    return Encoding((embedding / np.linalg.norm(embedding)).astype(np.float32), 0.0, ids, logits)
+
+
+def picture(things):
+    return encoding(sum(np.eye(DIMENSIONS)[THINGS.index(each)] for each in things.split()))
+
+
+def looks(stream, *shots, start=0):
+    """Each shot is the things in view, or None for no look, and its seconds. A look every 2 s."""
+    for things, seconds in shots:
+        for at in range(start, start + seconds, 2) if things else ():
+            yield Sample(stream, at, START + at, picture(things) if at == start else None)
+        start += seconds
+
+
+class Past:
+    def __init__(self, folder, **settings):
+        self.settings = Settings(data_dir=folder, **settings)
+        self.store, self.ledger = Store(self.settings, DIMENSIONS), Ledger()
+
+    @property
+    def view(self):
+        return self.store.view(*self.ledger.unwritten())
+
+    def play(self, stream, *shots, start=0):
+        return self.see(looks(stream, *shots, start=start))
+
+    def see(self, samples):
+        for sample in samples:
+            for cut in self.ledger.see(sample):
+                self.ledger.illustrate(cut.scene.id, thumbnail(cut.scene))
+        return self
+
+    def write(self):
+        batch = self.ledger.batch()
+        self.store.own.write(batch)
+        self.ledger.written(batch)
+        return self
+
+
+def thumbnail(scene):
+    """Too random to be compressed, so that it can be looked for in the files."""
+    return np.random.default_rng(scene.id).bytes(64)
+
+
+def spans(found):
+    return [(each.stream, each.started - START, each.ended - START) for each in found]

@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from streamd.core.sample import Sample
+from streamd.core.scenes import Period
+from streamd.history import backup, shelf
+from streamd.history.recorder import expiry
+from streamd.history.recounting import gaps
+from tests.history.past import DIMENSIONS, START, Past, encoding, spans, thumbnail
+
+DAY = 86_400
+
+
+def every(past, period=Period()):  # noqa: B008
+    scenes = past.view.spread(period, 10_000)
+    return [scenes.row(row) for row in range(len(scenes))]
+
+
+def on_disk(folder):
+    return b"".join(each.read_bytes() for each in folder.rglob("*") if each.is_file())
+
+
+def crowd(past, stream, count, start=0):
+    vectors = np.random.default_rng(count).standard_normal((count, DIMENSIONS))
+    times = range(start, start + 2 * count, 2)
+    return past.see(
+        Sample(stream, at, START + at, encoding(each))
+        for at, each in zip(times, vectors, strict=True)
+    )
+
+
+def test_a_scene_grows_in_place_and_keeps_its_thumbnail(past, tmp_path):
+    past.play("hall", ("hall", 10)).write()
+    past.see([Sample("hall", 30, START + 30, None)]).write()
+    reopened = Past(tmp_path)
+    (scene,) = every(reopened)
+    assert spans([scene]) == spans(reopened.view.watched(Period())) == [("hall", 0, 30)]
+    assert reopened.store.thumbnail(scene.id) == thumbnail(scene)
+
+
+def test_a_move_to_the_archive_that_was_cut_short_doubles_nothing(past):
+    crowd(past, "busy", 1_100).write()
+    before, (recent, archive, _) = spans(every(past)), past.store.own
+    archive.add(recent.read(recent.schema.names).slice(0, 500))
+    assert spans(every(past)) == before
+    past.store.own.keep_up(past.ledger.unfinished, START + DAY)
+    assert (recent.count(), archive.count()) == (1, len(before) - 1)
+
+
+def test_erasing_leaves_no_byte_of_any_table_version_or_model(past, tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "FEWEST_INDEXED", 1_000)
+    earlier = Past(tmp_path, model="an/earlier-model").play("private", ("dog", 10)).write()
+    past = Past(tmp_path)
+    crowd(crowd(past, "public", 1_200), "private", 20).write()
+    past.store.own.keep_up(past.ledger.unfinished, START + DAY)
+    private = Period(streams=frozenset(["private"]))
+    gone, kept = (
+        every(past, private) + every(earlier),
+        every(past, Period(streams=frozenset(["public"]))),
+    )
+    traces = [thumbnail(each) for each in gone]
+    traces += [each.encoding.embedding.astype(np.float16).tobytes() for each in gone[:-1]]
+    before = on_disk(tmp_path)
+    assert all(each in before for each in traces)
+
+    past.store.erase(private)
+    after = on_disk(tmp_path)
+    assert not any(each in after for each in traces)
+    assert spans(every(past)) == spans(kept)
+    assert past.store.thumbnail(kept[0].id) == thumbnail(kept[0])
+
+
+def test_an_erased_stretch_is_a_gap_and_the_stream_goes_on(past):
+    past.play("hall", ("hall", 100), ("person", 50), ("hall", 100)).write()
+    period = Period(START + 110, START + 120)
+    past.ledger.erase(period)
+    past.store.erase(period)
+    past.see([Sample("hall", 260, START + 260, None)]).write()
+    assert spans(every(past)) == [("hall", 0, 99), ("hall", 149, 260)]
+    (gap,) = gaps(past.view.watched(Period()), ["hall"], Period(until=START + 260))
+    assert (gap.started_at.timestamp(), gap.ended_at.timestamp()) == (START + 99, START + 149)
+
+
+def test_scenes_expire_by_age_and_oldest_first_by_size(past):
+    crowd(past, "busy", 100).play("busy", ("dog", 10), start=10 * DAY).write()
+    settings = past.settings
+    assert expiry(settings, START + 29 * DAY, past.store) is None
+    assert START + 200 < expiry(settings, START + 30 * DAY, past.store) < START + DAY
+    halved = settings.model_copy(update={"history_gb": past.store.size() / 2e9})
+    assert expiry(halved, START + DAY, past.store) == pytest.approx(START + 110, abs=10)
+
+
+def test_a_backup_restores_scenes_and_thumbnails_in_place_of_what_was_there(past, tmp_path):
+    crowd(past, "busy", 1_100).write()
+    past.store.own.keep_up(past.ledger.unfinished, START + DAY)
+    parts = list(backup.export(past.settings))
+    other = Past(tmp_path / "other").play("gone", ("dog", 10)).write()
+    backup.replace(other.settings, parts)
+    other = Past(tmp_path / "other")
+    assert spans(every(other)) == spans(every(past))
+    assert other.view.watched(Period()) == past.view.watched(Period())
+    first = every(other)[0]
+    assert other.store.thumbnail(first.id) == thumbnail(first)
+    assert len(every(other.play("more", ("dog", 10)).write())) == len(every(past)) + 1
