@@ -74,7 +74,7 @@ def keeping(minutes: float) -> Iterator[Figure]:
 
 
 def _play(path: Path, count: int, seconds: float, history: bool) -> tuple[float, float, float]:
-    """The server's cores, those of all processes, and the bytes that a stream's scenes add a day."""
+    """The server's cores, those of all processes, and the bytes that a stream adds a day."""
     variables = {"STREAMD_MEDIA_DIRS": CACHE, "STREAMD_HISTORY": history}
     with (
         tempfile.TemporaryDirectory() as folder,

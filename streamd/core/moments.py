@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamd.core.combination import Combination
-from streamd.core.formula import More, Seen, Then, level, trace
+from streamd.core.formula import More, Seen, Then, level, trace, walk
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period, Places, Scenes, Spans, Times, lies_in
 from streamd.core.trails import Trail
@@ -15,6 +15,7 @@ BRIDGED_SECONDS = 4.0
 """Hits on one stream that lie this close together are one, as across a brief cut-away."""
 
 _TIME_BITS = 43  # Milliseconds. The stream's number goes above them, so that one sort orders all.
+_MOST_BORROWED = 2_000_000
 _FAINTEST = 0.01
 
 
@@ -40,7 +41,7 @@ class Moments:
         bases = np.fromiter(map(self._numbers.get, spans.streams), np.int64) << _TIME_BITS
         starts = bases + _milliseconds(spans.started)
         ends = np.maximum(bases + _milliseconds(spans.ended), starts + 1)
-        edges = np.unique(np.concatenate([starts, ends]))
+        edges = self._edges(query, np.concatenate([starts, ends]))
         first, beyond = np.searchsorted(edges, starts), np.searchsorted(edges, ends)
         # One pair for each scene and each moment that it covers.
         counts = beyond - first
@@ -108,6 +109,19 @@ class Moments:
         if node not in self._earlier:
             self._earlier[node] = self._follow(node)
         return self._earlier[node]
+
+    def _edges(self, query: Combination, own: Places) -> Places:
+        """A comparison changes too whenever what it compares with does."""
+        edges = [own]
+        for node in walk(query.formula):
+            if isinstance(node, More) and node.stream:
+                bases = np.arange(len(self._numbers)) << _TIME_BITS
+                other = np.unique(own[own >> _TIME_BITS == self._numbers.get(node.stream)])
+                other = other[:: 1 + len(other) * len(bases) // _MOST_BORROWED]
+                edges.append(np.add.outer(bases, other % 2**_TIME_BITS).ravel())
+            elif isinstance(node, More):
+                edges.append(own + round(1000 * node.seconds))
+        return np.unique(np.concatenate(edges))
 
     def _follow(self, node: Then) -> Floats:
         """Walk a trail through the moments, as a live stream's samples would."""

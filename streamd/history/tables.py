@@ -2,6 +2,7 @@
 
 import math
 import threading
+import warnings
 from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from functools import reduce
@@ -19,6 +20,9 @@ _FRAGMENT_ROWS = 16_000  # Deleting one scene rewrites up to this many.
 _BATCH_ROWS = 4_096
 _PROBES = 32
 _VECTOR_INDEX = "vector_"
+
+# Old versions hold what was deleted, so they go at once, and a reader that meets this starts again.
+warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
 
 
 def during(period: Period, region: str | None = None) -> Expr | None:

@@ -8,6 +8,7 @@ from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Sample
 from streamd.history.ledger import Ledger
 from streamd.history.store import Store
 from streamd.language.grammar import parse
+from streamd.language.references import with_streams
 from streamd.settings import Settings
 
 DIMENSIONS = 8
@@ -27,7 +28,7 @@ class Thing:
 
 
 def query(text):
-    formula = parse(text)
+    formula = with_streams(parse(text), ["drive"])
     return combine(formula, {leaf.term: Thing(leaf.term) for leaf in leaves(formula)})
 
 

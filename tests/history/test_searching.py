@@ -56,7 +56,11 @@ def test_formulas_are_worked_out_over_scenes(past):
     assert find(past, "car THEN person WITHIN 10 s") == []
     assert ("drive", 339, 348) in find(past, "more car than 1 min ago")
     only_yard = Period(streams=frozenset(["yard"]))
-    assert find(past, "more hall than @drive", only_yard)
+    assert find(past, "more hall than drive", only_yard) == [
+        ("yard", 0, 9),
+        ("yard", 39, 139),
+        ("yard", 339, 348),
+    ]
 
 
 def test_a_term_counts_on_its_best_region_and_a_zone_only_on_its_own(past):

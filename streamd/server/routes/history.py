@@ -170,6 +170,7 @@ async def forget(
     if "" in (since, until):  # As from a script's unset variable, which must not mean "always".
         raise InvalidError("'since' or 'until' is empty: give a time, or leave it out")
     await services.history.erase(await _period(services, since, until, stream, None))
+    services.drawings.forget()
 
 
 async def _period(

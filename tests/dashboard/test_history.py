@@ -1,0 +1,29 @@
+from playwright.sync_api import expect
+
+from tests.support.waiting import wait_for
+
+
+def test_a_moment_is_found_opened_shown_on_its_timeline_and_forgotten(tab, daemon, still):
+    daemon.add("launch", still("rocket"))
+    wait_for(lambda: daemon.get("/history", q="a rocket", stream="launch")["results"])
+    page = tab.open(view="history", stream="launch")
+    tab.ask("a giraffe")
+    expect(page.get_by_text("Nothing found for “a giraffe”")).to_be_visible()
+
+    tab.open(view="history", q="a rocket")
+    page.locator(".results .tile", has_text="launch").first.click()
+    expect(page.locator("dialog img")).to_have_js_property("naturalWidth", 256)
+    page.get_by_role("link", name="Around this moment").click()
+    expect(page.get_by_role("heading", name="Timeline of launch")).to_be_visible()
+    expect(page.locator(".bar .hit")).to_have_count(1)
+
+    tab.open(q="a rocket")
+    tab.click("Alert me")
+    expect(page.locator(".backtest")).to_contain_text("it would have fired once, on launch")
+
+    daemon.api.patch("/streams/launch", json={"history": False}).raise_for_status()
+    tab.open(view="history", stream="launch")
+    tab.click("Forget…")
+    page.get_by_label("And all the rest of its history").check()
+    tab.click("Forget")
+    expect(page.get_by_text("Nothing was recorded in this period.")).to_be_visible()
