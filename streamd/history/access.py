@@ -29,6 +29,13 @@ def place_of(settings: Settings) -> str:
     return hashlib.sha256(place.encode(errors="replace")).hexdigest()[:16]
 
 
+def is_in_use(settings: Settings) -> bool:
+    """With history off, what was kept before must still expire."""
+    return (
+        bool(settings.history or settings.history_url) or (settings.data_dir / "history").is_dir()
+    )
+
+
 class Access:
     def __init__(self, settings: Settings, dimensions: int) -> None:
         self._settings, self._dimensions = settings, dimensions

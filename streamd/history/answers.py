@@ -1,7 +1,7 @@
 """Each question that the API asks of history, from a view of it. Every function blocks."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -80,7 +80,7 @@ def backtest(view: "View", rule: NewRule, query: Query, period: Period, shown: i
     )
 
 
-def timeline(view: "View", period: Period, most: int) -> Timeline:
+def timeline(view: "View", period: Period, most: int, live: Container[str] = ()) -> Timeline:
     """Of the period's one stream, with no alerts yet."""
     streams: Collection[str] = period.streams or ()
     scenes = view.spread(period, most, WHOLE_PICTURE)
@@ -93,5 +93,5 @@ def timeline(view: "View", period: Period, most: int) -> Timeline:
         total=total,
         concepts=concepts,
         alerts=[],
-        gaps=gaps(view.watched(period), streams, period)[:most],
+        gaps=gaps(view.watched(period), streams, period, live)[:most],
     )

@@ -15,7 +15,7 @@ import numpy as np
 from streamd.core.cutting import Cut
 from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
-from streamd.history.access import Access
+from streamd.history.access import Access, is_in_use
 from streamd.history.ledger import Ledger
 from streamd.scheduler.persistence import forever
 from streamd.scheduler.scheduler import Scheduler
@@ -76,7 +76,9 @@ class Recorder:
             sample = replace(sample, encoding=engine.board.past([stream]).encodings.row(-1))
         for cut in self.ledger.see(sample):
             self.ledger.awaited.add(cut.scene.id)
-            self._fetches.add(task := asyncio.create_task(self._illustrate(cut, report.worker)))
+            self._fetches.add(
+                task := asyncio.create_task(self._illustrate(self.ledger, cut, report.worker))
+            )
             task.add_done_callback(self._fetches.discard)
 
     async def run(self, loaded: asyncio.Event) -> None:
@@ -114,13 +116,13 @@ class Recorder:
             self.fault = str(error)
             await asyncio.sleep(WRITE_SECONDS)
 
-    async def _illustrate(self, cut: Cut, worker: str) -> None:
+    async def _illustrate(self, ledger: Ledger, cut: Cut, worker: str) -> None:
         scene, (region, at), jpeg = cut.scene, cut.picture, None
         request = {"op": "thumbnail", "stream": scene.stream, "region": region, "at": at}
         with suppress(UnavailableError, RedisError):
             answer = await self._relay.ask(worker, request, _THUMBNAIL_SECONDS)
             jpeg = answer.get("jpeg")
-        self.ledger.illustrate(scene.id, jpeg)
+        ledger.illustrate(scene.id, jpeg)
 
     async def _write(self) -> None:
         async with self._writing:
@@ -131,20 +133,20 @@ class Recorder:
 
     async def _keep_up(self) -> None:
         for event_id, period in (await self._notes.erasures()).items():
-            await self._erase(period)
+            await self._erase(period, at_once=True)
             await self._notes.note_erased(event_id)
-        if time.monotonic() - self._kept_up_at >= _UPKEEP_SECONDS:
+        if time.monotonic() - self._kept_up_at >= _UPKEEP_SECONDS and is_in_use(self._settings):
             self._kept_up_at = time.monotonic()
             async with self._writing:
                 unfinished, now = self.ledger.unfinished, time.time()
             await self._access.write(lambda store: store.own.keep_up(unfinished, now))
             if cutoff := await self._access.read(partial(expiry, self._settings, now)):
-                await self._erase(Period(until=cutoff))
+                await self._erase(Period(until=cutoff), at_once=False)
 
-    async def _erase(self, period: Period) -> None:
+    async def _erase(self, period: Period, at_once: bool) -> None:
         self.ledger.erase(period)
         await self._write()  # So that no write is under way, and the store knows every watch.
-        await self._access.write(lambda store: store.erase(period))
+        await self._access.write(lambda store: store.erase(period, at_once))
 
 
 def expiry(settings: Settings, now: float, store: "Store") -> float | None:

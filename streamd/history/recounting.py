@@ -1,11 +1,13 @@
 """What a period held, in concepts, and when nothing was recorded."""
 
 import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import time
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 import numpy as np
 
+from streamd.core.cutting import LONGEST_GAP
 from streamd.core.sample import Encoding
 from streamd.core.scenes import Period, Scenes, Watch
 from streamd.model.vocabulary import listing
@@ -17,8 +19,8 @@ LEAST_SHARE = 0.05
 """A scene is said to show its few strongest concepts, if they have this much of its softmax."""
 
 RECOUNTED = 16
-SHORTEST_GAP = 10.0
-"""Seconds. Looks lie a few apart anyway, and another server's latest may not be written yet."""
+SHORTEST_GAP = 5.0
+"""Seconds. Looks lie a few apart anyway."""
 
 
 def concepts_of(encoding: Encoding) -> list[Concept]:
@@ -51,14 +53,16 @@ def recount(batches: Iterable[Scenes], period: Period) -> tuple[list[Recounted],
     ], total
 
 
-def gaps(watches: Sequence[Watch], streams: Collection[str], period: Period) -> list[Gap]:
+def gaps(
+    watches: Sequence[Watch], streams: Collection[str], period: Period, live: Container[str] = ()
+) -> list[Gap]:
     """Longest first. If the period has no start, a stream's begins when it was first watched."""
     ordered = sorted(watches, key=attrgetter("stream", "started"))
     grouped = {name: list(each) for name, each in itertools.groupby(ordered, attrgetter("stream"))}
     found = [
         (ended - started, stream, started, ended)
         for stream in streams
-        for started, ended in _between(grouped.get(stream, []), period)
+        for started, ended in _between(grouped.get(stream, []), period, stream in live)
         if ended - started >= min(SHORTEST_GAP, period.until - period.since)
     ]
     return [
@@ -68,9 +72,14 @@ def gaps(watches: Sequence[Watch], streams: Collection[str], period: Period) -> 
     ]
 
 
-def _between(watches: Sequence[Watch], period: Period) -> Iterator[tuple[float, float]]:
+def _between(
+    watches: Sequence[Watch], period: Period, is_live: bool
+) -> Iterator[tuple[float, float]]:
     reached = period.since
     for watch in watches:
         yield reached, watch.started
         reached = max(reached, watch.ended)
-    yield reached, period.until
+    if not (
+        is_live and time.time() - reached < LONGEST_GAP
+    ):  # Else its next look is still to come.
+        yield reached, period.until

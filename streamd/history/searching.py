@@ -122,5 +122,5 @@ def _with_neighbours(view: "View", query: Query, found: Scenes, mark: float, mos
         if not (wanted := wanted - tried):
             break
         tried |= wanted
-        found = Scenes.join([found, view.by_id(wanted)])
+        found = Scenes.join([found, view.archived(wanted)])
     return found

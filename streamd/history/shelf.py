@@ -56,11 +56,11 @@ class Shelf:
             self.archive.index()
         self._tidy()
 
-    def erase(self, period: Period) -> None:
+    def erase(self, period: Period, at_once: bool) -> None:
         """All the time that those scenes stood for is then a gap, even outside the period."""
         where, columns = during(period), ["stream", "started", "ended"]
-        erased = {table: table.read(columns, where) for table in (self.recent, self.archive)}
-        grouped = pa.concat_tables(erased.values()).group_by("stream")
+        tables = self.recent, self.archive
+        grouped = pa.concat_tables(each.read(columns, where) for each in tables).group_by("stream")
         extents = {
             each["stream"]: (each["started_min"], each["ended_max"])
             for each in grouped.aggregate([("started", "min"), ("ended", "max")]).to_pylist()
@@ -69,9 +69,8 @@ class Shelf:
             kept = [part for each in touched for part in _outside(each, period, extents)]
             self.watches.delete(among([each.id for each in touched]))
             self.watches.add(rows.watch_rows(kept))
-        for table, found in erased.items():
-            if len(found):
-                table.delete(where)
+        for table in tables:
+            table.delete(where, at_once)
         self._tidy()
 
     def _tidy(self) -> None:

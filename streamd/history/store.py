@@ -16,6 +16,8 @@ from streamd.settings import Settings
 
 KINDS = ("recent", "archive", "watches")
 
+_FILE_ROWS = {"recent": 128, "archive": 16_000, "watches": 1_024}
+
 
 def connect(settings: Settings) -> lancedb.DBConnection:
     if settings.history_url:  # Another server may be the one that writes.
@@ -42,8 +44,10 @@ class Store:
 
         def table(kind: str, mark: str) -> Table:
             if (name := f"{kind}-{mark}") in names:
-                return Table(database.open_table(name))
-            return Table(database.create_table(name, schema=schemas[kind], exist_ok=True))
+                found = database.open_table(name)
+            else:
+                found = database.create_table(name, schema=schemas[kind], exist_ok=True)
+            return Table(found, _FILE_ROWS[kind], is_shared=settings.history_url is not None)
 
         own = hashlib.sha256(settings.model.encode()).hexdigest()[:8]
         marks = dict.fromkeys([own, *(name.partition("-")[2] for name in names)])
@@ -60,9 +64,9 @@ class Store:
                 return jpeg
         return None
 
-    def erase(self, period: Period) -> None:
+    def erase(self, period: Period, at_once: bool = True) -> None:
         for shelf in self._shelves:
-            shelf.erase(period)
+            shelf.erase(period, at_once)
 
     def size(self) -> int:
         return sum(table.size for shelf in self._shelves for table in shelf)

@@ -16,7 +16,6 @@ from lancedb.table import Table as LanceTable
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period
 
-_FRAGMENT_ROWS = 16_000  # Deleting one scene rewrites up to this many.
 _BATCH_ROWS = 4_096
 _PROBES = 32
 _VECTOR_INDEX = "vector_"
@@ -47,8 +46,9 @@ Where = Expr | str | None
 
 
 class Table:
-    def __init__(self, table: LanceTable) -> None:
-        self._table = table
+    def __init__(self, table: LanceTable, file_rows: int = 128, is_shared: bool = True) -> None:
+        """Files are merged up to `file_rows`, so a change to one row rewrites that many."""
+        self._table, self._file_rows, self._is_shared = table, file_rows, is_shared
         self._writing = threading.Lock()  # Clearing away old files must not meet a write.
         self._is_untidy = True
 
@@ -96,11 +96,15 @@ class Table:
                 self._is_untidy = True
                 self._table.merge_insert("id").when_matched_update_all().execute(rows)
 
-    def delete(self, where: Where) -> None:
-        """The bytes stay until `tidy`."""
+    def delete(self, where: Where, at_once: bool = False) -> None:
+        """The bytes stay until `tidy`. With `at_once`, that leaves none in an index either."""
         with self._writing:
             self._is_untidy = True
+            files = self._files()
             self._table.delete("true" if where is None else where)
+            if at_once and self._files() < files:  # Tidying only clears what it rewrites.
+                for index in self._table.list_indices():
+                    self._table.drop_index(index.name)
 
     def tidy(self) -> None:
         """Merge small files, bring the indexes up to date, and remove all that was deleted."""
@@ -108,9 +112,9 @@ class Table:
             if self._is_untidy:
                 self._table.optimize(
                     cleanup_older_than=timedelta(0),
-                    delete_unverified=True,
+                    delete_unverified=not self._is_shared,  # Another's write may be under way.
                     compaction_options={
-                        "target_rows_per_fragment": _FRAGMENT_ROWS,
+                        "target_rows_per_fragment": self._file_rows,
                         "materialize_deletions_threshold": 0.0,
                         "num_threads": 1,
                     },
@@ -133,3 +137,6 @@ class Table:
             self._table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{parts}")
             for name in built.keys() - {f"{_VECTOR_INDEX}{parts}"}:
                 self._table.drop_index(name)
+
+    def _files(self) -> int:
+        return int(self._table.stats()["fragment_stats"]["num_fragments"])

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from streamd.core.cutting import LONGEST_GAP
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period, Scene, Scenes, Spans, Watch
 from streamd.history import rows
@@ -41,6 +42,9 @@ class View:
         latest = self._latest(rows.SCENE, where, [s for s in self._scenes if s.id in wanted])
         return rows.scenes_of(_joined(latest, self._shelf.archive.read(rows.SCENE, where)))
 
+    def archived(self, ids: Collection[int]) -> Scenes:
+        return rows.scenes_of(self._shelf.archive.read(rows.SCENE, among(ids)))
+
     def spread(self, period: Period, most: int, region: str | None = None) -> Scenes:
         """Oldest first: all of them, or this many at even steps."""
         spans = self.spans(period, region)
@@ -62,7 +66,8 @@ class View:
         return rows.scenes_of(_joined(latest, found))
 
     def watched(self, period: Period) -> list[Watch]:
-        found = {each.id: each for each in self._shelf.watched(Period(streams=period.streams))}
+        wider = replace(period, since=period.since - LONGEST_GAP)  # Some have grown since.
+        found = {each.id: each for each in self._shelf.watched(wider)}
         for each in self._watches:  # Its stored start is the later one, if some was erased.
             found[each.id] = replace(found.get(each.id, each), ended=each.ended)
         return [each for each in found.values() if period.holds(each)]

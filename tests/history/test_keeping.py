@@ -70,6 +70,16 @@ def test_erasing_leaves_no_byte_of_any_table_version_or_model(past, tmp_path, mo
     assert past.store.thumbnail(kept[0].id) == thumbnail(kept[0])
 
 
+def test_erasing_all_of_an_indexed_archive_empties_the_index_too(past, tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "FEWEST_INDEXED", 1_000)
+    crowd(past, "busy", 1_200).write()
+    past.store.own.keep_up((), START + DAY)
+    assert any(each.is_file() for each in tmp_path.rglob("_indices/**/*"))
+    past.store.erase(Period())
+    assert not any(each.is_file() for each in tmp_path.rglob("_indices/**/*"))
+    assert b"busy" not in on_disk(tmp_path)
+
+
 def test_an_erased_stretch_is_a_gap_and_the_stream_goes_on(past):
     past.play("hall", ("hall", 100), ("person", 50), ("hall", 100)).write()
     period = Period(START + 110, START + 120)

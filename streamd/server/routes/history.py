@@ -65,7 +65,7 @@ async def search_history(
         return Findings(
             results=[] if is_miss else found,
             closest=found[0] if is_miss else None,
-            gaps=gaps(view.watched(period), expected, until_now)[:MOST_GAPS],
+            gaps=gaps(view.watched(period), expected, until_now, services.engine.live)[:MOST_GAPS],
             unrecorded=unrecorded,
             fault=services.history.recorder.fault,
         )
@@ -123,7 +123,8 @@ async def timeline(
     period = _until_now(await _period(services, since, until, [stream], None))
     if not since:
         period = replace(period, since=period.until - 86_400)
-    found = await services.history.read(lambda view: answers.timeline(view, period, limit))
+    live = services.engine.live
+    found = await services.history.read(lambda view: answers.timeline(view, period, limit, live))
     found.alerts = await _alerts(services, stream, period)
     return found
 

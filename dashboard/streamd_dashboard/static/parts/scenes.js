@@ -8,6 +8,7 @@ import { h } from "../lib/dom.js";
 import { clock, duration, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { pill } from "./controls.js";
+import { moreLikeThis } from "./teaching.js";
 import { toastFault } from "./toasts.js";
 
 const AROUND_MS = 5 * 60_000;
@@ -64,6 +65,7 @@ export function openScene(scene) {
         { onclick: close },
         link("a.button", { view: "history", stream, tag: "", ...around }, "Around this moment"),
         isLive(stream) && link("a.button", { view: "zap", pin: stream }, "Watch live"),
+        moreLikeThis({ scene: scene.scene }),
       ),
     ),
   );
