@@ -10,14 +10,14 @@ from pathlib import Path
 from benchmarks.figures import Figure
 from streamd.store import keys
 from streamd.store.connection import Client, connect
+from streamd_workers.gate import OLDEST_ENCODING
 from tests.support.daemon import Daemon
 from tests.support.fleet import private_url, wait_until_live
 from tests.support.videos import write_video
 
-_SETTLING_SECONDS = 15
+_SETTLING_SECONDS = 8
 _COUNTERS = {
     "sent to Redis": "total_net_input_bytes",
-    "read from Redis, by one server and the worker": "total_net_output_bytes",
     "added to the append-only file": "aof_current_size",
 }
 
@@ -37,17 +37,19 @@ def measure(minutes: float) -> Iterator[Figure]:
         daemon.add("first", loads["quiet"][1])
         wait_until_live(daemon, 1)
         daemon.clear()
-        idle = _rates(client, 10)
+        idle = _rates(client, 5)
         yield "idle, one server and one worker: sent to Redis", idle["sent to Redis"], "B/s"
         for kind, (count, video) in loads.items():
             for number in range(count):
                 daemon.add(f"camera-{number:04}", video)
             wait_until_live(daemon, count)
             time.sleep(_SETTLING_SECONDS)
-            rates = _rates(client, 15 * minutes)
+            # A still scene is encoded again once a minute.
+            rates = _rates(client, minutes * (OLDEST_ENCODING if kind == "quiet" else 20))
             yield f"a {kind} stream: samples", rates["samples"] / count, "a second"
             for label in _COUNTERS:
                 yield f"a {kind} stream: {label}", (rates[label] - idle[label]) / count, "B/s"
+            yield f"a {kind} stream: read by each server", rates["sample bytes"] / count, "B/s"
             yield f"a {kind} stream: Redis's memory", _stream_bytes(client) / count, "B"
             events = client.memory_usage(keys.EVENTS, samples=0) / client.xlen(keys.EVENTS)
             yield f"the full event log of {kind} streams", events * keys.MOST_EVENTS / 1e6, "MB"
@@ -59,7 +61,8 @@ def _rates(client: Client, seconds: float) -> dict[str, float]:
     def totals() -> Counter[str]:
         info = client.info()
         counted = {label: info[field] for label, field in _COUNTERS.items()}
-        return Counter(counted, samples=client.xlen(keys.EVENTS))
+        samples = [fields.get(b"sample", b"") for _, fields in client.xrange(keys.EVENTS)]
+        return Counter(counted | {"samples": len(samples), "sample bytes": sum(map(len, samples))})
 
     before, started = totals(), time.monotonic()
     time.sleep(seconds)
