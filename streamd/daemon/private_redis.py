@@ -16,6 +16,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from streamd.daemon.data_folder import require_room
 from streamd.daemon.programs import installed
 from streamd.errors import UnavailableError
 from streamd.store.connection import OLDEST_REDIS
@@ -72,6 +73,7 @@ class PrivateRedis:
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
+                restore_signals=False,  # Else a limit on file sizes would kill it.
             )
         threading.Thread(target=self._fsync, args=[self._process], daemon=True).start()
         deadline = time.monotonic() + _STARTING_SECONDS
@@ -80,6 +82,7 @@ class PrivateRedis:
                 client.dbsize()
                 return
             time.sleep(0.02)
+        require_room(self._folder)
         last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
         raise UnavailableError(f"Redis did not start: {last_words} (see {self._log})")
 

@@ -15,7 +15,7 @@ class Acknowledging:
         self._app, self._redis = app, redis
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") not in _CHANGING or "/api/" not in scope["path"]:
+        if scope.get("method") not in _CHANGING or not _may_change(scope["path"]):
             await self._app(scope, receive, send)
             return
         fault: str | None = None
@@ -38,3 +38,8 @@ class Acknowledging:
         except UnavailableError as error:
             return str(error)
         return None
+
+
+def _may_change(path: str) -> bool:
+    """Signing in and making a backup must still work when the disk is full."""
+    return "/api/v1/" in path and not path.endswith("/api/v1/backup")

@@ -35,6 +35,9 @@ if not stored and ARGV[4] == 'existing' then return 'missing' end
 if not stored and redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[5]) then return 'full' end
 if stored == ARGV[3] then return 'done' end
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
+if KEYS[1] == '{keys.STREAMS}' and not cjson.decode(ARGV[3]).paused then
+    redis.call('SREM', '{SET_ASIDE}', ARGV[1])
+end
 {_ANNOUNCE}
 """
 

@@ -24,11 +24,10 @@ async def wait_until_logged(client: AsyncClient) -> None:
     under way, and when that very write finds the disk full.
     """
     first = now = await client.info("persistence")
-    while now["aof_enabled"] and now["aof_buffer_length"]:
+    while now.get("aof_buffer_length"):
         if now["aof_last_write_status"] != "ok":
-            raise UnavailableError(
-                f"the change is made, but not saved. {await why_unwritable(client) or 'Try again'}"
-            )
+            fault = await why_unwritable(client) or "Redis could not write"
+            raise UnavailableError(f"{fault}. A change just made may hold, but is not saved yet")
         # The size falls when the file is rewritten, which takes in what was waiting too.
         if (
             not 0

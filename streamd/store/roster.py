@@ -122,8 +122,6 @@ class Roster:
             self._move(
                 [], [each for step in steps[start : start + _MOVES_AT_ONCE] for each in step]
             )
-        if taken := [stream for stream, worker in moves.items() if worker]:
-            self._client.srem(SET_ASIDE, *taken)
 
     def count_crash(self, name: str) -> bool:
         """True if the stream is now set aside: paused, until its owner resumes it."""

@@ -178,6 +178,7 @@ def test_a_full_disk_is_named_damages_nothing_and_is_recovered_from(tmp_path, sm
             assert (answer.status_code, "disk is full" in answer.text) == (503, True), answer.text
         assert daemon.api.get(f"{daemon.url}/healthz").is_success
         wait_for(lambda: "disk is full" in daemon.log)
+        assert daemon.cli("backup", "while-full.zip").returncode == 0
 
         (small_disk / "filler").unlink()
         wait_for(lambda: readiness(daemon).is_success)

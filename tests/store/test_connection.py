@@ -4,15 +4,17 @@ import asyncio
 import signal
 import threading
 
+import psutil
 import pytest
 import trustme
 
 from streamd.errors import InvalidError, UnavailableError
 from streamd.store import mail
 from streamd.store.connection import RedisError, connect, connect_async
-from streamd.store.durability import why_unwritable
+from streamd.store.durability import wait_until_logged, why_unwritable
+from streamd.store.migration import migrate
 from tests.support.redis import LOGIN, Server, watched_pair
-from tests.support.waiting import free_port
+from tests.support.waiting import free_port, wait_for
 
 
 def ask(url, step):
@@ -82,6 +84,24 @@ def test_a_redis_that_is_out_of_memory_says_so(tmp_path):
         assert ask(server.url, why_unwritable) is None
         server.client.config_set("maxmemory", 1)
         assert "maxmemory" in ask(server.url, why_unwritable)
+
+
+def test_a_write_that_redis_answered_but_could_not_log_is_not_called_saved(tmp_path):
+    with Server(tmp_path) as server:
+        process, unlimited = psutil.Process(server.process.pid), psutil.RLIM_INFINITY
+        process.rlimit(psutil.RLIMIT_FSIZE, (100_000, unlimited))
+        assert server.client.set("key", bytes(200_000))
+        with pytest.raises(UnavailableError, match="not saved yet"):
+            ask(server.url, wait_until_logged)
+        with pytest.raises(UnavailableError, match="nothing can be stored"):
+            migrate(connect(server.url))
+
+        process.rlimit(psutil.RLIMIT_FSIZE, (unlimited, unlimited))
+        wait_for(lambda: not ask(server.url, why_unwritable))
+        ask(server.url, wait_until_logged)
+        server.kill()
+        server.start()
+        assert server.client.strlen("key") == 200_000
 
 
 def test_a_listener_notices_that_redis_has_gone_silent(tmp_path, monkeypatch):

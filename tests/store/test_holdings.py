@@ -105,7 +105,6 @@ def test_a_second_crash_sets_a_stream_aside_until_it_is_resumed_or_removed(clien
     assert (status().state, "crashed a worker" in status().reason) == ("down", True)
 
     ask(lambda each: Catalog(each).streams.put(Stream(name="a", url="/a.mp4"), "any"))
-    join(client, "one", "a")
     ask(lambda each: Catalog(each).streams.put(Stream(name="a", url="/a.mp4", paused=True), "any"))
     assert status().state == "paused"
 

@@ -40,7 +40,9 @@ class Server:
 
     def start(self):
         with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(self._command, cwd=self.folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self._command, cwd=self.folder, stdout=log, stderr=log, restore_signals=False
+            )
         wait_for(self._answers)
 
     def kill(self):
