@@ -49,6 +49,21 @@ def test_each_role_changes_only_what_it_may(daemon):
         assert ruler.api.patch("/rules/r", json={"notify": notify}).status_code == 403
 
 
+def test_nothing_that_a_viewer_can_read_holds_a_secret(daemon):
+    address = "u:hunter2@127.0.0.1:1/a?key=hunter2"
+    daemon.add("0", f"rtsp://{address}", substream=f"http://{address}")
+    daemon.post("/receivers", name="0", webhook=f"http://{address}")
+    daemon.post("/rules", name="0", query="a cat", notify=[{"webhook": f"http://{address}"}])
+    daemon.wait_until("0", "down")
+    paths = [path for method, path in operations(daemon) if method == "GET"]
+    with named_token(daemon, "view") as viewer:
+        replies = {path: viewer.api.get(daemon.url + path).text for path in paths}
+    daemon.api.delete("/rules/0")
+    daemon.api.delete("/receivers/0")
+    assert "u:***@" in replies["/api/v1/export"]
+    assert not [path for path, text in replies.items() if "hunter2" in text or "whsec_" in text]
+
+
 def test_a_token_is_made_listed_and_revoked_and_its_secret_is_kept_nowhere(daemon):
     secret = daemon.cli("token", "add", "lobby").stdout.strip()
     assert run(daemon.folder, "ls", STREAMD_TOKEN=secret).returncode == 0

@@ -88,7 +88,7 @@ def target(tmp_path_factory):
         daemon.post("/rules", name=NAME, query="a cat")
         daemon.alert = wait_for(lambda: daemon.get("/alerts")["alerts"], 120)[0]["id"]
         yield daemon
-    assert "Traceback" not in daemon.log, daemon.log
+    assert "Traceback" not in daemon.log, daemon.log.partition("Traceback")[2][:20_000]
 
 
 def test_no_address_but_our_own_is_ever_sent():

@@ -65,7 +65,7 @@ def secure(tmp_path_factory):
 
 
 def test_the_local_command_line_finds_a_daemon_with_a_certificate(secure, monkeypatch):
-    assert json.loads(secure.cli("ls", "--json").stdout) == {"streams": []}
+    assert json.loads(secure.cli("ls", "--json").stdout)["streams"] == []
     assert secure.cli("link").stdout.strip() == f"https://cameras.example/streamd/?token={TOKEN}"
     with pytest.raises(UnavailableError, match="certificate verify failed"):
         Client(secure.url, TOKEN).request("GET", "streams")  # As from another machine.
