@@ -69,6 +69,11 @@ def spoilt(value, draw):
     return draw(st.sampled_from(AWKWARD))
 
 
+def name_for(path):
+    """Locating takes seconds of the model each time, so those routes are given no live stream."""
+    return "other" if path.endswith("/where") else NAME
+
+
 def for_a_url(text):
     """JSON as parameters, which cannot hold a lone surrogate."""
     return json.loads(text.replace("\\ud800", ""))
@@ -149,7 +154,8 @@ def test_no_awkward_value_in_an_otherwise_sound_request_gets_a_500(target):
             body = fields_of(spec, operation) or (method == "patch" and fields_of(spec, made_by))
             query = [p["name"] for p in operation.get("parameters", []) if p["in"] == "query"]
             fields = [*(body or query)]
-            url = target.url + re.sub(r"{\w+}", NAME, path.replace("{alert_id}", target.alert))
+            url = target.url + re.sub(r"{\w+}", name_for(path), path)
+            url = url.replace(f"/alerts/{NAME}", f"/alerts/{target.alert}")
             for field in fields:
                 for value in chance.sample(AWKWARD, min(EXAMPLES // 2, len(AWKWARD))):
                     sent = {each: PLAIN[each] for each in fields if each in PLAIN}
@@ -198,7 +204,7 @@ def test_no_request_that_fits_or_breaks_the_openapi_description_gets_a_500(targe
 
     # Removals come last, so that the others find something to work on.
     for operation in sorted(operations, key=lambda each: each.method.upper() == "DELETE"):
-        known = dict.fromkeys(re.findall(r"{(\w+)}", operation.path), NAME)
+        known = dict.fromkeys(re.findall(r"{(\w+)}", operation.path), name_for(operation.path))
         modes = schemathesis.GenerationMode
         cases = [operation.as_strategy(mode) for mode in (modes.POSITIVE, modes.NEGATIVE)]
 

@@ -1,11 +1,10 @@
 """Lists of streams, in and out."""
 
 import asyncio
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
 from pydantic import Field
-from pydantic.main import IncEx
 
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists import m3u, table
@@ -17,7 +16,7 @@ from streamd.server.safeguards import body_limit
 from streamd.server.services import Given
 
 _WRITERS = {"csv": table.write, "m3u": m3u.write}
-_ORIGINS: IncEx = {"origin": True, "zones": {"__all__": {"origin"}}}
+_ORIGINS: Any = {"origin": True, "zones": {"__all__": {"origin"}}}
 
 router = APIRouter(tags=["streams"])
 
