@@ -147,7 +147,8 @@ class Bench:
                 for name, found in judged.items()
             ],
         )
-        print(f"The worst: {', '.join(worst)}\n")
+        spoilt = [text for text in right if judged["asked"][0].wrong_alerts[text]]
+        print(f"The worst: {', '.join(worst)}\nNo longer right: {', '.join(spoilt) or 'none'}\n")
 
     def _asked(self, text: str) -> list[int]:
         """A picture whose label is unsure is skipped."""

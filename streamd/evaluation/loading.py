@@ -48,7 +48,7 @@ def loaded(
 def read_all(
     reader: QueryReader,
     texts: Iterable[str],
-    streams: Collection[str],
+    streams: Collection[str] = (),
     fits: LeftOut | None = None,
     lessons: Lessons | None = None,
 ) -> dict[str, Query]:

@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+import av
 import pytest
 from typer.testing import CliRunner
 
@@ -15,7 +16,6 @@ from streamd.records.teaching import Answer
 from streamd.settings import load_settings
 from streamd.teaching.lessons import Lessons
 from tests.evaluation.colours import QUERIES
-from tests.support.lessons import photo
 from tests.support.videos import write_video
 
 
@@ -34,7 +34,8 @@ def replay(*arguments):
 def test_replay_reads_picture_files_the_config_s_descriptions_and_exported_answers(tmp_path):
     for stream, name in ("sofa", "cat"), ("pad", "rocket"):
         write_video(tmp_path / f"{stream}.mp4", scenes=[(name, 3)])
-    (tmp_path / "My Cat.jpg").write_bytes(photo("cat").read_bytes())
+    with av.open(tmp_path / "sofa.mp4") as video:
+        next(video.decode(video=0)).to_image().save(tmp_path / "My Cat.jpg")
     (tmp_path / "streamd.yaml").write_text(
         "descriptions:\n- {name: quarry, description: 'a rocket, a launch pad'}\n"
     )
