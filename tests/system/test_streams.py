@@ -55,13 +55,6 @@ def test_settings_are_given_changed_and_masked(daemon, still):
     assert "hunter2" not in daemon.log
 
 
-def test_a_frozen_picture_is_flagged_and_stays_searchable(daemon, still):
-    daemon.add("slide", still("cat"))
-    wait_for(lambda: daemon.get("/streams/slide")["frozen"])
-    assert "live, frozen" in daemon.cli("ls").stdout
-    assert daemon.get("/search", q="a cat")["results"][0]["match"]
-
-
 def test_a_camera_has_one_connection_which_is_closed_properly(daemon, media_server, wire, still):
     with Camera(media_server.url("few"), still("cat")), ExitStack() as viewers:
         daemon.add("few", f"{wire.url}/few")

@@ -1,5 +1,6 @@
 """Each kind of source, from a real server on loopback."""
 
+import itertools
 import time
 import wave
 
@@ -127,6 +128,18 @@ def test_a_camera_that_wants_a_digest_login_connects(folder, tmp_path):
         Camera(server.url("cat"), folder / "cat.mp4") as camera,
     ):
         assert outcome(camera.url, username=USER, password=PASSWORD) == ("h264", 320, 240)
+
+
+def test_a_real_server_s_low_latency_hls_and_nested_rtmp_path_play(folder, tmp_path):
+    hls = f"127.0.0.1:{free_port()}"
+    with (
+        MediaServer(tmp_path, hls=True, hlsAddress=hls) as server,
+        Camera(server.url("yard/north/cat"), folder / "cat.mp4"),
+    ):
+        with live(f"http://{hls}/yard/north/cat/index.m3u8") as packets:
+            times = [packet.time for _, packet in itertools.islice(packets, 25)]
+        assert times == pytest.approx([number / 10 for number in range(25)])
+        assert outcome(f"rtmp://127.0.0.1:{server.rtmp_port}/yard/north/cat") == ("h264", 320, 240)
 
 
 def test_an_rtsp_stream_of_sound_alone_is_named(urls):

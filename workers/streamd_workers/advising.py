@@ -1,5 +1,6 @@
 """Say which of a camera's settings would make its stream cheaper."""
 
+from streamd_workers.decoding import STANDALONE_CODECS
 from streamd_workers.planning import KEYFRAME_PATIENCE, LOOK_INTERVAL
 from streamd_workers.sampling import Sampler
 
@@ -8,6 +9,8 @@ _SETTING = "Set the camera's I-frame interval (GOP) to 2 s or less, and turn off
 
 
 def keyframe_advice(sampler: Sampler) -> str | None:
+    if sampler.ring.track.codec in STANDALONE_CODECS:
+        return None
     if not sampler.decoder.keyframes_stand_alone:
         return f"It has no keyframes, so every picture must be decoded. {_SETTING} intra-refresh."
     packets = newest.group.packets if (newest := sampler.ring.newest) else []

@@ -14,6 +14,9 @@ from streamd_workers.ring import CLOCK, Group, Packet, Position, Track
 
 Pixels = NDArray[np.uint8]
 
+STANDALONE_CODECS = {"mjpeg", "png", "rawvideo"}
+"""Those in which every picture is a keyframe."""
+
 _LARGE_SIDE = 1000
 _BT709 = 1
 _UNSCALABLE_COLOURS = {3, 8, *range(10, 18)}  # FFmpeg refuses these. A tint beats no picture.

@@ -131,7 +131,9 @@ class Demuxer:
 
 def _upright_by(frame: av.VideoFrame) -> int:
     """`frame.rotation` takes a mirror image for one that is upside down."""
-    if (found := SideDataContainer(frame).get("DISPLAYMATRIX")) is None:
+    # `frame.side_data` would tie the frame in a cycle, which keeps it until the next collection.
+    side_data = SideDataContainer(frame)  # type: ignore[call-arg]
+    if (found := side_data.get("DISPLAYMATRIX")) is None:
         return 0
     matrix = memoryview(bytes(found)).cast("i")
     return -round(math.degrees(math.atan2(matrix[1], matrix[4])))
@@ -156,7 +158,7 @@ def _copied(raw: "av.Packet[Any]") -> "av.Packet[Any]":
     if not raw.size:
         return raw
     copy: av.Packet[Any] = av.Packet(raw.size)
-    copy.update(raw)
+    copy.update(bytes(raw))
     copy.stream, copy.is_keyframe = raw.stream, raw.is_keyframe
     copy.dts, copy.pts = raw.dts, raw.pts
     return copy

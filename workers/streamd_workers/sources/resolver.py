@@ -6,7 +6,7 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from streamlink.exceptions import NoPluginError, StreamlinkError
-from streamlink.session import Streamlink
+from streamlink.session.session import Streamlink
 from streamlink.stream.ffmpegmux import MuxedStream
 from streamlink.stream.http import HTTPStream
 from streamlink_cli.constants import PLUGIN_DIRS

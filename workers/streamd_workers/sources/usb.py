@@ -5,6 +5,7 @@ import math
 from contextlib import closing, suppress
 from dataclasses import replace
 
+from streamd_workers.decoding import STANDALONE_CODECS
 from streamd_workers.demuxing import SourceError
 from streamd_workers.sources.containers import Opening, probing
 from streamd_workers.sources.playing import Packets, Player
@@ -13,7 +14,6 @@ SHORTEST_GAP = 0.19
 """Seconds between the pictures kept, which are large. More are neither scored nor shown."""
 
 _UNPLUGGED = "there is no camera at this path: is it plugged in, on this worker's machine?"
-_STANDALONE_CODECS = {"mjpeg", "rawvideo"}
 _ANY_FORMAT = Opening(
     probing(1.0),
     "the device gives no video: a camera has several, so try the one with the lowest number",
@@ -41,6 +41,6 @@ def _thinned(player: Player, opening: Opening) -> Packets:
     kept = -math.inf
     with closing(player.play(str(player.source.url), opening, evenly=True)) as played:
         for track, packet in played:
-            if track.codec not in _STANDALONE_CODECS or packet.time - kept >= SHORTEST_GAP:
+            if track.codec not in STANDALONE_CODECS or packet.time - kept >= SHORTEST_GAP:
                 kept = packet.time
                 yield track, packet
