@@ -105,6 +105,15 @@ def test_a_standing_thing_is_found_again_at_the_look_after_an_interruption(inter
     assert shows(found, figure())
 
 
+def test_the_place_that_a_thing_has_left_gets_no_crop():
+    camera = Camera()
+    camera.settle()
+    camera.settle(Box(0, 0, 0.4, 1), figure())
+    camera.look(figure())
+    assert [camera.look().parts for _ in range(3)] == [[]] * 3
+    assert shows(camera.look(figure()), figure())
+
+
 def test_things_that_come_together_get_crops_in_turn_up_to_a_limit():
     camera, things = Camera(), [figure(left) for left in np.arange(0.05, 0.9, 0.15)]
     camera.settle()

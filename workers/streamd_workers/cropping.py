@@ -33,6 +33,7 @@ _RESTLESS = 0.3  # The share of looks at which a cell changes, if it shows a tre
 _RESTLESS_SMOOTHING = 0.03
 _MOST_RESTLESS = 0.25  # Of the picture. Beyond it, what keeps changing is the picture's subject.
 _NEARLY_A_CROP = 1.5
+_VACATED = 0.05  # The share of a place that may differ from how it once was, if it is so again.
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Cropper:
         self.crops: tuple[Crop, ...] = ()
         self._whole: Pixels | None = None
         self._background: Pixels | None = None
+        self._beneath: Pixels | None = None
+        """Each cell of the background as it was before its last change, unless that was undone."""
         self._previous: Pixels | None = None
         self._left_out: tuple[Box, ...] = ()
         self._restless = np.zeros((CELLS, CELLS), np.float32)
@@ -80,9 +83,16 @@ class Cropper:
         restless = self._learn_restless(cells)
         seen = marking(crop.patch.box for crop in standing)
         foreground = differing(cells, self._background) & ~seen
-        if not (found := things(foreground)):
+        found, small = [], []
+        for thing in things(foreground):
+            is_small = _extent(thing, size) <= LARGEST_THING
+            if is_small and self._is_vacated(thing, cells):
+                foreground[inside(thing, cells)] = False
+            else:
+                found.append(thing)
+                small += [thing] * is_small
+        if not found:
             return Survey(standing)
-        small = tuple(thing for thing in found if _extent(thing, size) <= LARGEST_THING)
         waiting = [thing for thing in small if _frame(thing, size, zones)]
         moved = marking(crop.patch.box for crop in self.crops) | differing(cells, self._whole)
         fresh = foreground & moved
@@ -92,7 +102,8 @@ class Cropper:
             waiting = [each for each in waiting if not restless[inside(each, restless)].any()]
             thing = _next_thing(fresh & ~restless, found, waiting, size)
             self._followed = (thing,) if thing else ()
-        all_small = small if len(small) == len(found) else None
+        calm = [each for each in found if restless[inside(each, cells)].mean() < _RESTLESS]
+        all_small = tuple(calm) if set(calm) <= set(small) else None
         if thing and (box := _frame(thing, size, zones)):
             return Survey(standing, Crop(Patch(box, cells, time), thing), holds_all, all_small)
         return Survey(standing, small=all_small)
@@ -102,7 +113,7 @@ class Cropper:
         dropped, self.crops = crops[:-MOST_CROPS], crops[-MOST_CROPS:]
         if dropped and self._background is not None:  # Else it would be cropped again at once.
             forgotten = grown(marking(each.thing for each in dropped))[..., np.newaxis]
-            self._background = np.where(forgotten, crop.patch.cells, self._background)
+            self._set_background(np.where(forgotten, crop.patch.cells, self._background))
 
     def see_whole(self, cells: Pixels, survey: Survey, before: Sequence[Crop]) -> None:
         """`before` are the crops of the previous look, which a large thing may be covering."""
@@ -113,7 +124,23 @@ class Cropper:
         self._left_out = tuple(dict.fromkeys((*cropped, *waiting)))[:MOST_CROPS]
         left_out = grown(marking(self._left_out))[..., np.newaxis]
         background = cells if self._background is None else self._background
-        self._whole, self._background = cells, np.where(left_out, background, cells)
+        self._whole = cells
+        self._set_background(np.where(left_out, background, cells))
+
+    def _set_background(self, cells: Pixels) -> None:
+        if self._background is None or self._beneath is None:
+            self._background = self._beneath = cells
+            return
+        changed = differing(cells, self._background)[..., np.newaxis]
+        covered = differing(cells, self._beneath)[..., np.newaxis]
+        earlier = np.where(changed, self._background, self._beneath)
+        self._background, self._beneath = cells, np.where(covered, earlier, cells)
+
+    def _is_vacated(self, thing: Box, cells: Pixels) -> bool:
+        """The bare place that a thing leaves is a change too, but nothing to look at."""
+        if self._beneath is None:
+            return False
+        return bool(differing(cells, self._beneath)[grown(marking([thing]))].mean() <= _VACATED)
 
     def _learn_restless(self, cells: Pixels) -> Marks:
         """As it was before this look. A thing that is being followed does not make it so."""

@@ -65,7 +65,10 @@ export function editZones(stream) {
     alt: "",
     draggable: "false",
     onerror: () => fill(missing, "There is no picture while the stream is not live."),
-    onload: () => board.classList.add("pictured"),
+    onload() {
+      board.style.setProperty("--shape", picture.naturalWidth / picture.naturalHeight);
+      board.classList.add("pictured");
+    },
   });
   const missing = h("p.hint");
   const board = h("div.zone-board", { onpointerdown: drag }, picture, missing);
