@@ -17,13 +17,18 @@ from streamd.settings import Settings
 KINDS = ("recent", "archive", "watches")
 
 _FILE_ROWS = {"recent": 128, "archive": 16_000, "watches": 1_024}
+_INDEX_CACHE = 768 * 2**20  # Filled only by searches. A million scenes take 540 MB.
+_METADATA_CACHE = 8 * 2**20  # Every write adds to it.
 
 
 def connect(settings: Settings) -> lancedb.DBConnection:
+    session = lancedb.Session(
+        index_cache_size_bytes=_INDEX_CACHE, metadata_cache_size_bytes=_METADATA_CACHE
+    )
     if settings.history_url:  # Another server may be the one that writes.
         url = settings.history_url.get_secret_value()
-        return lancedb.connect(url, read_consistency_interval=timedelta(0))
-    return lancedb.connect(settings.data_dir / "history")
+        return lancedb.connect(url, read_consistency_interval=timedelta(0), session=session)
+    return lancedb.connect(settings.data_dir / "history", session=session)
 
 
 def table_names(database: lancedb.DBConnection) -> list[str]:

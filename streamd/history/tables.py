@@ -17,7 +17,7 @@ from streamd.core.sample import Floats
 from streamd.core.scenes import Period
 
 _BATCH_ROWS = 4_096
-_PROBES = 32
+_SCANNED_ROWS = 600_000  # A text lies far from every picture, so its matches are in many clusters.
 _VECTOR_INDEX = "vector_"
 
 # Old versions hold what was deleted, so they go at once, and a reader that meets this starts again.
@@ -77,7 +77,7 @@ class Table:
 
     def nearest(self, columns: Sequence[str], toward: Floats, most: int, where: Where) -> pa.Table:
         """About the rows whose vectors have the highest product with this one."""
-        probes = _PROBES if where is None else _PROBES * self.count() // (self.count(where) or 1)
+        probes = math.ceil(self._clusters() * _SCANNED_ROWS / (self.count(where) or 1))
         query = self._table.search(toward, "vector").distance_type("dot").nprobes(probes)
         query = query.select([*columns, "_distance"]).limit(most)
         return (query if where is None else query.where(where)).to_arrow().select(columns)
@@ -123,7 +123,7 @@ class Table:
 
     def index(self) -> None:
         """Build the indexes, unless they were built for more than a quarter of these rows."""
-        parts = math.isqrt(self.count())
+        parts = self._clusters()
         names = [each.name for each in self._table.list_indices()]
         built = {name: name.removeprefix(_VECTOR_INDEX) for name in names if _VECTOR_INDEX in name}
         if built and all(parts < 2 * int(each) for each in built.values()):
@@ -137,6 +137,9 @@ class Table:
             self._table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{parts}")
             for name in built.keys() - {f"{_VECTOR_INDEX}{parts}"}:
                 self._table.drop_index(name)
+
+    def _clusters(self) -> int:
+        return 1 + math.isqrt(self.count()) // 2
 
     def _files(self) -> int:
         return int(self._table.stats()["fragment_stats"]["num_fragments"])
