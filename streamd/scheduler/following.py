@@ -5,7 +5,7 @@ from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from streamd.core.query import Query
-from streamd.errors import BusyError, InvalidError
+from streamd.errors import BusyError, InvalidError, UnavailableError
 from streamd.scheduler.library import Library
 from streamd.scheduler.listeners import Alerter, Follower
 from streamd.scheduler.persistence import RETRY_SECONDS, forever
@@ -56,6 +56,6 @@ class Following:
                         self._scheduler.requery(listener, query)
                         self._listeners[listener] = text, query.key
                 await asyncio.sleep(0)
-        except (RedisError, BusyError):
+        except (RedisError, BusyError, UnavailableError):
             renewed.set()
             await asyncio.sleep(RETRY_SECONDS)

@@ -166,8 +166,10 @@ class Planner:
         if not (named := wording.examples_in(term)):
             return Words(term)
         likeness = Likeness(tuple(sorted({self._example(each) for each in named})))
-        words = wording.words_beside_examples(term)
-        return Mix(((1.0, likeness), (1.0, Words(words)))) if words else likeness
+        if not (words := wording.words_beside_examples(term)):
+            return likeness
+        plain_phrase(words)  # So that no description is saved which could not be built.
+        return Mix(((1.0, likeness), (1.0, Words(words))))
 
     def _example(self, name: str) -> str:
         examples = self.lessons.examples

@@ -13,7 +13,7 @@ LIGHTEST, HEAVIEST = 0.01, 100.0
 
 _LIKE = re.compile(r'(?<![\w"])like:(?:"([^"]+)"|([^\s",;*×]*[^\s",;*×.?!]))', re.IGNORECASE)  # noqa: RUF001
 _TAUGHT = re.compile(r'taught:\s*(?:"(.+)"|(.+))', re.IGNORECASE)
-_ONLY_JOINS = re.compile(r"(?:[\s,;.?!+&]|\b(?:and|or)\b)*", re.IGNORECASE)
+_ONLY_JOINS = re.compile(r"(?:[\s,;:.?!+&]|\b(?:and|or)\b)*", re.IGNORECASE)
 
 _MINUS = "-\N{MINUS SIGN}\N{EN DASH}"
 _PIECE = re.compile(
