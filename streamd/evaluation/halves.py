@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from streamd.core.query import Query
-from streamd.core.sample import TICK, WHOLE_PICTURE, Encoding, Encodings
+from streamd.core.regions import WHOLE_PICTURE
+from streamd.core.sample import TICK, Encoding, Encodings
 from streamd.core.zapping import MATCH
 from streamd.evaluation.labels import Span
 from streamd.evaluation.measures import Measures

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from streamd.core.sample import Floats
@@ -66,7 +67,8 @@ class Album:
         table = store.answers if isinstance(records[0], Answer) else store.examples
         await table.remove(*(each.id for each in records))
         await self._library.latest()
-        await self._file(lambda: [self._evidence.remove(_path(each.id)) for each in records])
+        for each in records:
+            await self._file(partial(self._evidence.remove, _path(each.id)))
 
     async def picture(self, picture_id: str) -> bytes | None:
         return await self._file(lambda: self._evidence.read(_path(picture_id)))

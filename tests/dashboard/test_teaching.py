@@ -46,7 +46,7 @@ def test_a_rule_is_taught_from_a_result_and_by_keys(tab, daemon):
     tab.expect_showing("porch")
     tab.click("Wrong")
     expect(page.get_by_role("searchbox").first).to_have_value('taught:"my pets"')
-    expect(page.get_by_text("Nothing matches")).to_be_visible()
+    expect(page.get_by_role("heading", name="Nothing matches")).to_be_visible()
     tab.click("Undo")
     tab.expect_showing("porch")
 

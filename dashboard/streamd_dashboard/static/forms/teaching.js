@@ -22,7 +22,7 @@ class Teaching {
   #answers = [];
   #skipped = [];
   #isBusy = false;
-  #asked = h("p.asked", { role: "status" });
+  #asked = h("p.claim", { role: "status" });
   #picture = h("img", { alt: "The picture in question", hidden: true });
   #where = h("p.hint");
   #fault = h("p.fault", { role: "alert", hidden: true });
