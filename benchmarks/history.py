@@ -62,7 +62,8 @@ def searching(count: int) -> Iterator[Figure]:
 
 def keeping(minutes: float) -> Iterator[Figure]:
     """The same files, played by a daemon with history and by one without."""
-    for load, film, count in (("quiet", footage.quiet(2), 12), ("busy", footage.busy(), 4)):
+    loads = {"quiet, a visit every 40 s": (footage.quiet(2), 12), "busy": (footage.busy(), 4)}
+    for load, (film, count) in loads.items():
         without, _, _ = _play(film.path, count, 60 * minutes, history=False)
         server, every, size = _play(film.path, count, 60 * minutes, history=True)
         yield (

@@ -43,7 +43,7 @@ def history(
         usage = Client().request("GET", "history", "usage")
         (emit if as_json else _print_usage)(usage)
         return
-    asked = _period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
+    asked: Json = _period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
     answer = Client().request("GET", "history", q=text, limit=limit, **asked)
     if as_json:
         emit(answer)
@@ -76,7 +76,7 @@ def timeline(
 
     Example: streamd timeline porch --since 2h
     """
-    asked = _period(since, until) | {"stream": stream, "limit": limit}
+    asked: Json = _period(since, until) | {"stream": stream, "limit": limit}
     answer = Client().request("GET", "history", "timeline", **asked)
     if as_json:
         emit(answer)
@@ -156,7 +156,7 @@ def forget(
     """
     if bool(streams) == every:
         raise InvalidError("name the streams to forget, or give --all, but not both")
-    asked = _period(since, until) | {"stream": streams, "all": every or None}
+    asked: Json = _period(since, until) | {"stream": streams, "all": every or None}
     Client().request("DELETE", "history", **asked)
     if as_json:
         emit({"forgotten": streams or "all"})

@@ -137,7 +137,8 @@ class Moments:
         return found
 
     def _middles(self) -> Places:
-        return (self._starts + self._ends) // 2
+        middles: Places = (self._starts + self._ends) // 2
+        return middles
 
     def _at(self, values: Floats, keys: Places) -> Floats:
         """NaN where nothing was recorded."""

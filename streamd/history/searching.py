@@ -112,7 +112,7 @@ def _with_neighbours(view: "View", query: Query, found: Scenes, mark: float, mos
     for reach in _REACHES:
         (scores,) = probabilities([query], found.encodings)
         hits = Moments(Combination.of(query), found.spans, {query.key: scores}).hits(mark, most)
-        spans, wanted = found.spans, set()
+        spans, wanted = found.spans, set[int]()
         for hit in hits:
             period = Period(hit.started, hit.ended, frozenset([hit.stream]))
             for scene in spans.ids[(scores >= mark) & spans.within(period)].tolist():

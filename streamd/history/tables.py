@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from functools import reduce
 from operator import and_
+from typing import Any
 
 import pyarrow as pa
 from lancedb.expr import Expr, col, lit
@@ -58,7 +59,7 @@ class Table:
 
     @property
     def size(self) -> int:
-        return int(self._table.stats()["total_bytes"])
+        return int(self._stats()["total_bytes"])
 
     def count(self, where: Where = None) -> int:
         return int(self._table.count_rows(where.to_sql() if isinstance(where, Expr) else where))
@@ -78,7 +79,8 @@ class Table:
     def nearest(self, columns: Sequence[str], toward: Floats, most: int, where: Where) -> pa.Table:
         """About the rows whose vectors have the highest product with this one."""
         probes = math.ceil(self._clusters() * _SCANNED_ROWS / (self.count(where) or 1))
-        query = self._table.search(toward, "vector").distance_type("dot").nprobes(probes)
+        query: Any = self._table.search(toward, "vector")
+        query = query.distance_type("dot").nprobes(probes)
         query = query.select([*columns, "_distance"]).limit(most)
         return (query if where is None else query.where(where)).to_arrow().select(columns)
 
@@ -142,4 +144,7 @@ class Table:
         return 1 + math.isqrt(self.count()) // 2
 
     def _files(self) -> int:
-        return int(self._table.stats()["fragment_stats"]["num_fragments"])
+        return int(self._stats()["fragment_stats"]["num_fragments"])
+
+    def _stats(self) -> Any:
+        return self._table.stats()  # A dict, whatever its annotation says.

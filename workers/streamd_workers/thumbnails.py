@@ -11,7 +11,7 @@ WIDEST = 256
 HIGHEST = 192
 
 _KEPT_SECONDS = 6.0  # A server asks within moments, but a burst may bring a few more by then.
-_QUALITY = 75
+_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 60, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
 
 
 class _Kept(NamedTuple):
@@ -48,4 +48,4 @@ class Thumbnails:
         small = cv2.cvtColor(
             cv2.resize(pixels, size, None, 0, 0, cv2.INTER_AREA), cv2.COLOR_RGB2BGR
         )
-        return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
+        return cv2.imencode(".jpg", small, _JPEG)[1].tobytes()

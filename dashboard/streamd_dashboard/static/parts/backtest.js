@@ -8,6 +8,7 @@ import { thumbnail } from "./scenes.js";
 
 const TYPING_SECONDS = 0.8;
 const PICTURES = 4;
+const NEARLY_A_DAY = 86_000;
 const KINDS = ["seen", "absent"];
 
 /** `condition()` gives the rule as it stands, and is asked again when an input changes. */
@@ -42,11 +43,13 @@ export function backtest(condition, inputs, signal) {
 
 function sentence({ count: times, by_stream: byStream, watched_seconds: seconds }) {
   if (!seconds) return "There is no history of the past day to try it on.";
-  const span = `In the past ${seconds > 86_000 ? "day" : `day's ${duration(0, 1000 * seconds)} of history`}`;
+  const part = `day's ${duration(0, 1000 * seconds)} of history`;
+  const span = `In the past ${seconds > NEARLY_A_DAY ? "day" : part}`;
   if (!times) return `${span}, it would never have fired.`;
   const names = Object.keys(byStream);
-  const where = names.length === 1 ? names[0] : `${count(names.length, "stream")}, most on ${names[0]}`;
-  return `${span}, it would have fired ${times === 1 ? "once" : `about ${count(times, "time")}`}, on ${where}.`;
+  const often = times === 1 ? "once" : `about ${count(times, "time")}`;
+  const where = names.length === 1 ? names[0] : count(names.length, "stream");
+  return `${span}, it would have fired ${often}, on ${where}.`;
 }
 
 const firing = (alert) =>

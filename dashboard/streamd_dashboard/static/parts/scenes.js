@@ -49,7 +49,8 @@ export function sceneTile(scene) {
 
 export function openScene(scene) {
   const { stream, started_at: start, ended_at: end } = scene;
-  const moved = (moment, by) => new Date(Math.min(Date.parse(moment) + by, Date.now())).toISOString();
+  const moved = (moment, by) =>
+    new Date(Math.min(Date.parse(moment) + by, Date.now())).toISOString();
   const around = { since: moved(start, -AROUND_MS), until: moved(end, AROUND_MS) };
   openDialog(stream, (close) =>
     h(

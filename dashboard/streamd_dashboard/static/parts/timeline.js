@@ -54,7 +54,8 @@ function bar({ scenes, alerts, gaps }, found, since, length) {
   const marks = (kind, stretches, title) =>
     stretches.map((stretch) => {
       const mark = h(`span.${kind}`, { title: title(stretch) });
-      const [left, right] = [share(stretch.started_at), stretch.ended_at ? share(stretch.ended_at) : 1];
+      const left = share(stretch.started_at);
+      const right = stretch.ended_at ? share(stretch.ended_at) : 1;
       Object.assign(mark.style, { left: `${100 * left}%`, width: `${100 * (right - left)}%` });
       return mark;
     });

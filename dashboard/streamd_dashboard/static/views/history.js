@@ -15,7 +15,7 @@ const MOST_RESULTS = 60;
 const MOST_SCENES = 120;
 
 export function historyView(signal) {
-  const [summary, filters, body] = [h("p.hint", { role: "status" }), h("div.tools"), h("div.history")];
+  const [summary, body] = [h("p.hint", { role: "status" }), h("div.history")];
   const asking = new Slot(signal);
 
   async function load() {
@@ -47,13 +47,13 @@ export function historyView(signal) {
   }
 
   const choosers = [periodChooser(), streamChooser(), tagChooser()];
-  fill(filters, ...choosers.map(({ node }) => node), button(null, "Refresh", load));
+  const tools = [...choosers.map(({ node }) => node), button(null, "Refresh", load)];
   address.watch(({ view, scene }) => {
     for (const { update } of choosers) update();
     if (view === "history" && scene) openSceneNamed(scene);
     load();
   }, signal);
-  return h("div", viewHeader("History", summary, filters), body);
+  return h("div", viewHeader("History", summary, ...tools), body);
 }
 
 function verdict({ results }, query) {
@@ -91,7 +91,7 @@ const invitation = () =>
     h("p", "Type what you are looking for above, or choose a stream to see its timeline."),
   );
 
-/** `options()` gives each value's label. The address's own value is offered even if it is not one. */
+/** `options()` gives values with their labels. The address's own is offered too. */
 function chooser(label, part, options, cleared, describe = (value) => value) {
   const onchange = () => go({ view: "history", [part]: node.value, ...cleared });
   const node = h("select", { "aria-label": label, onchange });
@@ -110,13 +110,15 @@ function chooser(label, part, options, cleared, describe = (value) => value) {
 
 const named = (any, names) => [["", any], ...names.map((name) => [name, name])];
 
+const isDate = (text) => /^\d{4}-/.test(text) && Date.parse(text);
+
 const periodChooser = () =>
   chooser(
     "Period",
     "since",
     () => Object.entries(PERIODS),
     { until: "" },
-    (since) => (/^\d{4}-/.test(since) && Date.parse(since) ? `From ${clock(since)}` : `Past ${since}`),
+    (since) => (isDate(since) ? `From ${clock(since)}` : `Past ${since}`),
   );
 
 const streamChooser = () =>
