@@ -23,7 +23,8 @@ class Server:
         self.folder = folder / f"redis-{self.port}"
         self.folder.mkdir()
         self.url = f"redis://{LOGIN}{host}:{self.port}"
-        self.client = redis.Redis(host, self.port, password=PASSWORD, retry=Retry(NoBackoff(), 0))
+        # A failover closes every connection, so it tries twice.
+        self.client = redis.Redis(host, self.port, password=PASSWORD, retry=Retry(NoBackoff(), 1))
         own = [f"bind {host}", f"port {self.port}", f'requirepass "{PASSWORD}"']
         if not sentinel:
             own += ["appendonly yes", 'save ""', f'masterauth "{PASSWORD}"']
