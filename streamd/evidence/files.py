@@ -41,7 +41,7 @@ class AlertFiles:
         """That of the picture, unless it has expired or another model made it."""
         if not (data := await self.read(alert_id, "encoding")):
             return None
-        model, embedding, log_partition, ids, logits = msgpack.unpackb(data)
+        model, embedding, log_partition, ids, logits, novelty = msgpack.unpackb(data)
         if model != self._model:
             return None
         return Encoding(
@@ -49,6 +49,7 @@ class AlertFiles:
             log_partition,
             np.array(ids, np.int32),
             np.array(logits, np.float32),
+            novelty,
         )
 
     def pack(self, encoding: Encoding) -> bytes:
@@ -58,6 +59,7 @@ class AlertFiles:
             float(encoding.log_partition),
             encoding.concept_ids.tolist(),
             encoding.concept_logits.tolist(),
+            float(encoding.novelty),
         )
         return bytes(msgpack.packb(fields, use_single_float=True))
 

@@ -2,11 +2,14 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from streamd.core.alerting import Event
-from streamd.core.query import Query, probabilities
-from streamd.core.sample import Encoding, Encodings, Sample
+from streamd.core.query import Query
+from streamd.core.sample import Encoding, Sample
 from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
 from streamd.evidence.retention import Retention
@@ -16,6 +19,7 @@ from streamd.store.alert_notes import AlertNotes
 from streamd.store.connection import RedisError
 from streamd.store.feed import Feed
 from streamd.store.mail import Message
+from streamd.teaching.asking import likeliest
 
 BEFORE, AFTER = 5.0, 10.0
 """Seconds of clip on either side of the moment at which the thing appeared."""
@@ -23,10 +27,9 @@ BEFORE, AFTER = 5.0, 10.0
 MOST_UNDER_WAY = 2_000
 """Alerts whose files are being fetched. Further ones get none."""
 
-_PICTURE_SECONDS = 120.0  # It may be the last of a flood.
-_PART_SECONDS = 20.0
+_ANSWER_SECONDS = 20.0
 _ASK_AGAIN_SECONDS = 0.5
-_CLIPS_AT_ONCE = 2
+_AT_ONCE = 3
 _FAULTS = (UnavailableError, RedisError, OSError)
 
 log = logging.getLogger(__name__)
@@ -41,6 +44,20 @@ class _Case:
     files: set[str] = field(default_factory=set)
 
 
+class _Line:
+    """Bounds the bytes on their way through Redis. A worker that is stuck holds only one place."""
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(_AT_ONCE)
+        self._workers: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def turn(self, worker: str) -> AsyncIterator[None]:
+        lock = self._workers.setdefault(worker, asyncio.Lock())
+        async with lock, self._places:
+            yield
+
+
 class Keeper:
     def __init__(
         self, relay: Relay, feed: Feed, files: AlertFiles, notes: AlertNotes, retention: Retention
@@ -48,7 +65,7 @@ class Keeper:
         self._relay, self._feed = relay, feed
         self._files, self._notes, self._retention = files, notes, retention
         self._under_way: set[asyncio.Task[None]] = set()
-        self._fetching = asyncio.Semaphore(_CLIPS_AT_ONCE)
+        self._holds, self._pictures, self._clips = _Line(), _Line(), _Line()
 
     async def run(self) -> None:
         try:
@@ -74,7 +91,8 @@ class Keeper:
         request: Message = {"op": "clip", "alert": case.alert.id, "stream": newest.stream}
         request |= {"at": newest.shown_at - waited, "before": BEFORE, "after": AFTER}
         try:
-            await self._relay.tell(case.worker, "", request)
+            async with self._holds.turn(case.worker):
+                await self._relay.tell(case.worker, "", request | {"picture_at": best.shown_at})
         except _FAULTS as error:
             log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
             return
@@ -85,10 +103,11 @@ class Keeper:
 
     async def _picture(self, case: _Case, sample: Sample) -> None:
         try:
-            encoding = await self._encoding(case, sample)
-            request = {"op": "picture", "at": sample.shown_at}
-            answer = await self._ask(case, request, _PICTURE_SECONDS)
-            await self._store(case, "picture", answer["jpeg"])
+            async with self._holds.turn(case.worker):
+                encoding = await self._encoding(case, sample)
+            async with self._pictures.turn(case.worker):
+                answer = await self._ask(case, {"op": "picture", "at": sample.shown_at})
+                await self._store(case, "picture", answer["jpeg"])
             if encoding:
                 await self._store(case, "encoding", self._files.pack(encoding))
         except _FAULTS as error:
@@ -103,9 +122,7 @@ class Keeper:
         for report in await self._feed.recent([sample.stream]):
             if report.sample.time <= sample.time:
                 held = report.sample.in_force(held)
-        if not (encodings := list(held.values())):
-            return sample.encoding
-        return encodings[int(probabilities([case.query], Encodings.stack(encodings)).argmax())]
+        return likeliest(case.query, held) if held else sample.encoding
 
     async def _clip(self, case: _Case) -> None:
         try:
@@ -116,20 +133,20 @@ class Keeper:
 
     async def _fetch_clip(self, case: _Case) -> bool:
         """False while the worker is waiting for its end."""
-        async with self._fetching:
+        async with self._clips.turn(case.worker):
             data = bytearray()
             while True:
-                request = {"op": "clip-part", "alert": case.alert.id, "offset": len(data)}
-                if "data" not in (part := await self._ask(case, request, _PART_SECONDS)):
+                request = {"op": "clip-part", "offset": len(data)}
+                if "data" not in (part := await self._ask(case, request)):
                     return False
                 data += part["data"]
                 if len(data) >= part["size"]:
                     await self._store(case, "clip", bytes(data))
                     return True
 
-    async def _ask(self, case: _Case, request: Message, seconds: float) -> Message:
-        request = request | {"stream": case.alert.stream}
-        if "error" in (answer := await self._relay.ask(case.worker, request, seconds)):
+    async def _ask(self, case: _Case, request: Message) -> Message:
+        request = request | {"alert": case.alert.id, "stream": case.alert.stream}
+        if "error" in (answer := await self._relay.ask(case.worker, request, _ANSWER_SECONDS)):
             raise UnavailableError(answer["error"])
         return answer
 

@@ -36,7 +36,7 @@ _ALERTS_AT_ONCE = 500
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Running:
     alerter: RuleAlerter
     query: Query | None
@@ -62,6 +62,7 @@ class StandingRules:
         self._running: dict[str, _Running] = {}
         self._unclaimed: defaultdict[str, list[Alert]] = defaultdict(list)
         """Open alerts whose rules are yet to start."""
+        self._has_faults = False
         self._in_force: list[Silence] = []
         self._unwritten: list[Alert] = []
         self._to_write = asyncio.Event()
@@ -98,12 +99,21 @@ class StandingRules:
         with suppress(TimeoutError):
             async with asyncio.timeout(_REREAD_SECONDS):
                 await changed.wait()
+        has_news = changed.is_set()
         changed.clear()
         try:
-            await self._start_and_stop()
+            if has_news or self._has_unreadable():
+                await self._start_and_stop()
         except (RedisError, BusyError):
             changed.set()
             await asyncio.sleep(RETRY_SECONDS)
+
+    def _has_unreadable(self) -> bool:
+        """Cheaper than reading each again, which for a query with THEN goes through history."""
+        rules = (each.alerter.terms for each in self._running.values() if each.query)
+        return self._has_faults or not all(
+            self._queries.cached(each.query, each.name) for each in rules
+        )
 
     async def _start_and_stop(self) -> None:
         term = self._term
@@ -125,14 +135,18 @@ class StandingRules:
                 return
             if rule.name in faults:
                 self._close(rule.name)
+        self._has_faults = bool(faults)
         if faults != known_faults:
             await self._faults.replace(faults)
 
     async def _bring_up_to_date(self, rule: Rule, term: object) -> None:
-        query = await self._queries.read(rule.query) if rule.has_query else None
+        query = await self._queries.read(rule.query, rule.name) if rule.has_query else None
         running = self._running.get(rule.name)
-        if running and _watch_of(running.alerter.terms, running.query) == _watch_of(rule, query):
+        if running and _watch_of(running.alerter.terms) == _watch_of(rule):
             running.alerter.terms = rule
+            if query and running.query and query.key != running.query.key:  # It has been taught.
+                running.query = query
+                self._scheduler.requery(running.alerter, _watched(rule, query))
             return
         cooling = await self._within_cooldown(rule)
         if term is self._term:
@@ -175,8 +189,7 @@ class StandingRules:
                 self._emit(resolved(alert))
         self._running[rule.name] = _Running(alerter, query)
         if query and isinstance(watcher, Watcher):
-            watched = absence_of(query) if rule.kind == "absent" else query
-            self._scheduler.watch(alerter, watched, watcher, rule.scope)
+            self._scheduler.watch(alerter, _watched(rule, query), watcher, rule.scope)
 
     def _watcher_for(self, rule: Rule) -> Watcher | Outages:
         match rule.kind:
@@ -225,10 +238,14 @@ class StandingRules:
         self._to_write.clear()
 
 
-def _watch_of(rule: Rule, query: Query | None) -> tuple[object, ...]:
+def _watched(rule: Rule, query: Query) -> Query:
+    return absence_of(query) if rule.kind == "absent" else query
+
+
+def _watch_of(rule: Rule) -> tuple[object, ...]:
     """What a rule must be started afresh for. Its hours and its receivers change in place."""
     timing = rule.for_seconds, rule.cooldown_seconds
-    return rule.kind, rule.query, query and query.key, rule.scope, rule.sensitivity, timing
+    return rule.kind, rule.query, rule.scope, rule.sensitivity, timing
 
 
 def _is_about(alert: Alert, rule: Rule) -> bool:

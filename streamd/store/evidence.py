@@ -1,7 +1,8 @@
 """Files that must last, such as alerts' pictures: in the data folder, or at any fsspec URL."""
 
 import secrets
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Self
 
 import fsspec
@@ -9,8 +10,18 @@ import fsspec
 from streamd.settings import Settings
 
 
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise
+    except Exception as error:  # noqa: BLE001 (each backend has its own, whose text may hold the URL)
+        raise OSError(f"the evidence store failed with {type(error).__name__}") from None
+
+
 class Evidence:
-    """Every method blocks. A path is relative, such as `alerts/ID/picture.jpg`."""
+    """Every method blocks, and fails with OSError. A path is relative, such as `alerts/ID/picture.jpg`."""
 
     def __init__(self, url: str) -> None:
         self._files, self._root = fsspec.core.url_to_fs(url)
@@ -20,6 +31,7 @@ class Evidence:
         given = settings.evidence
         return cls(given.get_secret_value() if given else str(settings.data_dir / "evidence"))
 
+    @_as_os_error()
     def write(self, path: str, data: bytes) -> None:
         """A reader sees all of it or none."""
         place = f"{self._root}/{path}"
@@ -33,17 +45,20 @@ class Evidence:
                 self._files.rm_file(unfinished)
             raise
 
+    @_as_os_error()
     def read(self, path: str) -> bytes | None:
         try:
             return bytes(self._files.cat_file(f"{self._root}/{path}"))
         except FileNotFoundError:
             return None
 
+    @_as_os_error()
     def remove(self, path: str) -> None:
         """A file, or a folder with all that it holds."""
         with suppress(FileNotFoundError):
             self._files.rm(f"{self._root}/{path}", recursive=True)
 
+    @_as_os_error()
     def sizes(self, folder: str = "") -> dict[str, int]:
         """The bytes of every file under a folder, by path."""
         self._files.invalidate_cache()  # Other servers write here too.

@@ -65,7 +65,7 @@ def test_a_rule_for_outages_takes_hours_and_no_query(tab, daemon):
     page.get_by_label("Kind").select_option("down")
     expect(page.get_by_label("Alert me of")).to_be_hidden()
     page.get_by_text("Cool-down and hours").click()
-    page.get_by_label("Hours").fill("sat,sun")
+    page.get_by_label("Hours", exact=True).fill("sat,sun")
     page.get_by_label("Time zone").fill("Asia/Tokyo")
     tab.click("Save rule")
     expect(page.get_by_text("All streams · sat,sun (Asia/Tokyo)")).to_be_visible()
@@ -102,7 +102,7 @@ def test_an_alert_rings_and_notifies_once_the_user_has_asked(tab, daemon):
     page = tab.open(view="alerts")
     tab.click("Sound")
     tab.click("Notifications")
-    expect(page.get_by_role("button", pressed=True)).to_have_count(2)
+    expect(page.locator(".view-header").get_by_role("button", pressed=True)).to_have_count(2)
     page.reload()
     page.get_by_role("heading", name="Feed").click()  # A page may not ring before it is touched.
     daemon.post("/rules", name="Launch", query="a rocket")

@@ -37,17 +37,17 @@ class Worker:
                 return
 
     def ask(self, **request):
-        self.witness.handle({"stream": "porch", **request})
+        self.witness.handle({"stream": "porch", "alert": "a", **request})
         return self._answers.get(timeout=60)
 
-    def start_clip(self, alert="a"):
-        span = {"at": 5000.0, "before": 5, "after": 10}
-        self.witness.handle({"op": "clip", "stream": "porch", "alert": alert, **span})
+    def start_clip(self):
+        span = {"at": 5000.0, "before": 5, "after": 10, "picture_at": 5000.0}
+        self.witness.handle({"op": "clip", "stream": "porch", "alert": "a", **span})
 
     def clip(self):
         data, size = b"", 1
         while len(data) < size:
-            part = wait_for(lambda: self.ask(op="clip-part", alert="a", offset=len(data)))  # noqa: B023
+            part = wait_for(lambda: self.ask(op="clip-part", offset=len(data)))  # noqa: B023
             assert len(part["data"]) <= witnessing.PART_BYTES
             data, size = data + part["data"], part["size"]
         return data
@@ -77,7 +77,7 @@ def test_a_clip_runs_from_5_s_before_to_10_s_after(tmp_path, monkeypatch, name, 
     monkeypatch.setattr(witnessing, "PART_BYTES", 2000)
     worker = Worker(write_video(tmp_path / name, SCENES, (96, 64), **options))
     worker.start_clip()
-    assert worker.ask(op="clip-part", alert="a", offset=0) == {}
+    assert worker.ask(op="clip-part", offset=0) == {}
     worker.read_until(26)
     frames = played(clip := worker.clip())
     assert (min(frames), max(frames)) == (0, pytest.approx(15, abs=0.4))
@@ -90,8 +90,9 @@ def test_a_stream_that_drops_leaves_what_it_sent(video):
     worker.start_clip()
     worker.read_until(18)
     worker.reader.ring = worker.reader.sampler = None
+    assert "jpeg" in worker.ask(op="picture", at=5000.0)
+    assert "error" in worker.ask(op="picture", at=5002.0)
     assert max(played(worker.clip())) == 9
-    assert "error" in worker.ask(op="picture", at=5000.0)
 
 
 def test_the_picture_is_that_of_the_look_and_not_the_latest(video):
@@ -103,4 +104,4 @@ def test_clips_beyond_the_bound_on_memory_are_given_up(video, monkeypatch):
     monkeypatch.setattr(witnessing, "MOST_HELD_BYTES", 100)
     worker = Worker(video)
     worker.start_clip()
-    assert "error" in wait_for(lambda: worker.ask(op="clip-part", alert="a", offset=0))
+    assert "error" in wait_for(lambda: worker.ask(op="clip-part", offset=0))

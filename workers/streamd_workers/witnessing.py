@@ -31,6 +31,19 @@ _LAPSE = 300.0
 _GATHER_SECONDS = 0.5
 
 
+class _Look:
+    def __init__(self, sampler: Sampler, shown_at: float) -> None:
+        self.shown_at = shown_at
+        self._sampler, self._position = sampler, _position(sampler.ring, shown_at)
+
+    def picture(self) -> Message:
+        """The latest look's, if this one's is gone or cannot be decoded by itself."""
+        picture = self._position and Decoder().picture_at(self._position)
+        if picture := picture or self._sampler.last_picture():
+            return {"jpeg": jpeg(picture, PICTURE_WIDTH)}
+        return {"error": "it cannot be decoded"}
+
+
 @dataclass
 class _Clip:
     reader: Reader
@@ -38,6 +51,8 @@ class _Clip:
     """It outlives the connection, so a stream that drops still leaves its last seconds."""
     start: float
     end: float
+    look: _Look | None
+    """The one that fired, whose picture may not be asked for until the ring has moved on."""
     asked_at: float = field(default_factory=time.monotonic)
     groups: list[Group] = field(default_factory=list)
     complete: bool = False
@@ -79,12 +94,12 @@ class Witness:
         """Returns at once, having taken hold of the packets that the answer needs."""
         reader = self._readers.get(request["stream"])
         match request["op"]:
-            case "picture" if reader and (sampler := reader.sampler):
-                position = _position(sampler.ring, request["at"])
-                self._picturing.submit(self._answer, request, lambda: _picture(sampler, position))
+            case "picture" if look := self._look(request, request["at"]):
+                self._picturing.submit(self._answer, request, look.picture)
             case "clip" if reader and (ring := reader.ring) and ring.newest:
                 moment = ring.time_of(request["at"])
-                new = _Clip(reader, ring, moment - request["before"], moment + request["after"])
+                span = moment - request["before"], moment + request["after"]
+                new = _Clip(reader, ring, *span, self._look(request, request["picture_at"]))
                 new.gather()
                 self._clips[request["alert"]] = new
                 self._gathering.set()
@@ -92,6 +107,13 @@ class Witness:
                 self._cutting.submit(self._answer, request, lambda: self._part(request))
             case _:
                 self._reply(request, {"error": "the stream is not live"})
+
+    def _look(self, request: Message, shown_at: float) -> _Look | None:
+        held = self._clips.get(request["alert"])
+        if held and held.look and held.look.shown_at == shown_at:
+            return held.look
+        reader = self._readers.get(request["stream"])
+        return _Look(sampler, shown_at) if reader and (sampler := reader.sampler) else None
 
     def _answer(self, request: Message, work: Callable[[], Message]) -> None:
         try:
@@ -140,8 +162,3 @@ def _position(ring: Ring, shown_at: float) -> Position | None:
             times = [abs(packet.time - wanted) for packet in group.packets]
             return Position(group, times.index(min(times)))
     return None
-
-
-def _picture(sampler: Sampler, position: Position | None) -> Message:
-    picture = (position and Decoder().picture_at(position)) or sampler.last_picture()
-    return {"jpeg": jpeg(picture, PICTURE_WIDTH)} if picture else {"error": "it cannot be decoded"}

@@ -6,6 +6,7 @@ import { followQuery } from "../daemon/ranking.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { capitalised, commaList, count, percent } from "../lib/format.js";
 import { sleep, Slot } from "../lib/lifetime.js";
+import { backtest } from "../parts/backtest.js";
 import { pill, setPill } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
 import { resultStill } from "../video/still.js";
@@ -73,6 +74,7 @@ export function openRuleForm(rule) {
     adapt();
     return [
       ...ofQuery,
+      backtest(condition, [...inputs, seconds, quiet.node], signal),
       h("div.pair", field("Kind", kind), field("Seconds that it must last", seconds)),
       h("div.pair", field("Name", name), ofSensitivity),
       h("div.pair", field("Only these streams", scope), field("Only these tags", tags)),

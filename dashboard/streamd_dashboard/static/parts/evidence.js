@@ -2,10 +2,12 @@
 
 import { apiUrl, get } from "../daemon/api.js";
 import { openDialog } from "../forms/dialog.js";
+import { showWhereInAlert } from "../forms/where.js";
 import { fill, h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { sleep } from "../lib/lifetime.js";
 import { sentence } from "./alert-words.js";
+import { button } from "./controls.js";
 
 const CLIP_PATIENCE_SECONDS = 30;
 
@@ -23,8 +25,14 @@ export function openEvidence(alert) {
       h("p.hint", ...sentence(alert), ` · ${clock(alert.started_at)}`),
       alert.picture && h("figure", picture, caption("Best picture", picture.src)),
       film,
+      alert.picture && alert.query && tools(alert),
     );
   });
+}
+
+function tools(alert) {
+  const where = () => showWhereInAlert(alert);
+  return h("div.tools", alert.kind === "seen" && button("where", "Show where", where));
 }
 
 async function showClip(alert, film, signal) {
