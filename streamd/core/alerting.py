@@ -34,8 +34,8 @@ TIME_SLACK = 0.1
 """Keyframes that are nominally 2 s apart may be 1.97 s apart."""
 
 _REVEALS: dict[Light, int] = {"dark": 0, "grey": 1, "colour": 2}
-_LINGER_PER_STILL = 0.5
-_LINGER_PER_SHOWN = 0.1
+_LONGEST_PAUSE = 8.0  # Visitors stand still for a moment, and the next must be a new alert.
+_LONGEST_VISIT = 60.0
 _BEST_SECONDS = 10.0  # An older picture has left the worker's ring.
 
 
@@ -171,8 +171,9 @@ def _is_poorer(light: Light, than: Light) -> bool:
 
 
 def _linger(event: Event, first_missed: Sample) -> float:
-    stayed = max(_LINGER_PER_STILL * event.still, _LINGER_PER_SHOWN * event.shown)
-    linger = max(LINGER, min(stayed, LONGEST_LINGER))
+    for_stillness = event.still / 2 if event.still >= _LONGEST_PAUSE else 0.0
+    for_staying = event.shown / 10 if event.shown >= _LONGEST_VISIT else 0.0
+    linger = min(max(LINGER, for_stillness, for_staying), LONGEST_LINGER)
     if event.cut_away:
         shown_for = first_missed.time - event.first_seen.time if event.first_seen else math.inf
         return max(linger, min(shown_for, LINGER_AFTER_CUT))

@@ -17,7 +17,7 @@ _KEY_SECONDS = 5.0  # A restored backup, or an emptied Redis, brings another key
 
 class Links:
     def __init__(self, notes: AlertNotes, settings: Settings) -> None:
-        self.base = settings.public_url or _own_url(*settings.address)
+        self.base = settings.public_url or _own_url(settings)
         """Where people reach the dashboard, with no closing slash."""
         self._notes, self._seconds = notes, settings.link_days * 86_400
         self._key = b""
@@ -53,7 +53,8 @@ class Links:
         await self.load()
 
 
-def _own_url(host: str, port: int) -> str:
+def _own_url(settings: Settings) -> str:
+    scheme, (host, port) = "https" if settings.tls_cert else "http", settings.address
     if host in ("0.0.0.0", "::"):
         host = socket.gethostname()
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"

@@ -21,7 +21,7 @@ def _as_os_error() -> Iterator[None]:
 
 
 class Evidence:
-    """Every method blocks, and fails with OSError. A path is relative, such as `alerts/ID/picture.jpg`."""
+    """Every method blocks, and fails with OSError. A path is like `alerts/ID/picture.jpg`."""
 
     def __init__(self, url: str) -> None:
         self._files, self._root = fsspec.core.url_to_fs(url)
