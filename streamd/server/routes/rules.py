@@ -10,6 +10,7 @@ from streamd.server.paging import Page
 from streamd.server.roles import Role, RoleName, needs
 from streamd.server.services import Given, Services
 from streamd.server.zones import require_zones
+from streamd.teaching.uses import check_rule_unused
 
 router = APIRouter(tags=["rules"])
 
@@ -61,13 +62,18 @@ async def change_rule(services: Given, role: Role, name: str, change: dict[str, 
 
 @router.delete("/rules/{name}", status_code=204, dependencies=[needs("rules")])
 async def remove_rule(services: Given, name: str) -> None:
+    lessons = await services.library.latest()
+    check_rule_unused(lessons, name)
     await services.catalog.rules.remove(name)
+    await services.album.remove(*lessons.answers_of(name))
 
 
 async def _admit(services: Services, role: RoleName, rule: Rule, before: Rule | None) -> None:
+    if before and before.has_query and not rule.has_query:
+        check_rule_unused(await services.library.latest(), rule.name)
     # One whose query has stopped making sense can still be paused.
     if rule.has_query and not (before and rule.paused and rule.query == before.query):
-        await (await services.queries()).read(rule.query)
+        await (await services.queries()).read(rule.query, rule.name)
         await require_zones(services.catalog, rule.query, rule.scope)
     await services.catalog.streams.require(
         set(rule.streams) - set(before.streams if before else [])

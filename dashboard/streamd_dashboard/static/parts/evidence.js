@@ -8,6 +8,7 @@ import { clock } from "../lib/format.js";
 import { sleep } from "../lib/lifetime.js";
 import { sentence } from "./alert-words.js";
 import { button } from "./controls.js";
+import { moreLikeThis, verdictButtons } from "./teaching.js";
 
 const CLIP_PATIENCE_SECONDS = 30;
 
@@ -32,7 +33,12 @@ export function openEvidence(alert) {
 
 function tools(alert) {
   const where = () => showWhereInAlert(alert);
-  return h("div.tools", alert.kind === "seen" && button("where", "Show where", where));
+  return h(
+    "div.tools",
+    verdictButtons({ rule: alert.rule, alert: alert.id }),
+    moreLikeThis({ alert: alert.id }),
+    alert.kind === "seen" && button("where", "Show where", where),
+  );
 }
 
 async function showClip(alert, film, signal) {

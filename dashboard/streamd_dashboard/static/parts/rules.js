@@ -11,6 +11,7 @@ import { quoted } from "../lib/format.js";
 import { during } from "../lib/lifetime.js";
 import { lengthOf, places } from "./alert-words.js";
 import { button, card, iconButton, pill, rowActions, setPill } from "./controls.js";
+import { teachButton } from "./teaching.js";
 import { toastFault } from "./toasts.js";
 
 export function rulesCard(signal) {
@@ -46,10 +47,12 @@ function row(rule) {
     remove: () =>
       confirmRemoval(rule.name, "It raises no more alerts.", () => send("DELETE", path)),
   });
-  actions.node.prepend(trial);
+  const teach = teachButton(rule.name);
+  actions.node.prepend(trial, teach);
 
   function update(latest) {
     rule = latest;
+    teach.hidden = !rule.query;
     trial.hidden = !rule.notify.length;
     if (rule.paused) setPill(status, "plain", "Paused");
     else setPill(status, "bad", rule.fault ? "Not running" : "");
