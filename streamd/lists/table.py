@@ -94,12 +94,16 @@ def _cell(value: object) -> str:
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """Its line, delimiter and cells. A title above it may look like one, but names less."""
     best, most = None, 0
-    for index in range(min(len(lines), _MOST_TITLE_LINES)):
-        for delimiter in _DELIMITERS if "://" not in lines[index] else "":
-            _, cells = next(_records(lines[index : index + 1], 0, delimiter))
+    for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
+        if "://" in line:
+            most = max(most, 1)  # Below a URL, a lone word is no header.
+            continue
+        least = int(line.lstrip().startswith(("#", "-")))  # Nor is it in a comment, or in YAML.
+        for delimiter in _DELIMITERS:
+            _, cells = next(_records([line], 0, delimiter))
             named = {_plain(cell) for cell in cells or () if not cell.endswith(":")}
             found = [column for column, each in _HEADINGS.items() if named & {*each.split()}]
-            if cells and "url" in found and len(found) > most:
+            if cells and "url" in found and len(found) > max(most, least):
                 best, most = (index + 1, delimiter, cells), len(found)
     return best
 

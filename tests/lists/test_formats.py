@@ -53,6 +53,11 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
     assert imported(text) == ([{"name": "A", "url": f"{HERE}/a", "tags": ["x"]}], {})
 
 
+def test_a_comment_does_not_make_a_list_of_urls_a_table():
+    streams, faults = imported(f"# Source\n{HERE}/a,b\nlink\n{HERE}/c")
+    assert ([each["url"] for each in streams], [*faults]) == ([f"{HERE}/a,b", f"{HERE}/c"], [3])
+
+
 def test_each_bad_row_is_named_without_its_secret_and_the_rest_go_in():
     rows = [
         "name,url,rotate",

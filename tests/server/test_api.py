@@ -142,7 +142,9 @@ def test_an_added_concept_recounts_and_moves_no_score(daemon, still):
 
 def test_a_rule_s_alert_is_stale_while_its_stream_is_away_and_then_the_same(daemon, still):
     def alerts():
-        return daemon.get("/alerts", rule="stale-cats")["alerts"]
+        """Without their links, which come a moment later."""
+        found = daemon.get("/alerts", rule="stale-cats")["alerts"]
+        return [each | {"picture": None, "clip": None} for each in found]
 
     daemon.add("sofa", still("cat"), tags=["inside"])
     daemon.add("yard", still("cat"))
