@@ -88,8 +88,6 @@ def _difference(levels: Pixels, other: Pixels) -> float:
 def _levels(frame: av.VideoFrame) -> Pixels:
     """Single pixels of its brightness, since scaling would average the noise away."""
     plane, extra_bits = frame.planes[0], max(0, frame.format.components[0].bits - 8)
-    rows = np.frombuffer(memoryview(plane), np.uint16 if extra_bits else np.uint8).reshape(
-        frame.height, -1
-    )
+    rows = np.frombuffer(memoryview(plane), "u2" if extra_bits else "u1").reshape(frame.height, -1)
     step = max(1, min(frame.width, frame.height) // _SAMPLES_A_SIDE)
     return np.ascontiguousarray(rows[::step, : frame.width : step] >> extra_bits, np.uint8)
