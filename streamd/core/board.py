@@ -152,7 +152,7 @@ class Board:
         ended = np.pad(began[:, 1:], ((0, 0), (0, 1)))
         which, places = kept = np.nonzero(self._ticks[rows])
         encodings = Encodings(*(array[rows[which], places] for array in self._fields()))
-        names = [streams[each] for each in which]
+        names = [streams[each] for each in which.tolist()]
         return Past(names, began[kept].tolist(), ended[kept].tolist(), encodings)
 
     def looks(self, query: Query, stream: str) -> list[Look]:

@@ -83,14 +83,12 @@ class Cropper:
         restless = self._learn_restless(cells)
         seen = marking(crop.patch.box for crop in standing)
         foreground = differing(cells, self._background) & ~seen
-        found, small = [], []
-        for thing in things(foreground):
-            is_small = _extent(thing, size) <= LARGEST_THING
-            if is_small and self._is_vacated(thing, cells):
-                foreground[inside(thing, cells)] = False
-            else:
-                found.append(thing)
-                small += [thing] * is_small
+        found = things(foreground)
+        small = [thing for thing in found if _extent(thing, size) <= LARGEST_THING]
+        for vacated in [thing for thing in small if self._is_vacated(thing, cells)]:
+            foreground[inside(vacated, cells)] = False
+            found.remove(vacated)
+            small.remove(vacated)
         if not found:
             return Survey(standing)
         waiting = [thing for thing in small if _frame(thing, size, zones)]
