@@ -51,9 +51,9 @@ def cells_of(pixels: Pixels) -> Pixels:
     return np.asarray(cv2.resize(pixels, (CELLS, CELLS), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def differing(cells: Pixels, others: Pixels) -> Marks:
+def differing(cells: Pixels, others: Pixels, by: float = BLOCK_CHANGE) -> Marks:
     red, green, blue = cv2.split(cv2.absdiff(cells, others))
-    return np.asarray(np.maximum(np.maximum(red, green), blue) >= BLOCK_CHANGE)
+    return np.asarray(np.maximum(np.maximum(red, green), blue) >= by)
 
 
 def inside(box: Box, grid: NDArray[np.generic]) -> tuple[slice, slice]:

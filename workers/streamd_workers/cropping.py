@@ -33,6 +33,7 @@ _RESTLESS = 0.3  # The share of looks at which a cell changes, if it shows a tre
 _RESTLESS_SMOOTHING = 0.03
 _MOST_RESTLESS = 0.25  # Of the picture. Beyond it, what keeps changing is the picture's subject.
 _NEARLY_A_CROP = 1.5
+_STRIKING, _STRIKING_CELLS = 36, 4  # A thing differs this much, out of 255, in this many cells.
 _VACATED = 0.05  # The share of a place that may differ from how it once was, if it is so again.
 
 
@@ -85,10 +86,10 @@ class Cropper:
         foreground = differing(cells, self._background) & ~seen
         found = things(foreground)
         small = [thing for thing in found if _extent(thing, size) <= LARGEST_THING]
-        for vacated in [thing for thing in small if self._is_vacated(thing, cells)]:
-            foreground[inside(vacated, cells)] = False
-            found.remove(vacated)
-            small.remove(vacated)
+        for bare in [thing for thing in small if self._is_bare(thing, cells)]:
+            foreground[inside(bare, cells)] = False
+            found.remove(bare)
+            small.remove(bare)
         if not found:
             return Survey(standing)
         waiting = [thing for thing in small if _frame(thing, size, zones)]
@@ -134,10 +135,12 @@ class Cropper:
         earlier = np.where(changed, self._background, self._beneath)
         self._background, self._beneath = cells, np.where(covered, earlier, cells)
 
-    def _is_vacated(self, thing: Box, cells: Pixels) -> bool:
-        """The bare place that a thing leaves is a change too, but nothing to look at."""
-        if self._beneath is None:
-            return False
+    def _is_bare(self, thing: Box, cells: Pixels) -> bool:
+        """A shift of the light is a change too, as is the place that a thing has left."""
+        assert self._background is not None and self._beneath is not None
+        place = inside(thing, cells)
+        if differing(cells[place], self._background[place], _STRIKING).sum() < _STRIKING_CELLS:
+            return True
         return bool(differing(cells, self._beneath)[grown(marking([thing]))].mean() <= _VACATED)
 
     def _learn_restless(self, cells: Pixels) -> Marks:
