@@ -16,7 +16,7 @@ import numpy as np
 
 from streamd.core.regions import EVERYTHING, Box
 from streamd.demo.filming import Frame, with_noise, write_h264
-from streamd_workers.cells import inside
+from streamd_workers.sampling.cells import inside
 
 HERE = Path(__file__).parent
 WIDTH, HEIGHT = 1920, 1080

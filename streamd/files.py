@@ -4,6 +4,12 @@ from pathlib import Path
 
 from streamd.errors import InvalidError
 
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".264", ".265", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts"}
+    | {".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts"}
+    | {".webm", ".wmv"}
+)
+
 
 def read_file(path: Path, largest: int) -> bytes:
     try:

@@ -6,7 +6,7 @@ import yaml
 
 from streamd.errors import InvalidError
 from streamd.settings import Settings, load_settings
-from streamd_workers.planning import DEFAULT_BUDGET
+from streamd_workers.sampling.planning import DEFAULT_BUDGET
 
 SAMPLE = Path(__file__).parents[1] / "configs" / "streamd.yaml"
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamd.admission import admit
 from streamd.errors import InvalidError
 from streamd.records.streams import NewStream, Stream
-from streamd.server.admission import admit
 from streamd.urls import SourceUrl
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import msgpack
 
 from streamd.backup import archive, saving
-from streamd.daemon import data_folder
 from streamd.errors import ConflictError, UnavailableError
 from streamd.history import backup as history
+from streamd.local import data_folder
 from streamd.settings import Settings
 from streamd.store import snapshot
 from streamd.store.connection import Client

@@ -10,10 +10,10 @@ from typing import Any
 import msgpack
 
 from streamd.backup import archive
-from streamd.daemon import data_folder
-from streamd.daemon.private_redis import PrivateRedis
 from streamd.errors import ConflictError, InvalidError, UnavailableError
 from streamd.history import backup as history
+from streamd.local import data_folder
+from streamd.local.private_redis import PrivateRedis
 from streamd.settings import Settings
 from streamd.store import snapshot
 from streamd.store.connection import Client, RedisError, connect, explain

@@ -127,8 +127,8 @@ def _print_tables(comparison: "Comparison") -> None:
 
 
 def _videos_in(folder: Path) -> dict[str, Path]:
-    from streamd.evaluation.labels import VIDEO_SUFFIXES
     from streamd.evaluation.recordings import name_streams
+    from streamd.files import VIDEO_SUFFIXES
 
     files = sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in VIDEO_SUFFIXES)
     if not files:

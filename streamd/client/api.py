@@ -26,7 +26,7 @@ class Client:
         self._headers = {"Authorization": f"Bearer {self.daemon.token}"}
 
     def request(
-        self, method: str, *path: str, body: Json | bytes | None = None, **parameters: Any
+        self, /, method: str, *path: str, body: Json | bytes | None = None, **parameters: Any
     ) -> Json:
         """`request("DELETE", "streams", name)`. Raises the StreamdError that the server names."""
         return self._json(b"".join(self.download(method, *path, body=body, **parameters)))
@@ -72,7 +72,7 @@ class Client:
     def streams(self) -> list[Stream]:
         return list(map(Stream, self.request("GET", "streams")["streams"]))
 
-    def add_stream(self, url: str, name: str | None = None, **fields: Any) -> Stream:
+    def add_stream(self, /, url: str, name: str | None = None, **fields: Any) -> Stream:
         return Stream(self.request("POST", "streams", body={"url": url, "name": name, **fields}))
 
     def remove_stream(self, name: str) -> None:
@@ -85,20 +85,20 @@ class Client:
         found = self.request("GET", "search", q=query, stream=streams, tag=tags, limit=limit)
         return list(map(Result, found["results"]))
 
-    def history(self, query: str, **filters: Any) -> list[Moment]:
+    def history(self, /, query: str, **filters: Any) -> list[Moment]:
         """When and where it was seen, best first."""
         return list(map(Moment, self.request("GET", "history", q=query, **filters)["results"]))
 
     def rules(self) -> list[Rule]:
         return list(map(Rule, self.request("GET", "rules")["rules"]))
 
-    def add_rule(self, name: str, query: str = "", **fields: Any) -> Rule:
+    def add_rule(self, /, name: str, query: str = "", **fields: Any) -> Rule:
         return Rule(self.request("POST", "rules", body={"name": name, "query": query, **fields}))
 
     def remove_rule(self, name: str) -> None:
         self.request("DELETE", "rules", name)
 
-    def alerts(self, limit: int = 100, **filters: Any) -> list[Alert]:
+    def alerts(self, /, limit: int = 100, **filters: Any) -> list[Alert]:
         """Newest first, from as many pages as it takes."""
         found: list[Alert] = []
         while wanted := min(limit - len(found), _LARGEST_PAGE):

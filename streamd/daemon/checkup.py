@@ -13,17 +13,17 @@ from pathlib import Path
 import av
 import numpy as np
 
-from streamd.daemon.private_redis import PrivateRedis
 from streamd.daemon.sizing import devices
 from streamd.demo.filming import frames, with_noise, write_h264
 from streamd.errors import StreamdError
+from streamd.local.private_redis import PrivateRedis
 from streamd.machine import gpu_bytes, usable_cores
 from streamd.settings import Settings
 from streamd.store.connection import connect
-from streamd_workers.gate import OLDEST_ENCODING
-from streamd_workers.planning import LOOK_INTERVAL
-from streamd_workers.sampling import Sampler
-from streamd_workers.sharing import READING_CORES
+from streamd_workers.fleet.sharing import READING_CORES
+from streamd_workers.sampling.gate import OLDEST_ENCODING
+from streamd_workers.sampling.planning import LOOK_INTERVAL
+from streamd_workers.sampling.sampler import Sampler
 from streamd_workers.sources import recorded
 
 HEADROOM = 0.7

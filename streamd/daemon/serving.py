@@ -10,16 +10,16 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
+from streamd.admission import admit
 from streamd.client import discovery
-from streamd.daemon import data_folder
 from streamd.daemon.local_workers import LocalWorker, plan_workers
-from streamd.daemon.private_redis import PrivateRedis
 from streamd.errors import InvalidError, StreamdError, UnavailableError
+from streamd.local import data_folder
+from streamd.local.private_redis import PrivateRedis
 from streamd.model.calibration import Calibration
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import fetch
 from streamd.records.streams import Stream
-from streamd.server.admission import admit
 from streamd.server.app import make_app
 from streamd.server.services import Services, Setup
 from streamd.server.tls import Certificate

@@ -13,9 +13,9 @@ from streamd.delivery.sender import DeliveryError, Sender, explained
 from streamd.records.alerts import new_id
 from streamd.records.deliveries import FailedMessage, Health, Message
 from streamd.records.receivers import DAY
-from streamd.scheduler.persistence import RETRY_SECONDS
 from streamd.store.connection import RedisError
 from streamd.store.outbox import Entry, Outbox
+from streamd.store.persistence import RETRY_SECONDS
 
 MOST_WAITING = 10_000
 

@@ -7,9 +7,9 @@ from streamd.delivery.sender import Surroundings
 from streamd.delivery.senders import make_sender
 from streamd.records.deliveries import Health
 from streamd.records.receivers import Receiver, Target
-from streamd.scheduler.persistence import RETRY_SECONDS
 from streamd.store.alert_log import AlertLog
 from streamd.store.connection import RedisError
+from streamd.store.persistence import RETRY_SECONDS
 from streamd.store.receivers import Key
 
 _WAIT_SECONDS = 0.5

@@ -114,7 +114,7 @@ class AppriseSender(Sender):
             ) as result:
                 return bool(result)
 
-        file = picture and AttachMemory(picture, "alert.jpg", "image/jpeg")  # type: ignore[no-untyped-call]
+        file = picture and AttachMemory(picture, "alert.jpg", "image/jpeg")
         if notify(file):
             return
         # A service that takes no file, or none of this size, is still told.

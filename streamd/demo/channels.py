@@ -5,11 +5,11 @@ from pathlib import Path
 
 import platformdirs
 
+from streamd.admission import tidy_name, unused_name
 from streamd.demo.filming import frames, write_h264
 from streamd.errors import InvalidError
-from streamd.evaluation.labels import VIDEO_SUFFIXES
+from streamd.files import VIDEO_SUFFIXES
 from streamd.records.streams import Stream
-from streamd.server.admission import tidy_name, unused_name
 from streamd.urls import SourceUrl
 
 QUERIES = ("a cat", "a rocket", "a cup of coffee", "an astronaut", "a person", "old coins")

@@ -25,8 +25,8 @@ from streamd.model.towers import TEXT_BATCH, PictureTower, TextTower
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.model.wording import plain_phrase
-from streamd_workers.decoding import Decoder, Picture
-from streamd_workers.ring import Ring
+from streamd_workers.packets.decoding import Decoder, Picture
+from streamd_workers.packets.ring import Ring
 
 Report = Callable[[str, float, float], None]
 """Takes what is being done, how much of it is done, and how much there is."""

@@ -10,12 +10,7 @@ from streamd.errors import InvalidError
 from streamd.evaluation.recordings import duration, name_streams
 from streamd.evaluation.sheets import Row, quoted, read_queries, read_table, tidy
 from streamd.evaluation.times import TimeReader
-
-VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".264", ".265", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts"}
-    | {".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts"}
-    | {".webm", ".wmv"}
-)
+from streamd.files import VIDEO_SUFFIXES
 
 _TIME_UNITS = ("", " s", " sec", " seconds", " time", " time s", " mm ss", " h mm ss")
 _HEADINGS = {

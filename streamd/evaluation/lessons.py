@@ -14,10 +14,10 @@ from streamd.errors import InvalidError
 from streamd.files import read_file
 from streamd.records.concepts import Description
 from streamd.records.teaching import Example, Export
-from streamd.server.describing import check_configured
 from streamd.settings import Settings
 from streamd.teaching.lessons import Lessons
 from streamd.teaching.pictures import LARGEST_PICTURE, as_jpeg
+from streamd.teaching.uses import check_configured
 from streamd.teaching.wording import examples_in
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Material:
         return cls(saved, {name: _read_picture(name) for name in files})
 
     def encoded(self, setup: "Setup") -> Lessons:
-        from streamd_workers.encoding import stretched
+        from streamd_workers.answers.encoding import stretched
 
         examples, embeddings = dict(self.saved.examples), dict(self.saved.embeddings)
         if any(

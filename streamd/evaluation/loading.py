@@ -21,7 +21,7 @@ from streamd.settings import Settings
 from streamd.teaching.building import Builder
 from streamd.teaching.lessons import Lessons
 from streamd.teaching.recipes import Planner
-from streamd_workers.decoding import Pixels
+from streamd_workers.packets.decoding import Pixels
 
 
 @contextmanager

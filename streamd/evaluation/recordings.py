@@ -5,8 +5,8 @@ from pathlib import Path
 
 from streamd.core.sample import TICK
 from streamd.errors import InvalidError
-from streamd_workers.demuxing import SourceError
-from streamd_workers.ring import Packet, Track
+from streamd_workers.packets.demuxing import SourceError
+from streamd_workers.packets.ring import Packet, Track
 from streamd_workers.sources import recorded
 
 MOST_VIDEOS = 200

@@ -18,10 +18,10 @@ from streamd.errors import InvalidError
 from streamd.evaluation.recordings import Ending, packets
 from streamd.language.zones import check_zones
 from streamd.records.zones import Zone
-from streamd_workers.decoding import Pixels
-from streamd_workers.planning import DEFAULT_BUDGET
-from streamd_workers.ring import Packet, Track
-from streamd_workers.sampling import Sampler, Sighting
+from streamd_workers.packets.decoding import Pixels
+from streamd_workers.packets.ring import Packet, Track
+from streamd_workers.sampling.planning import DEFAULT_BUDGET
+from streamd_workers.sampling.sampler import Sampler, Sighting
 
 Encode = Callable[[Pixels], list[Encoding]]
 

@@ -1,7 +1,7 @@
 """The config's zones and masks, for the recordings of its streams."""
 
+from streamd.admission import suggest_name
 from streamd.records.zones import Zone
-from streamd.server.admission import suggest_name
 from streamd.settings import Settings
 
 

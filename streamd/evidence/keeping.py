@@ -14,11 +14,11 @@ from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
 from streamd.evidence.retention import Retention
 from streamd.records.alerts import Alert
-from streamd.server.relay import Relay
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.connection import RedisError
 from streamd.store.feed import Feed
 from streamd.store.mail import Message
+from streamd.store.relay import Relay
 from streamd.teaching.asking import likeliest
 
 BEFORE, AFTER = 5.0, 10.0

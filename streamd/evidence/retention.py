@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from streamd.evidence.files import FOLDER
 from streamd.records.alerts import time_of
-from streamd.scheduler.persistence import forever
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.evidence import Evidence
+from streamd.store.persistence import forever
 
 _OF_ALERT = re.compile(rf"{FOLDER}/([0-9a-f]+)/")
 _SWEEP_SECONDS = 600.0

@@ -17,12 +17,12 @@ from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.history.access import Access, is_in_use
 from streamd.history.ledger import Ledger
-from streamd.scheduler.persistence import forever
 from streamd.scheduler.scheduler import Scheduler
-from streamd.server.relay import Relay
 from streamd.settings import Settings
 from streamd.store.connection import RedisError
 from streamd.store.history_notes import HistoryNotes
+from streamd.store.persistence import forever
+from streamd.store.relay import Relay
 from streamd.store.wire import Report
 
 if TYPE_CHECKING:

@@ -15,10 +15,10 @@ from streamd.history.access import Access, place_of
 from streamd.history.recorder import Recorder
 from streamd.history.searching import recollect
 from streamd.scheduler.scheduler import Scheduler
-from streamd.server.relay import Relay
 from streamd.settings import Settings
 from streamd.store.connection import AsyncClient, process_name
 from streamd.store.history_notes import HistoryNotes
+from streamd.store.relay import Relay
 
 if TYPE_CHECKING:
     from streamd.history.view import View

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from streamd.admission import admit, tidy_name, unused_name
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists import configs, m3u, table
 from streamd.lists.entries import Entry, Listing
 from streamd.records.base import MOST_STREAMS, Name, Record, Tags
 from streamd.records.streams import NewStream, Stream
-from streamd.server.admission import admit, tidy_name, unused_name
 from streamd.urls import MASK, SourceUrl
 from streamd.validation import describe
 

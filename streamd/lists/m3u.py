@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from streamd.admission import tidy_name
 from streamd.errors import InvalidError
 from streamd.lists.entries import Entry, Fields, Listing, lines_of
-from streamd.server.admission import tidy_name
 
 _OWN = "#EXTSTREAMD"
 """Holds as JSON what M3U has no place for. Players pass over it."""

@@ -6,10 +6,10 @@ from collections.abc import AsyncIterator, Callable
 
 from streamd.errors import InvalidError
 from streamd.records.alerts import Alert
-from streamd.scheduler.persistence import RETRY_SECONDS, forever
 from streamd.store.alert_log import AlertEvent, AlertLog
 from streamd.store.connection import RedisError
 from streamd.store.feed import order
+from streamd.store.persistence import RETRY_SECONDS, forever
 
 _KEPT_IN_MEMORY = 1_000
 

@@ -8,10 +8,10 @@ from streamd.core.query import Query
 from streamd.errors import BusyError, InvalidError, UnavailableError
 from streamd.scheduler.library import Library
 from streamd.scheduler.listeners import Alerter, Follower
-from streamd.scheduler.persistence import RETRY_SECONDS, forever
 from streamd.scheduler.queries import Queries
 from streamd.scheduler.scheduler import Scheduler
 from streamd.store.connection import RedisError
+from streamd.store.persistence import RETRY_SECONDS, forever
 
 
 class Following:

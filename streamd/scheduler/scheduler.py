@@ -11,13 +11,14 @@ from streamd.core.alerting import Transition, Watcher
 from streamd.core.engine import Engine, Outcome
 from streamd.core.query import Query
 from streamd.core.scope import Scope
+from streamd.errors import UnavailableError
 from streamd.records.streams import Stream
 from streamd.scheduler.listeners import Alerter, Follower
-from streamd.scheduler.persistence import forever
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError, explain
 from streamd.store.feed import Change, Feed, FellBehindError
 from streamd.store.mail import AsyncMail
+from streamd.store.persistence import forever
 from streamd.store.wire import Report
 
 LONGEST_SILENCE = 60.0
@@ -70,6 +71,11 @@ class Scheduler:
 
     def covers(self, scope: Scope, stream: str) -> bool:
         return stream in self.streams and scope.covers(stream, self.engine.tags[stream])
+
+    def worker_of(self, stream: str) -> str:
+        if stream not in self.engine.live:
+            raise UnavailableError("the stream is not live")
+        return self.reports[stream].worker
 
     async def _follow(self) -> None:
         try:

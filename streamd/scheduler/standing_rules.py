@@ -18,13 +18,13 @@ from streamd.records.rules import Rule
 from streamd.records.silences import Silence
 from streamd.scheduler.health import HealthCheck
 from streamd.scheduler.listeners import resolved
-from streamd.scheduler.persistence import RETRY_SECONDS, forever
 from streamd.scheduler.queries import Queries
 from streamd.scheduler.quiet import RuleAlerter
 from streamd.scheduler.scheduler import Scheduler
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError
+from streamd.store.persistence import RETRY_SECONDS, forever
 from streamd.store.rule_faults import RuleFaults
 from streamd.store.silences import Silences
 

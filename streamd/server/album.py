@@ -12,9 +12,9 @@ from streamd.core.sample import Floats
 from streamd.errors import BusyError, UnavailableError
 from streamd.records.teaching import Answer, Example
 from streamd.scheduler.library import Library
-from streamd.scheduler.persistence import forever
 from streamd.server.encoding import RemoteEncoder
 from streamd.store.evidence import Evidence
+from streamd.store.persistence import forever
 from streamd.teaching.pictures import as_jpeg
 
 FOLDER = "examples"

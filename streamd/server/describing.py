@@ -2,14 +2,13 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 
 from streamd.errors import ConflictError, InvalidError
 from streamd.records.concepts import MOST_DESCRIPTIONS, Description, NewDescription
 from streamd.scheduler.library import Library
 from streamd.store.catalog import Catalog
-from streamd.teaching.lessons import Lessons
-from streamd.teaching.recipes import Planner, UnknownError
+from streamd.teaching.recipes import Planner
+from streamd.teaching.uses import check_configured
 from streamd.teaching.wording import check_name
 
 log = logging.getLogger(__name__)
@@ -26,16 +25,6 @@ async def describe(library: Library, concept: Description) -> None:
         raise InvalidError(f"the limit of {MOST_DESCRIPTIONS:,} described concepts is reached")
     await library.store.descriptions.put(concept.name, concept)
     await library.latest()
-
-
-def check_configured(configured: Sequence[NewDescription]) -> None:
-    for each in configured:
-        try:
-            check_name(each.name)
-            with suppress(UnknownError):
-                Planner(Lessons(), ()).describe(each.description)
-        except InvalidError as error:
-            raise InvalidError(f"the config's description of '{each.name}': {error}") from None
 
 
 async def apply_descriptions(

@@ -8,8 +8,8 @@ import numpy as np
 from streamd.core.sample import Encoding
 from streamd.errors import UnavailableError
 from streamd.model.vocabulary import Vocabulary
-from streamd.server.relay import Relay
 from streamd.store.catalog import Catalog
+from streamd.store.relay import Relay
 from streamd.store.wire import unpack_vector
 
 _AT_ONCE = 16

@@ -37,7 +37,6 @@ from streamd.server.describing import apply_descriptions
 from streamd.server.encoding import RemoteEncoder
 from streamd.server.metrics import Metrics
 from streamd.server.receivers import Receivers
-from streamd.server.relay import Relay
 from streamd.server.video import Broadcasts
 from streamd.settings import Settings
 from streamd.store.alert_log import AlertLog
@@ -50,6 +49,7 @@ from streamd.store.lessons import LessonStore
 from streamd.store.mail import AsyncMail
 from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
+from streamd.store.relay import Relay
 from streamd.store.rule_faults import RuleFaults
 from streamd.store.silences import Silences
 from streamd.store.wire import Report
@@ -88,7 +88,7 @@ class Services:
         self.scheduler.on_report = self._hear
         self.alert_feed = AlertFeed(self.alerts, self.metrics.count_alert)
         self.watches = Watches(self.scheduler)
-        self.relay = Relay(mail, self.scheduler)
+        self.relay = Relay(mail, self.scheduler.worker_of)
         self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
         lessons = LessonStore(self.redis, setup.settings.model)
         self.library = Library(lessons, self.catalog, self.scheduler.lessons_changed)

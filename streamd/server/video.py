@@ -5,9 +5,9 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 from streamd.errors import UnavailableError
-from streamd.server.relay import Relay
 from streamd.store.connection import RedisError
 from streamd.store.mail import Message
+from streamd.store.relay import Relay
 
 _RENEW_SECONDS = 2.0
 _KEPT_BYTES = 16 * 2**20

@@ -25,6 +25,9 @@ class Report:
     """What the picture shows that its stream normally does not, if it is unusual."""
 
 
+_BEYOND_FORMAT_1: list[Any] = [{}, "colour", []]
+
+
 def pack_vector(vector: Floats) -> bytes:
     return vector.astype("<f2").tobytes()
 
@@ -43,7 +46,7 @@ def pack_report(report: Report) -> bytes:
 
 def unpack_report(data: bytes) -> Report:
     stream, _, time, shown_at, whole, concepts, worker, *later = msgpack.unpackb(data)
-    packed, light, new_concepts = later or ({}, "colour", [])  # 0.1.0 stored none of these.
+    packed, light, new_concepts = later or _BEYOND_FORMAT_1
     parts = {region: _unpack(encoding) for region, encoding in packed.items()}
     sample = Sample(stream, time, shown_at, _unpack(whole), parts, light)
     return Report(sample, concepts, worker, tuple(new_concepts))
@@ -64,6 +67,6 @@ def _pack(encoding: Encoding | None) -> tuple[object, ...] | None:
 def _unpack(packed: list[Any] | None) -> Encoding | None:
     if packed is None:
         return None
-    embedding, log_partition, ids, logits, *novelty = packed  # 0.1.0 stored none.
+    embedding, log_partition, ids, logits, *novelty = packed  # Format 1 has none.
     concepts = np.frombuffer(ids, "<i4"), np.frombuffer(logits, "<f4")
     return Encoding(unpack_vector(embedding), log_partition, *concepts, *novelty)

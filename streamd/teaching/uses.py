@@ -1,14 +1,15 @@
-"""Nothing is removed from under a rule or a description that uses it."""
+"""Rules and descriptions stay readable: nothing that one uses is removed, and no bad one added."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from streamd.core.formula import leaves
 from streamd.errors import ConflictError, InvalidError
 from streamd.language.grammar import parse
-from streamd.records.concepts import Description
+from streamd.records.concepts import Description, NewDescription
 from streamd.teaching.lessons import Lessons
-from streamd.teaching.wording import examples_in, taught_rule
+from streamd.teaching.recipes import Planner, UnknownError
+from streamd.teaching.wording import check_name, examples_in, taught_rule
 
 _MOST_NAMED = 5
 
@@ -30,6 +31,16 @@ def check_example_unused(lessons: Lessons, example: str) -> None:
 def check_rule_unused(lessons: Lessons, rule: str) -> None:
     users = _rules_with(lessons, lambda term: lessons.rule_named(taught_rule(term) or "") == rule)
     _refuse(f"the rule '{rule}'", (each for each in users if each != f"the rule '{rule}'"))
+
+
+def check_configured(configured: Sequence[NewDescription]) -> None:
+    for each in configured:
+        try:
+            check_name(each.name)
+            with suppress(UnknownError):
+                Planner(Lessons(), ()).describe(each.description)
+        except InvalidError as error:
+            raise InvalidError(f"the config's description of '{each.name}': {error}") from None
 
 
 def _rules_with(lessons: Lessons, is_it: Callable[[str], bool]) -> list[str]:

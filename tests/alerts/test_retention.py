@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from streamd.daemon.private_redis import PrivateRedis
 from streamd.errors import ForbiddenError
 from streamd.evidence.links import Links
 from streamd.evidence.retention import Retention
+from streamd.local.private_redis import PrivateRedis
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.connection import connect_async

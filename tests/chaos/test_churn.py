@@ -19,8 +19,15 @@ MINUTES = 30
 STEP_SECONDS = 3
 AT_ONCE = 6
 
-LEEWAY = {"MB": 40, "threads": 12, "descriptors": 6, "Redis keys": 6, "Redis kB": 200, "events": 200}
-"""How far each may rise from the second quarter of the run to the last. Thread pools are elastic."""
+LEEWAY = {
+    "MB": 40,
+    "threads": 12,
+    "descriptors": 6,
+    "Redis keys": 6,
+    "Redis kB": 200,
+    "events": 200,
+}
+"""How far each may rise from the second quarter of the run to the last: pools are elastic."""
 
 
 def reading(processes, client):

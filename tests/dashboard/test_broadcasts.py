@@ -8,9 +8,9 @@ import pytest
 
 from streamd.server.video import Broadcasts
 from streamd_workers import sources
-from streamd_workers.broadcasting import Broadcast, Playout
-from streamd_workers.remuxing import Remuxer
-from streamd_workers.sampling import Sampler
+from streamd_workers.answers.broadcasting import Broadcast, Playout
+from streamd_workers.packets.remuxing import Remuxer
+from streamd_workers.sampling.sampler import Sampler
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
 

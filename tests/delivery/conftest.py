@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from streamd.daemon.private_redis import PrivateRedis
 from streamd.delivery.dispatcher import Dispatcher
 from streamd.delivery.sender import Surroundings
 from streamd.evidence.links import Links
+from streamd.local.private_redis import PrivateRedis
 from streamd.records.alerts import Alert, new_id
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule

@@ -12,7 +12,7 @@ from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.evaluation.replay import Setup
 from streamd.model.gauges import Gauges
 from streamd.model.vocabulary import Vocabulary, listing
-from streamd_workers.decoding import Pixels
+from streamd_workers.packets.decoding import Pixels
 
 COLOURS = ("red", "green", "blue")
 RATE = 10

@@ -10,7 +10,7 @@ from streamd.core.regions import Box, region
 from streamd.core.sample import Sample
 from streamd.core.scenes import lies_in
 from streamd.evaluation.history import cut
-from streamd_workers.thumbnails import Thumbnails
+from streamd_workers.sampling.thumbnails import Thumbnails
 from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, spans
 
 

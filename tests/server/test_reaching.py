@@ -13,8 +13,8 @@ from playwright.sync_api import expect
 from websockets.sync.client import connect
 
 from streamd.client import Client
-from streamd.daemon.programs import installed
 from streamd.errors import InvalidError, UnavailableError
+from streamd.local.programs import installed
 from streamd.server.tls import Certificate
 from tests.dashboard.browser import chromium
 from tests.support.daemon import TOKEN, Daemon, Subscriptions

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from streamd.daemon.private_redis import PrivateRedis
+from streamd.local.private_redis import PrivateRedis
 from streamd.records.streams import Stream
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, adopt_pipeline

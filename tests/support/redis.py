@@ -8,7 +8,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from streamd.daemon.private_redis import redis_program
+from streamd.local.private_redis import redis_program
 from tests.support.waiting import free_port, wait_for
 
 PASSWORD = "p@ss/word#1"

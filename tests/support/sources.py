@@ -9,11 +9,11 @@ import numpy as np
 from streamd.demo.filming import frames
 from streamd.records.streams import Source
 from streamd_workers import sources
-from streamd_workers.decoding import Decoder
-from streamd_workers.demuxing import SourceError
-from streamd_workers.planning import Planner
-from streamd_workers.ring import Ring
-from streamd_workers.stills import try_source
+from streamd_workers.answers.stills import try_source
+from streamd_workers.packets.decoding import Decoder
+from streamd_workers.packets.demuxing import SourceError
+from streamd_workers.packets.ring import Ring
+from streamd_workers.sampling.planning import Planner
 
 PHOTOS = ("astronaut", "bricks", "cat", "coffee", "rocket")
 

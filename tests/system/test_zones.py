@@ -7,7 +7,7 @@ import pytest
 
 from streamd.core.regions import Box
 from streamd.demo.filming import PHOTOS, frames, write_h264
-from streamd_workers.cells import inside
+from streamd_workers.sampling.cells import inside
 from tests.support.daemon import run
 from tests.support.waiting import wait_for
 

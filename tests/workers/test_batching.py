@@ -2,7 +2,7 @@ import threading
 
 import numpy as np
 
-from streamd_workers.batching import Batcher
+from streamd_workers.watching.batching import Batcher
 from tests.support.waiting import wait_for
 
 

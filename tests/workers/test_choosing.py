@@ -8,9 +8,9 @@ import pytest
 from streamd.core.regions import WHOLE_PICTURE, Box, box_of, zone_of, zones_holding
 from streamd.demo.filming import frames
 from streamd.records.zones import Zone
-from streamd_workers.cells import inside
-from streamd_workers.choosing import Chooser
-from streamd_workers.cropping import MOST_CROPS
+from streamd_workers.sampling.cells import inside
+from streamd_workers.sampling.choosing import Chooser
+from streamd_workers.sampling.cropping import MOST_CROPS
 
 (WALL,) = frames([("bricks", 1)], (224, 224), 1)
 TREE = Box(0, 0, 0.3, 0.45)

@@ -14,13 +14,13 @@ import pytest
 
 from streamd.records.streams import Stream
 from streamd.settings import Settings
-from streamd_workers import looking, retrying
-from streamd_workers.demuxing import SourceError
-from streamd_workers.meter import Meter
-from streamd_workers.reading import Reader
-from streamd_workers.ring import RING_SECONDS
-from streamd_workers.sources import playing
-from streamd_workers.workshop import Workshop
+from streamd_workers.packets.demuxing import SourceError
+from streamd_workers.packets.ring import RING_SECONDS
+from streamd_workers.sources import playing, retrying
+from streamd_workers.watching import looking
+from streamd_workers.watching.meter import Meter
+from streamd_workers.watching.reading import Reader
+from streamd_workers.watching.workshop import Workshop
 from tests.support.cameras import Camera
 from tests.support.sources import live, outcome, pictures, to_the_end
 from tests.support.videos import write_video
@@ -140,7 +140,14 @@ def test_a_source_is_drained_and_bounded_while_nothing_is_scored(tmp_path):
     never = SimpleNamespace(submit=lambda *_: Future())
     with ThreadPoolExecutor(1) as decoders, web_server(tmp_path, routes={"/a": source}) as site:
         workshop = Workshop(
-            pipeline, holdings, MagicMock(), pipeline.concept_memory(10), 224, never, decoders, meter
+            pipeline,
+            holdings,
+            MagicMock(),
+            pipeline.concept_memory(10),
+            224,
+            never,
+            decoders,
+            meter,
         )
         reader = Reader(Stream(name="a", url=f"{site}/a"), workshop)
         try:

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 from streamd.demo.filming import frames, with_noise, write_h264
-from streamd_workers import demuxing
-from streamd_workers.advising import keyframe_advice
-from streamd_workers.decoding import Decoder
-from streamd_workers.freezing import Freeze
-from streamd_workers.remuxing import Remuxer
-from streamd_workers.ring import Ring
-from streamd_workers.sampling import Sampler
+from streamd_workers.packets import demuxing
+from streamd_workers.packets.decoding import Decoder
+from streamd_workers.packets.remuxing import Remuxer
+from streamd_workers.packets.ring import Ring
+from streamd_workers.sampling.advising import keyframe_advice
+from streamd_workers.sampling.freezing import Freeze
+from streamd_workers.sampling.sampler import Sampler
 from streamd_workers.sources import recorded, usb
 from streamd_workers.sources.containers import FILE
 from tests.support.sources import live, outcome, pictures, subject

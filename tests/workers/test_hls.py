@@ -12,9 +12,9 @@ from cryptography.hazmat.primitives import padding
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from streamd_workers import sources
-from streamd_workers.broadcasting import Broadcast
-from streamd_workers.demuxing import SourceError
-from streamd_workers.ring import Ring
+from streamd_workers.answers.broadcasting import Broadcast
+from streamd_workers.packets.demuxing import SourceError
+from streamd_workers.packets.ring import Ring
 from streamd_workers.sources import Bookmark, hls
 from tests.support.playlists import LivePlaylist, cut
 from tests.support.sources import live, outcome, pictures, subject, to_the_end

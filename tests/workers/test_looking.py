@@ -10,13 +10,13 @@ from streamd.core.board import Board, depth_for
 from streamd.core.novelty import Normality
 from streamd.core.regions import Box, region
 from streamd.settings import Settings
-from streamd_workers.batching import Batcher
-from streamd_workers.looking import Looker
-from streamd_workers.meter import Meter
-from streamd_workers.remembering import Rememberer
-from streamd_workers.sampling import Look, Sampler
+from streamd_workers.sampling.sampler import Look, Sampler
 from streamd_workers.sources import recorded
-from streamd_workers.workshop import Workshop
+from streamd_workers.watching.batching import Batcher
+from streamd_workers.watching.looking import Looker
+from streamd_workers.watching.meter import Meter
+from streamd_workers.watching.remembering import Rememberer
+from streamd_workers.watching.workshop import Workshop
 from tests.support.toys import DIMENSIONS, Axis, seen
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamd.demo.filming import frames, write_h264
-from streamd_workers import ring
-from streamd_workers.gate import OLDEST_ENCODING, Gate
-from streamd_workers.sampling import Sampler
+from streamd_workers.packets import ring
+from streamd_workers.packets.timeline import Timeline
+from streamd_workers.sampling.gate import OLDEST_ENCODING, Gate
+from streamd_workers.sampling.sampler import Sampler
 from streamd_workers.sources import recorded
-from streamd_workers.timeline import Timeline
 from tests.support.videos import write_video
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from streamd.records.streams import Cost
 from streamd.records.workers import WorkerInfo, ties
-from streamd_workers.sharing import Demand, plan
+from streamd_workers.fleet.sharing import Demand, plan
 
 QUIET, BUSY = Demand(0.02, 0.05), Demand(0.03, 0.7)
 

@@ -9,7 +9,7 @@ import pytest
 import trustme
 
 from streamd_workers import sources
-from streamd_workers.demuxing import SourceError
+from streamd_workers.packets.demuxing import SourceError
 from tests.support.cameras import PASSWORD, USER, Camera, MediaServer
 from tests.support.sources import live, outcome
 from tests.support.videos import write_video

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from streamd_workers import witnessing
-from streamd_workers.sampling import Sampler
+from streamd_workers.answers import witnessing
+from streamd_workers.sampling.sampler import Sampler
 from streamd_workers.sources import recorded
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for

@@ -17,7 +17,7 @@ from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, RedisError, connect, explain
 from streamd.store.migration import migrate
 from streamd.store.roster import Roster
-from streamd_workers import crashes
+from streamd_workers.watching import crashes
 
 log = logging.getLogger(__name__)
 

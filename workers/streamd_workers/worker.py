@@ -19,12 +19,12 @@ from streamd.store.holdings import Holdings
 from streamd.store.keys import LEASE_MILLISECONDS
 from streamd.store.mail import Mail
 from streamd.store.roster import Roster
-from streamd_workers.answering import Answerer
-from streamd_workers.batching import Batcher
-from streamd_workers.placing import Placer
-from streamd_workers.reading import Reader
-from streamd_workers.sharing import Demand
-from streamd_workers.workshop import Workshop
+from streamd_workers.answers.answering import Answerer
+from streamd_workers.fleet.placing import Placer
+from streamd_workers.fleet.sharing import Demand
+from streamd_workers.watching.batching import Batcher
+from streamd_workers.watching.reading import Reader
+from streamd_workers.watching.workshop import Workshop
 
 HEARTBEAT = 1.0
 _SHORTEST_HEARTBEAT = 0.05

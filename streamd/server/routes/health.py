@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from streamd.daemon.data_folder import require_room
 from streamd.delivery.gauges import delivery_gauges
 from streamd.errors import UnavailableError
+from streamd.local.data_folder import require_room
 from streamd.server.metrics import disk_gauges
 from streamd.server.services import Given
 from streamd.store.durability import why_unwritable

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
 
+from streamd.admission import admit_url
 from streamd.errors import UnavailableError
 from streamd.records.base import Name, Record
 from streamd.records.streams import Source, Url
-from streamd.server.admission import admit_url
 from streamd.server.services import Given, Services
 from streamd.store.mail import Message
 from streamd.urls import SourceUrl

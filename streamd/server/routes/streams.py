@@ -7,11 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import BeforeValidator, Field, SecretStr
 
+from streamd.admission import admit, admit_url
 from streamd.records.base import Origin, Record, Tags
 from streamd.records.streams import NewStream, Rotation, Status, Stream, Url
 from streamd.records.zones import Zone
 from streamd.scheduler.listeners import moment
-from streamd.server.admission import admit, admit_url
 from streamd.server.paging import Page
 from streamd.server.services import Given, Services
 from streamd.urls import SourceUrl

@@ -4,11 +4,11 @@ from pathlib import Path
 from threading import Event
 
 from streamd.records.streams import Source
-from streamd_workers.demuxing import LONGEST_RECORDED_STEP, FormatChangedError, SourceError
+from streamd_workers.packets.demuxing import LONGEST_RECORDED_STEP, FormatChangedError, SourceError
+from streamd_workers.packets.timeline import Timeline
 from streamd_workers.sources import relay, usb, web
 from streamd_workers.sources.containers import FILE, opened
 from streamd_workers.sources.playing import Bookmark, Packets, Player
-from streamd_workers.timeline import Timeline
 
 __all__ = ["Bookmark", "Packets", "live", "recorded"]
 

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import av
 
-from streamd_workers.demuxing import Demuxer, SourceError
+from streamd_workers.packets.demuxing import Demuxer, SourceError
 
 # Formats that hold video themselves. Left out are those, like concat, that name other files.
 VIDEO_FORMATS = (

@@ -13,7 +13,7 @@ import httpx
 from streamd.addresses import LINK_LOCAL, resolve
 from streamd.errors import InvalidError
 from streamd.records.streams import Source
-from streamd_workers.demuxing import SourceError
+from streamd_workers.packets.demuxing import SourceError
 from streamd_workers.sources.containers import CLOSED, STATUSES, VIDEO_FORMATS, Opening, probing
 from streamd_workers.sources.network import MOST_REDIRECTS, explained, guarded, tls_context
 from streamd_workers.sources.playing import SILENCE, Watchdog

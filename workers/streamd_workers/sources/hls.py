@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 
 import m3u8
 
-from streamd_workers.demuxing import SourceError
+from streamd_workers.packets.demuxing import SourceError
 from streamd_workers.sources.fetching import FETCHED, Download, Feed, Fetcher
 from streamd_workers.sources.playing import SILENCE, Packets, Player
 

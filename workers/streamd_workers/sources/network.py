@@ -13,7 +13,7 @@ from typing import Any
 import certifi
 
 from streamd.addresses import LINK_LOCAL, is_link_local
-from streamd_workers.demuxing import SourceError
+from streamd_workers.packets.demuxing import SourceError
 from streamd_workers.sources.containers import CLOSED
 from streamd_workers.sources.playing import timed_out
 

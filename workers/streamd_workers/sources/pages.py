@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from streamd_workers.demuxing import SourceError
+from streamd_workers.packets.demuxing import SourceError
 from streamd_workers.sources.containers import NOT_VIDEO
 from streamd_workers.sources.playing import Player
 

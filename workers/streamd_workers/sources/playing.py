@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from threading import Event
 
 from streamd.records.streams import Source
-from streamd_workers.demuxing import LONGEST_LIVE_STEP, LONGEST_RECORDED_STEP, SourceError
-from streamd_workers.ring import Packet, Track
+from streamd_workers.packets.demuxing import LONGEST_LIVE_STEP, LONGEST_RECORDED_STEP, SourceError
+from streamd_workers.packets.ring import Packet, Track
+from streamd_workers.packets.timeline import Timeline
 from streamd_workers.sources.containers import Opening, Readable, opened
-from streamd_workers.timeline import Timeline
 
 Packets = Generator[tuple[Track, Packet], None, None]
 

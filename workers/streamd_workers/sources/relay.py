@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from streamd.errors import InvalidError
 from streamd.urls import SourceUrl
-from streamd_workers.demuxing import ONLY_AUDIO, SourceError
+from streamd_workers.packets.demuxing import ONLY_AUDIO, SourceError
 from streamd_workers.sources.containers import CLOSED, Opening, probing
 from streamd_workers.sources.network import MOST_REDIRECTS, explained, guarded, tls_context
 from streamd_workers.sources.playing import SILENCE, Packets, Player, Watchdog

@@ -5,8 +5,8 @@ import math
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from streamd_workers.decoding import STANDALONE_CODECS
-from streamd_workers.demuxing import SourceError
+from streamd_workers.packets.decoding import STANDALONE_CODECS
+from streamd_workers.packets.demuxing import SourceError
 from streamd_workers.sources.containers import Opening, probing
 from streamd_workers.sources.playing import Packets, Player
 

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import httpx
 
-from streamd_workers.demuxing import SourceError
-from streamd_workers.ring import Packet, Track
+from streamd_workers.packets.demuxing import SourceError
+from streamd_workers.packets.ring import Packet, Track
 from streamd_workers.sources import hls, pages
 from streamd_workers.sources.containers import NOT_VIDEO
 from streamd_workers.sources.fetching import FETCHED, Download, Fetcher, StatusError

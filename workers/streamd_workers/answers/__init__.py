@@ -1,0 +1,1 @@
+"""What servers ask of a worker: stills, video, evidence and embeddings."""

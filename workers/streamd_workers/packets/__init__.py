@@ -1,0 +1,1 @@
+"""Compressed video: its clock, its ring, and the ways out of it."""

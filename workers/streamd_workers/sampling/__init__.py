@@ -1,0 +1,1 @@
+"""Which pictures, and which parts of them, are worth encoding. Shared with `replay`."""

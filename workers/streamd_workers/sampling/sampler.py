@@ -1,0 +1,117 @@
+"""From one connection's packets to the pictures worth encoding. Shared by workers and `replay`."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from streamd.core.regions import WHOLE_PICTURE, box_of, zone_of
+from streamd.core.sample import Encoding, Light, Sample
+from streamd.records.zones import Zone
+from streamd_workers.packets.decoding import Decoder, Picture, Pixels
+from streamd_workers.packets.ring import Packet, Position, Ring, Track
+from streamd_workers.sampling.choosing import Cause, Chooser
+from streamd_workers.sampling.freezing import Freeze
+from streamd_workers.sampling.lighting import light_of
+from streamd_workers.sampling.masking import cut_out, masked
+from streamd_workers.sampling.planning import Planner, regular_allowance
+from streamd_workers.sampling.thumbnails import Thumbnails
+
+
+@dataclass(frozen=True)
+class Look:
+    position: Position
+    extra: bool
+
+
+@dataclass(frozen=True)
+class Sighting:
+    time: float
+    pictures: dict[str, Pixels]
+    """The model's inputs, by region. There are none when the scene is unchanged."""
+    parts: list[str]
+    """The zones and crops that count now."""
+    cause: Cause
+    light: Light
+
+    def sample(self, stream: str, shown_at: float, encodings: Iterable[Encoding]) -> Sample:
+        """It takes one of `encodings` for each of its pictures."""
+        new = dict(zip(self.pictures, encodings, strict=False))
+        parts = {name: new.get(name) for name in self.parts}
+        return Sample(stream, self.time, shown_at, new.get(WHOLE_PICTURE), parts, self.light)
+
+
+class Sampler:
+    """`push` is cheap and belongs to the thread that reads; `look` may run in another."""
+
+    def __init__(self, track: Track, size: int, budget: float, crops: bool = True) -> None:
+        self.ring = Ring(track)
+        self.planner = Planner(budget)
+        self.decoder = Decoder()
+        self.freeze = Freeze()
+        self.thumbnails = Thumbnails()
+        self.zones: Sequence[Zone] = []
+        """With the masks. Any thread may replace them, and the next look follows."""
+        self._size, self._crops = size, crops
+        self._chooser = self._before = Chooser(self.zones, [], crops)
+        self._allowance = regular_allowance(budget)
+        self._light: Light = "colour"
+        self._last_time = -math.inf
+        self._last_seen: Picture | Position | None = None
+        self.shown_size = track.width, track.height
+
+    def push(self, packet: Packet) -> Look | None:
+        position = self.ring.append(packet)
+        plan = self.planner.consider(packet)
+        return Look(position, plan.extra) if plan else None
+
+    def look(self, look: Look) -> Sighting | None:
+        """None if the look gave no sound picture, or a changed one that is over the budget."""
+        picture = self.decoder.picture_at(look.position)
+        if picture is None or picture.time <= self._last_time:
+            return None
+        self.freeze.see(picture, look.position.group.number)
+        # A keyframe is quick to decode again, and a hundredth of the memory until then.
+        alone = look.position.index == 0 and self.decoder.keyframes_stand_alone
+        self._last_seen = look.position if alone and look.position.packet.keyframe else picture
+        self.shown_size = picture.shown_size
+        if self.zones != self._chooser.zones:
+            self.start_afresh()
+        masks = [zone.place for zone in self._chooser.zones if zone.mask]
+        unmasked = picture.pixels(self._size, self._size)
+        whole = masked(unmasked, masks)
+        self._before = self._chooser.copy()
+        choice = self._chooser.choose(whole, picture.time, self.shown_size, self._encodes(look))
+        if choice is None:
+            return None
+        if WHOLE_PICTURE in choice.encoded:
+            self._light = light_of(unmasked)
+        self._last_time = picture.time
+        pictures = {
+            name: cut_out(picture, box_of(name), masks, self._size) if name else whole
+            for name in choice.encoded
+        }
+        return Sighting(picture.time, pictures, choice.parts, choice.cause, self._light)
+
+    def undo(self) -> None:
+        """The last sighting's pictures were not encoded after all."""
+        self._chooser = self._before
+
+    def start_afresh(self, regions: Iterable[str] = ()) -> None:
+        """Encode every region again, with the crops among these of an earlier connection."""
+        crops = [*self._chooser.crops, *(box_of(name) for name in regions if not zone_of(name))]
+        self._chooser = Chooser(self.zones, crops, self._crops)
+
+    def was_still(self, look: Look) -> bool:
+        """If so, a change that this look finds is a stirring."""
+        return self._chooser.was_still(look.position.packet.time)
+
+    def _encodes(self, look: Look) -> Iterator[bool]:
+        time = look.position.packet.time
+        yield look.extra or self._allowance.spend(time)
+        while True:
+            yield self.planner.spare(time)
+
+    def last_picture(self) -> Picture | None:
+        """The picture of the latest look. Any thread may ask."""
+        seen = self._last_seen
+        return Decoder().picture_at(seen) if isinstance(seen, Position) else seen

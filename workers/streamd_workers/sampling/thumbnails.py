@@ -1,0 +1,51 @@
+"""The last few pictures that were encoded, in case history wants one to stand for a scene."""
+
+from typing import NamedTuple
+
+import cv2
+
+from streamd.core.regions import zone_of
+from streamd_workers.packets.decoding import Pixels
+
+WIDEST = 256
+HIGHEST = 192
+
+_KEPT_SECONDS = 6.0  # A server asks within moments, but a burst may bring a few more by then.
+_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 60, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+
+
+class _Kept(NamedTuple):
+    region: str
+    shown_at: float
+    pixels: Pixels
+    size: tuple[int, int]
+
+
+class Thumbnails:
+    """Made from the model's own input, so that nothing is decoded twice. Any thread may ask."""
+
+    def __init__(self) -> None:
+        self._kept: list[_Kept] = []
+
+    def keep(self, region: str, shown_at: float, pixels: Pixels, size: tuple[int, int]) -> None:
+        """`size` is the region's width and height before it was made square."""
+        kept = [*self._kept, _Kept(region, shown_at, pixels, size)]
+        standing = {(zone_of(each.region), bool(each.region)): id(each) for each in kept}.values()
+        self._kept = [
+            each
+            for each in kept
+            if abs(shown_at - each.shown_at) <= _KEPT_SECONDS or id(each) in standing
+        ]
+
+    def jpeg(self, region: str, shown_at: float) -> bytes | None:
+        """Of the picture that stood for the region at that time."""
+        found = [each for each in self._kept if each.region == region and each.shown_at <= shown_at]
+        if not found:
+            return None
+        _, _, pixels, (width, height) = max(reversed(found), key=lambda each: each.shown_at)
+        scale = min(1, WIDEST / width, HIGHEST / height)
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        small = cv2.cvtColor(
+            cv2.resize(pixels, size, None, 0, 0, cv2.INTER_AREA), cv2.COLOR_RGB2BGR
+        )
+        return cv2.imencode(".jpg", small, _JPEG)[1].tobytes()

@@ -1,0 +1,1 @@
+"""One stream's threads, from its connection through the model to its samples."""

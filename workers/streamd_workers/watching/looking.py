@@ -1,0 +1,195 @@
+"""Work through one connection's looks: decode, gate, encode, remember."""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from dataclasses import dataclass
+
+from streamd.core.regions import box_of
+from streamd.core.sample import Encoding
+from streamd.store.connection import RedisError
+from streamd_workers.sampling.sampler import Look, Sampler, Sighting
+from streamd_workers.watching.crashes import blaming
+from streamd_workers.watching.meter import Meter
+from streamd_workers.watching.remembering import Rememberer
+from streamd_workers.watching.workshop import Workshop
+
+MOST_WAITING = 8
+"""Looks. An HLS burst brings several at once, and each deserves its turn."""
+
+LONGEST_WAIT = 3.0
+"""Seconds after which a look gives way to a later one."""
+
+AGED_PATIENCE = 20.0
+"""Seconds for which a picture that is only being refreshed lets changed ones go first."""
+
+LONGEST_BACKLOG = 1.5
+"""Seconds. Behind a longer line, an extra look would show nothing before the next regular one."""
+
+_PRESSING_SECONDS = 4.0
+_RECONSIDER_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    look: Look
+    arrived: float
+
+
+class Looker:
+    """Runs in a thread of its own, so that the reader can always drain its socket."""
+
+    def __init__(
+        self,
+        stream: str,
+        sampler: Sampler,
+        workshop: Workshop,
+        meter: Meter,
+        on_sample: Callable[[], None],
+    ) -> None:
+        self.sampler = sampler
+        self._stream = stream
+        self._last_picture_at = time.monotonic()
+        self._workshop, self._meter, self._on_sample = workshop, meter, on_sample
+        self._rememberer = Rememberer(stream, workshop)
+        sampler.start_afresh(workshop.holdings.regions(stream))
+        self._waiting: deque[_Waiting] = deque()
+        self._ready = threading.Condition()
+        self._closed = False
+        self._pressing_until = 0.0
+        self._failure: Exception | None = None
+        self._due: float | None = None
+        self._thread = threading.Thread(target=self._run, name=f"look {stream}", daemon=True)
+        self._thread.start()
+
+    @property
+    def seconds_without_picture(self) -> float:
+        """Waiting for the model is not the stream's fault, and does not count."""
+        return 0.0 if self._due else time.monotonic() - self._last_picture_at
+
+    def check(self) -> None:
+        """Raise whatever has stopped the looks, in the thread that can reconnect."""
+        if self._failure:
+            raise self._failure
+
+    def press(self) -> None:
+        """Put this stream's pictures first for the next few seconds."""
+        self._pressing_until = time.monotonic() + _PRESSING_SECONDS
+
+    def add(self, look: Look) -> None:
+        with self._ready:
+            self._waiting.append(_Waiting(look, time.monotonic()))
+            if len(self._waiting) > MOST_WAITING:
+                self._waiting.popleft()
+                self._meter.count("dropped")
+            self._ready.notify()
+
+    def stop(self) -> None:
+        with self._ready:
+            self._closed = True
+            self._ready.notify()
+
+    def join(self) -> None:
+        """Returns once no further sample can be written."""
+        self._thread.join()
+
+    def _run(self) -> None:
+        while waiting := self._next():
+            try:
+                self._take(waiting)
+            except CancelledError:
+                return
+            except RedisError as error:
+                log.debug("A sample was not stored: %s", error)
+                self.sampler.start_afresh()
+            except Exception as error:  # noqa: BLE001 (`check` raises it again)
+                self._failure = error
+                return
+
+    def _next(self) -> _Waiting | None:
+        with self._ready:
+            self._ready.wait_for(lambda: self._waiting or self._closed)
+            if self._closed:
+                return None
+            oldest = time.monotonic() - LONGEST_WAIT
+            while len(self._waiting) > 1 and self._waiting[0].arrived < oldest:
+                self._waiting.popleft()
+                self._meter.count("dropped")
+            return self._waiting.popleft()
+
+    def _take(self, waiting: _Waiting) -> None:
+        if waiting.look.extra and self._would_come_late(waiting.look):
+            return
+        sighting = self._workshop.decoders.submit(
+            blaming, self._stream, self._decode, waiting.look
+        ).result()
+        if sighting is None:
+            return
+        shown_at = time.time() - self._age(sighting, waiting)
+        self.sampler.ring.date(sighting.time, shown_at)
+        encodings = self._encode(sighting, waiting) if sighting.pictures else []
+        if encodings is None:
+            self._meter.count("dropped")
+            self.sampler.undo()
+            return
+        self._due = None
+        self._meter.count("encoded" if encodings else "gated", len(encodings) or 1)
+        self._last_picture_at = time.monotonic()
+        if self._closed:
+            return
+        self._keep_thumbnails(sighting, shown_at)
+        if self._rememberer.remember(sighting.sample(self._stream, shown_at, encodings)):
+            self._on_sample()
+        else:
+            self.sampler.start_afresh()  # "Unchanged" would refer to a picture that is not there.
+
+    def _keep_thumbnails(self, sighting: Sighting, shown_at: float) -> None:
+        width, height = self.sampler.shown_size
+        for region, pixels in sighting.pictures.items():
+            box = box_of(region)
+            size = math.ceil(width * box.width), math.ceil(height * box.height)
+            self.sampler.thumbnails.keep(region, shown_at, pixels, size)
+
+    def _would_come_late(self, look: Look) -> bool:
+        """Asked before decoding, since a look between keyframes takes many pictures."""
+        pressing = self.sampler.was_still(look) or time.monotonic() < self._pressing_until
+        return self._workshop.batcher.backlog(pressing) > LONGEST_BACKLOG
+
+    def _encode(self, sighting: Sighting, waiting: _Waiting) -> list[Encoding] | None:
+        """None if they grew old in the line. The next look then takes over their place."""
+        batcher, now, cause = self._workshop.batcher, time.monotonic(), sighting.cause
+        self._due = min(now + AGED_PATIENCE * (cause == "age"), self._due or math.inf)
+        pressing = cause == "stirring" or now < self._pressing_until
+        futures = [batcher.submit(each, self._due, pressing) for each in sighting.pictures.values()]
+        try:
+            while not self._closed:
+                with suppress(TimeoutError):
+                    encodings = [future.result(_RECONSIDER_SECONDS) for future in futures]
+                    self._meter.count("cpu_seconds", len(futures) * batcher.core_seconds)
+                    return encodings
+                is_old = cause == "age" or time.monotonic() - waiting.arrived > LONGEST_WAIT
+                if is_old and self._waiting and cause != "stirring" and futures[0].cancel():
+                    return None
+            raise CancelledError
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def _decode(self, look: Look) -> Sighting | None:
+        decoded, started = self.sampler.decoder.decoded, time.thread_time()
+        sighting = self.sampler.look(look)
+        self._meter.count("decoded", self.sampler.decoder.decoded - decoded)
+        self._meter.count("cpu_seconds", time.thread_time() - started)
+        return sighting
+
+    def _age(self, sighting: Sighting, waiting: _Waiting) -> float:
+        """In a burst, a picture is older than its arrival says: later ones are here already."""
+        newest = self.sampler.ring.newest or waiting.look.position
+        return max(time.monotonic() - waiting.arrived, newest.packet.decode_time - sighting.time)

@@ -1,0 +1,72 @@
+"""Keep one stream's clock and concept memory, and write each sample to the store."""
+
+import itertools
+import math
+from dataclasses import replace
+
+from streamd.core.board import depth_for
+from streamd.core.concepts import ConceptMemory
+from streamd.core.regions import WHOLE_PICTURE
+from streamd.core.sample import TICK, Encoding, Sample
+from streamd.store.wire import Report
+from streamd_workers.sampling.planning import LOOK_INTERVAL
+from streamd_workers.watching.accustoming import Accustomer
+from streamd_workers.watching.workshop import Workshop
+
+RECOUNTED = 8
+"""How many concepts go with a result."""
+
+
+class Rememberer:
+    """Lasts for one connection, and carries on from the last, on whichever worker that was."""
+
+    def __init__(self, stream: str, workshop: Workshop) -> None:
+        self._workshop = workshop
+        self._before = workshop.holdings.recall(stream)
+        state = self._before.concepts if self._before else None
+        self._concepts = ConceptMemory(workshop.memory, workshop.pipeline.memory_n, state)
+        normalities = workshop.holdings.normalities
+        self._accustomer = Accustomer(stream, normalities, workshop.vocabulary.names)
+        self._depth = depth_for(workshop.memory)
+        self._in_force: dict[str, Encoding] = {}
+        self._incomplete = 0
+        self._added = workshop.added_concepts
+        self._scores: dict[str, float] = {}
+        self._time = self._before.time if self._before else -LOOK_INTERVAL
+        self._offset = math.nan
+
+    def remember(self, sample: Sample) -> bool:
+        """Its time is on the connection's timeline. False if the store refused it."""
+        workshop = self._workshop
+        if math.isnan(self._offset):
+            away = sample.shown_at - self._before.shown_at if self._before else LOOK_INTERVAL
+            self._offset = self._time + max(away, TICK) - sample.time
+        time = sample.time + self._offset
+        encoding = sample.encoding and self._accustomer.judge(sample.encoding, time)
+        sample = replace(sample, time=time, encoding=encoding)
+        self._in_force = sample.in_force(self._in_force)
+        whole = self._in_force.get(WHOLE_PICTURE)
+        if whole and (encoding or self._added is not workshop.added_concepts):
+            self._added = workshop.added_concepts
+            self._scores = workshop.vocabulary.concept_scores(whole, self._added)
+        self._concepts.add(self._scores, (time - self._time) / TICK)
+        self._time = time
+        strongest = itertools.islice(self._concepts.levels().items(), RECOUNTED)
+        recount = {name: round(level, 4) for name, level in strongest}
+        report = Report(
+            self._completed(sample),
+            recount,
+            workshop.holdings.worker,
+            self._accustomer.new_concepts,
+        )
+        return workshop.holdings.publish(report, self._concepts.state, self._depth)
+
+    def _completed(self, sample: Sample) -> Sample:
+        """The store keeps `depth` changes, so one in that many repeats the regions that stand."""
+        if sample.encodes:
+            self._incomplete = 0 if all(sample.regions.values()) else self._incomplete + 1
+        if self._incomplete < self._depth:
+            return sample
+        self._incomplete = 0
+        parts = {name: self._in_force.get(name) for name in sample.parts}
+        return replace(sample, encoding=self._in_force.get(WHOLE_PICTURE), parts=parts)

@@ -1,0 +1,26 @@
+"""What all of a worker's streams share."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from streamd.core.memory import Pooling, Welling
+from streamd.core.sample import Floats
+from streamd.model.vocabulary import Vocabulary
+from streamd.records.pipeline import Pipeline
+from streamd.store.holdings import Holdings
+from streamd_workers.watching.batching import Batcher
+from streamd_workers.watching.meter import Meter
+
+
+@dataclass
+class Workshop:
+    pipeline: Pipeline
+    holdings: Holdings
+    vocabulary: Vocabulary
+    memory: Welling | Pooling
+    picture_size: int
+    batcher: Batcher
+    decoders: ThreadPoolExecutor
+    """All scaling happens in these few threads: FFmpeg keeps about 15 MB for each that scales."""
+    meter: Meter = field(default_factory=Meter)
+    added_concepts: dict[str, Floats] = field(default_factory=dict)
