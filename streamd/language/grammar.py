@@ -79,13 +79,15 @@ def _build(tree: Tree[Token] | Token, depth: int) -> Formula:
         seconds = seconds_in(str(limit[0])) if limit else DEFAULT_LIMIT
         return Then(_build(first, depth + 1), _build(second, depth + 1), seconds)
     parts = tuple(_build(child, depth + 1) for child in tree.children)
-    return Not(parts[0]) if tree.data == "denial" else {"both": And, "either": Or}[tree.data](parts)
+    if tree.data == "denial":
+        return Not(parts[0])
+    return And(parts) if tree.data == "both" else Or(parts)
 
 
 def _complaint(text: str, error: UnexpectedInput) -> str:
     at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
     place = len(text) if at_end else error.pos_in_stream or 0
-    allowed = error.interactive_parser.accepts()  # type: ignore[attr-defined]
+    allowed = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
     wanted = next(words for name, words in _WANTED.items() if name in allowed)
     where = "at its end" if at_end else f"at character {place + 1}"
     before, after = (" ".join(each.split()) for each in (text[:place][-40:], text[place:][:40]))

@@ -24,7 +24,8 @@ _AGO = re.compile(rf"(?:it\s+was\s+)?({DURATION})\s+ago", re.IGNORECASE)
 _NOBODY = re.compile(r"\b(?:nobody|no[ -]one)\b")
 _SIGN = re.compile(r"(?:^|\b(?:an?|the) )no[ -]\w+ signs?\b")
 _DENIAL = re.compile(
-    r"\b(?:no|not|non|none|nothing|never|neither|nor|without|except|cannot|lacking)\b(?!-)|n't\b"
+    r"\b(?:no|not|non|none|nothing|never|neither|nor|without|except|cannot|lacking)\b(?!-)"
+    r"|n't\b|\bno-|\bw/o\b"
 )
 _IS_NOT = (
     r"(?:(?:that|who|which) )?(?:(?:is|are|does|do) )?(?:not|no longer|isn't|aren't|doesn't|don't)"
@@ -35,10 +36,13 @@ _GONE = re.compile(
 )
 _NONE_OF = re.compile(r"(?:no|not|neither|without|keine?n?|ohne|sans|senza|zonder) (.+)|没有(.+)")
 _WITHOUT = re.compile(
-    r"(.+?),?(?: (?:without|lacking|except(?: for)?|(?:and|but) not"
+    r"(.+?),?(?: (?:without|w/o|lacking|except(?: for)?|(?:and|but) not"
     r"|(?:(?:with|and|but|has|have|having|wearing) )?no(?! longer)"
     r"|ohne|sans|senza|sin|sem|zonder) |没有)(.+)"
 )
+_NO_SUBJECT = re.compile(r"it(?:'s| is)?|there(?:'s| is| are)?|(?:i|we|you)(?: can)?(?: see)?")
+_UNCLEAR_REACH = re.compile(r",|\b(?:and|but|only|just|instead|rather|yet|while)\b")
+_TRAILING = re.compile(r" (?:in it|on|at all)$")
 _NOT_DOING = re.compile(rf"(.+?),? {_IS_NOT} (.+)")
 
 
@@ -60,6 +64,8 @@ def read_phrase(text: str) -> Formula:
 def _comparison(text: str, leaf: Leaf) -> More | None:
     if not (found := _COMPARISON.fullmatch(text)):
         return None
+    if _denies(found["thing"] or ""):
+        raise _unclear(text)
     part = leaf(found["thing"] or _positive(found["comparative"].lower()))
     less = (found["way"] or "more").lower() != "more"
     if moment := _AGO.fullmatch(found["other"]):
@@ -84,24 +90,34 @@ def _denial(text: str, plain: str, leaf: Leaf) -> Formula | None:
 
     def affirmed(words: str) -> Seen:
         if _DENIAL.search(words):
-            raise InvalidError(
-                f"The model cannot tell what {text!r} denies, and would find its opposite. Write "
-                "it with NOT, as in: a person AND NOT a helmet. Or put it in double quotes to "
-                "look for those very words."
-            )
+            raise _unclear(text)
         return leaf(words)
 
     def none_of(words: str) -> Not:
-        things = re.split(r",? (?:n?or|and no) |, ", re.sub(r" (?:in it|on|at all)$", "", words))
-        return Not(Or(tuple(map(affirmed, things))) if things[1:] else affirmed(things[0]))
+        *first, last = re.split(r",? (?:n?or|and no) |, no ", _TRAILING.sub("", words))
+        things = [*(each for listed in first for each in listed.split(", ")), last]
+        if any(map(_UNCLEAR_REACH.search, things)):
+            raise _unclear(text)
+        return Not(Or(tuple(map(affirmed, things))) if first else affirmed(last))
 
     if found := _GONE.fullmatch(phrase):
         return none_of(found[1])
     if found := _NONE_OF.fullmatch(phrase):
         return none_of(found[1] or found[2])
     if found := _WITHOUT.fullmatch(phrase):
-        return And((affirmed(found[1]), none_of(found[2])))
+        subject, denied = found[1], none_of(found[2])
+        return denied if _NO_SUBJECT.fullmatch(subject) else And((affirmed(subject), denied))
     if found := _NOT_DOING.fullmatch(phrase):
+        if _NO_SUBJECT.fullmatch(found[1]):
+            return none_of(found[2].removeprefix("see ").removeprefix("any "))
         return And((affirmed(found[1]), Not(affirmed(f"{found[1]} {found[2]}"))))
     affirmed(phrase)
     return None
+
+
+def _unclear(text: str) -> InvalidError:
+    return InvalidError(
+        f"The model cannot tell what {text!r} denies, and would find its opposite. Write it with "
+        "NOT, as in: a person AND NOT a helmet. Or put it in double quotes to look for those very "
+        "words."
+    )
