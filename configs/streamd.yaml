@@ -23,7 +23,7 @@ query_rate: 10
 # The admin token. With none, one is made and kept in the data folder, for its owner's eyes only.
 token:
 
-# Holds the token, the private Redis and your own calibrations.
+# Holds the token, the private Redis, evidence, history and your own calibrations.
 # With none: ~/.local/share/streamd, or the platform's equivalent.
 data_dir:
 
@@ -94,17 +94,28 @@ descriptions: []
 #  - name: zebra
 #    description: 2*striped, four legs, horse-like, no horns
 
-# Streams and rules that are set at each start. One that is taken out of the file is removed.
-# Those that were added by the command line, the API or the page are left alone.
+# Streams, receivers and rules that are set at each start. One that is taken out of the file is
+# removed. Those that were added by the command line, the API or the page are left alone.
 streams: []
 #  - name: porch
 #    url: rtsp://192.168.1.20/stream1
+#    substream: rtsp://192.168.1.20/stream2 # A smaller stream, which is scored in its place.
 #    username: admin
 #    password: "any @ # / ? % text"
 #    tags: [outside]
+#    rotate: 0             # Or 90, 180 or 270, clockwise.
+#    verify_tls: true      # false accepts any certificate.
+#    history: true
 #    zones:                # Left, top, right and bottom, as shares of the picture.
 #      - {name: door, box: [0.1, 0.2, 0.4, 0.9]}           # For `a person @door`.
 #      - {name: clock, box: [0, 0, 0.3, 0.06], mask: true} # Hidden from the model.
+
+# Where alerts are sent. See docs/notifications.md.
+receivers: []
+#  - {name: phone, apprise: "ntfys://ntfy.sh/my-secret-topic"}
+#  - {name: hook, webhook: "https://example.com/hook"}
+#  - {name: home, mqtt: "mqtt://user:password@homeassistant.local"}
+#  - {name: on-call, alertmanager: "http://localhost:9093"}
 
 rules: []
 #  - name: visitor
@@ -116,3 +127,5 @@ rules: []
 #    cooldown_seconds: 300
 #    hours: mon-fri 22:00-06:00; sat,sun
 #    time_zone: Europe/Berlin
+#    notify: [phone]
+#    group_seconds: 10     # Alerts that fire within this time go out as one message.

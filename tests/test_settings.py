@@ -33,9 +33,10 @@ def test_the_sample_config_holds_every_setting_at_its_default():
 
 
 def test_the_sample_config_s_examples_are_valid(load):
-    settings = load(SAMPLE.read_text().replace("[]\n#  ", "\n  ").replace("\n#    ", "\n    "))
+    settings = load(SAMPLE.read_text().replace("[]\n#  ", "\n  ").replace("\n#  ", "\n  "))
     assert settings.streams[0].url.password == "any @ # / ? % text"
     assert settings.rules[0].for_seconds == 3
+    assert settings.rules[0].notify == [settings.receivers[0].name]
 
 
 def test_an_option_beats_a_variable_which_beats_the_file(load, monkeypatch):
