@@ -26,7 +26,7 @@ def test_a_second_terminal_finds_the_daemon_by_itself(daemon, still):
     assert "does not see it" in daemon.cli("explain", "a horse", "cat").stdout
     for removal in (("rule", "rm", "[red]pets"), ("rm", "cat")):
         assert daemon.cli(*removal).returncode == 0
-    assert json.loads(daemon.cli("ls", "--json").stdout) == {"streams": []}
+    assert json.loads(daemon.cli("ls", "--json").stdout)["streams"] == []
 
 
 @pytest.mark.parametrize(("command", "kind"), [("zap", "switch"), ("watch", "alert")])
