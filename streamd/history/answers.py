@@ -93,5 +93,5 @@ def timeline(view: "View", period: Period, most: int, live: Container[str] = ())
         total=total,
         concepts=concepts,
         alerts=[],
-        gaps=gaps(view.watched(period), streams, period, live)[:most],
+        gaps=gaps(view, streams, period, live)[:most],
     )

@@ -3,7 +3,9 @@
 import itertools
 import time
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +15,9 @@ from streamd.core.scenes import Period, Scenes, Watch
 from streamd.model.vocabulary import listing
 from streamd.records.history import Concept, Gap, Recounted
 from streamd.scheduler.listeners import moment
+
+if TYPE_CHECKING:
+    from streamd.history.view import View
 
 NAMED = 4
 LEAST_SHARE = 0.05
@@ -54,9 +59,11 @@ def recount(batches: Iterable[Scenes], period: Period) -> tuple[list[Recounted],
 
 
 def gaps(
-    watches: Sequence[Watch], streams: Collection[str], period: Period, live: Container[str] = ()
+    view: "View", streams: Collection[str], period: Period, live: Container[str] = ()
 ) -> list[Gap]:
     """Longest first. If the period has no start, a stream's begins when it was first watched."""
+    # A watch that began just after the period shows that the time before it was no mere wait.
+    watches = view.watched(replace(period, until=period.until + LONGEST_GAP))
     ordered = sorted(watches, key=attrgetter("stream", "started"))
     grouped = {name: list(each) for name, each in itertools.groupby(ordered, attrgetter("stream"))}
     found = [
@@ -77,9 +84,8 @@ def _between(
 ) -> Iterator[tuple[float, float]]:
     reached = period.since
     for watch in watches:
-        yield reached, watch.started
+        yield reached, min(watch.started, period.until)
         reached = max(reached, watch.ended)
-    if not (
-        is_live and time.time() - reached < LONGEST_GAP
-    ):  # Else its next look is still to come.
+    is_between_looks = is_live and time.time() - reached < LONGEST_GAP
+    if not is_between_looks:
         yield reached, period.until

@@ -87,7 +87,7 @@ def test_an_erased_stretch_is_a_gap_and_the_stream_goes_on(past):
     past.store.erase(period)
     past.see([Sample("hall", 260, START + 260, None)]).write()
     assert spans(every(past)) == [("hall", 0, 99), ("hall", 149, 260)]
-    (gap,) = gaps(past.view.watched(Period()), ["hall"], Period(until=START + 260))
+    (gap,) = gaps(past.view, ["hall"], Period(until=START + 260))
     assert (gap.started_at.timestamp(), gap.ended_at.timestamp()) == (START + 99, START + 149)
 
 

@@ -1,3 +1,4 @@
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -102,12 +103,20 @@ def test_the_index_finds_what_reading_everything_does(past, monkeypatch):
 def test_gaps_say_when_a_stream_was_down(past):
     past.play("drive", ("hall", 20), (None, 100), ("hall", 20)).write()
     period = Period(START - 50, START + 200)
-    found = gaps(past.view.watched(period), ["drive", "new"], period)
+    found = gaps(past.view, ["drive", "new"], period)
     times = [
         (each.started_at.timestamp() - START, each.ended_at.timestamp() - START) for each in found
     ]
     assert times == [(-50, 200), (18, 120), (138, 200), (-50, 0)]
     assert [each.stream for each in found] == ["new", "drive", "drive", "drive"]
+
+
+def test_a_live_stream_has_no_gap_while_its_next_look_is_due_but_had_one_when_down(past):
+    now = round(time.time() - START)
+    past.play("drive", ("hall", 10), start=now - 50).ledger.stop("drive")
+    past.play("drive", ("hall", 10), start=now - 20)
+    down, due = (Period(START + now - ago, START + now - ago + 8) for ago in (35, 10))
+    assert [len(gaps(past.view, ["drive"], each, ["drive"])) for each in (down, due)] == [1, 0]
 
 
 def test_a_timeline_recounts_a_brief_event_beside_the_backdrop(past):

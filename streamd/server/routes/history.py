@@ -65,7 +65,7 @@ async def search_history(
         return Findings(
             results=[] if is_miss else found,
             closest=found[0] if is_miss else None,
-            gaps=gaps(view.watched(period), expected, until_now, services.engine.live)[:MOST_GAPS],
+            gaps=gaps(view, expected, until_now, services.engine.live)[:MOST_GAPS],
             unrecorded=unrecorded,
             fault=services.history.recorder.fault,
         )
