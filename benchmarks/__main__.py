@@ -5,13 +5,14 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import capacity, dashboard, delivery, endurance, gpu, interfaces, scheduler
+from benchmarks import capacity, dashboard, delivery, endurance, gpu, interfaces, scheduler, store
 from streamd.machine import usable_cores
 
 PARTS = {
     "interfaces": (interfaces.measure, 1),
     "capacity": (capacity.measure, 2),
     "scheduler": (scheduler.measure, 0.5),
+    "store": (store.measure, 1),
     "delivery": (delivery.measure, 1),
     "overload": (endurance.overload, 1),
     "dashboard": (dashboard.measure, 10),
