@@ -12,6 +12,7 @@ from streamd.history import backup as history
 from streamd.local import data_folder
 from streamd.settings import Settings
 from streamd.store import snapshot
+from streamd.store.catalog import has_server
 from streamd.store.connection import Client
 
 
@@ -22,7 +23,7 @@ def restore(settings: Settings, path: Path, replace: bool) -> dict[str, Any]:
         data_folder.owned(settings.data_dir),
         saving.store_of(settings, start=True) as client,
     ):
-        if settings.redis and snapshot.has_server(client):
+        if settings.redis and has_server(client):
             raise ConflictError("a server is running on this Redis: stop every one first")
         replaced = _make_way(settings, client, replace)
         try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from streamd.records.alerts import Alert
 from streamd.store import keys
 from streamd.store.alert_index import INDEX, INDEXING
-from streamd.store.alert_notes import ACKNOWLEDGED, STARRED
+from streamd.store.alert_notes import ACKNOWLEDGED, FILES, STARRED
 from streamd.store.connection import AsyncClient
 from streamd.store.feed import last_id, was_trimmed_after
 from streamd.store.outbox import POST, pack_routes
@@ -71,6 +71,7 @@ while excess > 0 do
         redis.call('ZREM', ended, id)
         redis.call('HDEL', '{keys.ALERTS}', id)
         redis.call('HDEL', '{ACKNOWLEDGED}', id)
+        redis.call('HDEL', '{FILES}', id)
         excess = excess - 1
     end
 end

@@ -1,5 +1,6 @@
 """What users register: streams, rules and concepts. Each change is announced as it is written."""
 
+import time
 from collections.abc import Iterable
 from typing import Generic, Literal, TypeVar
 
@@ -52,6 +53,9 @@ if KEYS[1] == '{keys.STREAMS}' then
 end
 {_ANNOUNCE}
 """
+
+_TAKING_OVER_MILLISECONDS = 1_500
+_POLL_SECONDS = 0.1
 
 _SET_ASIDE = "it was set aside, since its video crashed a worker twice. Resume it to try again"
 
@@ -148,9 +152,6 @@ class Catalog:
         self.rules = Records(client, keys.RULES, Rule, MOST_RULES)
         self.concepts = Concepts(client, keys.CONCEPTS, "concept", MOST_CONCEPTS)
 
-    async def has_scheduler(self) -> bool:
-        return bool(await self._client.exists(keys.SCHEDULER_LEASE))
-
     async def workers(self) -> dict[str, WorkerInfo]:
         found = map(WorkerInfo.model_validate_json, await self._live_workers())
         return {info.name: info for info in found}
@@ -186,6 +187,19 @@ def _why_unclaimed(stream: Stream, workers: Iterable[WorkerInfo]) -> str:
     return "every running worker takes only tagged streams"
 
 
+def has_server(client: Client) -> bool:
+    """A killed server's lease lingers, so this waits to see it renewed, or taken by another."""
+    if (expiry := client.pexpiretime(keys.SCHEDULER_LEASE)) < 0:
+        return False
+    left = min(client.pttl(keys.SCHEDULER_LEASE), keys.LEASE_MILLISECONDS)
+    deadline = time.monotonic() + (left + _TAKING_OVER_MILLISECONDS) / 1000
+    while time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        if 0 < client.pexpiretime(keys.SCHEDULER_LEASE) != expiry:
+            return True
+    return False
+
+
 def stored_pipeline(client: Client) -> Pipeline | None:
     stored = client.get(keys.PIPELINE)
     return Pipeline.model_validate_json(stored) if stored else None
@@ -196,7 +210,7 @@ def adopt_pipeline(client: Client, pipeline: Pipeline) -> None:
     before = stored_pipeline(client)
     if before == pipeline:
         return
-    if before and client.exists(keys.SCHEDULER_LEASE):
+    if before and has_server(client):
         differing = [name for name, value in pipeline if getattr(before, name) != value]
         raise ConflictError(
             f"another server is running on this Redis with a different {' and '.join(differing)}: "

@@ -1,14 +1,17 @@
 """Every lasting key as plain values, which any version of Redis can take back."""
 
-from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+import fnmatch
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from streamd.store import keys
+from streamd.store.alert_index import INDEX, build_indexes
 from streamd.store.alert_notes import SIGNING
 from streamd.store.connection import Client
 from streamd.store.history_notes import ERASED, ERASURES, WRITER
 from streamd.store.outbox import DELIVERIES, HEALTH
+from streamd.store.receivers import KEY
 from streamd.store.roster import CRASHES, HOLDERS
 
 _TRANSIENT = (
@@ -23,21 +26,20 @@ _TRANSIENT = (
     keys.memory("*"),
     keys.worker("*"),
     f"{keys.PREFIX}lease:*",  # In format 1.
+    f"{INDEX}*",
     HEALTH,
     f"{DELIVERIES}:group:*",
     f"{WRITER}*",
     ERASURES,
     ERASED,
 )
-"""What running processes make again. Any other key is kept, so a new kind cannot be forgotten."""
+"""What is made again. Any other key is kept, so a new kind cannot be forgotten."""
 
-_MADE_AT_START = (keys.FORMAT, keys.PIPELINE, keys.REVISION, SIGNING)
+_MADE_AT_START = (keys.FORMAT, keys.PIPELINE, keys.REVISION, SIGNING, KEY)
 
+_OURS = f"{keys.PREFIX}*"
 _ITEMS_AT_ONCE = 1_000
 _EVERY = 2**31
-
-Shape = dict[bytes, tuple[bytes, list[bytes]]]
-"""Each key's type, and its consumer groups."""
 
 
 class Key(NamedTuple):
@@ -49,25 +51,30 @@ class Key(NamedTuple):
 
 
 def read(client: Client) -> list[Key]:
-    """All from one instant."""
+    """All from one instant, but for what each stream normally shows, which is large."""
+    names: Iterable[bytes] = client.scan_iter(_OURS, _ITEMS_AT_ONCE)
+    apart = (*_TRANSIENT, keys.normality("*"))
+    kinds: dict[bytes, bytes] = {}
+    # Kinds must be known beforehand, so it is read again if a further key had come by then.
     while True:
-        shape = _shape(client)
+        kinds |= {name: client.type(name) for name in _without(apart, names)}
+        kinds = {name: kind for name, kind in kinds.items() if kind != b"none"}
         with client.pipeline() as transaction:
-            for name, (kind, groups) in shape.items():
-                transaction.pexpiretime(name)
-                _ask(transaction, name, kind, groups)
-            replies = transaction.execute(raise_on_error=False)
-        if _shape(client) == shape:
+            transaction.scan(0, _OURS, _EVERY)
+            for name, kind in kinds.items():
+                _ask(transaction.pexpiretime(name), name, kind)
+            (_, present), *replies = transaction.execute()
+        if not (names := _without(apart, present) - kinds.keys()):
             break
-    if faults := [each for each in replies if isinstance(each, Exception)]:
-        raise faults[0]
-    rest = iter(replies)
-    return [Key(name, kind, next(rest), _value(kind, rest)) for name, (kind, _) in shape.items()]
+    found = list(_keys_in(kinds, iter(replies)))
+    for name in set(client.scan_iter(keys.normality("*"), _ITEMS_AT_ONCE)):
+        found.append(Key(name, b"string", -1, client.get(name)))
+    return [key for key in found if key.value not in (None, [])]
 
 
 def replace(client: Client, stored: Sequence[Key]) -> None:
     """In one step, these become all of streamd's keys."""
-    present = list(client.scan_iter(f"{keys.PREFIX}*", _ITEMS_AT_ONCE))
+    present = list(client.scan_iter(_OURS, _ITEMS_AT_ONCE))
     with client.pipeline() as transaction:
         for name in {*present, *(key.name for key in stored)}:
             transaction.unlink(name)
@@ -76,6 +83,7 @@ def replace(client: Client, stored: Sequence[Key]) -> None:
             if key.expires_at > 0:
                 transaction.pexpireat(key.name, key.expires_at)
         transaction.execute()
+    build_indexes(client)
 
 
 def counts(client: Client) -> dict[str, int]:
@@ -86,27 +94,15 @@ def counts(client: Client) -> dict[str, int]:
 
 def holds_records(client: Client) -> bool:
     """False for a store that a server has only been started on."""
-    return any(not _is_among(name, _MADE_AT_START) for name in _shape(client))
+    return bool(_without((*_TRANSIENT, *_MADE_AT_START), client.scan_iter(_OURS, _ITEMS_AT_ONCE)))
 
 
-def has_server(client: Client) -> bool:
-    return bool(client.exists(keys.SCHEDULER_LEASE))
+def _without(patterns: Sequence[str], names: Iterable[bytes]) -> set[bytes]:
+    unwanted = re.compile("|".join(map(fnmatch.translate, patterns)).encode())
+    return {name for name in names if not unwanted.match(name)}
 
 
-def _is_among(name: bytes, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(name, pattern.encode()) for pattern in patterns)
-
-
-def _shape(client: Client) -> Shape:
-    shape = {}
-    for name in client.scan_iter(f"{keys.PREFIX}*", _ITEMS_AT_ONCE):
-        if not _is_among(name, _TRANSIENT) and (kind := client.type(name)) != b"none":
-            groups = client.xinfo_groups(name) if kind == b"stream" else []
-            shape[name] = kind, [group["name"] for group in groups]
-    return shape
-
-
-def _ask(transaction: Client, name: bytes, kind: bytes, groups: list[bytes]) -> None:
+def _ask(transaction: Client, name: bytes, kind: bytes) -> None:
     match kind:
         case b"string":
             transaction.get(name)
@@ -119,29 +115,22 @@ def _ask(transaction: Client, name: bytes, kind: bytes, groups: list[bytes]) -> 
         case b"zset":
             transaction.zrange(name, 0, -1, withscores=True)
         case _:
-            transaction.xrange(name).xinfo_stream(name).xinfo_groups(name)
-            for group in groups:
-                transaction.xpending_range(name, group, "-", "+", _EVERY)
+            transaction.xrange(name).xinfo_stream(name)
 
 
-def _value(kind: bytes, replies: Iterator[Any]) -> Any:
-    value = next(replies)
-    if kind != b"stream":
-        return list(value.items()) if kind == b"hash" else list(value) if kind == b"set" else value
-    facts, groups = next(replies), next(replies)
-    return {
-        "entries": value,
-        "last_id": facts["last-generated-id"],
-        "added": facts["entries-added"],
-        "groups": [
-            (
-                group["name"],
-                group["last-delivered-id"],
-                [(each["consumer"], each["message_id"]) for each in next(replies)],
-            )
-            for group in groups
-        ],
-    }
+def _keys_in(kinds: Mapping[bytes, bytes], replies: Iterator[Any]) -> Iterator[Key]:
+    for name, kind in kinds.items():
+        expires_at, value = next(replies), next(replies)
+        if kind == b"stream":
+            facts = next(replies)
+            value = {
+                "entries": value,
+                "last_id": facts["last-generated-id"],
+                "added": facts["entries-added"],
+            }
+        elif kind in (b"hash", b"set"):
+            value = list(value.items() if kind == b"hash" else value)
+        yield Key(name, kind, expires_at, value)
 
 
 def _write(transaction: Client, key: Key) -> None:
@@ -165,11 +154,8 @@ def _write(transaction: Client, key: Key) -> None:
 
 def _write_stream(transaction: Client, name: bytes, stream: dict[str, Any]) -> None:
     """Ids are kept, so that a client can go on from the last event that it saw."""
+    # Only this makes a log with no entries.
     transaction.xgroup_create(name, "maker", mkstream=True).xgroup_destroy(name, "maker")
     for entry_id, fields in stream["entries"]:
         transaction.xadd(name, fields, entry_id)
     transaction.execute_command("XSETID", name, stream["last_id"], "ENTRIESADDED", stream["added"])
-    for group, last_delivered, pending in stream["groups"]:
-        transaction.xgroup_create(name, group, last_delivered)
-        for consumer, entry_id in pending:
-            transaction.xclaim(name, group, consumer, 0, [entry_id], force=True, justid=True)

@@ -18,6 +18,7 @@ from streamd.store.feed import Feed
 from streamd.store.holdings import Holdings
 from streamd.store.roster import Roster
 from streamd.store.wire import Report
+from tests.support.redis import led_by_a_server
 from tests.support.toys import seen
 
 PIPELINE = Settings().pipeline
@@ -133,10 +134,8 @@ def test_two_models_embeddings_are_never_mixed(client, ask):
     one = join(client, "one", "a")
     publish(one, 0, 0.5)
     other = PIPELINE.model_copy(update={"model": "another"})
-    ask(lambda each: AlertLog(each, "server").lead())
-    with pytest.raises(ConflictError, match="different model"):
+    with led_by_a_server(client), pytest.raises(ConflictError, match="different model"):
         adopt_pipeline(client, other)
-    client.delete(keys.SCHEDULER_LEASE)
     adopt_pipeline(client, other)
     assert ask(lambda each: Feed(each).recent(["a"])) == []
     assert not one.renew(info("one"))

@@ -1,8 +1,15 @@
 """Every kind of key, out of Redis as plain values and back in."""
 
+import itertools
+from datetime import UTC, datetime
+
 import msgpack
 
+from streamd.records.alerts import Alert, new_id
 from streamd.store import keys, snapshot
+from streamd.store.alert_log import AlertLog
+from streamd.store.alert_notes import AlertNotes
+from streamd.store.receivers import Directory
 
 
 def test_every_kind_of_key_comes_back_as_it_was(client):
@@ -12,11 +19,9 @@ def test_every_kind_of_key_comes_back_as_it_was(client):
     client.sadd(kept["set"], "one")
     client.zadd(kept["zset"], {"third": 1 / 3, "last": float("inf")})
     ids = [client.xadd(kept["log"], {"number": number}) for number in range(4)]
-    client.xgroup_create(kept["log"], "readers", "0")
-    client.xreadgroup("readers", "me", {kept["log"]: ">"}, count=2)
-    client.xack(kept["log"], "readers", ids[1])
     client.xdel(kept["log"], ids[3])
-    client.xgroup_create(f"{keys.PREFIX}new:empty", "readers", mkstream=True)
+    client.xadd(f"{keys.PREFIX}new:empty", {"gone": ""}, maxlen=0, approximate=False)
+    client.set(keys.normality("a"), "learnt")
     client.mset({keys.memory("a"): "transient", "another program's": "key"})
     before = snapshot.read(client)
     assert keys.STREAMS.encode() in [key.name for key in before]
@@ -32,6 +37,35 @@ def test_every_kind_of_key_comes_back_as_it_was(client):
     assert client.lrange(kept["list"], 0, -1) == [b"%d" % number for number in range(2500)]
     assert client.zscore(kept["zset"], "third") == 1 / 3
     assert client.xinfo_stream(kept["log"])["last-generated-id"] == ids[3]
-    assert client.xpending(kept["log"], "readers")["max"] == ids[0]
-    ((_, unread),) = client.xreadgroup("readers", "me", {kept["log"]: ">"})
-    assert unread == [(ids[2], {b"number": b"2"})]
+    assert client.get(keys.normality("a")) == b"learnt"
+
+
+def test_alerts_that_keep_coming_neither_delay_nor_tear_a_snapshot(client, ask, monkeypatch):
+    numbers, fired, pipeline = itertools.count(), [], client.pipeline
+
+    async def fire(each):
+        fields = {"rule": "r", "query": "q", "state": "firing", "score": 1}
+        stream, now = f"stream-{next(numbers)}", datetime.now(UTC)
+        fired.insert(0, Alert(id=new_id(), stream=stream, started_at=now, **fields))
+        await (log := AlertLog(each, "server")).lead()
+        await log.write(fired[:1])
+
+    def fire_first():
+        assert len(fired) < 5
+        ask(fire)
+        return pipeline()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(client, "pipeline", fire_first)
+        stored = snapshot.read(client)
+    snapshot.replace(client, stored)
+    assert ask(lambda each: AlertLog(each, "server").open()) == fired
+    assert ask(lambda each: AlertLog(each, "server").page(10, stream="stream-0")) == fired[-1:]
+
+
+def test_a_server_that_has_only_been_started_leaves_no_records(client, ask):
+    ask(lambda each: Directory(each).key())
+    ask(lambda each: AlertNotes(each).signing_key())
+    assert snapshot.holds_records(client)
+    client.delete(keys.STREAMS)
+    assert not snapshot.holds_records(client)

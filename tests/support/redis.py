@@ -1,6 +1,7 @@
 """Real Redis servers and Sentinels on ports of their own."""
 
 import subprocess
+import threading
 from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import quote
 
@@ -9,6 +10,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from streamd.local.private_redis import redis_program
+from streamd.store import keys
 from tests.support.waiting import free_port, wait_for
 
 PASSWORD = "p@ss/word#1"
@@ -54,6 +56,28 @@ class Server:
         assert self.process.poll() is None, (self.folder / "log").read_text()
         with suppress(redis.ConnectionError):
             return self.client.ping()
+
+
+@contextmanager
+def led_by_a_server(client):
+    """Afterwards its lease lingers, as that of a killed server does."""
+
+    def renew():
+        client.set(keys.SCHEDULER_LEASE, "a server", px=1000)
+
+    def keep_renewing():
+        while not stop.wait(0.05):
+            renew()
+
+    stop, thread = threading.Event(), threading.Thread(target=keep_renewing)
+    renew()
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+        renew()
 
 
 @contextmanager

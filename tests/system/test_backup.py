@@ -13,7 +13,7 @@ from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.evidence import Evidence
 from tests.support.daemon import Daemon, run
-from tests.support.redis import Server
+from tests.support.redis import Server, led_by_a_server
 from tests.support.waiting import wait_for
 
 KINDS = ("rules", "concepts", "tokens", "receivers", "silences")
@@ -89,12 +89,10 @@ def test_a_restore_replaces_only_when_told_to_and_keeps_what_it_replaces(tmp_pat
         before = contents(settings)
         with pytest.raises(ConflictError, match="--replace"):
             restoring.restore(settings, file, replace=False)
-        server.client.set(keys.SCHEDULER_LEASE, "a server")
-        with pytest.raises(ConflictError, match="server is running"):
+        with led_by_a_server(server.client), pytest.raises(ConflictError, match="is running"):
             restoring.restore(settings, file, replace=True)
         assert contents(settings) == before
 
-        server.client.delete(keys.SCHEDULER_LEASE)
         replaced = restoring.restore(settings, file, replace=True)["replaced"]
         assert contents(settings) == ([b"first"], ["alerts/first.jpg"], "first")
         restoring.restore(settings, replaced, replace=True)
