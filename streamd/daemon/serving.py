@@ -26,7 +26,7 @@ from streamd.server.tls import Certificate
 from streamd.server.web import web_server
 from streamd.settings import Settings
 from streamd.store.catalog import adopt_pipeline, forget_processes
-from streamd.store.connection import connect
+from streamd.store.connection import RedisError, connect, explain
 from streamd.store.migration import migrate
 
 _TENDING_SECONDS = 0.25
@@ -71,10 +71,13 @@ def _start_and_run(
         private.start()
         redis_url = private.url
     with closing(connect(redis_url)) as client:
-        migrate(client)
-        if private:
-            forget_processes(client)
-        adopt_pipeline(client, settings.pipeline)
+        try:
+            migrate(client)
+            if private:
+                forget_processes(client)
+            adopt_pipeline(client, settings.pipeline)
+        except RedisError as error:
+            raise UnavailableError(explain(error)) from None
     fetch(settings.model)
 
     workers = plan_workers(settings, redis_url)

@@ -1,70 +1,115 @@
-"""Make the store agree with the config's streams, rules and concepts."""
+"""Make the store agree with the config. What was added through the API is left alone."""
 
+import asyncio
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from functools import cached_property
 
-from streamd.errors import InvalidError
+from streamd.errors import InvalidError, NotFoundError
+from streamd.records.concepts import Description
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
 from streamd.records.streams import Stream
 from streamd.records.zones import configured_and_drawn
+from streamd.scheduler.library import Library
 from streamd.scheduler.queries import Queries
 from streamd.server.receivers import Receivers
 from streamd.server.zones import require_zones
 from streamd.settings import Settings
-from streamd.store.catalog import Catalog, Named, Records
+from streamd.store.catalog import Catalog, Named, Records, has_server
+from streamd.store.connection import connect
 from streamd.teaching.recipes import UnknownError
+from streamd.teaching.uses import check_configured
+
+_LISTS = {"streams", "rules", "receivers", "descriptions"}
+_LEFT_OUT = "The config's '%s' is left out: one of that name was added through the API"
 
 log = logging.getLogger(__name__)
 
 
-async def apply_streams(catalog: Catalog, streams: Sequence[Stream]) -> None:
-    stored = {stream.name: stream.zones for stream in await catalog.streams.all()}
-    streams = [
-        each.model_copy(
-            update={"zones": configured_and_drawn(each.zones, stored.get(each.name, []))}
-        )
-        for each in streams
-    ]
-    await _apply(catalog, catalog.streams, streams)
+class Configured:
+    """Each step can be run twice."""
 
+    def __init__(self, settings: Settings, catalog: Catalog, redis_url: str) -> None:
+        self._settings, self._catalog, self._redis_url = settings, catalog, redis_url
 
-async def apply_receivers(catalog: Catalog, receivers: Receivers, settings: Settings) -> None:
-    await receivers.check_config(settings)
-    configured = [Receiver(**dict(each), origin="config") for each in settings.receivers]
-    await _apply(catalog, receivers.directory.named, configured)
-
-
-async def apply_rules_and_concepts(catalog: Catalog, queries: Queries, settings: Settings) -> None:
-    for rule in settings.rules:
-        try:
-            if rule.has_query:
-                with suppress(UnknownError):  # It runs once its example or rule is there.
-                    await queries.read(rule.query, rule.name)
-                await require_zones(catalog, rule.query, rule.scope)
-        except InvalidError as error:
-            raise InvalidError(f"the config's rule '{rule.name}': {error}") from None
-    rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]
-    await _apply(catalog, catalog.rules, rules)
-    known = await catalog.concepts.names()
-    for name in {*settings.concepts}.difference(known).union(await catalog.concepts.unembedded()):
-        await catalog.concepts.put(name, await queries.embed_concept(name))
-
-
-async def _apply(catalog: Catalog, table: Records[Named], configured: Sequence[Named]) -> None:
-    """What was added through the API is never changed or removed here."""
-    stored = {record.name: record for record in await table.all()}
-    for record in configured:
-        if (before := stored.pop(record.name, None)) and before.origin == "api":
-            log.warning(
-                "The config's '%s' is left out: one of that name was added through the API",
-                record.name,
+    async def apply_streams(self, streams: Sequence[Stream]) -> None:
+        stored = {stream.name: stream.zones for stream in await self._catalog.streams.all()}
+        streams = [
+            each.model_copy(
+                update={"zones": configured_and_drawn(each.zones, stored.get(each.name, []))}
             )
-        else:
-            await table.put(record, "any")
-    if await catalog.has_scheduler():
-        return  # The rest may be from the config of that other server.
-    for record in stored.values():
-        if record.origin == "config":
-            await table.remove(record.name)
+            for each in streams
+        ]
+        await self._apply(self._catalog.streams, streams)
+
+    async def apply_receivers(self, receivers: Receivers) -> None:
+        await receivers.check_config(self._settings)
+        configured = [Receiver(**dict(each), origin="config") for each in self._settings.receivers]
+        removed = await self._apply(receivers.directory.named, configured)
+        for rule in await self._catalog.rules.all():
+            for name in removed:
+                if rule.origin == "api" and name in rule.notify:
+                    log.error("The rule %s notifies '%s', which is gone: edit it", rule.name, name)
+
+    async def apply_descriptions(self, library: Library) -> None:
+        configured = self._settings.descriptions
+        check_configured(configured)
+        lessons, table = await library.latest(), library.store.descriptions
+        for each in configured:
+            concept = Description(**dict(each), origin="config")
+            if (before := lessons.described(each.name)) and before.origin == "api":
+                log.warning(_LEFT_OUT, each.name)
+            elif before != concept:
+                await table.put(each.name, concept)
+        names = {each.name for each in configured}
+        unlisted = [each for each in lessons.descriptions if each.name not in names]
+        if gone := await self._gone(unlisted):
+            await table.remove(*gone)
+        await library.latest()
+
+    async def apply_rules_and_concepts(self, queries: Queries) -> None:
+        settings, catalog = self._settings, self._catalog
+        for rule in settings.rules:
+            try:
+                if rule.has_query:
+                    with suppress(UnknownError):  # It runs once its example or rule is there.
+                        await queries.read(rule.query, rule.name)
+                    await require_zones(catalog, rule.query, rule.scope)
+            except InvalidError as error:
+                raise InvalidError(f"the config's rule '{rule.name}': {error}") from None
+        rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]
+        await self._apply(catalog.rules, rules)
+        missing = {*settings.concepts}.difference(await catalog.concepts.names())
+        for name in missing.union(await catalog.concepts.unembedded()):
+            await catalog.concepts.put(name, await queries.embed_concept(name))
+
+    async def _apply(self, table: Records[Named], configured: Sequence[Named]) -> list[str]:
+        """The names of those that were removed."""
+        stored = {record.name: record for record in await table.all()}
+        for record in configured:
+            if (before := stored.pop(record.name, None)) and before.origin == "api":
+                log.warning(_LEFT_OUT, record.name)
+            else:
+                await table.put(record, "any")
+        for name in (gone := await self._gone(stored.values())):
+            with suppress(NotFoundError):  # Another server may be starting with the same config.
+                await table.remove(name)
+        return gone
+
+    async def _gone(self, unlisted: Iterable[Stream | Rule | Receiver | Description]) -> list[str]:
+        """Those of them that have been taken out of the config."""
+        names = [each.name for each in unlisted if each.origin == "config"]
+        if not names or await asyncio.to_thread(lambda: self._only_joins):
+            return []
+        log.info("No longer in the config, and so removed: %s", ", ".join(names))
+        return names
+
+    @cached_property
+    def _only_joins(self) -> bool:
+        """A server that lists nothing leaves alone what a running one's config has listed."""
+        if _LISTS & self._settings.model_fields_set:
+            return False
+        with closing(connect(self._redis_url)) as client:
+            return has_server(client)

@@ -51,12 +51,16 @@ class Receivers:
     async def check_config(self, settings: Settings) -> None:
         """Refuses what the API would."""
         known: list[str | Target] = [receiver.name for receiver in settings.receivers]
+        unlisted = [each for each in await self.directory.named.all() if each.name not in known]
+        leaving = [each.name for each in unlisted if each.origin == "config"]
         try:
             for receiver in settings.receivers:
                 where = f"receiver '{receiver.name}'"
                 await check(unmasked(receiver, None))
             for rule in settings.rules:
                 where = f"rule '{rule.name}'"
+                if gone := [name for name in leaving if name in rule.notify]:
+                    raise InvalidError(f"the receiver '{gone[0]}' is no longer in the config")
                 known += await self.admit(rule.notify, known, "admin")
         except InvalidError as error:
             raise InvalidError(f"the config's {where}: {error}") from None

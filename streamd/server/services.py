@@ -31,9 +31,8 @@ from streamd.scheduler.scheduler import Scheduler
 from streamd.scheduler.standing_rules import StandingRules
 from streamd.scheduler.watches import Watches
 from streamd.server.album import Album
-from streamd.server.configured import apply_receivers, apply_rules_and_concepts, apply_streams
+from streamd.server.configured import Configured
 from streamd.server.containment import Containment
-from streamd.server.describing import apply_descriptions
 from streamd.server.encoding import RemoteEncoder
 from streamd.server.metrics import Metrics
 from streamd.server.receivers import Receivers
@@ -48,6 +47,7 @@ from streamd.store.feed import Feed
 from streamd.store.lessons import LessonStore
 from streamd.store.mail import AsyncMail
 from streamd.store.outbox import Outbox
+from streamd.store.persistence import until_done
 from streamd.store.receivers import Directory
 from streamd.store.relay import Relay
 from streamd.store.rule_faults import RuleFaults
@@ -118,11 +118,12 @@ class Services:
 
     async def run(self) -> None:
         """Until cancelled. Streams are served while the text model is still loading."""
+        configured = Configured(self.setup.settings, self.catalog, self.setup.redis_url)
         try:
-            await self.links.load()
-            await apply_descriptions(self.library, self.catalog, self.setup.settings.descriptions)
-            await apply_streams(self.catalog, self.setup.streams)
-            await apply_receivers(self.catalog, self.receivers, self.setup.settings)
+            await until_done(self.links.load)
+            await until_done(partial(configured.apply_receivers, self.receivers))
+            await until_done(partial(configured.apply_descriptions, self.library))
+            await until_done(partial(configured.apply_streams, self.setup.streams))
             async with asyncio.TaskGroup() as tasks:
                 for part in (self.scheduler, self.alert_feed, self.links, self.relay):
                     tasks.create_task(part.run())
@@ -131,7 +132,7 @@ class Services:
                 self._queries = queries = await asyncio.to_thread(self._load_queries)
                 queries.recollect = self.history.recollect
                 await self.scheduler.in_step.wait()
-                await apply_rules_and_concepts(self.catalog, queries, self.setup.settings)
+                await until_done(partial(configured.apply_rules_and_concepts, queries))
                 stores = self.alerts, self.silences, self.rule_faults
                 rules = StandingRules(self.scheduler, self.catalog, queries, *stores, self.keeper)
                 tasks.create_task(Containment("Evidence").keep_running(self.keeper.run))

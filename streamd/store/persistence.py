@@ -1,4 +1,4 @@
-"""Keep a loop going through Redis's outages."""
+"""Keep a step or a loop going through Redis's outages."""
 
 import asyncio
 import logging
@@ -11,10 +11,15 @@ RETRY_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
 
-async def forever(step: Callable[[], Awaitable[None]]) -> None:
+async def until_done(step: Callable[[], Awaitable[None]]) -> None:
     while True:
         try:
-            await step()
+            return await step()
         except RedisError as error:
             log.debug("Redis failed, and is tried again: %s", error)
             await asyncio.sleep(RETRY_SECONDS)
+
+
+async def forever(step: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await until_done(step)

@@ -91,6 +91,10 @@ def test_the_config_names_its_own_receivers(office, hook, tmp_path):
     check("hook")
     with pytest.raises(InvalidError, match="rule 'cats': there is no receiver named 'hok'"):
         check("[hook, hok]")
+    office.receiver("added", webhook=hook.url)
+    office.receiver("taken-out", webhook=hook.url, origin="config")
+    with pytest.raises(InvalidError, match="'taken-out' is no longer in the config"):
+        check("[added, taken-out]")
 
 
 def test_a_rule_tells_its_webhook_of_what_it_sees(daemon, still, hook):

@@ -21,7 +21,7 @@ async def healthz() -> dict[str, str]:
 @router.get("/readyz")
 async def readyz(services: Given) -> dict[str, str]:
     if not services.loaded.is_set():
-        raise UnavailableError("the model is still loading")
+        raise UnavailableError(await why_unwritable(services.redis) or "the model is still loading")
     await services.queries()
     if fault := await why_unwritable(services.redis):
         raise UnavailableError(fault)
