@@ -7,6 +7,7 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from streamd.core.formula import And, Formula, Not, Or, Then, leaves
 from streamd.errors import InvalidError
+from streamd.language.denials import QUOTED
 from streamd.language.durations import DURATION, seconds_in
 from streamd.language.phrasing import read_phrase
 
@@ -18,31 +19,36 @@ DEEPEST = 8
 DEFAULT_LIMIT = 60.0
 """Seconds within which the second thing of a THEN must follow."""
 
-_OPERATOR = r"(?<![\w@-])(?:AND|OR|NOT|THEN|WITHIN)(?![\w-])"
-_QUOTED = r'"[^"]*"'
+_BEFORE_NOT = r"(?=\s+NOT(?![\w-]))"
+_AND = rf"(?:AND|(?:and|but|BUT){_BEFORE_NOT})"
+_OR = rf"(?:OR|or{_BEFORE_NOT})"
+_OPERATOR = rf"(?<![\w@-])(?:{_AND}|{_OR}|NOT|THEN|WITHIN)(?![\w-])"
+_OPENING, _CLOSING = r"(\[{（", r")\]}）"  # noqa: RUF001
 
 _GRAMMAR = rf"""
 ?start: sequence
 ?sequence: either | sequence _THEN either (_WITHIN DURATION)? -> then
 ?either: both (_OR both)*
 ?both: unit ((_AND unit) | denial)*
-?unit: denial | PHRASE | "(" sequence ")"
+?unit: denial | PHRASE | _OPEN sequence _CLOSE
 denial: _NOT unit
 
-_AND.2: /AND(?![\w-])/
-_OR.2: /OR(?![\w-])/
+_AND.2: /{_AND}(?![\w-])/
+_OR.2: /{_OR}(?![\w-])/
 _NOT.2: /NOT(?![\w-])/
 _THEN.2: /(AND\s+)?THEN(?![\w-])/
 _WITHIN.2: /WITHIN(?![\w-])/
+_OPEN: /[{_OPENING}]/
+_CLOSE: /[{_CLOSING}]/
 DURATION: /{DURATION}/i
-PHRASE: /(?!\s)({_QUOTED}|(?!{_OPERATOR})[^()])+/
+PHRASE: /(?!\s)({QUOTED}|(?!{_OPERATOR})[^{_OPENING}{_CLOSING}])+/
 %ignore /\s+/
 """
 
 _WANTED = {
     "PHRASE": "a phrase",
     "DURATION": "a time such as 30 s or 5 min",
-    "RPAR": "AND, OR, THEN or a closing bracket",
+    "_CLOSE": "AND, OR, THEN or a closing bracket",
     "$END": "AND, OR or THEN",
 }
 
@@ -52,7 +58,7 @@ def parse(text: str) -> Formula:
     """Text with no operator is one phrase, brackets and all."""
     if len(text) > LONGEST_QUERY:
         raise InvalidError(f"The query has {len(text)} characters; the limit is {LONGEST_QUERY}.")
-    if not re.search(_OPERATOR, re.sub(_QUOTED, "", text)):
+    if not re.search(_OPERATOR, re.sub(QUOTED, "", text)):
         formula = read_phrase(text)
     else:
         try:

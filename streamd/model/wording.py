@@ -26,11 +26,14 @@ _REQUEST = re.compile(
     )\ (?=.)""",
     re.VERBOSE,
 )
+IN_VIEW = (
+    r"visible|detected|seen|in\ view|in\ sight|on\ camera"
+    r"|in\ (?:the\ )?(?:frame|picture|image|video)"
+)
 _PRESENCE = re.compile(
-    r"""(?<=.)(?<!\ not),?\ (?:
+    rf"""(?<=.)(?<!\ not)(?<!n't)(?<!no\ longer),?\ (?:
         please | (?:is|are)\ present | appears? | shows?\ up
-      | (?:is\ |are\ )?(?:visible|detected|seen|in\ view|in\ sight
-                         |in\ (?:the\ )?(?:frame|picture|image|video)|on\ camera)
+      | (?:is\ |are\ )?(?:{IN_VIEW})
       | (?:is|are)\ (?:t?here|around)
     )$""",
     re.VERBOSE,

@@ -36,7 +36,6 @@ def test_words_that_matter_stay(phrase):
         (" \n?! ", "empty"),
         ("\x00\u200b", "empty"),
         ("x" * 201, "201 characters"),
-        ("NOT a car", "combined with NOT"),
     ],
 )
 def test_refusals_name_the_cause(text, cause):
