@@ -49,7 +49,7 @@ for index = 1, #ARGV, 3 do
         else
             redis.call('ZREM', '{HOLDERS}', stream)
         end
-        if redis.call('HDEL', '{keys.STATUS}', stream) == 1 then
+        if redis.call('HDEL', '{keys.STATUS}', stream) == 1 or from ~= '0' then
             redis.call({ADD_EVENT}, 'down', stream)
         end
     end
