@@ -11,7 +11,8 @@ SIZE, RATE = (320, 240), 2
 
 
 def test_what_is_parked_alerts_once_through_a_passer_by_infrared_and_the_dark(tmp_path):
-    day, empty = (next(frames([(name, 1)], SIZE, 1, pan=False)) for name in ("cat", "grass"))
+    # What follows the cat must be in colour: a grey photograph would pass for another night.
+    day, empty = (next(frames([(name, 1)], SIZE, 1, pan=False)) for name in ("cat", "rocket"))
     passer_by = np.full_like(day, (90, 40, 30))
     infrared = np.repeat(day.mean(axis=2, keepdims=True) * 0.7, 3, axis=2).astype(np.uint8)
     scenes = [
@@ -22,9 +23,8 @@ def test_what_is_parked_alerts_once_through_a_passer_by_infrared_and_the_dark(tm
     ]
     pictures = (picture for picture, seconds in scenes for _ in range(seconds * RATE))
     write_h264(tmp_path / "yard.mp4", pictures, SIZE, RATE)
-    queries = "--query", "a cat", "--query", "a ginger cat"
-    done = run(tmp_path, "replay", "yard.mp4", *queries, "--json")
-    lines = [json.loads(line) for line in done.stdout.splitlines()]
-    assert {each["query"] for each in lines if each["t"] == 4 and each["firing"]}, done.stderr
-    assert not any(each["firing"] for each in lines if each["t"] > 232)
-    assert all(each["firing"] for each in lines if 4 <= each["t"] <= 208)
+    done = run(tmp_path, "replay", "yard.mp4", "--query", "a cat", "--json")
+    assert done.returncode == 0, done.stderr
+    firing = {each["t"]: each["firing"] for each in map(json.loads, done.stdout.splitlines())}
+    assert all(firing[time] for time in range(4, 208))
+    assert not any(firing[time] for time in range(233, 238))

@@ -12,6 +12,7 @@ from streamd.records.teaching import Example
 from streamd.store.connection import connect_async
 from streamd.store.lessons import LessonStore
 from tests.support.lessons import photo, tidied
+from tests.support.videos import write_video
 from tests.support.waiting import wait_for
 
 
@@ -137,7 +138,9 @@ def test_answers_change_their_own_rule_at_once_and_can_be_undone(pets):
 
 
 def test_a_right_alert_of_an_absence_says_that_the_thing_is_not_there(pets):
-    pets.post("/rules", name="gone", query="a cat", kind="absent", streams=["pad"])
+    # It must move, since a frozen picture shows no absence.
+    pets.add("wall", write_video(pets.folder / "wall.mp4", [("bricks", 6)], pan=True))
+    pets.post("/rules", name="gone", query="a cat", kind="absent", streams=["wall"])
     (alert,) = wait_for(lambda: [each for each in firing(pets, "gone") if each["picture"]])
     answer = post(pets, "/rules/gone/answers", verdict="right", alert=alert["id"]).json()
     assert (answer["verdict"], answer["shows"]) == ("right", False)
