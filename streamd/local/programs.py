@@ -2,7 +2,10 @@
 
 import asyncio
 import logging
-from concurrent.futures import ThreadPoolExecutor
+import os
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import platformdirs
@@ -18,25 +21,35 @@ def installed(package: str, versions: str = "") -> Path:
     programs = platformdirs.user_cache_path("streamd") / "programs"
     programs.mkdir(parents=True, exist_ok=True)
     prefix, finished = programs / package, programs / f"{package}.installed"
+    folders = f"{prefix / 'bin'}{os.pathsep}{prefix / 'sbin'}"
     with FileLock(programs / f"{package}.lock"):
-        if not (finished.exists() and (prefix / "bin" / package).exists()):
+        if not (finished.exists() and shutil.which(package, path=folders)):
             log.info("Installing %s from conda-forge into %s", package, prefix)
-            try:
-                with ThreadPoolExecutor(1) as thread:  # The caller's may have an event loop.
-                    steps = _install(f"{package} {versions}".strip(), prefix)
-                    thread.submit(asyncio.run, steps).result()
-            except Exception as error:  # rattler's errors share no other base.
+            command = [sys.executable, "-P", "-m", __name__, f"{package} {versions}", str(prefix)]
+            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            if done.returncode or not shutil.which(package, path=folders):
+                cause = " ".join(done.stdout.split()) or "the installation did not finish"
                 raise UnavailableError(
-                    f"cannot install {package} from conda-forge ({error}): install it yourself, so "
+                    f"cannot install {package} from conda-forge ({cause}): install it yourself, so "
                     "that it is on PATH"
-                ) from error
+                )
             finished.touch()
-    return prefix / "bin" / package
+        return Path(str(shutil.which(package, path=folders)))
 
 
-async def _install(specification: str, prefix: Path) -> None:
-    import rattler  # Most starts do not need it.
+async def _install(specification: str, prefix: str) -> None:
+    """In a process of its own, which it ends at once: rattler's threads crash Python's shutdown."""
+    import rattler
 
-    machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], [specification], virtual_packages=machine)
-    await rattler.install(records, prefix, show_progress=False)
+    try:
+        machine = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], [specification], virtual_packages=machine)
+        await rattler.install(records, prefix, show_progress=False)
+    except Exception as error:  # noqa: BLE001 (rattler's errors share no other base)
+        print(error, flush=True)
+        os._exit(1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    asyncio.run(_install(sys.argv[1].strip(), sys.argv[2]))

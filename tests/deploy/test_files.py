@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from streamd.cli.main import app
 from streamd.local.programs import installed
 from streamd.settings import Settings
+from tests.support.programs import program
 from tests.support.waiting import wait_for
 
 ROOT = Path(__file__).parents[2]
@@ -28,10 +29,6 @@ def output(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
-
-
-def from_the_system(program):
-    return shutil.which(program) or pytest.skip(f"{program} is not installed")
 
 
 def check_command(name, *arguments):
@@ -93,11 +90,11 @@ def test_the_systemd_units_are_sound(name, tmp_path):
     unit = (DEPLOY / name).read_text()
     check_command(*shlex.split(re.search(r"ExecStart=\S+ (.*)", unit)[1]))
     (tmp_path / name).write_text(unit.replace("/opt/streamd/bin/streamd", sys.executable))
-    assert name not in output(from_the_system("systemd-analyze"), "verify", tmp_path / name)
+    assert name not in output(program("systemd-analyze"), "verify", tmp_path / name)
 
 
 def test_prometheus_accepts_its_files_and_the_dashboard_s_queries_and_each_alert_fires(tmp_path):
-    promtool = from_the_system("promtool")
+    promtool = program("promtool")
     shutil.copytree(DEPLOY / "prometheus", tmp_path, dirs_exist_ok=True)
     (tmp_path / "streamd-token").touch()
     output(promtool, "check", "config", tmp_path / "prometheus.yml")

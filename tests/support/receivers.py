@@ -3,8 +3,6 @@
 import email
 import email.policy
 import json
-import os
-import shutil
 import subprocess
 import threading
 import time
@@ -13,10 +11,10 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
-import pytest
 from aiosmtpd.controller import Controller
 from paho.mqtt.client import CallbackAPIVersion, Client
 
+from tests.support.programs import program
 from tests.support.waiting import free_port, is_listening, wait_for
 
 
@@ -95,11 +93,8 @@ class Hook(ThreadingHTTPServer):
 
 
 class _Server:
-    def __init__(self, folder, program, *arguments):
-        found = shutil.which(program, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-        if not found:
-            pytest.skip(f"{program} is not installed")
-        self._folder, self._command = folder, [found, *arguments]
+    def __init__(self, folder, *command):
+        self._folder, self._command = folder, command
 
     def __enter__(self):
         with (self._folder / "server.log").open("ab") as log:
@@ -120,7 +115,7 @@ class Mosquitto(_Server):
         self.url = f"mqtt://127.0.0.1:{self.port}"
         config = f"listener {self.port} 127.0.0.1\nallow_anonymous {str(anonymous).lower()}\n"
         (folder / "mosquitto.conf").write_text(config)
-        super().__init__(folder, "mosquitto", "-c", "mosquitto.conf")
+        super().__init__(folder, program("mosquitto", on_conda_forge=True), "-c", "mosquitto.conf")
 
     @contextmanager
     def listening(self):
@@ -153,7 +148,9 @@ class Alertmanager(_Server):
         (folder / "config.yml").write_text("route: {receiver: none}\nreceivers: [{name: none}]")
         options = ["--config.file=config.yml", "--storage.path=.", "--cluster.listen-address="]
         listen = f"--web.listen-address=127.0.0.1:{self.port}"
-        super().__init__(folder, "prometheus-alertmanager", *options, listen)
+        super().__init__(
+            folder, program("alertmanager", "prometheus-alertmanager"), *options, listen
+        )
 
     def firing(self):
         return httpx.get(f"{self.url}/api/v2/alerts", trust_env=False).raise_for_status().json()
