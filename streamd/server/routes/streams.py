@@ -107,8 +107,12 @@ async def _views(services: Services, streams: list[Stream]) -> list[StreamView]:
     for stream, status in zip(streams, await services.catalog.statuses(streams), strict=True):
         if len(views) % _VIEWS_AT_ONCE == _VIEWS_AT_ONCE - 1:
             await asyncio.sleep(0)  # Alerts must not wait for a long list.
-        if status.state == "live" and stream.name not in services.engine.live:
+        # The ranking hears a moment later than the store does, and the state must agree with it.
+        is_ranked = stream.name in services.engine.live
+        if status.state == "live" and not is_ranked:
             status.state, status.reason = "connecting", "waiting for a picture to be scored"
+        elif status.state == "down" and status.worker and is_ranked:
+            status.state, status.reason = "live", None
         report = services.scheduler.reports.get(stream.name)
         last_look_at = moment(report.sample.shown_at) if report else None
         views.append(StreamView(**vars(status), **stream.model_dump(), last_look_at=last_look_at))
