@@ -39,11 +39,12 @@ def test_each_role_changes_only_what_it_may(daemon):
             refusal = viewer.api.request(method, daemon.url + path)
             assert refusal.status_code == 403, (method, path)
             assert "not 'view'" in refusal.json()["error"]
-            if path.split("/")[3] not in FOR_RULES and not path.endswith("/test"):
-                assert ruler.api.request(method, daemon.url + path).status_code == 403, path
+            may = path.split("/")[3] in FOR_RULES or path.endswith("/test")
+            assert (ruler.api.request(method, daemon.url + path).status_code != 403) == may, path
         for path in ("/streams", "/rules", "/alerts", "/search?q=a+cat", f"{daemon.url}/metrics"):
             assert viewer.api.get(path).status_code == 200
-        assert ruler.api.get("/tokens").status_code == 403
+        for path in ("/tokens", "/receivers/0/secret", "/export?secrets=true"):
+            assert ruler.api.get(path).status_code == 403
         assert ruler.api.post("/rules", json={"name": "r", "query": "a cat"}).status_code == 201
         notify = [{"webhook": "http://127.0.0.1:1/"}]
         assert ruler.api.patch("/rules/r", json={"notify": notify}).status_code == 403
