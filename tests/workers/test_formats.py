@@ -69,6 +69,9 @@ KINDS = {
     "camera.avi": {"codec": "mjpeg", "layout": "yuvj422p"},
     "old.avi": {"codec": "mpeg4", "bf": "2"},
     "studio.mov": {"codec": "prores", "layout": "yuv422p10le"},
+    "camcorder.dv": {"codec": "dvvideo", "coded": (720, 576)},
+    "screen.mov": {"codec": "qtrle", "layout": "rgb24"},
+    "lossless.avi": {"codec": "utvideo"},
 }
 
 
@@ -82,13 +85,17 @@ def test_each_kind_of_video_is_upright_and_in_proportion(tmp_path, name):
     Freeze().see(picture, 0)
 
 
+def remuxed(played, folder):
+    tracks, packets = zip(*played, strict=True)
+    remuxer = Remuxer(tracks[0])
+    sent = remuxer.header + b"".join(chunk.data for chunk in remuxer.add(list(packets)))
+    (folder / "sent.mp4").write_bytes(sent)
+    return next(pictures(recorded(folder / "sent.mp4")))
+
+
 def as_sent_to_a_browser(path, **settings):
     with live(path, **settings) as packets:
-        tracks, played = zip(*itertools.islice(packets, 6), strict=True)
-    remuxer = Remuxer(tracks[0])
-    sent = remuxer.header + b"".join(chunk.data for chunk in remuxer.add(list(played)))
-    path.with_name("sent.mp4").write_bytes(sent)
-    return next(pictures(recorded(path.with_name("sent.mp4"))))
+        return remuxed(itertools.islice(packets, 6), path.parent)
 
 
 def test_a_pixel_aspect_that_only_the_container_holds_reaches_the_browser(tmp_path):
@@ -113,12 +120,22 @@ def test_rotate_turns_clockwise_on_top_of_the_container_s_own(tmp_path, marked, 
     assert subject(as_sent_to_a_browser(path, rotate=rotate)) == "astronaut"
 
 
-def test_a_new_size_and_pixel_format_in_mid_stream_are_ridden_out(tmp_path):
+def test_a_new_size_aspect_and_pixel_format_in_mid_stream_are_ridden_out(tmp_path):
     before = write_video(tmp_path / "a.ts", [("cat", 2)], (320, 180))
-    after = write(tmp_path / "b.ts", layout="yuv422p10le")
+    after = write(tmp_path / "b.ts", layout="yuv422p10le", coded=(96, 144))
     (path := tmp_path / "both.ts").write_bytes(before.read_bytes() + after.read_bytes())
     seen = [(subject(each), each.shown_size) for each in pictures(recorded(path))]
     assert seen == [("cat", (320, 180)), ("astronaut", SHOWN)]
+
+
+def test_a_stream_joined_long_before_a_keyframe_is_in_proportion_and_reaches_a_browser(tmp_path):
+    headless = write_video(tmp_path / "a.ts", [("cat", 12)], (96, 64), keyframe_seconds=12)
+    data, after = headless.read_bytes(), write(tmp_path / "b.ts", coded=(96, 144))
+    (path := tmp_path / "both.ts").write_bytes(data[188 * 40 :] + after.read_bytes())
+    played = list(recorded(path))
+    assert played[0][0].width == 0
+    assert [(subject(each), each.shown_size) for each in pictures(played)] == [("astronaut", SHOWN)]
+    assert subject(remuxed(played[-8:], tmp_path)) == "astronaut"
 
 
 @pytest.mark.parametrize("lost", [(0.5,), (4.0,), (3.9, 4.0, 4.1, 4.2, 4.3)], ids=str)

@@ -34,11 +34,12 @@ class Picture:
     time: float
     packets: list[Packet]
     """Its keyframe group's."""
+    pixel_aspect: float
 
     @property
     def shown_size(self) -> tuple[int, int]:
         """Width and height, upright and with square pixels."""
-        return shown_size(self.frame, self.track.pixel_aspect, 90 * self._quarter_turns)
+        return shown_size(self.frame, self.pixel_aspect, 90 * self._quarter_turns)
 
     def pixels(self, width: int, height: int, layout: str = "rgb24") -> Pixels:
         """Upright, and stretched to this size."""
@@ -78,14 +79,16 @@ class Decoder:
         """The newest sound picture up to this position, if it gives a new one."""
         group = position.group
         if position.index == 0 and position.packet.keyframe and self.keyframes_stand_alone:
-            frame = self._decode(_open(group.track, alone=True), [position.packet, None])
-            if frame or self._damaged:
+            context = _open(group.track, alone=True)
+            frame = self._decode(context, [position.packet, None])
+            # A trimmed file starts with a keyframe that is not to be shown.
+            if frame or self._damaged or position.packet.data.is_discard:
                 self._context = self._group = None
-                return _picture(frame, position) if frame else None
+                return _picture(frame, position, context) if frame else None
             # Intra-refresh marks where a refresh starts as a keyframe, which gives no picture.
             self.keyframes_stand_alone = False
         frame = self._advance(position)
-        return _picture(frame, position) if frame else None
+        return _picture(frame, position, self._context) if frame and self._context else None
 
     def _advance(self, position: Position) -> av.VideoFrame | None:
         group, previous = position.group, self._group
@@ -135,9 +138,14 @@ def _open(track: Track, alone: bool = False) -> VideoCodecContext:
     context.width, context.height = track.width, track.height
     if track.pixel_format:
         context.pix_fmt = track.pixel_format
+    if track.tag:
+        context.codec_tag = track.tag
+    context.bits_per_coded_sample = track.bits_per_pixel
     return context
 
 
-def _picture(frame: av.VideoFrame, position: Position) -> Picture:
+def _picture(frame: av.VideoFrame, position: Position, context: VideoCodecContext) -> Picture:
     time = position.packet.time if frame.pts is None else frame.pts / CLOCK.denominator
-    return Picture(frame, position.group.track, time, position.group.packets)
+    track = position.group.track
+    own = None if track.is_aspect_fixed else context.sample_aspect_ratio
+    return Picture(frame, track, time, position.group.packets, float(own or track.pixel_aspect))

@@ -28,6 +28,7 @@ ONLY_AUDIO = "the source has audio but no video"
 _UNTIMED_FORMATS = {"mpjpeg", "mjpeg", "jpeg_pipe", "png_pipe"}  # FFmpeg invents their rate.
 _LENDING_FORMATS = {"v4l2"}  # Their packets are a device's few buffers, and go when it is closed.
 _ROTATING_FORMATS = {"mov", "matroska"}
+_BARE_FORMATS = {"h264": "h264", "hevc": "hevc", "mpeg2video": "mpegvideo"}
 _PACKETS_TO_FIRST_PICTURE = 64
 
 
@@ -48,27 +49,16 @@ class Demuxer:
         self._container = container
         self._formats = set(container.format.name.split(","))
         self._stream = stream = _video_stream(container)
-        context = stream.codec_context
-        if max(context.width, context.height) > LONGEST_SIDE:
-            raise SourceError(f"the picture is larger than {LONGEST_SIDE} pixels a side")
+        _check_size(stream)
         for other in container.streams:
             if other is not stream:
                 other.discard = Discard.all
         self._raw: Iterator[av.Packet[Any]] = container.demux()
         if self._formats & _LENDING_FORMATS:
             self._raw = map(_copied, self._raw)
-        rotation = (self._rotation() - rotate + 180) % 360 - 180
-        self.track = Track(
-            codec=context.codec.canonical_name,
-            decoder=context.name,
-            extradata=context.extradata,
-            width=context.width,
-            height=context.height,
-            pixel_format=context.pix_fmt,
-            template=_template(stream, rotation if rotate else None),
-            pixel_aspect=float(stream.sample_aspect_ratio or 1),
-            rotation=rotation,
-        )
+        self._is_turned = bool(rotate)
+        self.track = self._described(stream, (self._rotation() - rotate + 180) % 360 - 180)
+        """That of the latest packet."""
 
     def close(self) -> None:
         """Lets go of the last packet, which must not outlive its container."""
@@ -92,6 +82,8 @@ class Demuxer:
                 continue
             if self._has_new_header(raw):
                 raise FormatChangedError("the video's format has changed")
+            if raw.is_keyframe and not self.track.width:
+                self._learn_format(raw)
             step = lap() if lap else (raw.duration or 0) * unit or usual_step
             dts, pts = (None, None) if untimed else (raw.dts, raw.pts)
             decoded, shown = timeline.place(
@@ -99,6 +91,32 @@ class Demuxer:
             )
             raw.dts, raw.pts = round(decoded * per_second), round(shown * per_second)
             yield Packet(raw, raw.pts / per_second, decoded, size, raw.is_keyframe)
+
+    def _described(self, stream: VideoStream, rotation: int) -> Track:
+        context, aspect = stream.codec_context, stream.sample_aspect_ratio
+        return Track(
+            codec=context.codec.canonical_name,
+            decoder=context.name,
+            extradata=context.extradata,
+            width=context.width,
+            height=context.height,
+            pixel_format=context.pix_fmt,
+            template=_template(stream, rotation if self._is_turned else None),
+            pixel_aspect=float(aspect or 1),
+            rotation=rotation,
+            is_aspect_fixed=bool(aspect) and aspect != context.sample_aspect_ratio,
+            tag=_tag(stream),
+            bits_per_pixel=context.bits_per_coded_sample,
+        )
+
+    def _learn_format(self, keyframe: "av.Packet[Any]") -> None:
+        """A stream that is joined long before its next keyframe opens with no size or header."""
+        if not (form := _BARE_FORMATS.get(self.track.codec)):
+            return
+        with suppress(av.FFmpegError), av.open(io.BytesIO(bytes(keyframe)), "r", form) as alone:
+            if (stream := alone.streams.video[0]).codec_context.width:
+                _check_size(stream)
+                self.track = self._described(stream, self.track.rotation)
 
     def _has_new_header(self, raw: "av.Packet[Any]") -> bool:
         """RTMP sends a new size once, where the decoders of later keyframes would not see it."""
@@ -127,6 +145,18 @@ class Demuxer:
         context.flush_buffers()
         self._raw = itertools.chain(read, self._raw)
         return _upright_by(frames[0]) if frames else 0
+
+
+def _check_size(stream: VideoStream) -> None:
+    if max(stream.codec_context.width, stream.codec_context.height) > LONGEST_SIDE:
+        raise SourceError(f"the picture is larger than {LONGEST_SIDE} pixels a side")
+
+
+def _tag(stream: VideoStream) -> str:
+    try:
+        return stream.codec_context.codec_tag
+    except UnicodeDecodeError:
+        return ""
 
 
 def _upright_by(frame: av.VideoFrame) -> int:
@@ -175,4 +205,6 @@ def _video_stream(container: InputContainer) -> VideoStream:
     decodable = [stream for stream in streams if stream.codec_context]
     if not decodable:
         raise SourceError("the video's codec is not one that FFmpeg can decode")
-    return max(decodable, key=lambda stream: stream.codec_context.height)
+    # A phone's motion photo has a few larger stills beside its video.
+    marked = [stream for stream in decodable if stream.disposition & Disposition.default]
+    return max(marked or decodable, key=lambda stream: stream.codec_context.height)

@@ -36,6 +36,11 @@ class Track:
     pixel_aspect: float = 1.0
     rotation: int = 0
     """Degrees counter-clockwise that make the picture upright."""
+    is_aspect_fixed: bool = False
+    """The container overrules the video. Otherwise each picture may have an aspect of its own."""
+    tag: str = ""
+    bits_per_pixel: int = 0
+    """Some older codecs take their layout from these two."""
 
 
 @dataclass(frozen=True, slots=True)
