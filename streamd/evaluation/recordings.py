@@ -30,14 +30,10 @@ def name_streams(paths: Iterable[Path]) -> dict[str, Path]:
 
 def packets(path: Path) -> Iterator[tuple[Track, Packet]]:
     """At least one packet, or an error that names the file."""
-    packet = None
     try:
-        for track, packet in recorded(path):
-            yield track, packet
+        yield from recorded(path)
     except SourceError as error:
         raise InvalidError(f"{path}: {error}") from None
-    if packet is None:
-        raise InvalidError(f"{path}: the file holds no pictures")
 
 
 class Ending:

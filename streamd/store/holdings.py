@@ -1,5 +1,6 @@
 """A worker's side of the store: its lease, its share of the streams, and what it may write."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgpack
@@ -81,6 +82,8 @@ class Remembered:
     time: float
     shown_at: float
     concepts: ConceptState
+    place: Sequence[int] = ()
+    """How far its source had been read, where another worker could be sent the same again."""
 
 
 class Holdings:
@@ -136,10 +139,12 @@ class Holdings:
         last = self._client.lindex(keys.recent(stream), -1)
         return list(unpack_report(last[1:]).sample.parts) if last else []
 
-    def publish(self, report: Report, concepts: ConceptState, depth: int) -> bool:
+    def publish(
+        self, report: Report, concepts: ConceptState, depth: int, place: Sequence[int] = ()
+    ) -> bool:
         sample = report.sample
         stream_keys = [self._lease, keys.recent(sample.stream), keys.memory(sample.stream)]
-        memory = msgpack.packb((sample.time, sample.shown_at, concepts))
+        memory = msgpack.packb((sample.time, sample.shown_at, concepts, place))
         kind = "e" if sample.encodes else "u"
         arguments = [self._number, sample.stream, kind, pack_report(report), memory, 2 * depth]
         return bool(self._publish(stream_keys, arguments))

@@ -6,8 +6,10 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.cameras import Camera
+from tests.support.playlists import LivePlaylist, cut
 from tests.support.videos import write_video
 from tests.support.waiting import free_port, wait_for
+from tests.support.web import web_server
 from tests.support.wires import Wire, tcp_server
 
 
@@ -85,3 +87,19 @@ def test_a_stream_that_is_removed_while_it_opens_lets_go(daemon):
         daemon.clear()
         wait_for(lambda: len(closed) == len(opened))
     assert {each["name"] for each in daemon.get("/workers")["workers"]} == before
+
+
+def test_whoever_takes_over_a_stalled_playlist_plays_none_of_it_again(daemon, tmp_path):
+    first, second = cut(write_video(tmp_path / "a.mp4", [("cat", 2), ("bricks", 2)]), 2)
+    playlist = LivePlaylist(30, first)
+    with web_server(tmp_path, routes={"/live.m3u8": playlist}) as site:
+        daemon.add("news", f"{site}/live.m3u8")
+        daemon.wait_until("news")
+        (tmp_path / first).unlink()  # To ask for it again would take the stream down.
+        daemon.api.patch("/streams/news", json={"verify_tls": False})  # It gets a new reader.
+        daemon.wait_until("news", "connecting")
+        asked = playlist.requests
+        wait_for(lambda: playlist.requests > asked + 2)
+        playlist.segments.append(second)
+        daemon.wait_until("news")
+    assert "news is down" not in daemon.log

@@ -1,4 +1,4 @@
-"""A network URL leads to no local file, socket file or link-local address."""
+"""No URL leads to a file, socket file or link-local address, nor a file out of its folder."""
 
 import socket
 import subprocess
@@ -33,6 +33,32 @@ def test_a_list_of_files_from_the_network_is_not_followed(tmp_path):
     (tmp_path / "list").write_text("ffconcat version 1.0\nfile a.ts\n" + "#\n" * 50)
     with web_server(tmp_path) as site:
         assert "something other than video" in outcome(f"{site}/list")
+
+
+@pytest.mark.parametrize(
+    "entry", ["../a.ts", "%2e%2e/a.ts", "{}/a.ts", "file://{}/a.ts", "link.ts"]
+)
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "#EXTINF:1,\n{}",
+        '#EXT-X-MAP:URI="{}"\n#EXTINF:1,\nown.ts',
+        "#EXT-X-STREAM-INF:BANDWIDTH=1\n{}",
+    ],
+    ids=["segment", "header", "variant"],
+)
+def test_a_local_playlist_reaches_nothing_outside_its_folder(tmp_path, listing, entry):
+    (media := tmp_path / "media").mkdir()
+    (media / "link.ts").symlink_to(write_video(tmp_path / "a.ts", [("cat", 0.2)], (96, 64)))
+    listed = listing.format(entry.format(tmp_path))
+    (media / "a.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n{listed}\n#EXT-X-ENDLIST")
+    assert "outside its own folder" in outcome(media / "a.m3u8")
+
+
+def test_a_local_list_of_files_is_not_followed(tmp_path):
+    write_video(tmp_path / "a.ts", [("cat", 0.2)], (96, 64))
+    (tmp_path / "list.ffconcat").write_text("ffconcat version 1.0\nfile a.ts\n")
+    assert "not a video" in outcome(tmp_path / "list.ffconcat")
 
 
 def test_a_guarded_socket_reaches_no_socket_file(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ import pytest
 from cryptography.hazmat.primitives import padding
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from streamd.urls import SourceUrl
 from streamd_workers import sources
 from streamd_workers.answers.broadcasting import Broadcast
 from streamd_workers.packets.demuxing import SourceError
@@ -75,7 +76,7 @@ def test_a_stalled_playlist_is_given_up_and_not_played_again(site, monkeypatch):
 
 @pytest.mark.parametrize(
     ("bookmark", "segments"),
-    [(Bookmark(), 3), (Bookmark(was_seen=True), 1), (Bookmark(segment=900), 3)],
+    [(Bookmark(), 3), (Bookmark(segment=2), 1), (Bookmark(segment=900), 3)],
     ids=["new", "taken over", "numbered afresh"],
 )
 def test_where_a_live_playlist_is_joined(site, bookmark, segments):
@@ -87,6 +88,14 @@ def test_where_a_live_playlist_is_joined(site, bookmark, segments):
             played = []
             played.extend(packets)
     assert len(played) + 1 == 20 * segments
+
+
+def test_a_place_counts_only_for_the_address_that_it_was_reached_at():
+    first, second = (SourceUrl.parse(f"http://127.0.0.1/{name}.m3u8") for name in "ab")
+    same, other = Bookmark(first), Bookmark(second)
+    for bookmark in (same, other):
+        bookmark.resume(Bookmark(first, segment=7).place)
+    assert (same.segment, other.segment) == (7, None)
 
 
 def test_a_missing_segment_rewound_timestamps_and_a_new_size_are_ridden_out(site):
@@ -108,9 +117,21 @@ def test_each_packaging_plays_through_its_segments(site, options):
     segments_of(site, [("bricks", 2), ("cat", 2)], 2, **options)
     site.routes["/moved/a.m3u8"] = redirect("/index.m3u8")
     # With a bookmark, a playlist that has ended is no recording to be paced.
-    played, _ = to_the_end(f"{site.url}/moved/a.m3u8", Bookmark(segment=-1))
-    assert len(played) == 40
-    assert [subject(each) for each in pictures(played)] == ["bricks", "cat"]
+    fetched, _ = to_the_end(f"{site.url}/moved/a.m3u8", Bookmark(segment=-1))
+    for played in (fetched, list(sources.recorded(site.folder / "index.m3u8"))):
+        assert len(played) == 40
+        assert [subject(each) for each in pictures(played)] == ["bricks", "cat"]
+
+
+def test_a_local_playlist_loops_and_one_that_is_still_written_is_followed(site, monkeypatch):
+    monkeypatch.setattr(hls, "SILENCE", 1)
+    monkeypatch.setattr(hls, "LATE", 0)
+    segments_of(site, [("cat", 0.4)], 1)
+    with live(path := site.folder / "index.m3u8") as packets:
+        assert times(itertools.islice(packets, 6)) == [0, 0.1, 0.2, 0.3, 0.4, 0.5]
+    path.write_text(path.read_text().replace("#EXT-X-ENDLIST", ""))
+    played, reason = to_the_end(path)
+    assert (len(played), "stopped growing" in reason) == (4, True)
 
 
 def test_an_encrypted_playlist_plays(site):

@@ -38,7 +38,7 @@ def workshop():
         worker="w",
         recall=lambda stream: None,
         regions=lambda stream: [],
-        publish=lambda report, concepts, depth: samples.append(report.sample) or True,
+        publish=lambda report, *_: samples.append(report.sample) or True,
         normalities=SimpleNamespace(load=lambda stream: Normality(), save=lambda *_: None),
     )
     vocabulary = SimpleNamespace(names=["a thing"], concept_scores=lambda *_: {})

@@ -4,10 +4,9 @@ from pathlib import Path
 from threading import Event
 
 from streamd.records.streams import Source
-from streamd_workers.packets.demuxing import LONGEST_RECORDED_STEP, FormatChangedError, SourceError
-from streamd_workers.packets.timeline import Timeline
-from streamd_workers.sources import relay, usb, web
-from streamd_workers.sources.containers import FILE, opened
+from streamd.urls import SourceUrl
+from streamd_workers.packets.demuxing import FormatChangedError, SourceError
+from streamd_workers.sources import files, relay, usb, web
 from streamd_workers.sources.playing import Bookmark, Packets, Player
 
 __all__ = ["Bookmark", "Packets", "live", "recorded"]
@@ -17,9 +16,8 @@ _REOPENING_SECONDS = 1.0
 
 def recorded(path: Path) -> Packets:
     """A file's packets once, as fast as they are taken."""
-    with opened(str(path.absolute()), FILE) as demuxer:
-        for packet in demuxer.packets(Timeline(LONGEST_RECORDED_STEP)):
-            yield demuxer.track, packet
+    source = Source(url=SourceUrl("file", "", str(path := path.absolute())))
+    yield from files.packets(Player(source, Event(), Bookmark(), is_hurried=True), path)
 
 
 def live(source: Source, stop: Event, bookmark: Bookmark | None = None) -> Packets:
@@ -32,8 +30,8 @@ def live(source: Source, stop: Event, bookmark: Bookmark | None = None) -> Packe
         if source.url.is_device:
             yield from usb.packets(player)
         elif source.url.path:
-            while True:
-                yield from player.play(str(source.url.path), FILE, paced=True)
+            while (yield from files.packets(player, source.url.path)):
+                pass
         else:
             yield from _received(player)
     except SourceError:

@@ -10,11 +10,12 @@ import av
 
 from streamd_workers.packets.demuxing import Demuxer, SourceError
 
-# Formats that hold video themselves. Left out are those, like concat, that name other files.
+# Formats that hold video themselves. Left out are those that name other files: concat, hls.
 VIDEO_FORMATS = (
     "flv,live_flv,mpegts,mpeg,mov,matroska,avi,asf,ogg,mxf,nut,ivf,obu,dhav,gif,h264,hevc,m4v,"
     "mpegvideo,yuv4mpegpipe,mpjpeg,mjpeg,jpeg_pipe,png_pipe,aac,ac3,eac3,mp3,wav,flac,webvtt"
 )
+_RARER_FORMATS = "apng,apv,av1,dirac,dnxhd,dv,h261,h263,rm,vc1,vc1test,vvc,wtv"
 
 NOT_VIDEO = "the address gives something other than video, such as an HTML page"
 CLOSED = "the source closed the connection"
@@ -55,7 +56,7 @@ class Opening:
 
 
 FILE = Opening(
-    {"protocol_whitelist": "file", "format_whitelist": f"hls,{VIDEO_FORMATS}"},
+    {"protocol_whitelist": "file", "format_whitelist": f"{VIDEO_FORMATS},{_RARER_FORMATS}"},
     "the file is not a video that FFmpeg can read",
     {
         errno.ENOENT: "the file does not exist",

@@ -75,6 +75,15 @@ class Fetcher:
                     raise StatusError(response.status_code)
         raise SourceError("it redirects too many times")
 
+    def fetch(
+        self, url: str, most: int, what: str, span: tuple[int, int] | None = None
+    ) -> tuple[str, bytes]:
+        """The address that it has led to, and the body, or that span of it."""
+        download = Download(self, url, span and f"{span[0]}-{span[1] - 1}")
+        data = download.whole(most, what)
+        is_whole = download.response.status_code != 206
+        return str(download.url), data[slice(*span)] if span and is_whole else data
+
     def chunks(self, response: httpx.Response) -> Iterator[bytes]:
         with _explaining(), closing(response):
             for chunk in response.iter_bytes():

@@ -3,28 +3,37 @@
 import itertools
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import urljoin
 
 import m3u8
 
 from streamd_workers.packets.demuxing import SourceError
-from streamd_workers.sources.fetching import FETCHED, Download, Feed, Fetcher
+from streamd_workers.sources.fetching import FETCHED, Feed
 from streamd_workers.sources.playing import SILENCE, Packets, Player
 
-LARGEST_PLAYLIST = 8 * 2**20
-LARGEST_SEGMENT = 128 * 2**20
+PLAYLIST = 8 * 2**20, "the playlist"
+SEGMENT = 128 * 2**20, "a segment"
+"""The most bytes that each may have, and what an error calls it."""
 
 LATE = 3.5
 """Seconds by which a segment may be overdue before the stream is down."""
 
 _BACKLOG = 3
 _LONGEST_TARGET = 60.0
+_LARGEST_NUMBER = 2**63
 _POLL_SECONDS = 0.5
 _EARLY_SECONDS = 1.0
 _STALE_SEGMENTS = 3  # A cache may lag this far. A playlist further back has started afresh.
+
+
+class Origin(Protocol):
+    """Where playlists and segments lie: on the web, or in a folder."""
+
+    def fetch(
+        self, url: str, most: int, what: str, span: tuple[int, int] | None = None
+    ) -> tuple[str, bytes]: ...
 
 
 @dataclass(frozen=True)
@@ -61,14 +70,15 @@ def is_playlist(head: bytes) -> bool:
 
 
 class Follower:
-    def __init__(self, player: Player, fetcher: Fetcher, download: Download) -> None:
-        self._player, self._fetcher = player, fetcher
-        self._playlist = _read(download)
+    def __init__(self, player: Player, origin: Origin, url: str, playlist: bytes) -> None:
+        self._player, self._origin = player, origin
+        self._playlist = _read(url, playlist)
         if self._playlist.variant:
-            self._playlist = _read(Download(fetcher, self._playlist.variant))
-        if self._playlist.has_ended and not self._playlist.segments:
+            self._playlist = _read(*origin.fetch(self._playlist.variant, *PLAYLIST))
+        has_ended = self._playlist.has_ended or player.is_hurried
+        if has_ended and not self._playlist.segments:
             raise SourceError("its playlist lists no video")
-        self.is_recording = self._playlist.has_ended and player.bookmark.segment is None
+        self.is_recording = has_ended and player.bookmark.segment is None
         self._key: tuple[_Part, bytes] | None = None
         self._run = 0
         self._previous: _Segment | None = None
@@ -89,11 +99,9 @@ class Follower:
     def _live_segments(self) -> Iterator[_Segment]:
         bookmark, watchdog = self._player.bookmark, self._player.watchdog
         segments = self._playlist.segments
-        # Where the last worker stopped is not known, and to see an event again is to alert again.
-        backlog = 1 if bookmark.was_seen and bookmark.segment is None else _BACKLOG
         if segments and segments[-1].number < (bookmark.segment or 0) - _STALE_SEGMENTS:
             bookmark.segment = None
-        segments, pause, has_failed = segments[-backlog:], _POLL_SECONDS, False
+        segments, pause, has_failed = segments[-_BACKLOG:], _POLL_SECONDS, False
         while True:
             loaded_at = time.monotonic()
             watchdog.patience = max(SILENCE, self._playlist.target_seconds + LATE)
@@ -106,7 +114,7 @@ class Follower:
             if watchdog.is_overdue:
                 raise SourceError("timed out: its playlist has stopped growing")
             try:
-                self._playlist = _read(Download(self._fetcher, self._playlist.url))
+                self._playlist = _read(*self._origin.fetch(self._playlist.url, *PLAYLIST))
                 has_failed = False
             except SourceError:
                 if has_failed:  # Once may be a playlist caught while it was being written.
@@ -138,11 +146,7 @@ class Follower:
             yield data
 
     def _fetch(self, part: _Part) -> bytes:
-        span = part.span and f"{part.span[0]}-{part.span[1] - 1}"
-        download = Download(self._fetcher, part.url, span)
-        data = download.whole(LARGEST_SEGMENT, "a segment")
-        is_cut = part.span is None or download.response.status_code == 206
-        return data if is_cut else data[slice(*part.span or ())]
+        return self._origin.fetch(part.url, *SEGMENT, part.span)[1]
 
     def _decrypted(self, data: bytes, segment: _Segment) -> bytes:
         if not segment.key:
@@ -159,16 +163,15 @@ class Follower:
             raise SourceError("a segment cannot be decrypted with the playlist's key") from None
 
 
-def _read(download: Download) -> _Playlist:
-    with closing(download):
-        text = download.whole(LARGEST_PLAYLIST, "the playlist").decode("utf-8-sig", "replace")
-    url = str(download.url)
+def _read(url: str, data: bytes) -> _Playlist:
     try:
-        parsed = m3u8.parse(text)
+        parsed = m3u8.parse(data.decode("utf-8-sig", "replace"))
         if variants := parsed["playlists"]:
             return _Playlist(url, [], 0, True, urljoin(url, max(variants, key=_size)["uri"]))
         if "targetduration" not in parsed:
             raise SourceError("this is no HLS playlist: `streamd import` adds a list of streams")
+        if not 0 <= parsed["media_sequence"] < _LARGEST_NUMBER:
+            raise ValueError
         target = min(_LONGEST_TARGET, parsed["targetduration"])
         return _Playlist(url, list(_segments(parsed, url, target)), target, parsed["is_endlist"])
     except (ValueError, LookupError, TypeError, ArithmeticError):

@@ -1,11 +1,14 @@
 """Play one container after another on one timeline, for as long as video keeps coming."""
 
+import math
 import time
-from collections.abc import Generator
+import zlib
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from threading import Event
 
 from streamd.records.streams import Source
+from streamd.urls import SourceUrl
 from streamd_workers.packets.demuxing import LONGEST_LIVE_STEP, LONGEST_RECORDED_STEP, SourceError
 from streamd_workers.packets.ring import Packet, Track
 from streamd_workers.packets.timeline import Timeline
@@ -21,14 +24,28 @@ SILENCE = 9.0
 class Bookmark:
     """What a stream's next connection needs to know of the last."""
 
+    url: SourceUrl | None = None
     segment: int | None = None
     """The number of the last live HLS segment that was played. None is played twice."""
     segment_seconds: float = 0.0
     """The length of that segment. 0 where video comes evenly."""
     segment_at: float = 0.0
-    was_seen: bool = False
-    """Some worker has scored the stream before."""
     may_be_page: bool = True
+
+    @property
+    def place(self) -> Sequence[int]:
+        """For a worker that takes the stream over: to see an event again is to alert again."""
+        return () if self.segment is None else (self._source_number, self.segment)
+
+    def resume(self, place: Sequence[int]) -> None:
+        """Unless the stream's URL has changed since."""
+        if self.segment is None and place and place[0] == self._source_number:
+            self.segment = place[1]
+
+    @property
+    def _source_number(self) -> int:
+        where = self.url.host + self.url.rest if self.url else ""
+        return zlib.crc32(where.encode(errors="replace"))
 
 
 class Watchdog:
@@ -37,10 +54,10 @@ class Watchdog:
     Whatever hands bytes to FFmpeg asks it, and ends them once it has a fault.
     """
 
-    def __init__(self, stop: Event) -> None:
+    def __init__(self, stop: Event, patience: float) -> None:
         self._stop = stop
         self._fault: SourceError | None = None
-        self.patience = SILENCE
+        self.patience = patience
         self.feed()
 
     def feed(self) -> None:
@@ -85,9 +102,12 @@ def timed_out(seconds: float = SILENCE) -> SourceError:
 
 
 class Player:
-    def __init__(self, source: Source, stop: Event, bookmark: Bookmark) -> None:
-        self.source, self.bookmark = source, bookmark
-        self.watchdog = Watchdog(stop)
+    def __init__(
+        self, source: Source, stop: Event, bookmark: Bookmark, is_hurried: bool = False
+    ) -> None:
+        """One that `is_hurried` plays a recording as fast as it is taken."""
+        self.source, self.bookmark, self.is_hurried = source, bookmark, is_hurried
+        self.watchdog = Watchdog(stop, math.inf if is_hurried else SILENCE)
         self.seconds = 0.0
         """Of video, so far."""
         self._timeline = Timeline(LONGEST_RECORDED_STEP if source.url.path else LONGEST_LIVE_STEP)
@@ -115,7 +135,7 @@ class Player:
                 lap = self._lap if evenly and not paced else None
                 for packet in demuxer.packets(self._timeline, lap):
                     self.seconds = packet.decode_time
-                    watchdog.wait(self._time_to(packet) if paced else 0)
+                    watchdog.wait(self._time_to(packet) if paced and not self.is_hurried else 0)
                     yield demuxer.track, packet
                     watchdog.feed()
         except SourceError:

@@ -78,7 +78,7 @@ def _video(
 ) -> Generator[tuple[Track, Packet], None, bool]:
     """Returns whether it was a recording."""
     if hls.is_playlist(download.head):
-        follower = hls.Follower(player, fetcher, download)
+        follower = hls.Follower(player, fetcher, str(download.url), download.whole(*hls.PLAYLIST))
         yield from follower.packets()
         return follower.is_recording
     text = download.head.removeprefix(b"\xef\xbb\xbf").lstrip()

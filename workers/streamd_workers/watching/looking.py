@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from dataclasses import dataclass
@@ -41,6 +41,7 @@ log = logging.getLogger(__name__)
 class _Waiting:
     look: Look
     arrived: float
+    place: Sequence[int]
 
 
 class Looker:
@@ -83,9 +84,10 @@ class Looker:
         """Put this stream's pictures first for the next few seconds."""
         self._pressing_until = time.monotonic() + _PRESSING_SECONDS
 
-    def add(self, look: Look) -> None:
+    def add(self, look: Look, place: Sequence[int] = ()) -> None:
+        """`place` is how far the source has been read, and is stored with the sample."""
         with self._ready:
-            self._waiting.append(_Waiting(look, time.monotonic()))
+            self._waiting.append(_Waiting(look, time.monotonic(), place))
             if len(self._waiting) > MOST_WAITING:
                 self._waiting.popleft()
                 self._meter.count("dropped")
@@ -145,7 +147,8 @@ class Looker:
         if self._closed:
             return
         self._keep_thumbnails(sighting, shown_at)
-        if self._rememberer.remember(sighting.sample(self._stream, shown_at, encodings)):
+        sample = sighting.sample(self._stream, shown_at, encodings)
+        if self._rememberer.remember(sample, waiting.place):
             self._on_sample()
         else:
             self.sampler.start_afresh()  # "Unchanged" would refer to a picture that is not there.

@@ -39,7 +39,7 @@ class Reader:
         self._told: tuple[State, str | None] | None = None
         self._told_frozen = False
         self._reported_at = 0.0
-        self._bookmark = sources.Bookmark()
+        self._bookmark = sources.Bookmark(stream.scored.url)
         self._main = MainStream(stream, self._stop) if stream.substream else None
         self._thread = threading.Thread(
             target=blaming, args=[stream.name, self._run], name=f"read {stream.name}", daemon=True
@@ -86,7 +86,8 @@ class Reader:
         keep_reading(self._read, lambda reason: self._report("down", prefix + reason), self._stop)
 
     def _read(self) -> None:
-        self._bookmark.was_seen = bool(self._workshop.holdings.recall(self.stream.name))
+        if before := self._workshop.holdings.recall(self.stream.name):
+            self._bookmark.resume(before.place)
         looker = None
         try:
             with closing(sources.live(self.stream.scored, self._stop, self._bookmark)) as packets:
@@ -101,7 +102,7 @@ class Reader:
                         if looker.seconds_without_picture > LONGEST_WITHOUT_PICTURE:
                             raise SourceError("video arrives, but no picture in it can be decoded")
                         looker.sampler.zones = self.stream.zones
-                        looker.add(look)
+                        looker.add(look, self._bookmark.place)
         finally:
             self._stop_looking()
 

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from streamd.core.board import depth_for
@@ -35,7 +36,7 @@ class Rememberer:
         self._time = self._before.time if self._before else -LOOK_INTERVAL
         self._offset = math.nan
 
-    def remember(self, sample: Sample) -> bool:
+    def remember(self, sample: Sample, place: Sequence[int] = ()) -> bool:
         """Its time is on the connection's timeline. False if the store refused it."""
         workshop = self._workshop
         if math.isnan(self._offset):
@@ -59,7 +60,7 @@ class Rememberer:
             workshop.holdings.worker,
             self._accustomer.new_concepts,
         )
-        return workshop.holdings.publish(report, self._concepts.state, self._depth)
+        return workshop.holdings.publish(report, self._concepts.state, self._depth, place)
 
     def _completed(self, sample: Sample) -> Sample:
         """The store keeps `depth` changes, so one in that many repeats the regions that stand."""
