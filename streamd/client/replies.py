@@ -82,6 +82,7 @@ class _Raised(Reply):
     score: float
     started_at: str
     ended_at: str | None
+    reason: str | None
     silenced: bool
 
 

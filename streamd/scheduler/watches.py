@@ -24,18 +24,20 @@ _SPARE_EVENTS = 1_000
 
 
 class Watch:
-    def __init__(self, query: str, streams: int) -> None:
+    def __init__(self, query: str, streams: int, follows: str | None) -> None:
+        """`follows` is the last event of the watch that this one takes over from."""
         self.alerter = Alerter(None, query, self._add)
         self.clients = 0
+        self._follows = follows
         self._events: deque[AlertEvent] = deque(maxlen=2 * streams + _SPARE_EVENTS)
         self._birth, self._count = time.time_ns() // 1000, 0
         self._grown = asyncio.Event()
 
-    def issued(self, event_id: str | None) -> bool:
-        return event_id is None or order(event_id)[0] == self._birth
+    def carries_on_from(self, event_id: str | None) -> bool:
+        return event_id in (None, self._follows) or self._place_of(event_id) > 0
 
     async def after(self, event_id: str | None) -> AsyncIterator[AlertEvent]:
-        sent = order(event_id)[1] if event_id and self.issued(event_id) else 0
+        sent = self._place_of(event_id)
         while True:
             if (unsent := self._count - sent) > len(self._events):
                 raise InvalidError("this watch's events were left unread, and are no longer kept")
@@ -44,6 +46,11 @@ class Watch:
                 yield self._events[-unsent]
             else:
                 await self._grown.wait()
+
+    def _place_of(self, event_id: str | None) -> int:
+        """0 for one that is not this watch's."""
+        birth, place = order(event_id or "0")
+        return place if birth == self._birth else 0
 
     def _add(self, alert: Alert) -> None:
         self._count += 1
@@ -61,9 +68,9 @@ class Watches:
     @contextmanager
     def joined(self, key: Hashable, after: str | None, start: "Start") -> Iterator[Watch]:
         """The watch under this key, or a new one. It waits for its client, unless it is ended."""
-        if (watch := self._watches.get(key)) is None or not watch.issued(after):
+        if (watch := self._watches.get(key)) is None or not watch.carries_on_from(after):
             self.end(key)
-            watch = self._watches[key] = self._start(*start)
+            watch = self._watches[key] = self._start(after, *start)
         if timer := self._waiting.pop(key, None):
             timer.cancel()
         watch.clients += 1
@@ -80,8 +87,10 @@ class Watches:
         if watch := self._watches.pop(key, None):
             self._scheduler.cancel(watch.alerter)
 
-    def _start(self, condition: Condition, query: Query, firing: Iterable[Alert]) -> Watch:
-        watch = Watch(condition.query, len(self._scheduler.streams))
+    def _start(
+        self, after: str | None, condition: Condition, query: Query, firing: Iterable[Alert]
+    ) -> Watch:
+        watch = Watch(condition.query, len(self._scheduler.streams), after)
         for alert in firing:
             if self._scheduler.covers(condition.scope, alert.stream):
                 watch.alerter.open[alert.stream] = alert

@@ -78,18 +78,27 @@ def test_a_watch_loses_nothing_while_its_connection_is_lost(daemon, client, stil
     assert later[-1].alert_id == first.alert_id
 
 
-def test_a_server_that_never_had_the_watch_carries_its_alerts_on(daemon, client):
+def test_a_server_that_never_had_the_watch_carries_its_alerts_on(daemon, client, still):
     known = {"alert_id": "abc", "stream": "sofa", "score": 1, "started_at": "2026-01-01T00:00:00Z"}
+    firing = [known, known | {"alert_id": "def", "stream": "gone"}]
+    request = {"op": "watch", "id": 1, "query": "a cat", "key": "k" * 16, "after": "1-1"}
     with daemon.websocket() as watcher:
-        gone = known | {"alert_id": "def", "stream": "gone"}
-        watcher.send(
-            op="watch", id=1, query="a cat", key="k" * 16, after="1-1", firing=[known, gone]
-        )
-        watcher.expect(alert_id="def", state="resolved")
-        client.remove_stream("sofa")
+        watcher.send(**request, firing=firing)
+        watcher.expect(alert_id="def")
+    client.add_stream(str(still("cat")), "visit")
+    daemon.wait_until("visit")
+    client.remove_stream("visit")
+    client.remove_stream("sofa")
+    with daemon.websocket() as watcher:  # As if the first connection had brought it nothing.
+        watcher.send(**request, firing=firing)
         watcher.expect(alert_id="abc", state="resolved")
-        assert len(watcher.received) == 2
         watcher.send(op="cancel", id=1)
+    assert [(each["stream"], each["state"]) for each in watcher.received] == [
+        ("gone", "resolved"),
+        ("visit", "firing"),
+        ("visit", "resolved"),
+        ("sofa", "resolved"),
+    ]
 
 
 def test_a_combination_is_searched_and_zapped(daemon, client, still):
