@@ -17,9 +17,10 @@ class HealthCheck:
         self._ailing: set[str] = set()
 
     async def refresh(self) -> None:
-        streams = [each for each in await self._catalog.streams.all() if not each.paused]
-        statuses = await self._catalog.statuses(streams)
-        self._statuses = dict(zip((each.name for each in streams), statuses, strict=True))
+        streams = await self._catalog.streams.all()
+        found = zip(streams, await self._catalog.statuses(streams), strict=True)
+        # By its status, since one that was set aside is paused too, and nobody asked for that.
+        self._statuses = {each.name: status for each, status in found if status.state != "paused"}
         self._ailing = {name for name in self._statuses if self._health(name) != "well"}
         self.frozen.clear()
         self.frozen.update(name for name in self._ailing if self._health(name) == "frozen")
