@@ -2,21 +2,24 @@
 
 import asyncio
 import json
+import time
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 from http import HTTPStatus
 from typing import Any
 
 from streamd.delivery.posting import Poster
+from streamd.delivery.sentences import summary
 from streamd.records.alerts import Alert
 from streamd.records.deliveries import Message
 
 RESEND_SECONDS = 60.0
 
+LASTING_SECONDS = 330.0
+"""Alertmanager tells only of what fires at a group's turn, which by default is every 5 minutes."""
+
 _PATH = "/api/v2/alerts"
-_LASTS = timedelta(minutes=5)
-_TRIAL_LASTS = timedelta(minutes=2)  # Longer than the usual `group_wait`, so that it is sent on.
 _ALERTS_AT_ONCE = 500
 
 
@@ -30,9 +33,19 @@ class AlertmanagerSender(Poster):
         """Keeps a reminder from overtaking the alert's resolve."""
         return asyncio.Lock()
 
+    @cached_property
+    def _told_at(self) -> dict[str, float]:
+        """When each open alert's firing arrived, which after an outage is long after it fired."""
+        return {}
+
     async def send(self, message: Message) -> None:
+        alert = message.first
         async with self._turn:
-            await self._tell([self._describe(message.first, message.trial)])
+            await self._tell([self._describe(alert, message.trial)])
+        if alert.ended_at:
+            self._told_at.pop(alert.id, None)
+        else:
+            self._told_at[alert.id] = time.time()
 
     async def tend(self, succeeded: Callable[[], None]) -> None:
         while True:
@@ -48,13 +61,18 @@ class AlertmanagerSender(Poster):
         await self._post(self._url.copy_with(path=path), json.dumps(alerts), {})
 
     def _describe(self, alert: Alert, trial: bool = False) -> dict[str, Any]:
-        labels = {"alertname": alert.rule, "stream": alert.stream, "source": "streamd"}
-        notes = {"summary": alert.sentence, "query": alert.query, "alert_id": alert.id}
-        ends_at = alert.ended_at or datetime.now(UTC) + (_TRIAL_LASTS if trial else _LASTS)
+        # With its id, a second event is an alert of its own, and not the first one going on.
+        labels = {"alertname": alert.rule, "stream": alert.stream, "alert_id": alert.id}
+        notes = {"summary": summary(alert), "query": alert.query}
+        heard_at = time.time()
+        if alert.ended_at:
+            notes["ended_at"] = alert.ended_at.isoformat()
+            heard_at = self._told_at.get(alert.id, alert.raised_at)
+        ends_at = datetime.fromtimestamp(heard_at + LASTING_SECONDS, UTC)
         return {
-            "labels": labels | ({"trial": "true"} if trial else {}),
+            "labels": labels | {"source": "streamd"} | ({"trial": "true"} if trial else {}),
             "annotations": notes | ({} if trial else self._around.links.of(alert)),
             "startsAt": alert.started_at.isoformat(),
-            "endsAt": max(ends_at, alert.started_at).isoformat(),
+            "endsAt": max(ends_at, alert.ended_at or alert.started_at).isoformat(),
             "generatorURL": f"{self._around.links.base}/?view=alerts",
         }

@@ -1,25 +1,31 @@
 """Messages for people to read, with the picture, through Apprise: ntfy, Slack, e-mail and more."""
 
 import asyncio
+import copy
 import logging
 import re
 import time
 from contextlib import suppress
 from functools import cached_property
-from http.client import responses
-from typing import TYPE_CHECKING, Any
+from http import HTTPStatus
+from typing import TYPE_CHECKING, Any, cast
+from zoneinfo import ZoneInfo
 
 from streamd.addresses import resolve
-from streamd.delivery.sender import DeliveryError, Sender, in_thread
+from streamd.delivery import sentences
+from streamd.delivery.sender import DeliveryError, Sender, answered, in_thread
 from streamd.errors import InvalidError
 from streamd.records.deliveries import Message
+from streamd.store.connection import RedisError
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
 _PICTURE_SECONDS = 3.0
 _POLL_SECONDS = 0.1
-_MOST_LISTED = 30
+_RATE_LIMITED_SECONDS = 10.0  # ntfy.sh allows a message every 5 s.
+_LONGEST_BODY = 4_000  # What ntfy takes as text.
+_MARKUP = 100  # Some services put the title into the body, and escape it.
 
 # They log topics, addresses and tokens.
 for _library in ("apprise", "urllib3"):
@@ -58,10 +64,19 @@ class AppriseSender(Sender):
     def _service(self) -> "NotifyBase":
         return load_service(self.target.address.revealed)
 
+    @cached_property
+    def _quiet_service(self) -> "NotifyBase":
+        """That a thing is over need not wake anybody again."""
+        service: Any = copy.copy(self._service)
+        if service.protocol == "ntfy" and service.priority != "min":
+            service.priority = "low"
+            return cast("NotifyBase", service)
+        return self._service
+
     async def send(self, message: Message) -> None:
-        picture = await self._picture(message)
+        picture, zone = await self._picture(message), await self._zone(message)
         try:
-            await in_thread(self._notify, message, self._body(message), picture)
+            await in_thread(self._notify, message, zone, picture)
         except InvalidError as error:
             raise DeliveryError(str(error)) from None
 
@@ -79,67 +94,49 @@ class AppriseSender(Sender):
                 return picture
         return None
 
-    def _body(self, message: Message) -> str:
-        alerts = [notice.alert for notice in message.notices]
-        lines = [
-            f"{alert.sentence}, {'ended' if alert.ended_at else 'since'} "
-            f"{(alert.ended_at or alert.started_at).astimezone():%Y-%m-%d %H:%M:%S %Z}"
-            for alert in alerts[:_MOST_LISTED]
-        ]
-        if len(alerts) > _MOST_LISTED:
-            lines.append(f"and {len(alerts) - _MOST_LISTED} more")
-        if message.trial:
-            lines.append("This is only a trial.")
-        else:
-            links = self._around.links.of(message.first)
-            lines += [f"{name.capitalize()}: {url}" for name, url in links.items()]
-        return "\n".join(lines)
+    async def _zone(self, message: Message) -> ZoneInfo | None:
+        with suppress(RedisError):
+            rule = await self._around.catalog.rules.find(message.first.rule or "")
+            if rule and rule.time_zone:
+                return ZoneInfo(rule.time_zone)
+        return None
 
-    def _notify(self, message: Message, body: str, picture: bytes | None) -> None:
+    def _notify(self, message: Message, zone: ZoneInfo | None, picture: bytes | None) -> None:
         from apprise import Apprise, NotifyFormat, NotifyType
         from apprise.attachment.memory import AttachMemory
 
-        check_hosts(self._service)
+        is_firing = message.first.state == "firing"
+        service = self._service if is_firing else self._quiet_service
+        check_hosts(service)
+        title, links = sentences.title(message), self._around.links.of(message.first)
+        room = min(service.body_maxlen, _LONGEST_BODY) - len(title.encode()) - _MARKUP
         complaints: list[str] = []
 
         def notify(attachment: Any) -> bool:
             complaints.clear()
-            with Apprise(self._service).notify(
-                body,
-                _title(message),
-                NotifyType.WARNING if message.first.state == "firing" else NotifyType.SUCCESS,
+            with Apprise(service).notify(
+                sentences.body(message, links, zone, room),
+                title,
+                NotifyType.WARNING if is_firing else NotifyType.SUCCESS,
                 body_format=NotifyFormat.TEXT,
                 attach=attachment,
                 log_callback=lambda entry, _: complaints.append(entry.message),
             ) as result:
                 return bool(result)
 
-        file = picture and AttachMemory(picture, "alert.jpg", "image/jpeg")
-        if notify(file):
+        # Services refuse a file in too many ways to tell apart, and the words must arrive anyway.
+        if picture and notify(AttachMemory(picture, "alert.jpg", "image/jpeg")):
             return
-        # A service that takes no file, or none of this size, is still told.
-        if not (picture and _status(complaints) in (400, 403, 413, 415) and notify(None)):
-            raise DeliveryError(_cause(complaints))
+        if not notify(None):
+            raise _fault(" ".join(complaints))
 
 
-def _title(message: Message) -> str:
-    alert, count = message.first, len(message.notices)
-    streams = {notice.alert.stream for notice in message.notices}
-    where = alert.stream if len(streams) == 1 else f"{len(streams)} streams"
-    prefix = "Trial: " if message.trial else "Resolved: " if alert.state == "resolved" else ""
-    return f"{prefix}{alert.rule} on {where}" + (
-        f" ({count} alerts)" if count > len(streams) else ""
-    )
-
-
-def _status(complaints: list[str]) -> int | None:
-    found = re.search(r"error=(\d{3})\b", " ".join(complaints))
-    return int(found[1]) if found else None
-
-
-def _cause(complaints: list[str]) -> str:
-    if status := _status(complaints):
-        return f"it answered {status} {responses.get(status, '')}".strip()
-    if "connection error" in " ".join(complaints).lower():
-        return "it cannot be reached, or refused the login"
-    return "it did not take the message: `apprise -vv -b test URL` shows why"
+def _fault(complaint: str) -> DeliveryError:
+    # ntfy adds two digits of its own to the status.
+    if found := re.search(r"error=(\d{3})(\d\d)?\b", complaint):
+        status = int(found[1])
+        wait = _RATE_LIMITED_SECONDS if status == HTTPStatus.TOO_MANY_REQUESTS else 0.0
+        return DeliveryError(answered(status), wait=wait)
+    if "connection error" in complaint.lower():
+        return DeliveryError("it cannot be reached, or refused the login")
+    return DeliveryError("it did not take the message: `apprise -vv -b test URL` shows why")

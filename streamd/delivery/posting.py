@@ -1,4 +1,4 @@
-"""POST JSON to a receiver, at an address that has been checked."""
+"""POST JSON to a receiver, at an address that has been checked, or through the proxy."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,7 +7,9 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cached_property
-from http.client import responses
+from ipaddress import ip_address
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
@@ -16,12 +18,15 @@ from streamd.delivery.sender import (
     DeliveryError,
     Sender,
     addresses_of,
+    answered,
+    explained,
     in_thread,
     trusted_authorities,
 )
 from streamd.records.receivers import split
 
 _CONNECTING_SECONDS = 5.0
+_LOOKING_UP_SECONDS = 2.0
 _READING_SECONDS = 1.0
 _MOST_READ = 2**16
 
@@ -43,6 +48,15 @@ class Poster(Sender):
         has_one = parts.username or parts.password
         return httpx.BasicAuth(parts.username, parts.password) if has_one else httpx.Auth()
 
+    @cached_property
+    def _proxy(self) -> str | None:
+        """The environment's, as for curl. This machine's own services are not behind it."""
+        url, proxies = self._url, getproxies()
+        proxy = proxies.get(url.scheme) or proxies.get("all")
+        if not proxy or _is_loopback(url.host) or proxy_bypass(url.netloc.decode()):
+            return None
+        return proxy if "://" in proxy else f"http://{proxy}"
+
     async def tend(self, succeeded: Callable[[], None]) -> None:
         await self._open()  # So that the first alert does not wait for it.
 
@@ -53,9 +67,18 @@ class Poster(Sender):
     async def _open(self) -> httpx.AsyncHTTPTransport:
         """Unlike a client, it logs no URL, keeps no cookie and follows no redirect."""
         if not self._transport:
-            made = await in_thread(lambda: httpx.AsyncHTTPTransport(trusted_authorities()))
+            made = await in_thread(self._make_transport)
             self._transport = self._transport or made
         return self._transport
+
+    def _make_transport(self) -> httpx.AsyncHTTPTransport:
+        trusted = trusted_authorities()
+        try:
+            return httpx.AsyncHTTPTransport(trusted, proxy=self._proxy)
+        except (ValueError, ImportError, httpx.InvalidURL):
+            raise DeliveryError(
+                "the environment's proxy cannot be used: give it as http://HOST:PORT"
+            ) from None
 
     async def _post(self, url: httpx.URL, body: str, headers: dict[str, str]) -> None:
         headers = headers | {
@@ -63,23 +86,20 @@ class Poster(Sender):
             "Content-Type": "application/json",
             "User-Agent": "streamd",
         }
-        async with asyncio.timeout(PATIENCE_SECONDS):
-            response = await self._request(url, body, headers)
-        await _finish(response)
-        if not response.is_success:
-            status = response.status_code
-            advice = ": give the URL that it redirects to" if response.is_redirect else ""
-            raise DeliveryError(
-                f"it answered {status} {responses.get(status, '')}".strip() + advice,
-                final=status in self.final_statuses,
-                wait=_seconds(response.headers.get("Retry-After", "0")),
-            )
+        try:
+            with explained():
+                async with asyncio.timeout(PATIENCE_SECONDS):
+                    response = await self._request(url, body, headers)
+                await _check(response, self.final_statuses)
+        except DeliveryError as error:
+            if not self._proxy:
+                raise
+            cause = f"through the proxy, {error}"
+            raise DeliveryError(cause, final=error.final, wait=error.wait) from None
 
     async def _request(self, url: httpx.URL, body: str, headers: dict[str, str]) -> httpx.Response:
-        transport, host = (
-            await self._open(),
-            url.raw_host.decode(),
-        )
+        transport, host = await self._open(), url.raw_host.decode()
+        extensions: dict[str, Any] = {"timeout": {"connect": _CONNECTING_SECONDS}}
 
         async def ask(address: str) -> httpx.Response:
             request = httpx.Request(
@@ -87,15 +107,42 @@ class Poster(Sender):
                 url.copy_with(host=address),
                 headers=headers,
                 content=body,
-                extensions={"sni_hostname": host, "timeout": {"connect": _CONNECTING_SECONDS}},
+                extensions=extensions,
             )
             return await transport.handle_async_request(next(self._login.auth_flow(request)))
 
+        if self._proxy:
+            # Behind a proxy, this machine may be unable to look the name up, or slow to give up.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOKING_UP_SECONDS):
+                    await addresses_of(host, 0, required=False)
+            try:
+                return await ask(host)
+            except httpx.ProxyError as refusal:
+                raise DeliveryError(answered(int(str(refusal)[:3]))) from None
+        extensions["sni_hostname"] = host
         *others, last = await addresses_of(host, url.port or 0)
         for address in others:
             with suppress(httpx.ConnectError, httpx.ConnectTimeout):
                 return await ask(address)
         return await ask(last)
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"
+
+
+async def _check(response: httpx.Response, final_statuses: tuple[int, ...]) -> None:
+    await _finish(response)
+    if not response.is_success:
+        advice = ": give the URL that it redirects to" if response.is_redirect else ""
+        raise DeliveryError(
+            answered(response.status_code) + advice,
+            final=response.status_code in final_statuses,
+            wait=_seconds(response.headers.get("Retry-After", "0")),
+        )
 
 
 async def _finish(response: httpx.Response) -> None:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from http.client import responses
 from typing import Any, TypeVar
 
 import certifi
@@ -92,10 +93,16 @@ async def in_thread(work: Callable[..., Result], *arguments: Any) -> Result:
     return await asyncio.wrap_future(result)
 
 
-async def addresses_of(host: str, port: int) -> list[str]:
+def answered(status: int) -> str:
+    return f"it answered {status} {responses.get(status, '')}".strip()
+
+
+async def addresses_of(host: str, port: int, required: bool = True) -> list[str]:
     try:
         return await in_thread(resolve, host, port)
     except OSError:
+        if not required:
+            return []
         raise DeliveryError("its host name cannot be resolved") from None
     except InvalidError:
         raise DeliveryError("its address is link-local") from None

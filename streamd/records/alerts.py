@@ -41,11 +41,3 @@ class Alert(Record):
     def raised_at(self) -> float:
         """The Unix time at which it fired, which may be long after it started."""
         return time_of(self.id)
-
-    @property
-    def sentence(self) -> str:
-        what = {
-            "seen": f'"{self.query}" on {self.stream}',
-            "absent": f'no sign of "{self.query}" on {self.stream}',
-        }.get(self.kind, f"{self.stream} is {self.kind}")
-        return f"{what}: {self.reason}" if self.reason else what

@@ -91,25 +91,36 @@ def test_a_broker_that_refuses_the_login_says_so(office, tmp_path):
         assert office.error_of("home") == "the broker refused: Not authorized"
 
 
-def test_alertmanager_is_reminded_of_what_still_fires(office, tmp_path, monkeypatch):
+def told(hook, alert):
+    """The states in which Alertmanager has passed it on."""
+    alerts = (each for call in hook.calls for each in call.json["alerts"])
+    return [each["status"] for each in alerts if each["labels"]["alert_id"] == alert.id]
+
+
+def test_alertmanager_is_reminded_of_what_still_fires(office, hook, tmp_path, monkeypatch):
     def firing():
-        return {each["labels"]["stream"]: each["annotations"] for each in server.firing()}
+        return {each["labels"]["alert_id"]: each["annotations"] for each in server.firing()}
 
     monkeypatch.setattr(reminders, "RESEND_SECONDS", 0.2)
-    with Alertmanager(tmp_path) as server:
+    with Alertmanager(tmp_path, hook.url) as server:
         rule = office.rule({"alertmanager": server.url})
-        porch, hall = office.fire("porch", "hall")
-        office.resolve(hall)
-        office.settle()
-        assert firing().keys() == {"porch"}
-        assert firing()["porch"]["summary"] == '"a cat" on porch'
+        (porch,) = office.fire("porch")
+        assert wait_for(firing)[porch.id]["summary"] == '"a cat" on porch'
 
     with server:
-        assert wait_for(firing)["porch"]["alert_id"] == porch.id
-        office.resolve(porch)
-        wait_for(lambda: not firing())
+        wait_for(lambda: porch.id in firing())
         assert office.call(office.receivers.try_out, rule, "porch")[0].error is None
-        assert server.firing()[0]["labels"]["trial"] == "true"
+        assert any(each["labels"].get("trial") == "true" for each in server.firing())
+        monkeypatch.setattr(reminders, "LASTING_SECONDS", 0)
+        office.resolve(porch)
+        wait_for(lambda: porch.id not in firing())
+
+
+def test_alertmanager_passes_on_each_event_however_brief(office, hook, tmp_path):
+    with Alertmanager(tmp_path, hook.url) as server:
+        office.rule({"alertmanager": server.url})
+        visits = [office.resolve(*office.fire("porch"))[0] for _ in range(2)]
+        wait_for(lambda: all("firing" in told(hook, each) for each in visits))
 
 
 def test_a_mail_has_the_picture_that_came_after_its_alert(office):
@@ -123,19 +134,27 @@ def test_a_mail_has_the_picture_that_came_after_its_alert(office):
     assert (firing["subject"], resolved["subject"]) == ("cats on porch", "Resolved: cats on porch")
     assert [each.get_content() for each in firing.iter_attachments()] == [JPEG]
     text = firing.get_body(["plain"]).get_content()
-    assert text.startswith('"a <b>cat</b>" on porch, since')
+    assert text.startswith('"a <b>cat</b>" on porch since')
     assert alert.id in text
 
 
-def test_a_service_that_refuses_the_picture_is_told_without_it(office, hook):
+def test_an_ntfy_that_takes_no_files_is_told_without_the_picture_and_of_the_end_quietly(
+    office, hook
+):
     hook.answer = lambda call: 400 if JPEG in call.body else 200
-    office.rule({"apprise": f"ntfy://127.0.0.1:{hook.server_port}/topic"}, group_seconds=0.2)
+    hook.body = b'{"code": 40014, "http": 400, "error": "invalid request: attachments not allowed"}'
+    url = f"ntfy://127.0.0.1:{hook.server_port}/topic?priority=max"
+    office.rule({"apprise": url}, group_seconds=0.2, time_zone="Asia/Tokyo")
     office.stop()
-    office.pictures[office.fire("porch", "hall")[0].id] = JPEG
+    alerts = office.fire("porch", "hall")
+    office.pictures[alerts[0].id] = JPEG
+    office.resolve(*alerts)
     office.start()
-    (call,) = hook.wait_for(1)
-    assert [call.status for call in hook.calls] == [400, 200]
-    assert call.json["title"] == "cats on 2 streams"
+    firing, resolved = hook.wait_for(2)
+    assert [call.status for call in hook.calls] == [400, 200, 200]
+    assert firing.json["title"] == "cats on 2 streams"
+    assert " JST, " in firing.json["message"]
+    assert (firing.headers["x-priority"], resolved.headers["x-priority"]) == ("max", "low")
 
 
 @pytest.mark.parametrize(
@@ -149,7 +168,7 @@ def test_a_service_that_refuses_the_picture_is_told_without_it(office, hook):
     ],
 )
 def test_a_failure_is_named_and_no_log_has_the_secret(office, hook, log, kind, url, error):
-    hook.answer = 403
+    hook.answer, hook.body = 403, b'{"code": 40301, "http": 403, "error": "forbidden"}'
     office.receiver("it", **{kind: url.format(open=hook.server_port, closed=free_port())})
     office.rule("it")
     office.fire("porch", kind="down")

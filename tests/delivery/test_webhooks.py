@@ -9,7 +9,7 @@ import trustme
 from standardwebhooks.webhooks import Webhook
 
 from streamd import addresses
-from streamd.delivery import courier, posting
+from streamd.delivery import courier, posting, sender
 from streamd.delivery.courier import back_off
 from streamd.errors import InvalidError
 from streamd.store import keys
@@ -218,6 +218,34 @@ def test_a_certificate_must_be_trusted_and_name_the_host(office, monkeypatch):
         monkeypatch.setattr(posting, "trusted_authorities", lambda: trusting)
         assert error_for("localhost") is None
         assert "certificate is not trusted" in error_for("127.0.0.1")
+
+
+def test_the_environment_s_proxy_is_used_for_all_but_this_machine(office, hook, monkeypatch):
+    def resolve(host, port):
+        if host != "127.0.0.1":
+            raise OSError("only the proxy knows other names")
+        return [host]
+
+    def error_for(url):
+        return office.call(office.receivers.try_out, office.rule({"webhook": url}), "a")[0].error
+
+    authority, served = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("pager.test").configure_cert(served)
+    authority.configure_trust(trusting := ssl.create_default_context())
+    monkeypatch.setattr(posting, "trusted_authorities", lambda: trusting)
+    monkeypatch.setattr(sender, "resolve", resolve)
+    monkeypatch.setenv("no_proxy", ".inside.test")
+    with Hook() as proxy:
+        for name in ("http_proxy", "https_proxy"):
+            monkeypatch.setenv(name, f"me:pw@127.0.0.1:{proxy.server_port}")
+        assert error_for("https://pager.test/a").startswith("through the proxy, it answered 407")
+        proxy.tunnel_tls = served
+        for url in ("https://pager.test/a", "http://pager.test/b", hook.url):
+            assert error_for(url) is None
+        assert "certificate is not trusted" in error_for("https://other.test/")
+        assert error_for("http://hub.inside.test/") == "its host name cannot be resolved"
+    assert [call.path for call in proxy.calls] == ["/a", "http://pager.test/b"]
+    assert proxy.tunnels[0] == ("pager.test:443", f"Basic {base64.b64encode(b'me:pw').decode()}")
 
 
 @pytest.mark.parametrize(

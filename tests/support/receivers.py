@@ -48,9 +48,21 @@ class _Handler(BaseHTTPRequestHandler):
         hook.answering.wait()
         call.status = hook.answer(call) if callable(hook.answer) else hook.answer
         self.send_response(call.status)
-        for name, value in (hook.headers | {"Content-Length": "0"}).items():
+        for name, value in (hook.headers | {"Content-Length": len(hook.body)}).items():
             self.send_header(name, value)
         self.end_headers()
+        self.wfile.write(hook.body)
+
+    def do_CONNECT(self):
+        """As a proxy: the tunnel leads to this same server, in TLS."""
+        hook = self.server
+        hook.tunnels.append((self.path, self.headers["Proxy-Authorization"]))
+        self.send_response(200 if hook.tunnel_tls else 407)
+        self.end_headers()
+        self.close_connection = True
+        if hook.tunnel_tls:
+            with hook.tunnel_tls.wrap_socket(self.connection, server_side=True) as inner:
+                _Handler(inner, self.client_address, hook)
 
     def handle(self):
         with suppress(OSError):
@@ -67,7 +79,8 @@ class Hook(ThreadingHTTPServer):
 
     def __init__(self, answer=200, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer, self.headers, self.calls = answer, {}, []
+        self.answer, self.headers, self.body, self.calls = answer, {}, b"", []
+        self.tunnel_tls, self.tunnels = None, []
         self.answering = threading.Event()
         self.answering.set()
         self.url = f"http://127.0.0.1:{self.server_port}/hook"
@@ -140,12 +153,15 @@ class Mosquitto(_Server):
 
 
 class Alertmanager(_Server):
-    """It keeps no alert over a restart."""
+    """It passes alerts on to a webhook every second, and keeps none over a restart."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, webhook):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        (folder / "config.yml").write_text("route: {receiver: none}\nreceivers: [{name: none}]")
+        (folder / "config.yml").write_text(
+            "route: {receiver: hook, group_wait: 1s, group_interval: 1s}\n"
+            f"receivers: [{{name: hook, webhook_configs: [{{url: '{webhook}'}}]}}]"
+        )
         options = ["--config.file=config.yml", "--storage.path=.", "--cluster.listen-address="]
         listen = f"--web.listen-address=127.0.0.1:{self.port}"
         super().__init__(

@@ -1,0 +1,73 @@
+"""Alerts in words, for someone who has just been woken by them."""
+
+from collections.abc import Mapping
+from datetime import datetime, tzinfo
+
+from streamd.records.alerts import Alert
+from streamd.records.deliveries import Message
+
+MOST_LISTED = 30
+
+_UNITS = {"d": 86_400, "h": 3_600, "min": 60, "s": 1}
+
+
+def summary(alert: Alert) -> str:
+    return _what(alert, "is") + _why(alert)
+
+
+def title(message: Message) -> str:
+    alert, count = message.first, len(message.notices)
+    streams = {notice.alert.stream for notice in message.notices}
+    where = alert.stream if len(streams) == 1 else f"{len(streams)} streams"
+    prefix = "Trial: " if message.trial else "Resolved: " if alert.state == "resolved" else ""
+    suffix = f" ({count} alerts)" if count > len(streams) else ""
+    return f"{prefix}{alert.rule} on {where}{suffix}"
+
+
+def body(message: Message, links: Mapping[str, str], zone: tzinfo | None, most_bytes: int) -> str:
+    """A group lists as many of its alerts as fit, since a service refuses what is too long."""
+    lines = [_line(notice.alert, zone) for notice in message.notices[:MOST_LISTED]]
+    closing = [f"{name.capitalize()}: {url}" for name, url in links.items()]
+    if message.trial:
+        closing = ["This is only a trial."]
+    while True:
+        more = len(message.notices) - len(lines)
+        text = "\n".join([*lines, *([f"and {more} more"] if more else []), *closing])
+        if len(lines) == 1 or len(text.encode()) <= most_bytes:
+            return text
+        lines.pop()
+
+
+def _line(alert: Alert, zone: tzinfo | None) -> str:
+    if not alert.ended_at:
+        return f"{_what(alert, 'is')} since {_time(alert.started_at, zone)}{_why(alert)}"
+    lasted = _duration((alert.ended_at - alert.started_at).total_seconds())
+    return f"{_what(alert, 'was')} for {lasted}, until {_time(alert.ended_at, zone)}"
+
+
+def _what(alert: Alert, verb: str) -> str:
+    match alert.kind:
+        case "seen":
+            return f'"{alert.query}" on {alert.stream}'
+        case "absent":
+            return f'no sign of "{alert.query}" on {alert.stream}'
+        case kind:
+            return f"{alert.stream} {verb} {kind}"
+
+
+def _why(alert: Alert) -> str:
+    return f": {alert.reason}" if alert.reason else ""
+
+
+def _time(moment: datetime, zone: tzinfo | None) -> str:
+    local = moment.astimezone(zone)
+    return f"{local:%H:%M:%S %Z, %a} {local.day} {local:%b}"
+
+
+def _duration(seconds: float) -> str:
+    left, parts = max(round(seconds), 1), []
+    for unit, size in _UNITS.items():
+        count, left = divmod(left, size)
+        if count:
+            parts.append(f"{count} {unit}")
+    return " ".join(parts[:2])
