@@ -28,7 +28,7 @@ LONGEST_LINGER = 20.0
 """What has stayed long is more likely hidden than gone, and is waited for up to this."""
 
 PARKED = 60.0
-"""Seconds of stillness after which a thing's alert outlasts any night that hides it."""
+"""Seconds in view after which a thing's alert outlasts any night that hides it."""
 
 TIME_SLACK = 0.1
 """Keyframes that are nominally 2 s apart may be 1.97 s apart."""
@@ -63,13 +63,18 @@ class Event:
     """The seconds of `shown` for which the picture did not change."""
     parked_in: Light | None = None
     """The light in which it stood, while a poorer one may be hiding it."""
+    may_have_left: bool = False
+    """There was movement as that light went, as when someone leaves and turns it off."""
+    moved_at: float = -math.inf
 
     def note(self, sample: Sample, evidence: float) -> None:
         before = self.newest
-        # Whoever leaves and turns the light off has moved just before, and is not waited for.
-        was_parked = self.still >= PARKED and not self.first_missed and not self.parked_in
-        if before and was_parked and not before.encodes and _is_poorer(sample.light, before.light):
+        was_parked = self.shown >= PARKED and not self.first_missed and not self.parked_in
+        if before and was_parked and _is_poorer(sample.light, before.light):
             self.parked_in = before.light
+            self.may_have_left = before.encodes > 0 or self.still < PARKED
+        if sample.encodes:
+            self.moved_at = sample.time
         if before and evidence >= GONE:
             self.shown += (seconds := sample.time - before.time)
             self.still += seconds * (not sample.encodes)
@@ -155,15 +160,21 @@ class Watcher:
         self, event: Event, parked_in: Light, sample: Sample, evidence: float
     ) -> Transition | None:
         first = event.first_missed = event.first_missed or sample
-        if _is_poorer(sample.light, parked_in):
-            if evidence < self.mark:
-                return None
-            if sample.time - first.time > LONGEST_LINGER:
-                # This light does not show the parked one, so here is another, to be told of.
-                del self.events[sample.stream]
-                return Transition(sample.stream, "resolved", evidence, first.shown_at)
-        event.parked_in = event.first_missed = None
-        return None
+        is_seen, is_overdue = evidence >= self.mark, sample.time - first.time > LONGEST_LINGER
+        if not _is_poorer(sample.light, parked_in) or (is_seen and not is_overdue):
+            event.parked_in = event.first_missed = None
+            return None
+        if not is_overdue:
+            return None
+        # A room that was left lies still. Where the movement goes on, it was that of a street.
+        lies_still = event.moved_at - first.time < LONGEST_LINGER / 2
+        has_left = event.may_have_left and lies_still and evidence < GONE
+        event.may_have_left = False
+        # This light does not show the parked one, so one that is seen is another, to be told of.
+        if not (has_left or is_seen):
+            return None
+        del self.events[sample.stream]
+        return Transition(sample.stream, "resolved", evidence, first.shown_at)
 
 
 def _is_poorer(light: Light, than: Light) -> bool:

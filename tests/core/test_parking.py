@@ -38,6 +38,12 @@ def test_a_night_that_hides_it_does_not_end_it(night):
     assert states(PARKED, *night, (0.0, 30)) == ["firing", "resolved"]
 
 
+def test_nor_does_it_on_a_street_that_never_stands_still():
+    night = 0.02, 2000, "grey"
+    assert states(PARKED, night, PARKED, moving=True) == ONCE
+    assert states((0.95, 20), night, PARKED, moving=True) == TWICE
+
+
 def test_what_infrared_still_shows_is_seen_to_leave():
     assert states(PARKED, (0.95, 100, "grey"), (0.0, 30, "grey")) == ["firing", "resolved"]
 
