@@ -36,7 +36,7 @@ def with_notes(tmp_path_factory):
         ({"evidence_gb": 1e-9}, [50]),
     ],
 )
-def test_the_oldest_go_first_but_stars_and_examples_stay(
+def test_the_oldest_go_first_but_stars_examples_and_other_files_stay(
     with_notes, tmp_path, url, limits, days_kept
 ):
     store = Evidence(url.format(tmp_path))
@@ -45,6 +45,8 @@ def test_the_oldest_go_first_but_stars_and_examples_stay(
         for days in (50, 40, 20, 10, 1)
     }
     store.write("examples/cat/1.jpg", bytes(1000))
+    store.write("holidays/2024/film.mp4", bytes(10_000))
+    store.write("alerts/2024/notes.txt", b"")
 
     async def sweep(notes):
         for alert_id in ids.values():
@@ -58,7 +60,9 @@ def test_the_oldest_go_first_but_stars_and_examples_stay(
     assert [
         days for days, each in zip(ids, with_notes(sweep), strict=True) if each.files
     ] == days_kept
-    assert {path.split("/")[1] for path in store.sizes()} == {"cat", *map(ids.get, days_kept)}
+    left = sorted({path.rpartition("/")[0] for path in store.sizes()})
+    kept = [f"alerts/{ids[days]}" for days in days_kept]
+    assert left == [*kept, "alerts/2024", "examples/cat", "holidays/2024"]
 
 
 def test_a_link_works_on_every_server_until_it_expires(with_notes, monkeypatch):
