@@ -1,11 +1,9 @@
 import asyncio
-import re
 import socket
 import subprocess
 import sys
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import get_type_hints
 
 import jsonschema_rs
@@ -14,9 +12,8 @@ import pytest
 from streamd.client import AsyncClient, Client, replies
 from streamd.errors import InvalidError, NotFoundError
 from tests.support.daemon import TOKEN, environment
+from tests.support.manual import examples
 from tests.support.waiting import wait_for
-
-DOCS = Path(__file__).parents[2] / "docs"
 
 
 class Cable:
@@ -146,12 +143,9 @@ def test_the_types_and_the_schema_describe_what_is_sent(daemon, client):
         assert not schema.is_valid({"request": {"op": "zap", "id": 1}, "push": push})
 
 
-def examples():
-    pattern = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
-    return pattern.findall((DOCS / "client.md").read_text())
-
-
-@pytest.mark.parametrize("example", examples(), ids=["blocking", "asyncio"])
+@pytest.mark.parametrize(
+    "example", examples("docs/client.md", "python"), ids=["blocking", "asyncio"]
+)
 def test_the_manuals_examples_run_without_torch_or_pyav(daemon, client, example):
     check = "import sys; assert not {'torch', 'av', 'numpy'} & sys.modules.keys()"
     ran = subprocess.run(
