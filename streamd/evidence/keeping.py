@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -29,6 +29,7 @@ MOST_UNDER_WAY = 2_000
 
 _ANSWER_SECONDS = 20.0
 _ASK_AGAIN_SECONDS = 0.5
+_FINISHING_SECONDS = 3.0
 _AT_ONCE = 3
 _FAULTS = (UnavailableError, RedisError, OSError)
 
@@ -42,6 +43,8 @@ class _Case:
     query: Query | None
     event: Event
     files: set[str] = field(default_factory=set)
+    cut_short: asyncio.Event = field(default_factory=asyncio.Event)
+    """Its worker or this server is stopping, so the clip ends here."""
 
 
 class _Line:
@@ -64,7 +67,7 @@ class Keeper:
     ) -> None:
         self._relay, self._feed = relay, feed
         self._files, self._notes, self._retention = files, notes, retention
-        self._under_way: set[asyncio.Task[None]] = set()
+        self._under_way: dict[asyncio.Task[None], _Case] = {}
         self._holds, self._pictures, self._clips = _Line(), _Line(), _Line()
 
     async def run(self) -> None:
@@ -74,6 +77,13 @@ class Keeper:
             for task in self._under_way:
                 task.cancel()
 
+    async def finish(self) -> None:
+        """The server is about to stop: store as much of each clip as there is."""
+        for case in self._under_way.values():
+            case.cut_short.set()
+        if self._under_way:
+            await asyncio.wait(self._under_way, timeout=_FINISHING_SECONDS)
+
     def keep(self, alert: Alert, worker: str, event: Event, query: Query | None) -> None:
         """Returns at once. `query` is what the picture should show, or fail to."""
         if len(self._under_way) >= MOST_UNDER_WAY:
@@ -81,8 +91,8 @@ class Keeper:
         elif event.newest and event.best:
             case = _Case(alert, worker, query, event)
             task = asyncio.create_task(self._keep(case, event.newest, event.best))
-            self._under_way.add(task)
-            task.add_done_callback(self._under_way.discard)
+            self._under_way[task] = case
+            task.add_done_callback(self._under_way.pop)
 
     async def _keep(self, case: _Case, newest: Sample, best: Sample) -> None:
         score = case.event.best_evidence
@@ -90,13 +100,15 @@ class Keeper:
         waited = min(newest.time - (case.event.first_seen or newest).time, BEFORE)
         request: Message = {"op": "clip", "alert": case.alert.id, "stream": newest.stream}
         request |= {"at": newest.shown_at - waited, "before": BEFORE, "after": AFTER}
-        try:
-            async with self._holds.turn(case.worker):
-                await self._relay.tell(case.worker, "", request | {"picture_at": best.shown_at})
-        except _FAULTS as error:
-            log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
-            return
-        await asyncio.gather(self._picture(case, best), asyncio.sleep(AFTER - waited))
+        request["picture_at"] = best.shown_at
+        with self._relay.conversation(lambda _: case.cut_short.set()) as conversation:
+            try:
+                async with self._holds.turn(case.worker):
+                    await self._relay.tell(case.worker, conversation, request)
+            except _FAULTS as error:
+                log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
+                return
+            await asyncio.gather(self._picture(case, best), _filming(case, AFTER - waited))
         if case.event.best and case.event.best_evidence > score:
             await self._picture(case, case.event.best)
         await self._clip(case)
@@ -136,7 +148,7 @@ class Keeper:
         async with self._clips.turn(case.worker):
             data = bytearray()
             while True:
-                request = {"op": "clip-part", "offset": len(data)}
+                request = {"op": "clip-part", "offset": len(data), "now": case.cut_short.is_set()}
                 if "data" not in (part := await self._ask(case, request)):
                     return False
                 data += part["data"]
@@ -155,3 +167,9 @@ class Keeper:
         self._retention.count(len(data))
         case.files.add(name)
         await self._notes.set_files(case.alert.id, case.files)
+
+
+async def _filming(case: _Case, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await case.cut_short.wait()

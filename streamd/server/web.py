@@ -1,6 +1,9 @@
 """The HTTP server that carries the app."""
 
+import asyncio
+import socket
 from ssl import SSLContext
+from typing import cast
 
 import uvicorn
 from fastapi import FastAPI
@@ -32,6 +35,13 @@ class _BoundedHead(HttpToolsProtocol):
                 self.send_400_response(f"The headers are larger than {LARGEST_HEAD >> 10} kB.")
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """The last moment at which the services still run: the signal is raised again after it."""
+        app = cast(FastAPI, self.config.app)
+        await asyncio.gather(super().shutdown(sockets), app.state.services.keeper.finish())
+
+
 def web_server(app: FastAPI, tls: SSLContext | None) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
@@ -47,4 +57,4 @@ def web_server(app: FastAPI, tls: SSLContext | None) -> uvicorn.Server:
     )
     config.load()
     config.ssl = tls
-    return uvicorn.Server(config)
+    return _Server(config)

@@ -20,14 +20,18 @@ def test_the_demo_runs_closed_by_default_and_leaves_nothing_behind(tmp_path):
             results = json.loads(daemon.cli("search", query, "--json").stdout)["results"]
             return len(results) == 4 and results[0]["match"]
 
-        wait_for(lambda: found("a cat"), 120)
         token = tmp_path / "data" / "token"
         assert stat.S_IMODE(token.stat().st_mode) == 0o600
         assert token.read_text().strip() not in daemon.log
         assert httpx.get(daemon.cli("link").stdout.strip()).cookies
         assert daemon.url in daemon.log
         assert 'streamd search "a cat"' in daemon.log
+        daemon.api.headers["Authorization"] = f"Bearer {token.read_text().strip()}"
         children = daemon.children()
+        wait_for(lambda: found("a cat"), 120)
+        daemon.post("/rules", name="cats", query="a cat")
+        filming = wait_for(lambda: daemon.get("/alerts")["alerts"])[0]
+    assert (tmp_path / "data/evidence/alerts" / filming["id"] / "clip.mp4").exists()
     assert len(children) >= 2
     assert not any(each.is_running() for each in children)
     assert (daemon.process.returncode, "Traceback" in daemon.log) == (0, False)

@@ -1,5 +1,7 @@
 import io
 import queue
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import av
@@ -20,34 +22,36 @@ class Worker:
     """A stream on which the cat was seen at 14 s, and that has been read as far as 16.5 s."""
 
     def __init__(self, path):
-        self._packets, self._answers = recorded(path), queue.Queue()
+        self._packets, self.answers = recorded(path), queue.Queue()
         track, first = next(self._packets)
         sampler = Sampler(track, 224, 0.7)
         sampler.ring.append(first)
         self.reader = SimpleNamespace(sampler=sampler, ring=sampler.ring, is_alive=True)
-        self.witness = witnessing.Witness(
-            {"porch": self.reader}, lambda _, each: self._answers.put(each)
-        )
+        self.witness = witnessing.Witness({"porch": self.reader}, self._reply)
         self.read_until(16.5)
         sampler.ring.date(14.0, shown_at=5000.0)
 
-    def read_until(self, time):
+    def _reply(self, _, answer):
+        self.answers.put(answer)
+        return True
+
+    def read_until(self, until):
         for _, packet in self._packets:
-            if self.reader.ring.append(packet).packet.decode_time >= time:
+            if self.reader.ring.append(packet).packet.decode_time >= until:
                 return
 
     def ask(self, **request):
         self.witness.handle({"stream": "porch", "alert": "a", **request})
-        return self._answers.get(timeout=60)
+        return self.answers.get(timeout=60)
 
     def start_clip(self):
         span = {"at": 5000.0, "before": 5, "after": 10, "picture_at": 5000.0}
         self.witness.handle({"op": "clip", "stream": "porch", "alert": "a", **span})
 
-    def clip(self):
+    def clip(self, **how):
         data, size = b"", 1
         while len(data) < size:
-            part = wait_for(lambda: self.ask(op="clip-part", offset=len(data)))  # noqa: B023
+            part = wait_for(lambda: self.ask(op="clip-part", offset=len(data), **how))  # noqa: B023
             assert len(part["data"]) <= witnessing.PART_BYTES
             data, size = data + part["data"], part["size"]
         return data
@@ -81,7 +85,7 @@ def test_a_clip_runs_from_5_s_before_to_10_s_after(tmp_path, monkeypatch, name, 
     worker.read_until(26)
     frames = played(clip := worker.clip())
     assert (min(frames), max(frames)) == (0, pytest.approx(15, abs=0.4))
-    assert [time for time, cat in frames.items() if cat] == [5 + step / 10 for step in range(20)]
+    assert [at for at, cat in frames.items() if cat] == [5 + step / 10 for step in range(20)]
     assert clip.index(b"moov") < clip.index(b"mdat")
 
 
@@ -93,6 +97,19 @@ def test_a_stream_that_drops_leaves_what_it_sent(video):
     assert "jpeg" in worker.ask(op="picture", at=5000.0)
     assert "error" in worker.ask(op="picture", at=5002.0)
     assert max(played(worker.clip())) == 9
+
+
+def test_a_worker_that_stops_waits_until_what_there_is_has_been_fetched(video, monkeypatch):
+    monkeypatch.setattr(witnessing, "PART_BYTES", 2000)
+    worker = Worker(video)
+    worker.start_clip()
+    worker.read_until(18)
+    with ThreadPoolExecutor(1) as thread:
+        stopping = thread.submit(worker.witness.finish, time.monotonic() + 120)
+        assert worker.answers.get(timeout=60) == {"stopping": True}
+        assert not stopping.done()
+        assert max(played(worker.clip(now=True))) == 9
+        stopping.result(60)
 
 
 def test_the_picture_is_that_of_the_look_and_not_the_latest(video):

@@ -29,6 +29,7 @@ from streamd_workers.watching.workshop import Workshop
 HEARTBEAT = 1.0
 _SHORTEST_HEARTBEAT = 0.05
 _CLOSING_SECONDS = 2.0
+_STOPPING_SECONDS = 3.0
 _BEHIND_SECONDS = 10.0
 _MOST_DECODERS = 8
 
@@ -78,7 +79,7 @@ class Worker:
         )
         mail = Mail(self._client, self.name)
         answerer = Answerer(mail, self._readers, self._workshop, self._wake)
-        threading.Thread(target=answerer.run, args=[self._stop], name="answer", daemon=True).start()
+        threading.Thread(target=answerer.run, name="answer", daemon=True).start()
         failing = False
         try:
             while not self._stop.wait(_SHORTEST_HEARTBEAT):
@@ -95,7 +96,9 @@ class Worker:
                     self._wait_out()
                 self._wake.wait(HEARTBEAT)
         finally:
+            deadline = time.monotonic() + _STOPPING_SECONDS
             self._hand_back()
+            answerer.stop(deadline)
 
     def _beat(self) -> None:
         if failure := self._workshop.batcher.failure:

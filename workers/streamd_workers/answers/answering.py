@@ -39,14 +39,20 @@ class Answerer:
         # One thread, so that a wall of stills cannot crowd out the looks that raise alerts.
         self._stills = ThreadPoolExecutor(1, "still"), threading.Semaphore(MOST_STILLS)
         self._trials = ThreadPoolExecutor(MOST_TRIALS, "trial"), threading.Semaphore(MOST_TRIALS)
+        self._stop = threading.Event()
 
-    def run(self, stop: threading.Event) -> None:
-        while not stop.is_set():
+    def run(self) -> None:
+        while not self._stop.is_set():
             try:
-                for request in self._mail.receive(stop):
+                for request in self._mail.receive(self._stop):
                     self._handle(request)
             except RedisError:
-                stop.wait(_RETRY_SECONDS)
+                self._stop.wait(_RETRY_SECONDS)
+
+    def stop(self, deadline: float) -> None:
+        """Once the clips under way have been fetched, or at that time on the monotonic clock."""
+        self._witness.finish(deadline)
+        self._stop.set()
 
     def _handle(self, request: Message) -> None:
         match request["op"]:

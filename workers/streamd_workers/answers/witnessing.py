@@ -29,6 +29,7 @@ MOST_HELD_BYTES = 512 * 2**20
 _LATEST_END = 15.0  # Seconds for which a clip's end may be overdue, as it is with HLS.
 _LAPSE = 300.0
 _GATHER_SECONDS = 0.5
+_POLL_SECONDS = 0.05
 
 
 class _Look:
@@ -46,6 +47,7 @@ class _Look:
 
 @dataclass
 class _Clip:
+    request: Message
     reader: Reader
     ring: Ring
     """It outlives the connection, so a stream that drops still leaves its last seconds."""
@@ -57,8 +59,15 @@ class _Clip:
     groups: list[Group] = field(default_factory=list)
     complete: bool = False
     data: bytes = b""
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def gather(self) -> None:
+    def gather(self, last: bool = False) -> None:
+        with self._lock:
+            if not self.complete:
+                self.complete = self._take_groups() or last
+
+    def _take_groups(self) -> bool:
+        """Whether there will be no more."""
         ended = self.reader.ring is not self.ring or not self.reader.is_alive
         overdue = time.monotonic() - self.asked_at > self.end - self.start + _LATEST_END
         newest = self.ring.newest
@@ -68,7 +77,7 @@ class _Clip:
                 self.groups = [group]
             elif not self.groups or group.number > self.groups[-1].number:
                 self.groups.append(group)
-        self.complete = ended or overdue or bool(newest and newest.packet.decode_time > self.end)
+        return ended or overdue or bool(newest and newest.packet.decode_time > self.end)
 
     def cut(self) -> bytes:
         packets = [each for group in self.groups for each in group.packets]
@@ -81,7 +90,7 @@ class Witness:
     """One thread for pictures and one for clips, so that many alerts leave room for looks."""
 
     def __init__(
-        self, readers: Mapping[str, Reader], reply: Callable[[Message, Message], object]
+        self, readers: Mapping[str, Reader], reply: Callable[[Message, Message], bool]
     ) -> None:
         self._readers, self._reply = readers, reply
         self._clips: dict[str, _Clip] = {}
@@ -99,7 +108,9 @@ class Witness:
             case "clip" if reader and (ring := reader.ring) and ring.newest:
                 moment = ring.time_of(request["at"])
                 span = moment - request["before"], moment + request["after"]
-                new = _Clip(reader, ring, *span, self._look(request, request["picture_at"]))
+                new = _Clip(
+                    request, reader, ring, *span, self._look(request, request["picture_at"])
+                )
                 new.gather()
                 self._clips[request["alert"]] = new
                 self._gathering.set()
@@ -107,6 +118,19 @@ class Witness:
                 self._cutting.submit(self._answer, request, lambda: self._part(request))
             case _:
                 self._reply(request, {"error": "the stream is not live"})
+
+    def finish(self, deadline: float) -> None:
+        """The worker is about to stop: have the servers fetch as much of each clip as there is."""
+        with suppress(RedisError):
+            for alert, each in self._clips.copy().items():
+                if not self._reply(each.request, {"stopping": True}):
+                    self._clips.pop(alert, None)
+            # Asked of the thread that cuts, since a clip is not listed while it is being sent.
+            with suppress(TimeoutError):
+                while (left := deadline - time.monotonic()) > 0:
+                    if not self._cutting.submit(len, self._clips).result(left):
+                        return
+                    time.sleep(_POLL_SECONDS)
 
     def _look(self, request: Message, shown_at: float) -> _Look | None:
         held = self._clips.get(request["alert"])
@@ -126,6 +150,8 @@ class Witness:
     def _part(self, request: Message) -> Message:
         if not (wanted := self._clips.get(request["alert"])):
             return {"error": "the worker does not hold it"}
+        if request.get("now"):
+            wanted.gather(last=True)
         if not wanted.complete:
             return {}
         # Taken out first, so that one which cannot be cut is not held on to.
@@ -143,8 +169,7 @@ class Witness:
             held: set[Group] = set()
             size = 0
             for alert, each in self._clips.copy().items():
-                if not each.complete:
-                    each.gather()
+                each.gather()
                 more = sum(group.size for group in each.groups if group not in held)
                 if size + more > MOST_HELD_BYTES or time.monotonic() - each.asked_at > _LAPSE:
                     self._clips.pop(alert, None)
