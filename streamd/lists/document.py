@@ -25,7 +25,9 @@ class Part:
             return cls(next(yaml.compose_all(text, yaml.BaseLoader), None))
         except yaml.MarkedYAMLError as error:  # Its own text quotes the line, password and all.
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise InvalidError(f"line {line} is not valid YAML: {error.problem}") from None
+            has_tab = "'\\t'" in str(error.problem)
+            cause = "indent with spaces, not tabs" if has_tab else error.problem
+            raise InvalidError(f"line {line} is not valid YAML: {cause}") from None
         except (yaml.YAMLError, ValueError, OverflowError):
             raise InvalidError("the config holds a character that YAML does not allow") from None
         except RecursionError:

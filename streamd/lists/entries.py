@@ -8,6 +8,7 @@ Fields = dict[str, Any]
 """Those of a new stream, not yet checked."""
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_FENCE = re.compile(r"```\w*\s*")
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\x1a"))
 
 
@@ -27,4 +28,6 @@ class Listing:
 
 
 def lines_of(text: str) -> list[str]:
-    return _LINE_END.split(text.translate(_INVISIBLE))
+    """The marks of a code block that was copied from a page or a chat read as empty lines."""
+    lines = _LINE_END.split(text.translate(_INVISIBLE))
+    return ["" if _FENCE.fullmatch(line) else line for line in lines]

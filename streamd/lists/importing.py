@@ -9,7 +9,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from streamd.admission import admit, tidy_name, unused_name
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists import configs, m3u, table
-from streamd.lists.entries import Entry, Listing
+from streamd.lists.entries import Entry, Listing, lines_of
 from streamd.records.base import MOST_STREAMS, Name, Record, Tags
 from streamd.records.streams import NewStream, Stream
 from streamd.urls import MASK, SourceUrl
@@ -54,13 +54,15 @@ def read(wanted: Import) -> Listing:
             listing = table.read(text)
         case _:
             listing = configs.read(text, wanted.variables, wanted.restream)
-    if not 0 < len(listing.entries) <= MOST_STREAMS:
-        raise InvalidError(f"the list must hold from 1 to {MOST_STREAMS:,} URLs")
+    if not listing.entries:
+        raise InvalidError("the list holds no URLs")
+    if len(listing.entries) > MOST_STREAMS:
+        raise InvalidError(f"the list holds more than {MOST_STREAMS:,} URLs")
     return listing
 
 
 def _format_of(text: str) -> str:
-    if "#EXTINF" in text and text.lstrip("\ufeff \r\n").startswith("#"):
+    if "#EXTINF" in text and "".join(lines_of(text)).lstrip().startswith("#"):
         return "m3u"
     return "csv" if table.is_table(text) else "frigate" if configs.is_config(text) else "m3u"
 

@@ -149,17 +149,21 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
     }
     fields["tags"] = _split_tags(fields.get("tags", ""))
     if "rotate" in fields:
-        with suppress(ValueError):
+        try:
             fields["rotate"] = float(fields["rotate"].translate(_AS_A_NUMBER))
+        except ValueError:
+            return Entry(line, fields, "rotate: write 0, 90, 180 or 270, or leave it empty")
     try:
         fields["zones"] = json.loads(fields.get("zones", "[]"))
     except (ValueError, RecursionError):
-        return Entry(line, fault="zones: write them as JSON, as an export does, or leave them out")
+        return Entry(
+            line, fields, "zones: write them as JSON, as an export does, or leave them out"
+        )
     if enabled := fields.pop("enabled", None):
         try:
             fields.setdefault("paused", not _YES_OR_NO.validate_python(enabled))
         except ValueError:
-            return Entry(line, fault="enabled: write yes or no")
+            return Entry(line, fields, "enabled: write yes or no")
     return Entry(line, fields, may_share_url="name" in fields)
 
 

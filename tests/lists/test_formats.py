@@ -53,6 +53,11 @@ def test_a_table_reads_the_same_however_it_was_saved(text):
     assert imported(text) == ([{"name": "A", "url": f"{HERE}/a", "tags": ["x"]}], {})
 
 
+@pytest.mark.parametrize("name", sorted(SAMPLES))
+def test_a_list_reads_the_same_when_it_is_copied_with_its_code_block(name):
+    assert imported(f"```text\n{SAMPLES[name]}```\n") == imported(SAMPLES[name])
+
+
 def test_a_comment_does_not_make_a_list_of_urls_a_table():
     streams, faults = imported(f"# Source\n{HERE}/a,b\nlink\n{HERE}/c")
     assert ([each["url"] for each in streams], [*faults]) == ([f"{HERE}/a,b", f"{HERE}/c"], [3])
@@ -123,6 +128,7 @@ def test_a_config_s_anchors_are_followed_and_its_faults_quote_nothing():
     assert imported(text) == ([{"name": "no", "url": f"{HERE}/a"}], {})
     for text, cause in (
         ("streams:\n  a: [hunter2\nb: c", "line 3"),
+        ("streams:\n\ta: hunter2", "line 2.*not tabs"),
         ("streams: " + "[" * 900, "deep"),
     ):
         with pytest.raises(InvalidError, match=cause) as caught:
