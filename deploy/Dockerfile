@@ -1,6 +1,7 @@
 # From the top of the checkout:
 #   docker build -f deploy/Dockerfile --target cpu  -t streamd:cpu .
 #   docker build -f deploy/Dockerfile --target cuda -t streamd:cuda .
+# --build-arg PACKAGES=s3fs adds packages, such as the one for evidence in S3.
 
 FROM python:3.12-slim-trixie AS python
 ENV PATH=/opt/streamd/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
@@ -10,13 +11,15 @@ RUN python -m venv /opt/streamd
 # PyPI's torch brings its CUDA libraries. The driver comes from the host.
 RUN pip install torch==2.13.0
 COPY . /source
-RUN pip install "/source[pages]"
+ARG PACKAGES=""
+RUN pip install "/source[pages]" $PACKAGES
 
 FROM python AS build-cpu
 RUN python -m venv /opt/streamd
 RUN pip install --index-url https://download.pytorch.org/whl/cpu torch==2.13.0+cpu
 COPY . /source
-RUN pip install "/source[pages]"
+ARG PACKAGES=""
+RUN pip install "/source[pages]" $PACKAGES
 
 FROM python AS runtime
 # Redis is for a container that runs alone, with no STREAMD_REDIS.

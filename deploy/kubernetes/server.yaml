@@ -1,5 +1,5 @@
 # The API and the dashboard. Before adding replicas, give them one STREAMD_EVIDENCE and one
-# STREAMD_HISTORY_URL to share.
+# STREAMD_HISTORY_URL to share. For evidence in S3, build the image with PACKAGES=s3fs.
 
 apiVersion: apps/v1
 kind: StatefulSet
