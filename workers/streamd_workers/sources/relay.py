@@ -64,6 +64,8 @@ def _opening(url: SourceUrl) -> Opening:
         "rtmp_tcurl": f"{url.scheme}://{url.host}{application}",
     }
     unreadable = "it gives no video over RTMP: check the port, the path and the stream's key"
+    if url.username:
+        unreadable += ", and give a login as the server takes it, such as ?user=NAME&pass=PASSWORD"
     return Opening(options | probing(_PROBE_SECONDS), unreadable)
 
 
