@@ -1,5 +1,6 @@
 """Files that users name on the command line."""
 
+import base64
 from pathlib import Path
 
 from streamd.errors import InvalidError
@@ -28,3 +29,7 @@ def write_file(path: Path, data: bytes) -> None:
         path.write_bytes(data)
     except OSError as error:
         raise InvalidError(f"cannot write {path}: {error.strerror}") from None
+
+
+def save_data_url(path: Path, url: str) -> None:
+    write_file(path, base64.b64decode(url.partition(",")[2]))

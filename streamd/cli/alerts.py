@@ -5,13 +5,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from streamd.cli.output import JsonOption, clock, emit, note, say, table
+from streamd.cli.options import Folder
+from streamd.cli.output import JsonOption, clock, emit, listing, note, report, say
 from streamd.cli.queries import describe_alert, print_live
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError, NotFoundError
+from streamd.files import write_file
 
-app = typer.Typer(help="One alert: show, save, acknowledge or star it.", no_args_is_help=True)
+app = typer.Typer(help="One alert: show, save, acknowledge or star it.")
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `streamd alerts` lists it.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Take it back.")]
@@ -25,7 +27,9 @@ def alerts(
     ] = False,
     rule: Annotated[str | None, typer.Option(help="Only this rule's.")] = None,
     stream: Annotated[str | None, typer.Option(help="Only this stream's.")] = None,
-    state: Annotated[Literal["firing", "resolved"] | None, typer.Option()] = None,
+    state: Annotated[
+        Literal["firing", "resolved"] | None, typer.Option(help="Only those in this state.")
+    ] = None,
     starred: Annotated[bool, typer.Option("--starred", help="Only the starred.")] = False,
     limit: Annotated[int, typer.Option(help="How many, newest first.")] = 100,
     links: Annotated[
@@ -40,29 +44,25 @@ def alerts(
     wanted = {"rule": rule, "stream": stream, "state": state, "starred": starred or None}
     if follow:
         if any(wanted.values()):
-            raise InvalidError("--follow prints every alert, and takes no filter")
+            raise InvalidError("--follow prints every alert: leave out either it or the filters")
         print_live(Client().follow_alerts(), describe_alert, as_json)
         return
     answer = Client().request("GET", "alerts", body=None, limit=limit, **wanted)
-    if as_json:
-        emit(answer)
-    elif not answer["alerts"]:
-        say("No alerts.")
-    else:
-        rows = [
-            (
-                each["id"],
-                clock(each["started_at"]),
-                clock(each["ended_at"]),
-                _state(each),
-                each["rule"],
-                each["stream"],
-                _subject(each),
-                " ".join(each[name] if links else name for name in _FILES if each[name]),
-            )
-            for each in answer["alerts"]
-        ]
-        table(("ID", "STARTED", "ENDED", "STATE", "RULE", "STREAM", "QUERY", "EVIDENCE"), rows)
+    rows = [
+        (
+            each["id"],
+            clock(each["started_at"]),
+            clock(each["ended_at"]),
+            _state(each),
+            each["rule"],
+            each["stream"],
+            _subject(each),
+            " ".join(each[name] if links else name for name in _FILES if each[name]),
+        )
+        for each in answer["alerts"]
+    ]
+    headings = "ID", "STARTED", "ENDED", "STATE", "RULE", "STREAM", "QUERY", "EVIDENCE"
+    listing(answer, as_json, headings, rows, "No alerts.")
 
 
 @app.command()
@@ -89,7 +89,7 @@ def show(alert_id: Id, as_json: JsonOption = False) -> None:
 @app.command()
 def save(
     alert_id: Id,
-    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]")] = Path(),
+    folder: Folder = Path(),
     as_json: JsonOption = False,
 ) -> None:
     """Save its picture and its clip, as ID.jpg and ID.mp4.
@@ -101,16 +101,13 @@ def save(
     for name, suffix in _FILES.items():
         try:
             data = b"".join(client.download("GET", "alerts", alert_id, name))
-            folder.mkdir(parents=True, exist_ok=True)
-            (path := folder / f"{alert['id']}.{suffix}").write_bytes(data)
+            write_file(path := folder / f"{alert['id']}.{suffix}", data)
             saved[name] = str(path)
         except NotFoundError as error:
             note(str(error).capitalize())
-        except OSError as error:
-            raise InvalidError(f"cannot write in {folder}: {error.strerror}") from None
     if not saved:
         raise NotFoundError("there is nothing to save")
-    emit(saved) if as_json else say("\n".join(saved.values()))
+    report(saved, as_json, "\n".join(saved.values()))
 
 
 @app.command()
@@ -133,7 +130,7 @@ def star(alert_id: Id, undo: Undo = False, as_json: JsonOption = False) -> None:
 
 def _change(alert_id: str, mark: str, wanted: bool, as_json: bool) -> None:
     alert = Client().request("PATCH", "alerts", alert_id, body={mark: wanted})
-    emit(alert) if as_json else say(f"It is {'' if wanted else 'no longer '}{mark}.")
+    report(alert, as_json, f"It is {'' if wanted else 'no longer '}{mark}.")
 
 
 def _state(alert: Json) -> str:

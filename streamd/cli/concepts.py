@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli.output import JsonOption, emit, say
-from streamd.cli.streams import Name
+from streamd.cli.options import Name
+from streamd.cli.output import JsonOption, report
 from streamd.client import Client
 
-app = typer.Typer(help="Your own concepts.", no_args_is_help=True)
+app = typer.Typer(help="Your own concepts.")
 
 Description = Annotated[
     str | None,
     typer.Argument(
-        metavar="[DESCRIPTION]",
+        metavar="DESCRIPTION",
         help='Attributes, as in "2*striped, four legs, no horns", or arithmetic over phrases and '
         'examples, as in "like:ID - day + night".',
     ),
@@ -29,7 +29,7 @@ def add(name: Name, description: Description = None, as_json: JsonOption = False
     Example: streamd concept add zebra "2*striped, four legs, horse-like"
     """
     concept = Client().request("POST", "concepts", body={"name": name, "description": description})
-    emit(concept) if as_json else say(f"{'Described' if description else 'Added'} {name}.")
+    report(concept, as_json, f"{'Described' if description else 'Added'} {name}.")
 
 
 @app.command()
@@ -41,7 +41,9 @@ def ls(as_json: JsonOption = False) -> None:
     answer = Client().request("GET", "concepts")
     described = {each["name"]: f": {each['description']}" for each in answer["descriptions"]}
     lines = [name + described.get(name, "") for name in answer["concepts"]]
-    emit(answer) if as_json else say("\n".join(lines) or "None have been added.")
+    report(
+        answer, as_json, "\n".join(lines) or "No concepts yet. Make one with `streamd concept add`."
+    )
 
 
 @app.command()
@@ -51,4 +53,4 @@ def rm(name: Name, as_json: JsonOption = False) -> None:
     Example: streamd concept rm zebra
     """
     Client().request("DELETE", "concepts", name)
-    emit({"removed": name}) if as_json else say(f"Removed {name}.")
+    report({"removed": name}, as_json, f"Removed {name}.")

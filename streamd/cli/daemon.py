@@ -7,17 +7,20 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import quote
+from urllib.parse import urlencode
 
 import typer
 
-from streamd.cli.options import Config, DataDir, Device
-from streamd.cli.output import JsonOption, emit, say, table
+from streamd.cli.options import Config, DataDir, Device, given
+from streamd.cli.output import JsonOption, emit, listing, report, say
 from streamd.client import Client
 from streamd.client.discovery import Daemon
+from streamd.errors import InvalidError
 
 if TYPE_CHECKING:
     from streamd.settings import Settings
+
+_MOST_KIOSK_QUERIES = 4
 
 Listen = Annotated[
     str | None, typer.Option(metavar="HOST:PORT", help="Where to listen. Default: 127.0.0.1:8470.")
@@ -118,9 +121,6 @@ def workers(as_json: JsonOption = False) -> None:
     Example: streamd workers --json
     """
     answer = Client().request("GET", "workers")
-    if as_json:
-        emit(answer)
-        return
     rows = [
         (
             each["name"],
@@ -132,7 +132,10 @@ def workers(as_json: JsonOption = False) -> None:
         )
         for each in answer["workers"]
     ]
-    table(("NAME", "DEVICE", "STREAMS", "LOAD", "TAGS", "NOTE"), rows)
+    none = (
+        "No worker is running. One joins once it has loaded the model; `streamd worker` adds one."
+    )
+    listing(answer, as_json, ("NAME", "DEVICE", "STREAMS", "LOAD", "TAGS", "NOTE"), rows, none)
 
 
 def doctor(
@@ -165,13 +168,23 @@ def doctor(
         raise typer.Exit(1)
 
 
-def link(as_json: JsonOption = False) -> None:
+def link(
+    kiosk: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Open a kiosk for this query. Up to four."),
+    ] = None,
+    tag: Annotated[str | None, typer.Option(help="Show only streams with this tag.")] = None,
+    as_json: JsonOption = False,
+) -> None:
     """Print a link that signs a browser in to the dashboard. It holds the token.
 
     Example: xdg-open "$(streamd link)"
     """
-    address = _sign_in_link(Client().daemon)
-    emit({"link": address}) if as_json else say(address)
+    if kiosk and len(kiosk) > _MOST_KIOSK_QUERIES:
+        raise InvalidError(f"a kiosk shows {_MOST_KIOSK_QUERIES} queries at most: make two links")
+    view = "kiosk" if kiosk else tag and "wall"
+    address = _sign_in_link(Client().daemon, **given(view=view, q=kiosk, tag=tag))
+    report({"link": address}, as_json, address)
 
 
 def _settings(config: Path | None, **options: object) -> "Settings":
@@ -186,8 +199,9 @@ def _settings(config: Path | None, **options: object) -> "Settings":
     return settings
 
 
-def _sign_in_link(daemon: Daemon) -> str:
-    return f"{daemon.public_url or daemon.url}/?token={quote(daemon.token, safe='')}"
+def _sign_in_link(daemon: Daemon, **view: object) -> str:
+    parameters = urlencode({**view, "token": daemon.token}, doseq=True, errors="replace")
+    return f"{daemon.public_url or daemon.url}/?{parameters}"
 
 
 def _greet(tips: Sequence[str], daemon: Daemon, private_redis: str | None) -> None:

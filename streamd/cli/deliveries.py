@@ -4,13 +4,15 @@ from typing import Annotated, Any
 
 import typer
 
-from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.output import JsonOption, clock, listing, report
 from streamd.client import Client
 from streamd.errors import InvalidError
 
-app = typer.Typer(help="Deliveries that were given up.", no_args_is_help=True)
+app = typer.Typer(help="Deliveries that were given up.")
 
-Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", show_default=False)]
+Ids = Annotated[
+    list[str] | None, typer.Argument(metavar="ID", help="As `streamd delivery failed` lists them.")
+]
 Receiver = Annotated[str | None, typer.Option(help="Those to this receiver.")]
 Every = Annotated[bool, typer.Option("--all", help="Every one.")]
 
@@ -25,24 +27,20 @@ def failed(
     Example: streamd delivery failed
     """
     answer = Client().request("GET", "deliveries", "failed", limit=limit)
-    if as_json:
-        emit(answer)
-    elif not answer["deliveries"]:
-        say("No delivery has failed.")
-    else:
-        rows = [
-            (
-                each["id"],
-                clock(each["failed_at"]),
-                each["receiver"],
-                each["rule"],
-                streams[0] if len(streams := each["streams"]) == 1 else f"{len(streams)} streams",
-                each["state"],
-                each["error"],
-            )
-            for each in answer["deliveries"]
-        ]
-        table(("ID", "FAILED", "RECEIVER", "RULE", "STREAM", "STATE", "ERROR"), rows)
+    rows = [
+        (
+            each["id"],
+            clock(each["failed_at"]),
+            each["receiver"],
+            each["rule"],
+            streams[0] if len(streams := each["streams"]) == 1 else f"{len(streams)} streams",
+            each["state"],
+            each["error"],
+        )
+        for each in answer["deliveries"]
+    ]
+    headings = "ID", "FAILED", "RECEIVER", "RULE", "STREAM", "STATE", "ERROR"
+    listing(answer, as_json, headings, rows, "No delivery has failed.")
 
 
 @app.command()
@@ -54,7 +52,7 @@ def resend(
     Example: streamd delivery resend --receiver phone
     """
     answer = _apply("resend", ids, receiver, every)
-    emit(answer) if as_json else say(f"Queued {answer['count']:,} again.")
+    report(answer, as_json, f"Queued {answer['count']:,} again.")
 
 
 @app.command()
@@ -66,7 +64,7 @@ def dismiss(
     Example: streamd delivery dismiss --all
     """
     answer = _apply("dismiss", ids, receiver, every)
-    emit(answer) if as_json else say(f"Dismissed {answer['count']:,}.")
+    report(answer, as_json, f"Dismissed {answer['count']:,}.")
 
 
 def _apply(action: str, ids: list[str] | None, receiver: str | None, every: bool) -> dict[str, Any]:

@@ -14,8 +14,8 @@ def duration_option(name: str, purpose: str) -> Any:
     return typer.Option(name, metavar="TIME", parser=seconds_of, help=f"{purpose}: 30, 10m, 2h.")
 
 
-def seconds_of(text: str) -> float:
-    if not re.fullmatch(f"(?:{_PART})+", text := text.strip().lower()):
+def seconds_of(text: str | float) -> float:
+    if not re.fullmatch(f"(?:{_PART})+", text := str(text).strip().lower()):
         raise typer.BadParameter("give seconds, or a time like 90s, 10m, 1h30m or 2d")
     return sum(float(number) * _UNITS[unit[:1] or "s"] for number, unit in re.findall(_PART, text))
 

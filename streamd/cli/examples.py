@@ -6,16 +6,17 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.options import Folder
+from streamd.cli.output import JsonOption, clock, listing, report
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError
 from streamd.files import read_file, write_file
 from streamd.teaching.pictures import LARGEST_PICTURE
 
-app = typer.Typer(help="Pictures to search by. A query names one as like:ID.", no_args_is_help=True)
+app = typer.Typer(help="Pictures to search by. A query names one as like:ID.")
 
-Files = Annotated[list[Path] | None, typer.Argument(metavar="[FILE]...", help="Pictures.")]
+Files = Annotated[list[Path] | None, typer.Argument(metavar="FILE", help="Pictures.")]
 Stream = Annotated[str | None, typer.Option(help="What this stream shows now.")]
 Alert = Annotated[str | None, typer.Option(metavar="ID", help="This alert's picture.")]
 Scene = Annotated[str | None, typer.Option(metavar="ID", help="This scene, from history.")]
@@ -55,7 +56,7 @@ def add(
     named = {"stream": stream, "alert": alert, "scene": scene}
     added = list(post_pictures(["examples"], files, named))
     query = " ".join(dict.fromkeys(each["term"] for each in added))
-    emit({"query": query, "examples": added}) if as_json else say(query)
+    report({"query": query, "examples": added}, as_json, query)
 
 
 @app.command()
@@ -66,16 +67,14 @@ def ls(as_json: JsonOption = False) -> None:
     """
     answer = Client().request("GET", "examples")
     rows = [(each["id"], clock(each["added_at"]), each["stream"]) for each in answer["examples"]]
-    if as_json:
-        emit(answer)
-    else:
-        table(("ID", "ADDED", "STREAM"), rows) if rows else say("No examples.")
+    none = "No examples yet. Keep one with `streamd example add`."
+    listing(answer, as_json, ("ID", "ADDED", "STREAM"), rows, none)
 
 
 @app.command()
 def save(
     example_id: Id,
-    folder: Annotated[Path, typer.Argument(metavar="[FOLDER]")] = Path(),
+    folder: Folder = Path(),
     as_json: JsonOption = False,
 ) -> None:
     """Save the picture of an example, or of an answer, as ID.jpg.
@@ -85,7 +84,7 @@ def save(
     example_id = example_id.removeprefix("like:")
     picture = b"".join(Client().download("GET", "examples", example_id, "picture"))
     write_file(path := folder / f"{example_id}.jpg", picture)
-    emit({"picture": str(path)}) if as_json else say(str(path))
+    report({"picture": str(path)}, as_json, str(path))
 
 
 @app.command()
@@ -95,4 +94,4 @@ def rm(example_id: Id, as_json: JsonOption = False) -> None:
     Example: streamd example rm 3fa85f6457
     """
     Client().request("DELETE", "examples", example_id.removeprefix("like:"))
-    emit({"removed": example_id}) if as_json else say(f"Removed {example_id}.")
+    report({"removed": example_id}, as_json, f"Removed {example_id}.")

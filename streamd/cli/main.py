@@ -27,15 +27,23 @@ from streamd.cli import (
     tokens,
     zones,
 )
+from streamd.cli.advice import with_next_step
 from streamd.cli.calibrate import calibrate
 from streamd.cli.evaluate import evaluate
+from streamd.cli.help import Commands
 from streamd.cli.output import note, say
 from streamd.cli.replay import replay
 from streamd.errors import StreamdError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(
+    cls=Commands,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
-_COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
+_COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Run": {
         "serve": daemon.serve,
         "demo": daemon.demo,
@@ -45,14 +53,18 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "doctor": daemon.doctor,
         "backup": backups.backup,
         "restore": backups.restore,
+        "token": tokens.app,
     },
     "Streams": {
         "add": streams.add,
+        "try": streams.try_source,
         "import": lists.import_list,
         "export": lists.export_list,
         "ls": streams.ls,
         "edit": streams.edit,
         "rm": streams.rm,
+        "still": streams.still,
+        "zone": zones.app,
     },
     "Ask": {
         "search": queries.search,
@@ -60,8 +72,16 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
         "watch": queries.watch,
         "explain": queries.explain,
         "where": zones.where,
-        "alerts": alerts.alerts,
     },
+    "Alerts": {
+        "rule": rules.app,
+        "alerts": alerts.alerts,
+        "alert": alerts.app,
+        "silence": silences.app,
+        "receiver": receivers.app,
+        "delivery": deliveries.app,
+    },
+    "Teaching": {"concept": concepts.app, "example": examples.app, "teach": teaching.app},
     "The past": {
         "history": history.history,
         "timeline": history.timeline,
@@ -72,19 +92,14 @@ _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Recordings": {"replay": replay, "eval": evaluate, "calibrate": calibrate},
 }
 
-for panel, commands in _COMMANDS.items():
+for subject, commands in _COMMANDS.items():
     for name, command in commands.items():
-        app.command(name, rich_help_panel=panel)(command)
-app.add_typer(tokens.app, name="token", rich_help_panel="Run")
-app.add_typer(zones.app, name="zone", rich_help_panel="Streams")
-app.add_typer(rules.app, name="rule", rich_help_panel="Ask")
-app.add_typer(alerts.app, name="alert", rich_help_panel="Ask")
-app.add_typer(silences.app, name="silence", rich_help_panel="Ask")
-app.add_typer(receivers.app, name="receiver", rich_help_panel="Ask")
-app.add_typer(deliveries.app, name="delivery", rich_help_panel="Ask")
-app.add_typer(concepts.app, name="concept", rich_help_panel="Ask")
-app.add_typer(examples.app, name="example", rich_help_panel="Ask")
-app.add_typer(teaching.app, name="teach", rich_help_panel="Ask")
+        if isinstance(command, typer.Typer):
+            app.add_typer(
+                command, name=name, cls=Commands, no_args_is_help=True, rich_help_panel=subject
+            )
+        else:
+            app.command(name, rich_help_panel=subject)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -115,5 +130,5 @@ def main() -> None:
     try:
         app(prog_name="streamd")
     except StreamdError as error:
-        note(f"Error: {error}")
+        note(f"Error: {with_next_step(str(error))}")
         sys.exit(1)

@@ -1,10 +1,13 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from streamd.cli.durations import duration_option
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="What to look for, in plain words.")]
 Streams = Annotated[
     list[str] | None, typer.Option("--stream", help="Only this stream. May be repeated.")
@@ -12,16 +15,25 @@ Streams = Annotated[
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", help="Only streams with this tag. May be repeated.")
 ]
-Lasting = Annotated[
-    float, typer.Option("--for", metavar="SECONDS", help="The thing must last this long.")
-]
+Lasting = Annotated[float, duration_option("--for", "It must last this long")]
 Sensitivity = Annotated[
     Literal["low", "normal", "high"],
     typer.Option(help="High misses less, and low raises fewer false alerts."),
 ]
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to save.")]
 
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML config.")]
 DataDir = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where streamd keeps what it stores.")
 ]
 Device = Annotated[str | None, typer.Option(help="auto, cpu, cuda or cuda:N.")]
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those that the user gave, so that the rest keep their stored or default values."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def new_list(items: list[str] | None) -> list[str] | None:
+    """A repeated option that replaces a list, which '' empties."""
+    return items and [each for each in items if each]

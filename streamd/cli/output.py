@@ -27,6 +27,23 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr, flush=True)
 
 
+def report(answer: Any, as_json: bool, text: str) -> None:
+    if as_json:
+        emit(answer)
+    else:
+        say(text)
+
+
+def listing(
+    answer: Any, as_json: bool, headings: Sequence[str], rows: Sequence[Sequence[object]], none: str
+) -> None:
+    """The answer as JSON, or its rows as a table, or `none` where there are no rows."""
+    if rows and not as_json:
+        table(headings, rows)
+    else:
+        report(answer, as_json, none)
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Plain columns that are never wrapped or cut, so that `grep` and copying work."""
     cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]

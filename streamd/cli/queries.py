@@ -6,8 +6,14 @@ from typing import Annotated, Any
 
 import typer
 
-from streamd.cli.options import Lasting, Sensitivity, Streams, Tags, Text
-from streamd.cli.output import JsonOption, clock, emit, note, printable, say, table
+from streamd.cli.options import (
+    Lasting,
+    Sensitivity,
+    Streams,
+    Tags,
+    Text,
+)
+from streamd.cli.output import JsonOption, clock, emit, note, printable, report, say, table
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.client.subscription import Subscription
@@ -31,7 +37,8 @@ def search(
         emit({"results": results})
         return
     if not results:
-        say("Nothing matches: no stream is live. `streamd ls` says why.")
+        which = "no such stream" if streams or tags else "no stream"
+        say(f"Nothing matches: {which} is live. `streamd ls` lists them, and says why.")
         return
     if not results[0].match:
         say(f'Nothing matches "{text}" now. The nearest:')
@@ -58,7 +65,14 @@ def search(
 
 
 def zap(
-    text: Text, streams: Streams = None, tags: Tags = None, as_json: JsonOption = False
+    text: Text,
+    streams: Streams = None,
+    tags: Tags = None,
+    skip: Annotated[
+        list[str] | None,
+        typer.Option(metavar="STREAM", help="Leave this one out. May be repeated."),
+    ] = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Keep naming the stream to watch for this, until stopped.
 
@@ -71,7 +85,7 @@ def zap(
         shown = f"{switch['stream']} ({switch['score']:.2f})"
         return shown if switch["match"] else f"nothing matches; showing {shown}"
 
-    print_live(Client().zap(text, streams or (), tags or ()), describe, as_json)
+    print_live(Client().zap(text, streams or (), tags or (), skip or ()), describe, as_json)
 
 
 def watch(
@@ -123,13 +137,6 @@ def explain(
         say(f"Rule {rule}")
 
 
-def condition(
-    text: str, streams: list[str] | None, tags: list[str] | None, sensitivity: str, lasting: float
-) -> Json:
-    scope = {"streams": streams or [], "tags": tags or []}
-    return {"query": text, **scope, "sensitivity": sensitivity, "for_seconds": lasting}
-
-
 def describe_alert(alert: Json) -> str:
     rule = f"{alert['rule']}: " if alert["rule"] else ""
     since = clock(alert["started_at"], "%H:%M:%S")
@@ -143,7 +150,7 @@ def describe_alert(alert: Json) -> str:
 def print_live(messages: Subscription[Any], describe: Callable[[Json], str], as_json: bool) -> None:
     messages.on_lost = lambda: note("The connection is lost; trying again.")
     for message in messages:
-        emit(message) if as_json else say(f"{datetime.now():%H:%M:%S}  {describe(message)}")
+        report(message, as_json, f"{datetime.now():%H:%M:%S}  {describe(message)}")
 
 
 def _score(part: Json) -> str:

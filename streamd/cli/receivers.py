@@ -1,31 +1,28 @@
 """The commands for receivers, and the options by which a rule names them."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 
-from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.durations import duration_option
+from streamd.cli.options import Name, given
+from streamd.cli.output import JsonOption, clock, listing, report, say
 from streamd.client import Client
 from streamd.errors import InvalidError
 
-app = typer.Typer(help="Where alerts are sent.", no_args_is_help=True)
+app = typer.Typer(help="Where alerts are sent.")
 
-_KINDS = ("webhook", "mqtt", "alertmanager", "apprise")
+_Kind = Literal["webhook", "mqtt", "alertmanager", "apprise"]
 _KIND_OF_SCHEME = {"http": "webhook", "https": "webhook", "mqtt": "mqtt", "mqtts": "mqtt"}
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 Notified = Annotated[
     list[str] | None,
     typer.Option("--notify", metavar="RECEIVER", help="A receiver's name, or a URL. Repeatable."),
 ]
 Grouping = Annotated[
-    float | None,
-    typer.Option("--group", metavar="SECONDS", help="Send alerts this close together as one."),
+    float | None, duration_option("--group", "Send alerts this close together as one")
 ]
-Kind = Annotated[
-    str | None,
-    typer.Option(help=f"One of {', '.join(_KINDS)}. By default, the URL's scheme tells."),
-]
+Kind = Annotated[_Kind | None, typer.Option(help="By default, the URL's scheme tells.")]
 Secret = Annotated[
     str | None, typer.Option(metavar="whsec_...", help="Sign a webhook with this secret.")
 ]
@@ -33,8 +30,7 @@ Discovery = Annotated[
     str | None, typer.Option(metavar="PREFIX", help="Home Assistant's prefix, or '' for none.")
 ]
 GiveUp = Annotated[
-    float | None,
-    typer.Option("--give-up", metavar="SECONDS", help="Try a message for this long, not a day."),
+    float | None, duration_option("--give-up", "Try a message for this long, not a day")
 ]
 
 
@@ -54,7 +50,7 @@ def add(
     """
     body = {"name": name, **_fields(url, kind, secret, discovery, give_up)}
     receiver = Client().request("POST", "receivers", body=body)
-    emit(receiver) if as_json else say(f"Added {name}. `streamd receiver test` sends it a trial.")
+    report(receiver, as_json, f"Added {name}. `streamd receiver test NAME` sends it a trial.")
 
 
 @app.command()
@@ -64,9 +60,6 @@ def ls(as_json: JsonOption = False) -> None:
     Example: streamd receiver ls
     """
     answer = Client().request("GET", "receivers")
-    if as_json:
-        emit(answer)
-        return
     rows = [
         (
             each["name"],
@@ -78,11 +71,10 @@ def ls(as_json: JsonOption = False) -> None:
         )
         for each in answer["receivers"]
     ]
-    if rows:
-        table(("NAME", "KIND", "URL", "RULES", "WAITING", "DELIVERED", "ERROR"), rows)
-    else:
-        say("No receivers yet. Make one with `streamd receiver add NAME URL`.")
-    if answer["failed"]:
+    headings = "NAME", "KIND", "URL", "RULES", "WAITING", "DELIVERED", "ERROR"
+    none = "No receivers yet. Make one with `streamd receiver add NAME URL`."
+    listing(answer, as_json, headings, rows, none)
+    if answer["failed"] and not as_json:
         say(f"Failed deliveries: {answer['failed']:,}. `streamd delivery failed` lists them.")
 
 
@@ -109,7 +101,7 @@ def edit(
     if not (change := _fields(url, kind, secret, discovery, give_up)):
         raise InvalidError("say what to change: `streamd receiver edit --help` lists the options")
     receiver = client.request("PATCH", "receivers", name, body=change)
-    emit(receiver) if as_json else say(f"Changed {name}.")
+    report(receiver, as_json, f"Changed {name}.")
 
 
 @app.command()
@@ -119,7 +111,7 @@ def rm(name: Name, as_json: JsonOption = False) -> None:
     Example: streamd receiver rm phone
     """
     Client().request("DELETE", "receivers", name)
-    emit({"removed": name}) if as_json else say(f"Removed {name}.")
+    report({"removed": name}, as_json, f"Removed {name}.")
 
 
 @app.command("secret")
@@ -129,7 +121,7 @@ def print_secret(name: Name, as_json: JsonOption = False) -> None:
     Example: streamd receiver secret my-hook
     """
     answer = Client().request("GET", "receivers", name, "secret")
-    emit(answer) if as_json else say(answer["secret"])
+    report(answer, as_json, answer["secret"])
 
 
 @app.command("test")
@@ -138,7 +130,7 @@ def try_receiver(name: Name, as_json: JsonOption = False) -> None:
 
     Example: streamd receiver test phone
     """
-    _report(Client().request("POST", "receivers", name, "test"), as_json)
+    _report_trial(Client().request("POST", "receivers", name, "test"), as_json)
 
 
 def try_rule(name: Name, as_json: JsonOption = False) -> None:
@@ -146,14 +138,14 @@ def try_rule(name: Name, as_json: JsonOption = False) -> None:
 
     Example: streamd rule test visitor
     """
-    _report(Client().request("POST", "rules", name, "test"), as_json)
+    _report_trial(Client().request("POST", "rules", name, "test"), as_json)
 
 
-def notified(given: list[str] | None) -> list[str | dict[str, str]] | None:
+def notified(options: list[str] | None) -> list[str | dict[str, str]] | None:
     """A rule's `notify`, from its --notify options."""
-    if given is None:
+    if options is None:
         return None
-    return [{_kind_of(each): each} if "://" in each else each for each in given if each]
+    return [{_kind_of(each): each} if "://" in each else each for each in options if each]
 
 
 def show_notify(rule: dict[str, Any]) -> str:
@@ -162,12 +154,9 @@ def show_notify(rule: dict[str, Any]) -> str:
     return ", ".join(shown) + (f" (grouped, {seconds:g} s)" if shown and seconds else "")
 
 
-def _report(answer: dict[str, Any], as_json: bool) -> None:
-    if as_json:
-        emit(answer)
-    else:
-        for each in answer["results"]:
-            say(f"{each['receiver']}: {each['error'] or 'delivered'}")
+def _report_trial(answer: dict[str, Any], as_json: bool) -> None:
+    lines = [f"{each['receiver']}: {each['error'] or 'delivered'}" for each in answer["results"]]
+    report(answer, as_json, "\n".join(lines))
     if any(each["error"] for each in answer["results"]):
         raise typer.Exit(1)
 
@@ -179,15 +168,8 @@ def _fields(
     discovery: str | None,
     give_up: float | None,
 ) -> dict[str, Any]:
-    if kind not in (None, *_KINDS):
-        raise InvalidError(f"--kind is one of {', '.join(_KINDS)}")
-    given = {
-        kind or _kind_of(url or ""): url,
-        "secret": secret,
-        "discovery": discovery,
-        "give_up_seconds": give_up,
-    }
-    return {field: value for field, value in given.items() if value is not None}
+    address = {kind or _kind_of(url or ""): url}
+    return given(**address, secret=secret, discovery=discovery, give_up_seconds=give_up)
 
 
 def _kind_of(url: str) -> str:
@@ -195,4 +177,4 @@ def _kind_of(url: str) -> str:
 
 
 def _address(receiver: dict[str, Any]) -> tuple[str, str]:
-    return next((kind, receiver[kind]) for kind in _KINDS if kind in receiver)
+    return next((kind, receiver[kind]) for kind in get_args(_Kind) if kind in receiver)

@@ -29,7 +29,7 @@ NoCache = Annotated[bool, typer.Option("--no-cache", help="Embed every picture a
 def replay(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE...", help="Videos. Each is a stream, named by its stem."),
+        typer.Argument(metavar="FILE", help="Videos. Each is a stream, named by its stem."),
     ],
     query: Annotated[
         list[str] | None, typer.Option("--query", "-q", help="What to look for. May be repeated.")

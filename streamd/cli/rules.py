@@ -5,15 +5,14 @@ from typing import Annotated, Literal
 import typer
 
 from streamd.cli.durations import duration_option, show_duration
-from streamd.cli.options import Streams, Tags
-from streamd.cli.output import JsonOption, emit, say, table
+from streamd.cli.options import Name, Streams, Tags, given, new_list
+from streamd.cli.output import JsonOption, listing, note, report
 from streamd.cli.receivers import Grouping, Notified, notified, show_notify, try_rule
-from streamd.cli.streams import Name
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError
 
-app = typer.Typer(help="Standing alert rules, which last until removed.", no_args_is_help=True)
+app = typer.Typer(help="Standing alert rules, which last until removed.")
 
 Kind = Annotated[
     Literal["seen", "absent", "down", "frozen"] | None,
@@ -40,7 +39,7 @@ TimeZone = Annotated[
 @app.command()
 def add(
     name: Name,
-    text: Annotated[str, typer.Argument(metavar="[TEXT]", help="What to look for.")] = "",
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What to look for.")] = "",
     kind: Kind = None,
     streams: Streams = None,
     tags: Tags = None,
@@ -57,7 +56,7 @@ def add(
 
     Example: streamd rule add visitor "a person" --stream porch --for 3
     """
-    body = _given(
+    body = given(
         name=name,
         query=text,
         kind=kind,
@@ -72,7 +71,8 @@ def add(
         group_seconds=group,
     )
     rule = Client().request("POST", "rules", body=body)
-    emit(rule) if as_json else say(f"Added {name}. `streamd alerts --follow` prints its alerts.")
+    report(rule, as_json, f"Added {name}. `streamd alerts --follow` prints its alerts.")
+    _note_unused(tags)
 
 
 @app.command()
@@ -82,28 +82,24 @@ def ls(as_json: JsonOption = False) -> None:
     Example: streamd rule ls
     """
     answer = Client().request("GET", "rules")
-    if as_json:
-        emit(answer)
-    elif not answer["rules"]:
-        say("No rules yet. Make one with `streamd rule add NAME TEXT`.")
-    else:
-        rows = [
-            (
-                rule["name"],
-                rule["kind"],
-                rule["query"],
-                show_scope(rule),
-                rule["sensitivity"] if rule["query"] else "",
-                show_duration(rule["for_seconds"]),
-                show_duration(rule["cooldown_seconds"]),
-                rule["hours"] and f"{rule['hours']} ({rule['time_zone']})",
-                show_notify(rule),
-                _state(rule),
-            )
-            for rule in answer["rules"]
-        ]
-        what = "NAME", "KIND", "QUERY", "WHERE", "SENSITIVITY", "FOR"
-        table((*what, "COOLDOWN", "HOURS", "NOTIFY", "STATE"), rows)
+    rows = [
+        (
+            rule["name"],
+            rule["kind"],
+            rule["query"],
+            show_scope(rule),
+            rule["sensitivity"] if rule["query"] else "",
+            show_duration(rule["for_seconds"]),
+            show_duration(rule["cooldown_seconds"]),
+            rule["hours"] and f"{rule['hours']} ({rule['time_zone']})",
+            show_notify(rule),
+            _state(rule),
+        )
+        for rule in answer["rules"]
+    ]
+    what = "NAME", "KIND", "QUERY", "WHERE", "SENSITIVITY", "FOR"
+    none = "No rules yet. Make one with `streamd rule add NAME TEXT`."
+    listing(answer, as_json, (*what, "COOLDOWN", "HOURS", "NOTIFY", "STATE"), rows, none)
 
 
 @app.command()
@@ -120,18 +116,20 @@ def edit(
     time_zone: TimeZone = None,
     notify: Notified = None,
     group: Grouping = None,
-    paused: Annotated[bool | None, typer.Option("--pause/--resume")] = None,
+    paused: Annotated[
+        bool | None, typer.Option("--pause/--resume", help="Stop or start it.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Change a rule, or pause it. A list is replaced whole, and '' clears it, or the hours.
 
     Example: streamd rule edit visitor --hours 22:00-06:00 --time-zone Europe/Berlin
     """
-    change = _given(
+    change = given(
         query=query,
         kind=kind,
-        streams=streams and [each for each in streams if each],
-        tags=tags and [each for each in tags if each],
+        streams=new_list(streams),
+        tags=new_list(tags),
         sensitivity=sensitivity,
         for_seconds=lasting,
         cooldown_seconds=cooldown,
@@ -144,7 +142,8 @@ def edit(
     if not change:
         raise InvalidError("say what to change: `streamd rule edit --help` lists the options")
     rule = Client().request("PATCH", "rules", name, body=change)
-    emit(rule) if as_json else say(f"Changed {name}.")
+    report(rule, as_json, f"Changed {name}.")
+    _note_unused(new_list(tags))
 
 
 @app.command()
@@ -154,7 +153,7 @@ def rm(name: Name, as_json: JsonOption = False) -> None:
     Example: streamd rule rm visitor
     """
     Client().request("DELETE", "rules", name)
-    emit({"removed": name}) if as_json else say(f"Removed {name}.")
+    report({"removed": name}, as_json, f"Removed {name}.")
 
 
 app.command("test")(try_rule)
@@ -165,11 +164,15 @@ def show_scope(scoped: Json) -> str:
     return ", ".join(places) or "every stream"
 
 
+def _note_unused(tags: list[str] | None) -> None:
+    """A rule may wait for streams to come, but more often the tag is mistyped."""
+    if tags:
+        used = {tag for stream in Client().streams() for tag in stream["tags"]}
+        for tag in sorted(set(tags) - used):
+            note(f"No stream has the tag '{tag}' yet. `streamd ls` shows their tags.")
+
+
 def _state(rule: Json) -> str:
     if rule["paused"]:
         return "paused"
     return f"not running: {rule['fault']}" if rule["fault"] else "on"
-
-
-def _given(**fields: object) -> Json:
-    return {field: value for field, value in fields.items() if value is not None}

@@ -7,12 +7,12 @@ import typer
 
 from streamd.cli.durations import duration_option
 from streamd.cli.options import Streams, Tags
-from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.output import JsonOption, clock, listing, report
 from streamd.cli.rules import show_scope
 from streamd.client import Client
 from streamd.errors import InvalidError
 
-app = typer.Typer(help="Keep alerts from being delivered, for a time.", no_args_is_help=True)
+app = typer.Typer(help="Keep alerts from being delivered, for a time.")
 
 
 @app.command()
@@ -39,7 +39,7 @@ def add(
     end = {"for_seconds": lasting, "ends_at": until and _moment(until)}
     silence = Client().request("POST", "silences", body=body | end)
     ends, undo = clock(silence["ends_at"]), f"streamd silence rm {silence['id']}"
-    emit(silence) if as_json else say(f"Silenced until {ends}. `{undo}` ends it sooner.")
+    report(silence, as_json, f"Silenced until {ends}. `{undo}` ends it sooner.")
 
 
 @app.command()
@@ -49,22 +49,18 @@ def ls(as_json: JsonOption = False) -> None:
     Example: streamd silence ls
     """
     answer = Client().request("GET", "silences")
-    if as_json:
-        emit(answer)
-    elif not answer["silences"]:
-        say("Nothing is silenced.")
-    else:
-        rows = [
-            (
-                each["id"],
-                ", ".join(each["rules"]) or "every rule",
-                show_scope(each),
-                clock(each["ends_at"]),
-                each["comment"],
-            )
-            for each in answer["silences"]
-        ]
-        table(("ID", "RULES", "WHERE", "UNTIL", "COMMENT"), rows)
+    rows = [
+        (
+            each["id"],
+            ", ".join(each["rules"]) or "every rule",
+            show_scope(each),
+            clock(each["ends_at"]),
+            each["comment"],
+        )
+        for each in answer["silences"]
+    ]
+    headings = "ID", "RULES", "WHERE", "UNTIL", "COMMENT"
+    listing(answer, as_json, headings, rows, "Nothing is silenced.")
 
 
 @app.command()
@@ -76,7 +72,7 @@ def rm(
     Example: streamd silence rm 5f3a9c01
     """
     Client().request("DELETE", "silences", silence_id)
-    emit({"removed": silence_id}) if as_json else say("The silence has ended.")
+    report({"removed": silence_id}, as_json, "The silence has ended.")
 
 
 def _moment(text: str) -> str:

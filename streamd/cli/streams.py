@@ -1,16 +1,19 @@
-"""The commands that register, list, change and remove streams."""
+"""The commands that try, register, list, change and remove streams."""
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from streamd.cli.output import JsonOption, emit, say, table
+from streamd.cli.options import Name, given, new_list
+from streamd.cli.output import JsonOption, listing, report, say
 from streamd.client import Client
-from streamd.errors import InvalidError
+from streamd.client.api import Json
+from streamd.errors import InvalidError, UnavailableError
+from streamd.files import save_data_url, write_file
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 NewTags = Annotated[list[str] | None, typer.Option("--tag", help="A tag. May be repeated.")]
 Username = Annotated[str | None, typer.Option(help="The camera's, if not in the URL.")]
 Password = Annotated[
@@ -31,11 +34,17 @@ History = Annotated[
     bool | None, typer.Option("--history/--no-history", help="Keep what it shows, as by default.")
 ]
 
-_SOURCES = "RTSP, RTMP, HLS, MJPEG, a snapshot, a live service's page, /dev/videoN or a file."
+Url = Annotated[
+    str,
+    typer.Argument(
+        metavar="URL",
+        help="RTSP, RTMP, HLS, MJPEG, a snapshot, a live service's page, /dev/videoN or a file.",
+    ),
+]
 
 
 def add(
-    url: Annotated[str, typer.Argument(metavar="URL", help=_SOURCES)],
+    url: Url,
     name: Annotated[str | None, typer.Option(help="Default: made from the URL.")] = None,
     tags: NewTags = None,
     username: Username = None,
@@ -50,19 +59,37 @@ def add(
 
     Example: streamd add rtsp://admin:secret@192.168.1.20/stream1 --name porch --tag outside
     """
-    body = _given(
-        url=_absolute(url),
-        name=name,
-        tags=tags,
-        username=username,
-        password=_password(password),
-        substream=_absolute(substream) if substream else None,
-        rotate=rotate,
-        verify_tls=verify_tls,
-        history=history,
-    )
+    source = _source(url, substream or None, username, password, rotate, verify_tls)
+    body = source | given(name=name, tags=tags, history=history)
     stream = Client().request("POST", "streams", body=body)
-    emit(stream) if as_json else say(f"Added {stream['name']}. `streamd ls` shows its state.")
+    report(stream, as_json, f"Added {stream['name']}. `streamd ls` shows its state.")
+
+
+def try_source(
+    url: Url,
+    username: Username = None,
+    password: Password = None,
+    substream: Substream = None,
+    rotate: Rotate = None,
+    verify_tls: VerifyTls = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save its picture, as JPEG.")
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Open a URL once, and say whether it works, or why not. Nothing is registered.
+
+    Example: streamd try rtsp://admin:secret@192.168.1.20/stream1 --save porch.jpg
+    """
+    source = _source(url, substream or None, username, password, rotate, verify_tls)
+    trial = Client().request("POST", "trials", body=source)
+    if not trial["ok"]:
+        report(trial, as_json, f"It does not work: {trial['reason']}")
+        raise typer.Exit(1)
+    if save:
+        save_data_url(save, trial["picture"])
+    video = "{width}x{height} {codec}".format_map(trial)
+    report(trial, as_json, f"It works: {video}. `streamd add` registers it.")
 
 
 def ls(as_json: JsonOption = False) -> None:
@@ -72,12 +99,6 @@ def ls(as_json: JsonOption = False) -> None:
     """
     client = Client()
     answer = client.request("GET", "streams")
-    if as_json:
-        emit(answer)
-        return
-    if not answer["streams"]:
-        say("No streams yet. Register one with `streamd add URL`.")
-        return
     rows = [
         (
             each["name"],
@@ -88,8 +109,9 @@ def ls(as_json: JsonOption = False) -> None:
         )
         for each in answer["streams"]
     ]
-    table(("NAME", "STATE", "TAGS", "URL", "NOTE"), rows)
-    for worker in client.request("GET", "workers")["workers"]:
+    none = "No streams yet. Register one with `streamd add URL`."
+    listing(answer, as_json, ("NAME", "STATE", "TAGS", "URL", "NOTE"), rows, none)
+    for worker in () if as_json else client.request("GET", "workers")["workers"]:
         if worker["behind"]:
             say(f"Worker {worker['name']} is behind: it looks at its streams less often.")
 
@@ -115,21 +137,12 @@ def edit(
 
     Example: streamd edit porch --pause
     """
-    change = _given(
-        url=url and _absolute(url),
-        tags=tags and [tag for tag in tags if tag],
-        username=username,
-        password=_password(password),
-        substream=substream and _absolute(substream),
-        rotate=rotate,
-        verify_tls=verify_tls,
-        history=history,
-        paused=paused,
-    )
+    source = _source(url, substream, username, password, rotate, verify_tls)
+    change = source | given(tags=new_list(tags), history=history, paused=paused)
     if not change:
         raise InvalidError("say what to change: `streamd edit --help` lists the options")
     stream = Client().request("PATCH", "streams", name, body=change)
-    emit(stream) if as_json else say(f"Changed {name}.")
+    report(stream, as_json, f"Changed {name}.")
 
 
 def rm(name: Name, as_json: JsonOption = False) -> None:
@@ -138,11 +151,41 @@ def rm(name: Name, as_json: JsonOption = False) -> None:
     Example: streamd rm porch
     """
     Client().request("DELETE", "streams", name)
-    emit({"removed": name}) if as_json else say(f"Removed {name}.")
+    report({"removed": name}, as_json, f"Removed {name}.")
 
 
-def _given(**options: object) -> dict[str, object]:
-    return {name: value for name, value in options.items() if value is not None}
+def still(
+    name: Name,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to save it, as JPEG.")],
+    width: Annotated[int, typer.Option(metavar="PIXELS", help="Its width at most.")] = 1280,
+    as_json: JsonOption = False,
+) -> None:
+    """Save the picture that a stream shows now.
+
+    Example: streamd still porch porch.jpg
+    """
+    if not (picture := b"".join(Client().download("GET", "streams", name, "still", width=width))):
+        raise UnavailableError(f"{name} has no picture while it is not live: `streamd ls` says why")
+    write_file(file, picture)
+    report({"picture": str(file)}, as_json, f"The picture is in {file}")
+
+
+def _source(
+    url: str | None,
+    substream: str | None,
+    username: str | None,
+    password: str | None,
+    rotate: int | None,
+    verify_tls: bool | None,
+) -> Json:
+    return given(
+        url=url and _absolute(url),
+        substream=substream and _absolute(substream),
+        username=username,
+        password=_password(password),
+        rotate=rotate,
+        verify_tls=verify_tls,
+    )
 
 
 def _absolute(url: str) -> str:

@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 
 from streamd.cli.examples import Alert, Files, Scene, Stream, post_pictures
-from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.output import JsonOption, clock, emit, listing, report, say, table
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError, NotFoundError
 from streamd.files import write_file
 
-app = typer.Typer(help="Make a rule better, by saying where it is right.", no_args_is_help=True)
+app = typer.Typer(help="Make a rule better, by saying where it is right.")
 
 Rule = Annotated[str, typer.Argument(metavar="RULE", help="The rule's name.")]
 
@@ -91,16 +91,14 @@ def ls(rule: Rule, as_json: JsonOption = False) -> None:
         (each["id"], clock(each["added_at"]), each["verdict"], each["stream"], _note(each))
         for each in answer["answers"]
     ]
-    if as_json:
-        emit(answer)
-    else:
-        table(("ID", "GIVEN", "VERDICT", "STREAM", ""), rows) if rows else say("No answers.")
+    none = "No answers yet. `streamd teach ask` finds pictures to answer."
+    listing(answer, as_json, ("ID", "GIVEN", "VERDICT", "STREAM", ""), rows, none)
 
 
 @app.command()
 def undo(
     rule: Rule,
-    answer_id: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    answer_id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
     everything: Annotated[bool, typer.Option("--all", help="All of its answers.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -117,7 +115,7 @@ def undo(
         answer_id = answers[0]["id"]
     client.request("DELETE", "rules", rule, "answers", *filter(None, [answer_id]))
     undone = answer_id or "all"
-    emit({"undone": undone}) if as_json else say(f"Took back {undone}.")
+    report({"undone": undone}, as_json, f"Took back {undone}.")
 
 
 @app.command()
@@ -129,7 +127,7 @@ def export(
     Example: streamd teach export lessons.json
     """
     write_file(file, b"".join(Client().download("GET", "lessons")))
-    emit({"lessons": str(file)}) if as_json else say(f"The lessons are in {file}")
+    report({"lessons": str(file)}, as_json, f"The lessons are in {file}")
 
 
 def _answer(

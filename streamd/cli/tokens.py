@@ -4,13 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from streamd.cli.output import JsonOption, clock, emit, note, say, table
-from streamd.cli.streams import Name
+from streamd.cli.options import Name
+from streamd.cli.output import JsonOption, clock, emit, listing, note, report, say
 from streamd.client import Client
 
 app = typer.Typer(
-    help="Named tokens, each with a role.\n\nExample: streamd token add lobby --role view",
-    no_args_is_help=True,
+    help="Named tokens, each with a role.",
 )
 
 
@@ -42,13 +41,9 @@ def ls(as_json: JsonOption = False) -> None:
     Example: streamd token ls
     """
     answer = Client().request("GET", "tokens")
-    if as_json:
-        emit(answer)
-    elif not answer["tokens"]:
-        say("No named tokens yet. Make one with `streamd token add NAME`.")
-    else:
-        rows = [(t["name"], t["role"], clock(t["created_at"])) for t in answer["tokens"]]
-        table(("NAME", "ROLE", "CREATED"), rows)
+    rows = [(t["name"], t["role"], clock(t["created_at"])) for t in answer["tokens"]]
+    none = "No named tokens yet. Make one with `streamd token add NAME`."
+    listing(answer, as_json, ("NAME", "ROLE", "CREATED"), rows, none)
 
 
 @app.command()
@@ -58,4 +53,4 @@ def rm(name: Name, as_json: JsonOption = False) -> None:
     Example: streamd token rm night-shift
     """
     Client().request("DELETE", "tokens", name)
-    emit({"removed": name}) if as_json else say(f"Revoked {name}.")
+    report({"removed": name}, as_json, f"Revoked {name}.")

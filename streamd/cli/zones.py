@@ -1,23 +1,21 @@
 """The commands for zones and masks, and for where in a picture a thing is."""
 
-import base64
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from streamd.cli.output import JsonOption, emit, note, say, table
+from streamd.cli.options import Name
+from streamd.cli.output import JsonOption, emit, listing, note, report, say, table
 from streamd.client import Client
 from streamd.errors import InvalidError
+from streamd.files import save_data_url
 
 app = typer.Typer(
-    help="Parts of a picture to watch, or to hide.\n\n"
-    "Example: streamd zone add porch door 0.1,0.2,0.4,0.9",
-    no_args_is_help=True,
+    help="Parts of a picture to watch, or to hide.",
 )
 
 Stream = Annotated[str, typer.Argument(metavar="STREAM")]
-Name = Annotated[str, typer.Argument(metavar="NAME")]
 
 
 @app.command()
@@ -35,6 +33,8 @@ def add(
 ) -> None:
     """Add a zone or a mask, or redraw the one of that name. A query names a zone with @.
 
+    `streamd still` saves the picture to measure on.
+
     Example: streamd zone add porch door 0.1,0.2,0.4,0.9
     """
     body = {"name": name, "box": box, "mask": mask}
@@ -50,7 +50,7 @@ def add(
 
 @app.command()
 def ls(
-    stream: Annotated[str | None, typer.Argument(metavar="[STREAM]")] = None,
+    stream: Annotated[str | None, typer.Argument(metavar="STREAM")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the zones and masks.
@@ -58,16 +58,12 @@ def ls(
     Example: streamd zone ls porch
     """
     answer = Client().request("GET", "zones", stream=stream)
-    if as_json:
-        emit(answer)
-    elif not answer["zones"]:
-        say("No zones yet. Draw one on the page, or use `streamd zone add`.")
-    else:
-        rows = [
-            (z["stream"], z["name"], "mask" if z["mask"] else "zone", _edges(z["box"]), z["origin"])
-            for z in answer["zones"]
-        ]
-        table(("STREAM", "NAME", "KIND", "BOX", "FROM"), rows)
+    rows = [
+        (z["stream"], z["name"], "mask" if z["mask"] else "zone", _edges(z["box"]), z["origin"])
+        for z in answer["zones"]
+    ]
+    none = "No zones yet. Draw one on the page, or use `streamd zone add`."
+    listing(answer, as_json, ("STREAM", "NAME", "KIND", "BOX", "FROM"), rows, none)
 
 
 @app.command()
@@ -77,13 +73,13 @@ def rm(stream: Stream, name: Name, as_json: JsonOption = False) -> None:
     Example: streamd zone rm porch door
     """
     Client().request("DELETE", "streams", stream, "zones", name)
-    emit({"removed": name}) if as_json else say(f"Removed {name} from {stream}.")
+    report({"removed": name}, as_json, f"Removed {name} from {stream}.")
 
 
 def where(
     text: Annotated[
         str | None,
-        typer.Argument(metavar="[TEXT]", help="What to look for. An alert has its own query."),
+        typer.Argument(metavar="TEXT", help="What to look for. An alert has its own query."),
     ] = None,
     stream: Annotated[str | None, typer.Option(help="In this stream's latest picture.")] = None,
     alert: Annotated[str | None, typer.Option(metavar="ID", help="In this alert's.")] = None,
@@ -104,6 +100,8 @@ def where(
         raise InvalidError("give what to look for and --stream NAME, or give --alert ID")
     if save and save.suffix.lower() not in (".jpg", ".jpeg"):
         raise InvalidError(f"--save {save}: give the name of a file that ends in .jpg")
+    if not as_json:
+        note("Looking at the picture part by part...")
     answer = Client().request("GET", *path, "where", q=text)
     if as_json:
         emit(answer)
@@ -118,10 +116,7 @@ def where(
         ]
         table(("WHAT", "LEFT,TOP,RIGHT,BOTTOM", "SCORE"), rows)
     if save:
-        try:
-            save.write_bytes(base64.b64decode(answer["picture"].partition(",")[2]))
-        except OSError as error:
-            raise InvalidError(f"cannot write {save}: {error.strerror}") from None
+        save_data_url(save, answer["picture"])
         note(f"The picture is in {save}")
 
 

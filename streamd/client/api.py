@@ -109,9 +109,11 @@ class Client:
             filters["before"] = page["next"]
         return found
 
-    def zap(self, query: str, streams: Names = (), tags: Names = ()) -> Subscription[Switch]:
+    def zap(
+        self, query: str, streams: Names = (), tags: Names = (), skip: Names = ()
+    ) -> Subscription[Switch]:
         """The stream to watch for this: at once, and then at each change."""
-        request = {"op": "zap", "query": query, "streams": streams, "tags": tags}
+        request = {"op": "zap", "query": query, "streams": streams, "tags": tags, "skip": skip}
         return Subscription(self.daemon, Switch, request)
 
     def watch(

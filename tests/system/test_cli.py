@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from tests.support.daemon import STREAMD, TOKEN, environment, run
 from tests.support.waiting import free_port, wait_for
@@ -29,6 +30,17 @@ def test_a_second_terminal_finds_the_daemon_by_itself(daemon, still):
     assert json.loads(daemon.cli("ls", "--json").stdout)["streams"] == []
 
 
+def test_a_url_is_tried_and_a_stream_s_picture_saved(daemon, still):
+    refused = daemon.cli("try", f"rtsp://127.0.0.1:{free_port()}/door")
+    assert (refused.returncode, "refused" in refused.stdout) == (1, True)
+    assert "It works: 320x" in daemon.cli("try", still("cat"), "--save", "tried.jpg").stdout
+    daemon.add("sofa", still("cat"))
+    daemon.wait_until("sofa")
+    assert daemon.cli("still", "sofa", "now.jpg").returncode == 0
+    for name in ("tried.jpg", "now.jpg"):
+        assert Image.open(daemon.folder / name).format == "JPEG"
+
+
 @pytest.mark.parametrize(("command", "kind"), [("zap", "switch"), ("watch", "alert")])
 def test_zap_and_watch_print_as_things_happen_until_stopped(daemon, still, command, kind):
     daemon.add("sofa", still("cat"))
@@ -51,7 +63,7 @@ def test_zap_and_watch_print_as_things_happen_until_stopped(daemon, still, comma
     [
         (["add", "ftp://user:hunter2@host/a"], {}, "unknown scheme"),
         (["add", "/etc/passwd"], {}, "outside the media folders"),
-        (["rm", "nothing"], {}, "no stream named 'nothing'"),
+        (["rm", "nothing"], {}, "no stream named 'nothing'. `streamd ls` lists them"),
         (["search", ""], {}, "empty"),
         (["zap", ""], {}, "empty"),
         (["ls"], {"STREAMD_TOKEN": "wrong"}, "token is wrong"),

@@ -1,0 +1,32 @@
+"""What to do about a fault, in the command line's own words, which the server does not know."""
+
+import re
+
+_LISTS = {
+    "stream": "ls",
+    "rule": "rule ls",
+    "alert": "alerts",
+    "silence": "silence ls",
+    "receiver": "receiver ls",
+    "failed delivery": "delivery failed",
+    "concept": "concept ls",
+    "example": "example ls",
+    "token": "token ls",
+}
+_STEPS = {
+    **{
+        f"there is no {noun} ": f"`streamd {command}` lists them"
+        for noun, command in _LISTS.items()
+    },
+    "the stream .* has no zone": "`streamd zone ls` lists them",
+    "the rule .* has no answer ": "`streamd teach ls RULE` lists them",
+    "an? [a-z]+ named .* exists already": "Choose another name, or remove that one first",
+    "'hours' need a 'time_zone'": "Give it with --time-zone",
+    "cannot reach streamd|no streamd answers": "Check that it runs, and that STREAMD_URL is right",
+}
+
+
+def with_next_step(fault: str) -> str:
+    steps = (step for pattern, step in _STEPS.items() if re.match(pattern, fault))
+    step = None if "`streamd " in fault else next(steps, None)
+    return f"{fault}. {step}." if step else fault
