@@ -7,11 +7,12 @@ import { pauseFor, poll } from "./polling.js";
 
 /**
  * Calls `onChoice({stream, score, match})` at each switch, `onRanking(results)` every second or
- * so, and `onFault(message)` if the query is refused. `search` holds further parameters of the
- * search, and `include()` may name a stream whose result is wanted wherever it ranks.
+ * so, and `onFault(message)` if the query is refused. `skip` and `tags` narrow the choice,
+ * `search` holds further parameters of the search, and `include()` may name a stream whose result
+ * is wanted wherever it ranks.
  */
 export function followQuery(query, options, signal) {
-  const { skip = [], search = {}, include, onChoice, onRanking, onFault } = options;
+  const { skip = [], tags = [], search = {}, include, onChoice, onRanking, onFault } = options;
   let ranked = 0;
 
   async function ask() {
@@ -31,7 +32,7 @@ export function followQuery(query, options, signal) {
       if (onRanking && !isPolling) poll(() => pauseFor(ranked), ask, onRanking, running);
       isPolling = true;
     };
-    subscribe(() => ({ op: "zap", query, skip }), hear, running);
+    subscribe(() => ({ op: "zap", query, skip, tags }), hear, running);
   }
 
   during(watched, start, signal);

@@ -3,9 +3,9 @@
 import { get, named, send } from "../daemon/api.js";
 import { go, link } from "../lib/address.js";
 import { h, keyedList, setText } from "../lib/dom.js";
-import { capitalised } from "../lib/format.js";
 import { iconButton } from "../parts/controls.js";
-import { field, openForm, textInput } from "./dialog.js";
+import { faultLine, openForm } from "./dialog.js";
+import { field, textInput } from "./fields.js";
 
 const HELP =
   "List attributes, as in “2*striped, four legs, no horns”. Or add and take away phrases and " +
@@ -14,12 +14,11 @@ const HELP =
 export function openConceptForm() {
   const name = textInput("", { required: true, maxlength: 64, placeholder: "zebra" });
   const description = textInput("", { required: true, placeholder: "striped, horse-like" });
-  const [list, fault] = [h("ul.rows", { "aria-label": "Concepts" }), h("p.fault")];
-  const complain = (error) => setText(fault, capitalised(error.message));
+  const [list, fault] = [h("ul.rows", { "aria-label": "Concepts" }), faultLine()];
   let render;
 
   async function refresh() {
-    setText(fault, "");
+    fault.clear();
     render((await get("concepts")).descriptions);
   }
 
@@ -31,7 +30,7 @@ export function openConceptForm() {
       [name.value, description.value] = [concept.name, concept.description];
       description.focus();
     };
-    const remove = () => send("DELETE", named("concepts", concept.name)).then(refresh, complain);
+    const remove = () => send("DELETE", named("concepts", concept.name)).then(refresh, fault.show);
     const actions = h(
       "div.actions",
       iconButton("edit", `Edit ${concept.name}`, edit),
@@ -48,9 +47,8 @@ export function openConceptForm() {
     action: "Save concept",
     build(signal) {
       render = keyedList(list, (concept) => concept.name, row, signal);
-      refresh().catch(complain);
-      fault.role = "alert";
-      return [field("Name", name), field("Description", description, HELP), list, fault];
+      refresh().catch(fault.show);
+      return [field("Name", name), field("Description", description, HELP), list, fault.node];
     },
     async submit() {
       const concept = { name: name.value, description: description.value };

@@ -5,8 +5,6 @@ import { capitalised } from "../lib/format.js";
 import { Slot } from "../lib/lifetime.js";
 import { button, iconButton } from "../parts/controls.js";
 
-let lastId = 0;
-
 /** `build(close, signal)` returns the content. */
 export function openDialog(title, build) {
   const lifetime = new Slot();
@@ -33,17 +31,17 @@ export function openDialog(title, build) {
  */
 export function openForm({ title, action, look = ".primary", build, submit }) {
   openDialog(title, (close, signal) => {
-    const fault = h("p.fault", { role: "alert" });
+    const fault = faultLine();
     const confirm = h(`button.button${look}`, action);
     async function onsubmit(event) {
       event.preventDefault();
       if (confirm.ariaDisabled) return;
       confirm.ariaDisabled = "true"; // A truly disabled button would lose the focus.
-      setText(fault, "");
+      fault.clear();
       try {
         if ((await submit()) !== false) close();
       } catch (error) {
-        setText(fault, capitalised(error.message));
+        fault.show(error);
       }
       confirm.ariaDisabled = null;
     }
@@ -51,10 +49,20 @@ export function openForm({ title, action, look = ".primary", build, submit }) {
       "form",
       { onsubmit },
       build(signal),
-      fault,
+      fault.node,
       h("div.tools", button(null, "Cancel", close), confirm),
     );
   });
+}
+
+/** Where a dialog says what went wrong. It takes no room while it is empty. */
+export function faultLine() {
+  const node = h("p.fault", { role: "alert" });
+  return {
+    node,
+    show: ({ message }) => setText(node, capitalised(message)),
+    clear: () => setText(node, ""),
+  };
 }
 
 export function confirmRemoval(name, consequence, submit) {
@@ -62,29 +70,7 @@ export function confirmRemoval(name, consequence, submit) {
   openForm({ title: `Remove ${name}?`, action: "Remove", look: ".danger", build, submit });
 }
 
-export function field(label, control, hint) {
-  const id = (control.id = `field-${++lastId}`);
-  if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
-  return h(
-    "div.field",
-    h("label", { for: id }, label),
-    control,
-    hint && h("span.hint", { id: `${id}-hint` }, hint),
-  );
-}
-
-export function textInput(value, attributes) {
-  return h("input", {
-    type: "text",
-    value,
-    autocomplete: "off",
-    autocapitalize: "none",
-    spellcheck: "false",
-    ...attributes,
-  });
-}
-
-/** For a stream or a rule that the config file sets. */
+/** For what the config file sets. */
 export function configNote({ origin }) {
   return (
     origin === "config" &&

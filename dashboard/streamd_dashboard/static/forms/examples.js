@@ -3,26 +3,26 @@
 import { get, named, send } from "../daemon/api.js";
 import { addExample, pictureOf } from "../daemon/teaching.js";
 import { go } from "../lib/address.js";
-import { h, keyedList, setText } from "../lib/dom.js";
-import { capitalised } from "../lib/format.js";
+import { h, keyedList } from "../lib/dom.js";
 import { iconButton } from "../parts/controls.js";
-import { field, openForm, textInput } from "./dialog.js";
+import { faultLine, openForm } from "./dialog.js";
+import { field, textInput } from "./fields.js";
 
 export function openExamplesForm() {
   const chosen = new Set();
   const files = h("input", { type: "file", accept: "image/*,.heic,.heif", multiple: true });
   const words = textInput("", { placeholder: "at night" });
-  const [list, fault] = [h("ul.album", { "aria-label": "Examples" }), h("p.fault")];
+  const [list, fault] = [h("ul.album", { "aria-label": "Examples" }), faultLine()];
   let render;
   let changing;
 
   /** One change at a time, each followed by the list as it then is. */
   function change(work) {
     changing = Promise.resolve(changing)
-      .then(() => setText(fault, ""))
+      .then(fault.clear)
       .then(work)
       .finally(async () => render((await get("examples")).examples))
-      .catch((error) => setText(fault, capitalised(error.message)));
+      .catch(fault.show);
   }
 
   async function upload(picked) {
@@ -33,7 +33,7 @@ export function openExamplesForm() {
         (error) => refused.push(`${file.name}: ${error.message}`),
       );
     }
-    setText(fault, refused.join(". "));
+    if (refused.length) fault.show({ message: refused.join(". ") });
   }
 
   function tile({ id, term }) {
@@ -65,10 +65,9 @@ export function openExamplesForm() {
     build(signal) {
       render = keyedList(list, (example) => example.id, tile, signal);
       change(() => {});
-      fault.role = "alert";
       const adding = field("Add pictures", files, "Several of one thing work better than one.");
       adding.classList.add("needs-rules");
-      return [adding, fault, list, field("With these words", words, "You may leave this empty.")];
+      return [adding, fault.node, list, field("With these words", words, "Optional.")];
     },
     async submit() {
       await changing;

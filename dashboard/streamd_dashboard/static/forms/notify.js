@@ -4,20 +4,20 @@ import { get, named, send } from "../daemon/api.js";
 import { fill, h } from "../lib/dom.js";
 import { button } from "../parts/controls.js";
 import { toast, toastFault } from "../parts/toasts.js";
-import { field } from "./dialog.js";
+import { field, numberInput } from "./fields.js";
 import { addressOf, openReceiverForm } from "./receiver.js";
 
 export function notifyFields({ notify = [], group_seconds: grouping = 0 }) {
   const choices = new Map();
   const list = h("div.choices");
-  const seconds = h("input", { type: "number", min: 0, max: 3600, step: "any", value: grouping });
+  const seconds = numberInput(grouping, { max: 3600 });
 
   /** An entry is a receiver's name, or one that is written in the rule. */
   function offer(entry, checked) {
     if (choices.has(entry)) return;
     const box = h("input", { type: "checkbox", checked });
     const label = typeof entry === "string" ? entry : addressOf(entry);
-    choices.set(entry, { box, node: h("label", box, h("span.clipped", label)) });
+    choices.set(entry, { box, node: h("label.choice", box, h("span.clipped", label)) });
     const rows = [...choices.values()].map(({ node }) => node);
     fill(list, rows);
   }
@@ -34,7 +34,7 @@ export function notifyFields({ notify = [], group_seconds: grouping = 0 }) {
     node: h(
       "div.notifying",
       h("fieldset", h("legend", "Notify"), list, add),
-      field("Seconds to group for", seconds, "Alerts this close together go out as one message."),
+      field("Group (seconds)", seconds, "Alerts this close together go out as one message."),
     ),
     value: () => ({
       notify: [...choices].filter(([, { box }]) => box.checked).map(([entry]) => entry),

@@ -1,15 +1,12 @@
 // The part of a rule's form that keeps it from alerting too often, or at the wrong hours.
 
 import { h } from "../lib/dom.js";
-import { field, textInput } from "./dialog.js";
+import { field, numberInput, offering, textInput } from "./fields.js";
 
 export function quietFields({ cooldown_seconds: cooldown = 0, hours: given, time_zone: named }) {
-  const seconds = h("input", { type: "number", min: 0, max: 86400, step: "any", value: cooldown });
+  const seconds = numberInput(cooldown, { max: 86400 });
   const hours = textInput(given, { placeholder: "Always" });
-  const zone = textInput(named ?? Intl.DateTimeFormat().resolvedOptions().timeZone, {
-    list: "time-zones",
-  });
-  const zones = Intl.supportedValuesOf("timeZone").map((value) => h("option", { value }));
+  const zone = textInput(named ?? Intl.DateTimeFormat().resolvedOptions().timeZone);
   return {
     node: h(
       "details",
@@ -18,10 +15,9 @@ export function quietFields({ cooldown_seconds: cooldown = 0, hours: given, time
       h(
         "div.pair",
         field("Hours", hours, "Such as mon-fri 22:00-06:00; sat,sun"),
-        field("Time zone", zone),
+        offering(Intl.supportedValuesOf("timeZone"), field("Time zone", zone)),
       ),
-      h("div.pair", field("Cool-down", seconds, "The least seconds between alerts on one stream.")),
-      h("datalist", { id: "time-zones" }, zones),
+      h("div.pair", field("Cool-down (seconds)", seconds, "The least time between alerts on one stream.")),
     ),
     value: () => ({
       cooldown_seconds: Number(seconds.value),

@@ -3,12 +3,13 @@
 import { get, named, send } from "../daemon/api.js";
 import { h, setText } from "../lib/dom.js";
 import { toast, toastFault } from "../parts/toasts.js";
-import { configNote, field, openDialog, openForm, textInput } from "./dialog.js";
+import { configNote, openDialog, openForm } from "./dialog.js";
+import { choice, field, numberInput, textInput } from "./fields.js";
 
 export const KINDS = {
   apprise: {
     title: "Apprise",
-    choice: "ntfy, Slack, Telegram, e-mail and more (Apprise)",
+    choice: "Apprise: ntfy, Slack, e-mail…",
     example: "ntfys://ntfy.sh/my-secret-topic",
     hint: "Any Apprise URL. The message comes with the alert's picture.",
   },
@@ -39,21 +40,12 @@ const DAY_SECONDS = 86400;
 export function openReceiverForm(receiver, onAdded) {
   const isNew = !receiver.name;
   const name = textInput(receiver.name, { required: true, maxlength: 64, readonly: !isNew });
-  const kind = h(
-    "select",
-    Object.entries(KINDS).map(([value, each]) => h("option", { value }, each.choice ?? each.title)),
-  );
-  kind.value = kindOf(receiver) ?? "apprise";
+  const labels = Object.entries(KINDS).map(([value, each]) => [value, each.choice ?? each.title]);
+  const kind = choice(Object.fromEntries(labels), kindOf(receiver));
   const url = textInput(addressOf(receiver), { required: true });
   const secret = textInput(receiver.secret, { placeholder: "Made for you" });
   const discovery = textInput(receiver.discovery ?? "homeassistant", { placeholder: "None" });
-  const giveUp = h("input", {
-    type: "number",
-    min: 0,
-    step: "any",
-    placeholder: DAY_SECONDS,
-    value: receiver.give_up_seconds,
-  });
+  const giveUp = numberInput(receiver.give_up_seconds, { placeholder: DAY_SECONDS });
   const urlField = field("URL", url, " ");
   const only = {
     webhook: field("Signing secret", secret),
@@ -77,8 +69,8 @@ export function openReceiverForm(receiver, onAdded) {
       urlField,
       h(
         "details",
-        h("summary", "More"),
-        h("div.pair", Object.values(only), field("Seconds to keep trying", giveUp)),
+        h("summary", "More settings"),
+        h("div.pair", Object.values(only), field("Give up after (seconds)", giveUp)),
       ),
       configNote(receiver),
     ],

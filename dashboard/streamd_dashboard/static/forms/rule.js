@@ -4,14 +4,14 @@ import { named, send } from "../daemon/api.js";
 import { streams } from "../daemon/fleet.js";
 import { followQuery } from "../daemon/ranking.js";
 import { h, keyedList, setText } from "../lib/dom.js";
-import { capitalised, commaList, count, percent } from "../lib/format.js";
+import { capitalised, count, percent } from "../lib/format.js";
 import { sleep, Slot } from "../lib/lifetime.js";
 import { backtest } from "../parts/backtest.js";
 import { pill, setPill } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
 import { resultStill } from "../video/still.js";
-import { choice } from "./choice.js";
-import { configNote, field, openForm, textInput } from "./dialog.js";
+import { configNote, openForm } from "./dialog.js";
+import { choice, field, numberInput, scopeFields, textInput } from "./fields.js";
 import { notifyFields } from "./notify.js";
 import { quietFields } from "./quiet.js";
 
@@ -36,34 +36,23 @@ export function openRuleForm(rule) {
     readonly: !isNew,
     placeholder: "Same as the query",
   });
-  const scope = textInput(rule.streams?.join(", "), { placeholder: "All" });
-  const tags = textInput(rule.tags?.join(", "), { placeholder: "Any" });
-  const seconds = h("input", {
-    type: "number",
-    min: 0,
-    max: 86400,
-    step: "any",
-    value: rule.for_seconds ?? 0,
-  });
+  const scope = scopeFields(rule);
+  const seconds = numberInput(rule.for_seconds ?? 0, { max: 86400 });
   const sensitivity = choice(SENSITIVITIES, rule.sensitivity ?? "normal");
-  const kind = choice(KINDS, rule.kind ?? "seen");
+  const kind = choice(KINDS, rule.kind);
   const [quiet, notify] = [quietFields(rule), notifyFields(rule)];
   const hasQuery = () => ["seen", "absent"].includes(kind.value);
-  // A name may hold a comma, so a list that was not touched is kept as it is.
-  const listed = (input, before = []) =>
-    input.value === input.defaultValue ? before : commaList(input.value);
   const condition = () => ({
     kind: kind.value,
     query: hasQuery() ? query.value.trim() : "",
-    streams: listed(scope, rule.streams),
-    tags: listed(tags, rule.tags),
+    ...scope.value(),
     sensitivity: sensitivity.value,
     for_seconds: Number(seconds.value),
     ...quiet.value(),
   });
 
   function build(signal) {
-    const inputs = [kind, query, scope, tags, sensitivity];
+    const inputs = [kind, query, scope.node, sensitivity];
     const ofQuery = [field("Alert me of", query), preview(condition, inputs, signal)];
     const ofSensitivity = field("Sensitivity", sensitivity);
     const adapt = () => {
@@ -77,7 +66,7 @@ export function openRuleForm(rule) {
       backtest(condition, [...inputs, seconds, quiet.node], signal),
       h("div.pair", field("Kind", kind), field("Seconds that it must last", seconds)),
       h("div.pair", field("Name", name), ofSensitivity),
-      h("div.pair", field("Only these streams", scope), field("Only these tags", tags)),
+      scope.node,
       notify.node,
       quiet.node,
       configNote(rule),

@@ -6,12 +6,13 @@ import { fill, h } from "../lib/dom.js";
 import { capitalised, commaList, videoFormat } from "../lib/format.js";
 import { button, pill } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
-import { configNote, field, openForm, textInput } from "./dialog.js";
-import { openPlaylistForm } from "./playlist.js";
+import { configNote, openForm } from "./dialog.js";
+import { choice, field, textInput } from "./fields.js";
+import { openImportForm } from "./lists.js";
 
 export function addButtons() {
   return [
-    button("list", "Add many", openPlaylistForm, ".needs-admin"),
+    button("list", "Import", openImportForm, ".needs-admin"),
     button("plus", "Add stream", () => openStreamForm(), ".primary.needs-admin"),
   ];
 }
@@ -34,12 +35,7 @@ export function openStreamForm(stream) {
   const username = textInput();
   const password = h("input", { type: "password", autocomplete: "new-password" });
   const substream = textInput(stream?.substream, { placeholder: "rtsp://camera.local/small" });
-  const rotate = h(
-    "select",
-    Object.entries(ROTATIONS).map(([value, label]) =>
-      h("option", { value, selected: Number(value) === stream?.rotate }, label),
-    ),
-  );
+  const rotate = choice(ROTATIONS, stream?.rotate);
   const verifyTls = h("input", { type: "checkbox", checked: stream?.verify_tls ?? true });
   const history = h("input", { type: "checkbox", checked: stream?.history ?? true });
   const isSpecial = stream && (stream.substream || stream.rotate || !stream.verify_tls);
@@ -96,7 +92,7 @@ export function openStreamForm(stream) {
         { open: Boolean(isSpecial) || stream?.history === false },
         h("summary", "More settings"),
         h(
-          "div.stream-settings",
+          "div.fields",
           field("Substream", substream, "The camera's small stream, which is cheaper to score."),
           field("Rotate", rotate),
           h("label.choice", verifyTls, "Verify its TLS certificate"),

@@ -6,7 +6,7 @@ import { link } from "../lib/address.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { capitalised, clock, count, percent, quoted } from "../lib/format.js";
 import { button, iconButton, pill, setPill } from "../parts/controls.js";
-import { openDialog } from "./dialog.js";
+import { faultLine, openDialog } from "./dialog.js";
 
 const MOST_SKIPPED = 200;
 const MOST_MISSING = 10; // Pictures that may fail to load in a row.
@@ -25,7 +25,7 @@ class Teaching {
   #asked = h("p.claim", { role: "status" });
   #picture = h("img", { alt: "The picture in question", hidden: true });
   #where = h("p.hint");
-  #fault = h("p.fault", { role: "alert", hidden: true });
+  #fault = faultLine();
   #tally = h("strong");
   #showAnswers;
   #controls;
@@ -50,7 +50,7 @@ class Teaching {
       h("div.question", this.#picture),
       this.#where,
       h("div.tools", Object.values(this.#controls)),
-      this.#fault,
+      this.#fault.node,
       h("div.line", this.#tally, watch),
       list,
     );
@@ -72,7 +72,7 @@ class Teaching {
   async #step(work) {
     if (this.#isBusy) return;
     this.#setBusy(true);
-    this.#fault.hidden = true;
+    this.#fault.clear();
     try {
       await work();
       ({ answers: this.#answers } = await get(answersOf(this.#rule)));
@@ -80,8 +80,7 @@ class Teaching {
       setText(this.#tally, count(this.#answers.length, "answer"));
       await this.#ask();
     } catch (error) {
-      setText(this.#fault, capitalised(error.message));
-      this.#fault.hidden = false;
+      this.#fault.show(error);
     }
     this.#setBusy(false);
   }

@@ -4,7 +4,8 @@ import { apiUrl, named } from "../daemon/api.js";
 import { changeStreams } from "../daemon/fleet.js";
 import { fill, h, setText } from "../lib/dom.js";
 import { button, iconButton } from "../parts/controls.js";
-import { openForm, textInput } from "./dialog.js";
+import { openForm } from "./dialog.js";
+import { choice, numberInput, textInput } from "./fields.js";
 
 const EDGES = ["Left", "Top", "Right", "Bottom"];
 const SHORTEST_DRAG = 0.01; // Less is a click.
@@ -28,13 +29,13 @@ function zoneEditor(zone, remove) {
   const corner = h("i");
   const frame = h("div.zone", { "aria-hidden": "true" }, label, corner);
   const name = textInput(zone.name, { required: true, maxlength: 64, "aria-label": "Name" });
-  const kind = h("select", { "aria-label": "Kind" }, h("option", "Zone"), h("option", "Mask"));
-  kind.selectedIndex = Number(zone.mask);
-  const limits = { type: "number", min: 0, max: 100, step: "any", required: true };
-  const edges = EDGES.map((edge) => h("input", { ...limits, "aria-label": `${edge}, %` }));
+  const kind = choice({ zone: "Zone", mask: "Mask" }, zone.mask ? "mask" : "zone");
+  kind.ariaLabel = "Kind";
+  const limits = { max: 100, required: true };
+  const edges = EDGES.map((edge) => numberInput(null, { ...limits, "aria-label": `${edge}, %` }));
   const read = () => ({
     name: name.value.trim(),
-    mask: kind.selectedIndex === 1,
+    mask: kind.value === "mask",
     box: edges.map((edge) => rounded(edge.value / 100)),
   });
 

@@ -33,7 +33,7 @@ export function href(change) {
   const parts = [
     ["view", view === "zap" ? "" : view],
     ...(change.queries ?? [query]).map((text) => ["q", text]),
-    ["tag", ["wall", "history"].includes(view) ? tag : ""],
+    ["tag", ["wall", "history", "kiosk"].includes(view) ? tag : ""],
     ...OF_HISTORY.map((name) => [name, view === "history" ? rest[name] : ""]),
     ["stream", view === "map" ? rest.stream : ""],
     ["scene", change.scene],

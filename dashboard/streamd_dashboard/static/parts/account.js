@@ -2,7 +2,8 @@
 
 import { get, named, request, send } from "../daemon/api.js";
 import { caller, may, ROLES } from "../daemon/session.js";
-import { confirmRemoval, field, openDialog, textInput } from "../forms/dialog.js";
+import { confirmRemoval, openDialog } from "../forms/dialog.js";
+import { choice, field, textInput } from "../forms/fields.js";
 import { fill, h } from "../lib/dom.js";
 import { capitalised } from "../lib/format.js";
 import { button, iconButton, pill } from "./controls.js";
@@ -36,10 +37,7 @@ function tokens() {
   const list = h("ul.rows");
   const outcome = h("div", { role: "status" });
   const name = textInput("", { required: true, maxlength: 64, placeholder: "lobby screen" });
-  const role = h(
-    "select",
-    ROLES.map((each) => h("option", { value: each, title: POWERS[each] }, each)),
-  );
+  const role = choice(Object.fromEntries(ROLES.map((each) => [each, each])));
   const complain = (error) => fill(outcome, h("p.fault", capitalised(error.message)));
   const refresh = () => get("tokens").then((all) => fill(list, all.tokens.map(row)), complain);
 

@@ -69,7 +69,8 @@ function buildTabs() {
   const update = () => {
     const { view, query } = address.value;
     const firing = alerts.value?.firing.length ?? 0;
-    tabs.forEach((tab, index) => (tab.ariaCurrent = TABS[index] === view ? "page" : null));
+    const current = view === "receivers" ? "alerts" : view;
+    tabs.forEach((tab, index) => (tab.ariaCurrent = TABS[index] === current ? "page" : null));
     setText(badge, String(firing));
     badge.hidden = !firing;
     const subject = view === "zap" && query ? query : capitalised(view);

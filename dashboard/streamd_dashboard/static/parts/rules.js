@@ -1,39 +1,21 @@
 // The list of standing rules.
 
-import { get, named, send } from "../daemon/api.js";
-import { watched } from "../daemon/connection.js";
-import { pauseFor, poll } from "../daemon/polling.js";
+import { named, send } from "../daemon/api.js";
 import { confirmRemoval } from "../forms/dialog.js";
 import { tryRule } from "../forms/notify.js";
 import { openRuleForm } from "../forms/rule.js";
-import { h, keyedList, setText } from "../lib/dom.js";
+import { h, setText } from "../lib/dom.js";
 import { quoted } from "../lib/format.js";
-import { during } from "../lib/lifetime.js";
 import { lengthOf, places } from "./alert-words.js";
-import { button, card, iconButton, pill, rowActions, setPill } from "./controls.js";
+import { button, iconButton, pill, rowActions, setPill } from "./controls.js";
+import { listingCard } from "./listing.js";
 import { teachButton } from "./teaching.js";
 import { toastFault } from "./toasts.js";
 
 export function rulesCard(signal) {
-  const list = h("ul.rows");
-  const none = h(
-    "p.hint",
-    { hidden: true },
-    "A rule watches for a query day and night, with or without this page.",
-  );
-  const render = keyedList(list, (rule) => rule.name, row, signal);
-  const show = ({ rules }) => {
-    render(rules);
-    none.hidden = rules.length > 0;
-  };
-  const seconds = () => pauseFor(list.children.length);
-  during(watched, (running) => poll(seconds, () => get("rules"), show, running), signal);
-  return card(
-    "Rules",
-    list,
-    none,
-    button("plus", "Add rule", () => openRuleForm({}), ".primary.needs-rules"),
-  );
+  const empty = "A rule watches for a query day and night, with or without this page.";
+  const add = button("plus", "Add rule", () => openRuleForm({}), ".primary.needs-rules");
+  return listingCard("rules", { keyOf: (rule) => rule.name, row, empty, add }, signal);
 }
 
 function row(rule) {
@@ -62,7 +44,7 @@ function row(rule) {
   }
 
   const title = h("div.line", h("strong.clipped", rule.name), status);
-  return { node: h("li", h("div.facts", title, query, terms), actions.node), update };
+  return { node: h("li.rule", title, actions.node, query, terms), update };
 }
 
 function subject({ kind, query }) {

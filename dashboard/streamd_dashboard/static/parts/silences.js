@@ -1,28 +1,18 @@
 // The list of silences in force.
 
-import { get, named, send } from "../daemon/api.js";
-import { watched } from "../daemon/connection.js";
-import { pauseFor, poll } from "../daemon/polling.js";
+import { named, send } from "../daemon/api.js";
 import { openSilenceForm } from "../forms/silence.js";
-import { h, keyedList } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
-import { during } from "../lib/lifetime.js";
 import { places } from "./alert-words.js";
-import { button, card } from "./controls.js";
+import { button } from "./controls.js";
+import { listingCard } from "./listing.js";
 import { toastFault } from "./toasts.js";
 
 export function silencesCard(signal) {
-  const list = h("ul.rows");
-  const none = h("p.hint", { hidden: true }, "Nothing is silenced.");
-  const render = keyedList(list, (silence) => silence.id, row, signal);
-  const show = ({ silences }) => {
-    render(silences);
-    none.hidden = silences.length > 0;
-  };
-  const seconds = () => 1 + pauseFor(list.children.length);
-  during(watched, (running) => poll(seconds, () => get("silences"), show, running), signal);
+  const empty = "Nothing is silenced.";
   const add = button("plus", "Add silence", () => openSilenceForm({}), ".needs-rules");
-  return card("Silences", list, none, add);
+  return listingCard("silences", { keyOf: (silence) => silence.id, row, empty, add }, signal);
 }
 
 function row(silence) {

@@ -11,6 +11,8 @@ export async function toast(tone, ...content) {
   const shelf = document.getElementById("toasts");
   const node = h("div.toast", { "data-tone": tone }, ...content);
   shelf.append(node);
+  shelf.togglePopover(false); // Shown anew, it comes above any open dialog.
+  shelf.togglePopover(true);
   if (shelf.children.length > MOST) shelf.firstChild.remove();
   await sleep(SECONDS);
   node.remove();

@@ -14,8 +14,8 @@ const IDLE_SECONDS = 3;
 
 export function kioskView(signal) {
   const panes = h("div.panes");
-  const render = keyedList(panes, (query) => query, pane, signal);
-  const edit = () => openKioskForm(address.value.queries);
+  const render = keyedList(panes, (each) => JSON.stringify(each), pane, signal);
+  const edit = () => openKioskForm(address.value.queries, address.value.tag);
   const fullScreen = () => toggleFullScreen(document.documentElement);
   const leave = () => go({ view: "zap" });
   const none = notice(
@@ -24,7 +24,7 @@ export function kioskView(signal) {
     button("edit", "Choose queries", edit, ".primary"),
   );
   const tools = h(
-    "div.tools",
+    "div.tools.corner",
     iconButton("edit", "Change the queries", edit),
     iconButton("expand", "Full screen", fullScreen),
     iconButton("close", "Leave the kiosk", leave),
@@ -46,8 +46,8 @@ export function kioskView(signal) {
     if (!awake.aborted) node.classList.add("idle");
   }
 
-  address.watch(({ queries }) => {
-    render([...new Set(queries)]);
+  address.watch(({ queries, tag }) => {
+    render([...new Set(queries)].map((query) => ({ query, tag })));
     none.hidden = queries.length > 0;
   }, signal);
   shortcuts({ f: fullScreen, Escape: leave }, signal);
@@ -56,12 +56,13 @@ export function kioskView(signal) {
   return node;
 }
 
-function pane(query, signal) {
+function pane({ query, tag }, signal) {
   const screen = stage(signal);
   const onChoice = (choice) => screen.show({ query, choice });
+  const onFault = (fault) => screen.show({ query, fault });
   screen.show({ query });
   screen.node.append(h("h2.asked.clipped", query));
-  followQuery(query, { onChoice, onFault: (fault) => screen.show({ query, fault }) }, signal);
+  followQuery(query, { tags: tag ? [tag] : [], onChoice, onFault }, signal);
   return screen;
 }
 

@@ -1,6 +1,6 @@
 // For a visitor with no token.
 
-import { field } from "../forms/dialog.js";
+import { field } from "../forms/fields.js";
 import { address, href } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { notice } from "../parts/controls.js";

@@ -2,10 +2,12 @@
 
 import { streams } from "../daemon/fleet.js";
 import { followQuery } from "../daemon/ranking.js";
+import { openConceptForm } from "../forms/concepts.js";
+import { openExamplesForm } from "../forms/examples.js";
 import { link } from "../lib/address.js";
 import { h, inOrderOf, isHeld, keyedList } from "../lib/dom.js";
 import { remembered } from "../lib/observable.js";
-import { notice } from "../parts/controls.js";
+import { button, notice } from "../parts/controls.js";
 import { tile } from "../parts/tile.js";
 
 /** Every result names its stream's concepts, whatever the query. */
@@ -41,7 +43,12 @@ export function startView(signal) {
       "Describe it in plain words and press Enter. The picture follows whichever stream shows it.",
     ),
   );
-  return h("div.start", invitation, h("div.suggestions", inView.node, asked.node), tiles);
+  const tools = h(
+    "div.tools",
+    button("picture", "Search by picture", openExamplesForm),
+    button("edit", "Describe a concept", openConceptForm, ".needs-rules"),
+  );
+  return h("div.start", invitation, tools, h("div.suggestions", inView.node, asked.node), tiles);
 }
 
 function suggestions(title, signal) {

@@ -3,7 +3,7 @@
 import { named } from "../daemon/api.js";
 import { changeStreams, streams } from "../daemon/fleet.js";
 import { confirmRemoval } from "../forms/dialog.js";
-import { exportButton } from "../forms/playlist.js";
+import { exportButton } from "../forms/lists.js";
 import { addButtons, openStreamForm, remarkOn } from "../forms/stream.js";
 import { editZones } from "../forms/zones.js";
 import { link } from "../lib/address.js";
@@ -109,6 +109,7 @@ function row({ name }, signal) {
     node,
     update(stream) {
       const { cost, keyframe_interval: interval } = stream;
+      node.classList.toggle("no-video", stream.state !== "live");
       setState(state, stream.state);
       setPill(frozen, "warn", stream.frozen ? "Frozen" : "");
       advice.hidden = !stream.advice;
@@ -121,7 +122,7 @@ function row({ name }, signal) {
       setText(
         rates,
         cost
-          ? `${cost.decoded_per_second.toFixed(1)} decoded, ${cost.encoded_per_second.toFixed(1)} encoded a second`
+          ? `${cost.decoded_per_second.toFixed(1)} decoded, ${cost.encoded_per_second.toFixed(1)} encoded / s`
           : "",
       );
       actions.update(stream);

@@ -2,8 +2,6 @@
 
 import { followQuery } from "../daemon/ranking.js";
 import { may } from "../daemon/session.js";
-import { openConceptForm } from "../forms/concepts.js";
-import { openExamplesForm } from "../forms/examples.js";
 import { openKioskForm } from "../forms/kiosk.js";
 import { openRuleForm } from "../forms/rule.js";
 import { showWhereOnStream } from "../forms/where.js";
@@ -31,19 +29,9 @@ export function zapView(signal) {
     const wanted = query || pin ? query : null;
     if (wanted === shown) return;
     shown = wanted;
-    fill(node, wanted === null ? start(content.renew()) : new Zap(query, content.renew()).node);
+    const running = content.renew();
+    fill(node, wanted === null ? startView(running) : new Zap(query, running).node);
   }, signal);
-  return node;
-}
-
-function start(signal) {
-  const node = startView(signal);
-  const tools = h(
-    "div.tools",
-    button("picture", "Search by picture", openExamplesForm),
-    button("edit", "Describe a concept", openConceptForm, ".needs-rules"),
-  );
-  node.firstChild.after(tools);
   return node;
 }
 
@@ -83,7 +71,11 @@ class Zap {
       "div.tools",
       this.#pin,
       query && [this.#skip, button("alerts", "Alert me", alertMe, ".primary.needs-rules")],
-      query && [this.#where, iconButton("kiosk", "Kiosk", () => openKioskForm([query]))],
+      query && this.#where,
+    );
+    const corner = h(
+      "div.tools.corner",
+      query && iconButton("kiosk", "Kiosk", () => openKioskForm([query])),
       iconButton("expand", "Full screen", fullScreen),
     );
     const reading = h(
@@ -95,7 +87,7 @@ class Zap {
     const bar = h("div.bar", reading, tools);
     this.node = h(
       "div.zap",
-      h("section.screen", this.#stage.node, bar, this.#coaching.node, this.#skips),
+      h("section.screen", this.#stage.node, corner, bar, this.#coaching.node, this.#skips),
       this.#runners.node,
       h("div.reasons", this.#why, query && this.#switches.node),
     );

@@ -1,4 +1,4 @@
-// Add many streams at once, and save them as a list.
+// Import a list of streams, and export one.
 
 import { get } from "../daemon/api.js";
 import { changeStreams } from "../daemon/fleet.js";
@@ -6,11 +6,12 @@ import { fill, h } from "../lib/dom.js";
 import { capitalised, commaList, count } from "../lib/format.js";
 import { button } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
-import { field, openForm, textInput } from "./dialog.js";
+import { openForm } from "./dialog.js";
+import { choice, field, textInput } from "./fields.js";
 
 const MOST_REFUSALS_SHOWN = 20;
 
-export function openPlaylistForm() {
+export function openImportForm() {
   const text = h("textarea", { rows: 7, required: true, spellcheck: "false", wrap: "off" });
   const tags = textInput();
   const report = h("div", { role: "status" });
@@ -21,11 +22,11 @@ export function openPlaylistForm() {
     if (file.files.length) text.value = decoded(await file.files[0].arrayBuffer());
   });
   openForm({
-    title: "Add many streams",
-    action: "Add all",
+    title: "Import streams",
+    action: "Import",
     build: () => [
       field("URLs", text, "One a line, or an M3U playlist, a CSV table, or a Frigate or go2rtc config."),
-      field("Or choose a playlist file", file),
+      field("Or choose a file", file),
       field("Tags for all of them", tags),
       h(
         "details",
@@ -65,23 +66,15 @@ export function openPlaylistForm() {
   });
 }
 
-export const exportButton = () => button(null, "Export", openExportForm);
+export const exportButton = () => button("save", "Export", openExportForm);
 
 function openExportForm() {
-  const format = h(
-    "select",
-    h("option", { value: "csv" }, "CSV, for a spreadsheet"),
-    h("option", { value: "m3u" }, "M3U, for a player"),
-  );
-  const secrets = h(
-    "select",
-    h("option", { value: "" }, "Masked"),
-    h("option", { value: "true" }, "Written out"),
-  );
+  const format = choice({ csv: "CSV, for a spreadsheet", m3u: "M3U, for a player" });
+  const secrets = choice({ "": "Masked", true: "Written out" });
   const hint = "A stream whose password is masked cannot be imported again as it stands.";
   openForm({
-    title: "Export the streams",
-    action: "Save",
+    title: "Export streams",
+    action: "Export",
     build: () => [field("Format", format), h("div.needs-admin", field("Secrets", secrets, hint))],
     async submit() {
       const { text } = await get("export", { format: format.value, secrets: secrets.value });

@@ -1,0 +1,23 @@
+// A card that lists one of the daemon's collections, and keeps it fresh.
+
+import { get } from "../daemon/api.js";
+import { watched } from "../daemon/connection.js";
+import { pauseFor, poll } from "../daemon/polling.js";
+import { h, keyedList } from "../lib/dom.js";
+import { capitalised } from "../lib/format.js";
+import { during } from "../lib/lifetime.js";
+import { card } from "./controls.js";
+
+/** `keyOf` and `row` are as for `keyedList`, and `empty` is said while there are no items. */
+export function listingCard(collection, { keyOf, row, empty, add }, signal) {
+  const list = h("ul.rows");
+  const none = h("p.hint", { hidden: true }, empty);
+  const render = keyedList(list, keyOf, row, signal);
+  const show = ({ [collection]: items }) => {
+    render(items);
+    none.hidden = items.length > 0;
+  };
+  const seconds = () => pauseFor(list.children.length);
+  during(watched, (running) => poll(seconds, () => get(collection), show, running), signal);
+  return card(capitalised(collection), list, none, add);
+}
