@@ -22,16 +22,22 @@ VIEWS = [
     ({"view": "kiosk", "q": ["a cat", MARKUP]}, None, ".stage[data-player=video]"),
 ]
 
+AUDIT = """async rules =>
+    (await axe.run({...rules, resultTypes: ["violations"], preload: false})).violations"""
+# What a theme or a width can change. The other rules need checking only once.
+OF_LOOKS = ["color-contrast", "scrollable-region-focusable", "link-name", "button-name"]
+
 
 def faults(page):
     """In the dark on a desk, and in the light on a phone."""
     found = []
-    for scheme, width in (("dark", 1280), ("light", 360)):
+    page.evaluate(Axe().axe_script)
+    for scheme, width, rules in (("dark", 1280, {}), ("light", 360, {"runOnly": OF_LOOKS})):
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         page.set_viewport_size({"width": width, "height": 800})
         found += [
             (page.url, scheme, violation["id"], violation["nodes"][0]["html"])
-            for violation in Axe().run(page).response["violations"]
+            for violation in page.evaluate(AUDIT, rules)
             if violation["impact"] in ("serious", "critical")
         ]
         if page.evaluate("document.documentElement.scrollWidth") > width:

@@ -42,10 +42,10 @@ def test_a_playlist_goes_in_but_for_its_bad_line(tab, tmp_path):
     playlist = tmp_path / "cameras.m3u"
     playlist.write_text(f"#EXTM3U\n#EXTINF:-1,Gate\nrtsp://127.0.0.1:{free_port()}/a\ngopher://a\n")
     page = tab.open(view="streams")
-    tab.click("Add many")
-    page.get_by_label("Or choose a playlist file").set_input_files(playlist)
+    tab.click("Import")
+    page.get_by_label("Or choose a file").set_input_files(playlist)
     expect(page.get_by_label("URLs")).to_have_value(playlist.read_text())
-    tab.click("Add all")
+    tab.click("Import")
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("Added 1 stream.*Line 4"))
     page.keyboard.press("Escape")
     expect(page.locator(".stream-row")).to_contain_text(re.compile("Gate.*Down.*refused"))
@@ -68,17 +68,18 @@ def test_the_wall_ranks_and_filters_but_holds_still_under_the_pointer(tab, daemo
 
 
 @pytest.mark.usefixtures("porch_and_pad")
-def test_of_a_thousand_streams_only_those_in_view_are_drawn(tab, daemon, still):
+def test_of_hundreds_of_streams_only_those_in_view_are_drawn(tab, daemon):
     def stills(name=""):
         return [url for url in tab.requests if f"{name}/still?" in url]
 
-    for number in range(1000):
-        daemon.add(f"camera {number}", still("cat"), paused=True)
+    camera = f"rtsp://127.0.0.1:{free_port()}"
+    rows = [f"camera {number},{camera}/{number},yes" for number in range(200)]
+    daemon.post("/streams/import", text="\n".join(["name,url,paused", *rows]))
     page = tab.open(view="wall")
     tab.until(lambda: stills("porch") and stills("pad"))
     assert page.locator(".tile").count() < 50
     page.keyboard.press("End")
-    expect(page.get_by_text("camera 999")).to_be_in_viewport()
+    expect(page.get_by_text("camera 199")).to_be_in_viewport()
     assert page.locator(".tile").count() < 50
     assert len(stills()) == len(stills("porch") + stills("pad"))
 

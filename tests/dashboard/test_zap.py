@@ -1,13 +1,15 @@
 import json
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.dashboard.browser import Tab
 from tests.support.cameras import Camera
-from tests.support.daemon import TOKEN, Daemon
-from tests.support.videos import write_video
+from tests.support.daemon import TOKEN
+from tests.support.waiting import wait_for
+from tests.support.wires import Cable, tcp_server
 
 
 def test_a_visitor_signs_in_adds_a_stream_and_watches_it(tab, daemon, still):
@@ -85,10 +87,14 @@ def test_a_refused_query_is_explained(tab):
 
 
 @pytest.mark.usefixtures("porch_and_pad")
-def test_a_kiosk_plays_each_query(tab):
+def test_a_kiosk_plays_each_query_among_the_streams_of_its_tag(tab):
     page = tab.open(view="kiosk", q=["a cat", "a rocket"])
     expect(page.locator(".stage[data-player=video] .caption")).to_have_text(["porch", "pad"])
     expect(page.get_by_role("searchbox")).to_be_hidden()
+    page.get_by_role("button", name="Change the queries").press("Enter")
+    page.get_by_label("Only this tag").fill("home")
+    tab.click("Open kiosk")
+    expect(page.locator(".caption")).to_have_text(["porch", "Closest: porch"])
 
 
 @pytest.mark.usefixtures("porch_and_pad")
@@ -107,27 +113,27 @@ def test_video_stops_in_a_hidden_tab_and_in_another_view(tab):
     tab.until(lambda: not tab.open_videos())
 
 
-def test_the_page_recovers_from_a_restart(browser, tmp_path):
-    def subscriptions(op):
-        return [each for each in map(json.loads, tab.sent) if each["op"] == op]
-
-    with Daemon(tmp_path) as daemon, closing(Tab(browser, daemon)) as tab:
-        daemon.add("porch", write_video(tmp_path / "cat.mp4", [("cat", 4)]))
+@pytest.mark.usefixtures("porch_and_pad")
+def test_the_page_recovers_from_an_outage_and_misses_no_alert(browser, daemon):
+    cable = Cable(daemon.port)
+    with (
+        tcp_server(cable) as port,
+        closing(Tab(browser, SimpleNamespace(url=f"http://127.0.0.1:{port}"))) as tab,
+    ):
         page = tab.open(q="a cat")
         tab.expect_motion()
         daemon.post("/rules", name="Cats", query="a cat")
-        expect(page.locator(".badge")).to_have_text("1")
+        expect(page.locator(".toast", has_text="Cats")).to_be_visible()
 
-        daemon.stop()
-        expect(page.get_by_text("Not connected to streamd")).to_be_visible()
-        expect(page.locator(".overlay .pill")).to_be_hidden()
-        daemon.start()
+        with cable.pulled_out():
+            expect(page.get_by_text("Not connected to streamd")).to_be_visible()
+            expect(page.locator(".overlay .pill")).to_be_hidden()
+            daemon.post("/rules", name="Meanwhile", query="a cat")
+            wait_for(lambda: daemon.get("/alerts", rule="Meanwhile")["alerts"])
+        expect(page.locator(".toast", has_text="Meanwhile")).to_be_visible()
         expect(page.get_by_text("Not connected to streamd")).to_be_hidden()
-        tab.expect_motion()
-        daemon.post("/rules", name="Pets", query="a cat")
         expect(page.locator(".badge")).to_have_text("2")
+        tab.expect_motion()
 
-    assert subscriptions("alerts")[0]["after"] is None
-    assert subscriptions("alerts")[-1]["after"]
     # A browser logs each request that finds nobody listening, and a page cannot prevent it.
     assert [each for each in tab.complaints if "net::ERR_" not in each] == []

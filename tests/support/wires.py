@@ -1,4 +1,4 @@
-"""TCP servers on loopback: one that a test scripts, and a wire to a camera that it can watch."""
+"""TCP servers on loopback: one that a test scripts, and wires that it can watch or cut."""
 
 import socket
 import socketserver
@@ -36,6 +36,37 @@ def rtsp_redirect(location, header="Location"):
         connection.recv(4096)
 
     return handle
+
+
+class Cable:
+    """A handler that passes bytes on to a port, except while it is pulled out."""
+
+    def __init__(self, port):
+        self._port, self._open, self._is_in = port, set(), True
+
+    def __call__(self, client):
+        self._open.add(client)
+        if self._is_in:
+            with socket.create_connection(("127.0.0.1", self._port)) as server:
+                threading.Thread(target=self._pass, args=[server, client], daemon=True).start()
+                self._pass(client, server)
+
+    @contextmanager
+    def pulled_out(self):
+        self._is_in = False
+        for client in list(self._open):
+            with suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+        yield
+        self._is_in = True
+
+    @staticmethod
+    def _pass(source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                sink.sendall(data)
+        with suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
 
 
 class Wire:
