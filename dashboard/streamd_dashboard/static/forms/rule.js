@@ -53,24 +53,29 @@ export function openRuleForm(rule) {
 
   function build(signal) {
     const inputs = [kind, query, scope.node, sensitivity];
-    const ofQuery = [field("Alert me of", query), preview(condition, inputs, signal)];
+    const ofQuery = field("Alert me of", query);
+    const outlook = h(
+      "div.fields.outlook",
+      preview(condition, inputs, signal),
+      backtest(condition, [...inputs, seconds, quiet.node], signal),
+    );
     const ofSensitivity = field("Sensitivity", sensitivity);
     const adapt = () => {
       query.required = hasQuery();
-      for (const part of [...ofQuery, ofSensitivity]) part.hidden = !hasQuery();
+      for (const part of [ofQuery, outlook, ofSensitivity]) part.hidden = !hasQuery();
     };
     kind.addEventListener("input", adapt);
     adapt();
-    return [
-      ...ofQuery,
-      backtest(condition, [...inputs, seconds, quiet.node], signal),
-      h("div.pair", field("Kind", kind), field("Seconds that it must last", seconds)),
-      h("div.pair", field("Name", name), ofSensitivity),
+    const settings = h(
+      "div.fields",
+      h("div.pair", field("Must last (seconds)", seconds), ofSensitivity),
       scope.node,
       notify.node,
+      field("Name", name),
       quiet.node,
       configNote(rule),
-    ];
+    );
+    return h("div.rule-form", h("div.fields", field("Kind", kind), ofQuery), outlook, settings);
   }
 
   openForm({
