@@ -48,7 +48,7 @@ def test_every_help_has_an_example_that_parses():
 
 
 def test_the_commands_of_the_guides_parse():
-    text = GUIDES.read_text().replace("\\\n", "")
+    text = "".join(re.findall("```sh(.*?)```", GUIDES.read_text(), re.DOTALL)).replace("\\\n", "")
     lines = re.findall(r"^(?:\w+=\S+ )*streamd .*", text, re.MULTILINE)
     assert {("add",), ("link",), ("backtest",)} <= set(map(parse, lines))
 
