@@ -1,0 +1,32 @@
+"""What the scheduler learns from the store of a stream that has stopped."""
+
+from types import SimpleNamespace
+
+from streamd.core.outages import Outages
+from streamd.records.rules import Rule
+from streamd.records.streams import Stream
+from streamd.scheduler.health import HealthCheck
+from streamd.store.catalog import Catalog
+from streamd.store.feed import Change, Feed
+from streamd.store.roster import Roster
+
+
+def test_a_stream_that_leaves_its_worker_is_down_even_if_it_had_no_status_yet(client, ask):
+    roster = Roster(client)
+    for worker in ("one", None):
+        roster.holders([])
+        roster.move({"a": worker})
+    assert ask(lambda each: Feed(each).read())[-1] == Change("down", "a")
+
+
+def test_a_down_rule_minds_a_stream_that_was_set_aside_but_not_a_paused_one(client, ask):
+    async def check(each):
+        await Catalog(each).streams.put(Stream(name="b", url="/a.mp4", paused=True), "any")
+        health = HealthCheck(SimpleNamespace(covers=lambda *_: True), Catalog(each))
+        await health.refresh()
+        health.apply(SimpleNamespace(terms=Rule(name="cameras", kind="down")), outages)
+
+    outages = Outages("down", 0)
+    assert [Roster(client).count_crash("a") for _ in range(2)] == [False, True]
+    ask(check)
+    assert outages.spells.keys() == {"a"}
