@@ -1,8 +1,8 @@
 """POST JSON to a receiver, at an address that has been checked, or through the proxy."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -58,18 +58,24 @@ class Poster(Sender):
         return proxy if "://" in proxy else f"http://{proxy}"
 
     async def tend(self, succeeded: Callable[[], None]) -> None:
-        await self._open()  # So that the first alert does not wait for it.
+        async with self._open():  # So that the first alert does not wait for it.
+            pass
 
     async def close(self) -> None:
         if self._transport:
             await self._transport.aclose()
 
-    async def _open(self) -> httpx.AsyncHTTPTransport:
+    @asynccontextmanager
+    async def _open(self) -> AsyncIterator[httpx.AsyncHTTPTransport]:
         """Unlike a client, it logs no URL, keeps no cookie and follows no redirect."""
+        if self._proxy:  # A tunnel whose handshake failed would keep its place in a shared pool.
+            async with await in_thread(self._make_transport) as transport:
+                yield transport
+            return
         if not self._transport:
             made = await in_thread(self._make_transport)
             self._transport = self._transport or made
-        return self._transport
+        yield self._transport
 
     def _make_transport(self) -> httpx.AsyncHTTPTransport:
         trusted = trusted_authorities()
@@ -88,17 +94,24 @@ class Poster(Sender):
         }
         try:
             with explained():
-                async with asyncio.timeout(PATIENCE_SECONDS):
-                    response = await self._request(url, body, headers)
-                await _check(response, self.final_statuses)
+                async with self._open() as transport:
+                    async with asyncio.timeout(PATIENCE_SECONDS):
+                        response = await self._request(transport, url, body, headers)
+                    await _check(response, self.final_statuses)
         except DeliveryError as error:
             if not self._proxy:
                 raise
             cause = f"through the proxy, {error}"
             raise DeliveryError(cause, final=error.final, wait=error.wait) from None
 
-    async def _request(self, url: httpx.URL, body: str, headers: dict[str, str]) -> httpx.Response:
-        transport, host = await self._open(), url.raw_host.decode()
+    async def _request(
+        self,
+        transport: httpx.AsyncHTTPTransport,
+        url: httpx.URL,
+        body: str,
+        headers: dict[str, str],
+    ) -> httpx.Response:
+        host = url.raw_host.decode()
         extensions: dict[str, Any] = {"timeout": {"connect": _CONNECTING_SECONDS}}
 
         async def ask(address: str) -> httpx.Response:

@@ -2,8 +2,10 @@
 
 import base64
 import ssl
+from functools import partial
 from itertools import count
 
+import httpx
 import pytest
 import trustme
 from standardwebhooks.webhooks import Webhook
@@ -220,32 +222,63 @@ def test_a_certificate_must_be_trusted_and_name_the_host(office, monkeypatch):
         assert "certificate is not trusted" in error_for("127.0.0.1")
 
 
-def test_the_environment_s_proxy_is_used_for_all_but_this_machine(office, hook, monkeypatch):
+@pytest.fixture
+def proxy(monkeypatch):
     def resolve(host, port):
         if host != "127.0.0.1":
             raise OSError("only the proxy knows other names")
         return [host]
 
-    def error_for(url):
-        return office.call(office.receivers.try_out, office.rule({"webhook": url}), "a")[0].error
-
-    authority, served = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("pager.test").configure_cert(served)
-    authority.configure_trust(trusting := ssl.create_default_context())
-    monkeypatch.setattr(posting, "trusted_authorities", lambda: trusting)
     monkeypatch.setattr(sender, "resolve", resolve)
     monkeypatch.setenv("no_proxy", ".inside.test")
     with Hook() as proxy:
         for name in ("http_proxy", "https_proxy"):
             monkeypatch.setenv(name, f"me:pw@127.0.0.1:{proxy.server_port}")
-        assert error_for("https://pager.test/a").startswith("through the proxy, it answered 407")
-        proxy.tunnel_tls = served
-        for url in ("https://pager.test/a", "http://pager.test/b", hook.url):
-            assert error_for(url) is None
-        assert "certificate is not trusted" in error_for("https://other.test/")
-        assert error_for("http://hub.inside.test/") == "its host name cannot be resolved"
+        yield proxy
+
+
+@pytest.fixture
+def serving(monkeypatch):
+    """A server's TLS for a name, from an authority that is trusted."""
+
+    def context_for(name):
+        authority.issue_cert(name).configure_cert(
+            served := ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        )
+        return served
+
+    authority = trustme.CA()
+    authority.configure_trust(trusting := ssl.create_default_context())
+    monkeypatch.setattr(posting, "trusted_authorities", lambda: trusting)
+    return context_for
+
+
+def test_the_environment_s_proxy_is_used_for_all_but_this_machine(office, hook, proxy, serving):
+    def error_for(url):
+        return office.call(office.receivers.try_out, office.rule({"webhook": url}), "a")[0].error
+
+    assert error_for("https://pager.test/a").startswith("through the proxy, it answered 407")
+    proxy.tunnel_tls = serving("pager.test")
+    for url in ("https://pager.test/a", "http://pager.test/b", hook.url):
+        assert error_for(url) is None
+    assert error_for("http://hub.inside.test/") == "its host name cannot be resolved"
     assert [call.path for call in proxy.calls] == ["/a", "http://pager.test/b"]
     assert proxy.tunnels[0] == ("pager.test:443", f"Basic {base64.b64encode(b'me:pw').decode()}")
+
+
+def test_handshakes_that_fail_behind_a_proxy_use_up_no_connections(
+    office, proxy, serving, monkeypatch
+):
+    small_pool = partial(httpx.AsyncHTTPTransport, limits=httpx.Limits(max_connections=2))
+    monkeypatch.setattr(httpx, "AsyncHTTPTransport", small_pool)
+    proxy.tunnel_tls = serving("other.test")
+    office.receiver("pager", webhook="https://pager.test/")
+    office.rule("pager")
+    office.fire(*"abc")
+    wait_for(lambda: len(proxy.tunnels) >= 3)
+    assert "certificate is not trusted" in office.error_of("pager")
+    proxy.tunnel_tls = serving("pager.test")
+    proxy.wait_for(3)
 
 
 @pytest.mark.parametrize(
