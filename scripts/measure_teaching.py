@@ -22,7 +22,6 @@ from streamd.evaluation.labels import read_set
 from streamd.evaluation.lessons import Material
 from streamd.evaluation.loading import loaded, read_all
 from streamd.evaluation.playback import Playback
-from streamd.model.calibration import LeftOut
 from streamd.model.phrases import QueryReader
 from streamd.model.scoring import Phrase, PhraseQuery
 from streamd.records.teaching import Answer, Example
@@ -55,8 +54,8 @@ class Rival:
 
 
 class Bench:
-    def __init__(self, playback: Playback, reader: QueryReader, fits: LeftOut | None) -> None:
-        self.playback, self.reader, self.fits = playback, reader, fits
+    def __init__(self, playback: Playback, reader: QueryReader) -> None:
+        self.playback, self.reader = playback, reader
         self.halves = Halves.of(playback)
         self.embeddings = {str(row): each for row, each in enumerate(self.halves.earlier.embedding)}
         self.examples = {name: Example(id=name, added_at=NOW) for name in self.embeddings}
@@ -66,9 +65,7 @@ class Bench:
         ]
 
     def read(self, text: str, lessons: Lessons | None = None) -> Query:
-        return read_all(self.reader, [text], self.playback.labelled.videos, self.fits, lessons)[
-            text
-        ]
+        return read_all(self.reader, [text], self.playback.labelled.videos, lessons=lessons)[text]
 
     def describe(self, config: Path) -> None:
         """A description stands in for the query that it is named after."""
@@ -236,15 +233,13 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", type=Path, metavar="SET_DIR")
     parser.add_argument("--descriptions", nargs="*", type=Path, default=[], metavar="CONFIG")
     parser.add_argument("--cache", type=Path)
-    parser.add_argument("--left-out", type=Path)
     given, settings = parser.parse_args(), load_settings()
-    fits = LeftOut.read(settings.model, given.left_out) if given.left_out else None
     with loaded(settings, cache=given.cache) as (setup, reader):
         for folder in given.sets:
             print(f"== {folder.name}\n")
             labelled = read_set(folder)
-            queries = read_all(reader, labelled.queries, labelled.videos, fits)
-            bench = Bench(Playback.of(labelled, queries, setup), reader, fits)
+            queries = read_all(reader, labelled.queries, labelled.videos)
+            bench = Bench(Playback.of(labelled, queries, setup), reader)
             for config in given.descriptions:
                 bench.describe(config)
             bench.show()

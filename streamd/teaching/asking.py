@@ -9,7 +9,7 @@ from streamd.core.formula import level
 from streamd.core.query import Query
 from streamd.core.regions import zones_holding
 from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.teaching.learning import Glance
+from streamd.teaching.learning import Glance, same_scene
 from streamd.teaching.odds import log_odds
 
 SAME_PICTURE = 0.99
@@ -31,12 +31,16 @@ def likeliest(query: Query, regions: Mapping[str, Encoding]) -> Encoding:
 
 
 def questions(query: Query, pool: Encodings, settled: Floats, most: int) -> list[tuple[int, float]]:
-    """The rows that the query is least sure of, with their scores. `settled` holds embeddings."""
+    """The rows that the query is least sure of and that are least like any asked before.
+
+    Each comes with its score. `settled` holds the embeddings of those answered or skipped.
+    """
     scores = at_a_glance(query, pool)
-    doubt = -np.abs(log_odds(scores))
-    doubt[(pool.embedding @ settled.T >= SAME_PICTURE).any(axis=1)] = -np.inf
+    sureness = np.abs(log_odds(scores))
+    nearest = (pool.embedding @ settled.T).max(axis=1, initial=-1)
     chosen: list[tuple[int, float]] = []
-    while len(chosen) < most and doubt[row := int(doubt.argmax())] > -np.inf:
+    while len(chosen) < most and len(rows := np.flatnonzero(nearest < SAME_PICTURE)):
+        row = int(rows[np.argmin(sureness[rows] / (1 - same_scene(nearest[rows])))])
         chosen.append((row, float(scores[row])))
-        doubt[pool.embedding @ pool.embedding[row] >= SAME_PICTURE] = -np.inf
+        nearest = np.maximum(nearest, pool.embedding @ pool.embedding[row])
     return chosen

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from streamd.core.formula import Formula, More, Seen, Then, level
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.teaching.likeness import Profiles, concept_vectors
+from streamd.teaching.likeness import Profiles, class_mean, concept_vectors
 from streamd.teaching.odds import chance, log_odds
 
 SCENE_SPREAD = 10.0
@@ -20,9 +20,19 @@ cosine over which that fades to about a third."""
 CONCEPT_SPREAD = 8.0
 """The same, for pictures that show the same concepts."""
 
+CLASS_LIFT = 3.0
+"""Log-odds that a picture gains if it has just the concepts of those that show the query.
+
+The right pictures are of one kind, which recurs. The wrong ones have nothing in common.
+"""
+
+SURE = 4.0
+"""Untaught log-odds beyond this are shrunk. Else an answer would overturn only its own picture."""
+
 ANSWER_WEIGHT = 2.0
 """An answer counts as this many, so that its own picture ends well clear of a rule's marks."""
 
+_SHOWN = 0.9
 _MOST_STEPS = 50
 _SETTLED = 1e-6
 
@@ -35,24 +45,37 @@ class TaughtQuery:
         self.key = key
         self.directions = np.concatenate([prior.directions, pictures.embedding])
         self._prior = prior
-        self._profiles = Profiles(concept_vectors(pictures))
-        kinship = self._kinship(pictures.embedding @ pictures.embedding.T, pictures)
-        self._pulls = fit(kinship, log_odds(probabilities([prior], pictures)[0]), targets)
+        vectors = concept_vectors(pictures)
+        self._profiles = Profiles(np.vstack([vectors, class_mean(vectors[targets > _SHOWN])]))
+        cosines = pictures.embedding @ self.directions.T
+        self._pulls = fit(*self._process(cosines, pictures), targets)
 
     def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
-        own = len(self._prior.directions)
-        prior = log_odds(self._prior.probabilities(cosines[:, :own], encodings))
-        return chance(prior + self._kinship(cosines[:, own:], encodings) @ self._pulls)
+        kinship, mean = self._process(cosines, encodings)
+        return chance(mean + kinship @ self._pulls)
 
     def factors(self, encoding: Encoding) -> dict[str, float]:
         one = Encodings.stack([encoding])
         prior, taught = log_odds(probabilities([self._prior, self], one))[:, 0].tolist()
         return self._prior.factors(encoding) | {"answers about pictures like this": taught - prior}
 
-    def _kinship(self, cosines: Floats, encodings: Encodings) -> Floats:
-        scene = np.exp((cosines - 1) / SCENE_REACH)
-        concepts = self._profiles.overlaps(encodings) ** 2
-        return np.asarray(SCENE_SPREAD**2 * scene + CONCEPT_SPREAD**2 * concepts, np.float32)
+    def _process(self, cosines: Floats, encodings: Encodings) -> tuple[Floats, Floats]:
+        """Each picture's covariance with the answered ones, and its mean."""
+        own, overlaps = len(self._prior.directions), self._profiles.overlaps(encodings)
+        kinship = SCENE_SPREAD**2 * same_scene(cosines[:, own:])
+        kinship += CONCEPT_SPREAD**2 * overlaps[:, :-1] ** 2
+        prior = log_odds(self._prior.probabilities(cosines[:, :own], encodings))
+        return kinship, _tempered(prior) + CLASS_LIFT * overlaps[:, -1]
+
+
+def same_scene(cosines: Floats) -> Floats:
+    """From 0, for pictures that have nothing in common, to 1."""
+    return np.asarray(np.exp((cosines - 1) / SCENE_REACH), np.float32)
+
+
+def _tempered(odds: Floats) -> Floats:
+    sure = np.clip(odds, -SURE, SURE)
+    return np.asarray(sure + np.arcsinh(odds - sure), np.float32)
 
 
 def fit(kinship: Floats, prior: Floats, targets: Floats) -> Floats:

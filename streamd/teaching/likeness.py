@@ -41,11 +41,17 @@ def concept_vectors(encodings: Encodings) -> Floats:
     return vectors
 
 
+def class_mean(vectors: Floats) -> Floats:
+    """One row, of unit length; or of zeros, for no vectors."""
+    total: Floats = vectors.sum(axis=0, keepdims=True)
+    return _unit(total) if len(vectors) else total
+
+
 class ExampleQuery:
     def __init__(self, key: str, examples: Encodings) -> None:
         self.key = key
-        self.directions = _unit(examples.embedding.mean(axis=0, keepdims=True))
-        self._profile = Profiles(_unit(concept_vectors(examples).mean(axis=0, keepdims=True)))
+        self.directions = class_mean(examples.embedding)
+        self._profile = Profiles(class_mean(concept_vectors(examples)))
 
     def _signs(self, cosines: Floats, encodings: Encodings) -> Floats:
         """Encodings by WEIGHTS."""

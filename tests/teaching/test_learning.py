@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from streamd.core.alerting import FIRING_MARKS, GONE
 from streamd.core.query import probabilities
 from streamd.core.sample import STRONGEST_CONCEPTS, Encodings
+from streamd.core.zapping import MATCH
 from streamd.language.grammar import parse
 from streamd.teaching.asking import questions
 from streamd.teaching.learning import TaughtQuery, blame
@@ -61,6 +62,17 @@ def test_an_answer_mends_its_own_scene_and_leaves_the_others():
     assert sum(query.factors(later.row(1)).values()) == pytest.approx(log_odds(miss), abs=1e-3)
 
 
+def test_an_answer_overturns_a_sure_score_on_the_rest_of_its_scene_too():
+    query = taught(pictures([0], [1.0]), [False])
+    assert (probabilities([query], pictures([0] * 5, [1.0] * 5, seed=1)) < MATCH).all()
+
+
+def test_a_right_answer_that_was_expected_still_helps_its_kind():
+    query = taught(pictures([0], [0.9999]), [True])
+    faint, other = probabilities([query], pictures([0, 1], [0.1, 0.1], seed=1))[0]
+    assert other < MATCH < faint
+
+
 @given(st.lists(st.tuples(st.floats(-40, 40), st.booleans()), min_size=1, max_size=20))
 def test_every_answered_picture_ends_on_its_answer_s_side(answers):
     odds, shows = map(np.array, zip(*answers, strict=True))
@@ -102,3 +114,8 @@ def test_it_asks_about_doubtful_pictures_and_about_none_twice():
     pool.embedding[2] = pool.embedding[1]
     asked = questions(Told(), pool, settled=pool.embedding[[4]], most=10)
     assert [row for row, _ in asked] == [1, 3, 0]
+
+
+def test_of_two_doubtful_pictures_it_prefers_that_of_a_new_scene():
+    pool = pictures([0, 0, 1], [0.5, 0.4, 0.35])
+    assert [row for row, _ in questions(Told(), pool, pool.embedding[:0], most=2)] == [0, 2]
