@@ -10,6 +10,8 @@ from streamd.model.wording import IN_VIEW, plain_phrase
 
 QUOTED = r'["“”][^"“”]*["“”]'
 
+_LITERAL = re.compile(rf"{QUOTED}|\b(?:like|taught):\s*[^\s\"]+", re.IGNORECASE)
+
 _SYNONYMS = {
     r"\b(?:nobody|no[ -]?one)\b": "no person",
     r"\b(is|are|was|were|do|does|has|have|ca)nt\b": r"\1n't",
@@ -64,7 +66,7 @@ def read_denial(text: str, read: Callable[[str], Formula]) -> Formula | None:
     """None for a phrase that denies nothing. `read` takes its parts, which deny nothing."""
     # Beside an example, a minus is arithmetic.
     phrase = plain_phrase(text if "like:" in text.lower() else _SUBTRACTION.sub("without ", text))
-    if re.search(QUOTED, text) and not _DENIAL.search(_respelt(re.sub(QUOTED, "", text).lower())):
+    if _LITERAL.search(text) and not _DENIAL.search(_respelt(_LITERAL.sub("it", text).lower())):
         return None
     phrase = _respelt(phrase)
     is_a_ban = _NAME_OF_A_BAN.search(f"{text.lower()} {phrase}")

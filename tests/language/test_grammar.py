@@ -80,6 +80,7 @@ def test_a_query_is_read(text, formula):
         "a non-stick pan",
         "a car in a no parking zone",
         "🚭",
+        "taught:no-helmet",
         "无人机",
         "a sign at -5 degrees",
         '"more cats than dogs"',
