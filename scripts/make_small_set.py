@@ -16,6 +16,7 @@ import numpy as np
 
 from streamd.core.regions import EVERYTHING, Box
 from streamd.demo.filming import Frame, with_noise, write_h264
+from streamd.evaluation.sheets import read_queries
 from streamd_workers.sampling.cells import inside
 
 HERE = Path(__file__).parent
@@ -136,7 +137,10 @@ def main() -> None:
                 backgrounds.append(photo)
     folder = arguments.set_dir
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "queries.txt").write_text("\n".join(sorted({each.query for each in subjects})) + "\n")
+    present = {each.query for each in subjects}
+    absent = set(read_queries(HERE / "absent-queries.txt")) - present
+    for name, queries in ("queries.txt", present), ("absent.txt", absent):
+        (folder / name).write_text("\n".join(sorted(queries)) + "\n")
     with (folder / "labels.csv").open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["stream", "query", "start", "end", "sure"])

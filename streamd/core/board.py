@@ -13,7 +13,7 @@ from streamd.core.combination import Combination
 from streamd.core.formula import Seen
 from streamd.core.memory import Memory
 from streamd.core.query import Query, probabilities
-from streamd.core.regions import WHOLE_PICTURE, zones_holding
+from streamd.core.regions import WHOLE_PICTURE, is_crop, zones_holding
 from streamd.core.sample import (
     STRONGEST_CONCEPTS,
     TICK,
@@ -26,6 +26,9 @@ from streamd.core.sample import (
 
 CUT_COSINE = 0.7
 """Successive embeddings less alike than this show different scenes."""
+
+CROP_ODDS = 0.5
+"""What a crop's odds are multiplied by: small and blurred, a thing passes for many others."""
 
 _FIRST_CAPACITY = 16
 
@@ -50,6 +53,14 @@ class Look:
     seconds_ago: float
     probability: float
     encoding: Encoding
+    odds: float
+    """What the query's own odds were multiplied by."""
+
+    def factors(self, query: Query) -> dict[str, float]:
+        found = query.factors(self.encoding)
+        if found and self.odds != 1:
+            found["it is seen only in a crop"] = math.log(self.odds)
+        return found
 
 
 class Board:
@@ -77,6 +88,7 @@ class Board:
         self._ticks = np.zeros(shape, np.float32)
         self._encoded_at = np.zeros(shape)
         self._time = np.zeros(_FIRST_CAPACITY)
+        self._odds = np.ones(_FIRST_CAPACITY, np.float32)
         self._probability = np.zeros((*shape, 0), np.float32)
 
     def add(self, samples: Sequence[Sample]) -> list[Sample]:
@@ -133,6 +145,8 @@ class Board:
         regions = [self._rows[stream] for stream in streams]
         rows = np.array([row for each in regions for row in each.values()], np.intp)
         scored, ticks = scored[rows], self._ticks[rows]
+        if len(rows) > len(streams):
+            scored = self._weighed(scored, rows)
         if scored.ndim > ticks.ndim:
             ticks = ticks[:, np.newaxis]
         levels = [memory.recall(scored, ticks) for memory in memories]
@@ -162,7 +176,7 @@ class Board:
             zone = (leaf.zone or "").casefold()
             if within := [row for row in rows if zone in self._zones[row]]:
                 query, rows = query.terms[leaf.term], within
-        scored = self.score(query)
+        scored = self._weighed(self.score(query), np.arange(self._used))
         row = max(rows, key=lambda each: scored[each, -1])
         kept = Encodings(*(array[row] for array in self._fields()))
         return [
@@ -170,9 +184,14 @@ class Board:
                 float(self._time[row] - self._encoded_at[row, place]),
                 float(scored[row, place]),
                 kept.row(place),
+                float(self._odds[row]),
             )
             for place in np.flatnonzero(self._ticks[row])[::-1]
         ]
+
+    def _weighed(self, scored: Floats, rows: NDArray[np.intp]) -> Floats:
+        odds = self._odds[rows].reshape(-1, *[1] * (scored.ndim - 1))
+        return np.asarray(odds * scored / (1 + (odds - 1) * scored), np.float32)
 
     def _is_news(self, sample: Sample) -> bool:
         if rows := self._rows.get(sample.stream):
@@ -187,6 +206,7 @@ class Board:
             for name, zones in zones_holding(regions).items():
                 if name not in rows and regions[name]:
                     rows[name] = self._empty_row()
+                    self._odds[rows[name]] = CROP_ODDS if is_crop(name) else 1
                 if name in rows:
                     self._zones[rows[name]] = zones
         return [(row, regions[name]) for name, row in rows.items()]

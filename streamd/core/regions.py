@@ -66,6 +66,10 @@ def zone_of(region: str) -> str:
     return region.partition("/")[0]
 
 
+def is_crop(region: str) -> bool:
+    return region.startswith("/")
+
+
 def box_of(region: str) -> Box:
     edges = region.partition("/")[2]
     return Box(*map(float, edges.split(","))) if edges else EVERYTHING

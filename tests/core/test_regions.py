@@ -39,11 +39,11 @@ def test_a_moving_thing_raises_one_alert_which_ends_with_its_last_crop(engine):
 
 
 def test_a_zone_scores_as_the_best_of_what_lies_in_it(engine):
-    engine.feed([seen("a", 0, 0.8, parts={DOOR: 0.2, AT_DOOR: 0.5, ELSEWHERE: 0.9})])
+    engine.feed([seen("a", 0, 0.8, parts={DOOR: 0.2, AT_DOOR: 2 / 3, ELSEWHERE: 1.0})])
     scores = [score(engine, zone) for zone in (None, "door", "gate")]
-    assert scores == pytest.approx([0.9, 0.5, 0])
+    assert scores == pytest.approx([1, 0.5, 0])
     (look,) = engine.board.looks(combine(Seen("it", "door"), {"it": Axis()}), "a")
-    assert look.probability == 0.5
+    assert look.probability == pytest.approx(0.5)
 
 
 def test_a_redrawn_zone_keeps_nothing_of_its_old_place(engine):
@@ -51,6 +51,14 @@ def test_a_redrawn_zone_keeps_nothing_of_its_old_place(engine):
     redrawn = region(Box(0.5, 0.1, 0.9, 0.9), "Door")
     engine.feed([seen("a", 1, None, parts={redrawn: None, AT_DOOR: None})])
     assert score(engine, "door") == 0
+
+
+def test_a_crop_has_half_the_odds_of_a_whole_picture_or_a_zone(engine):
+    engine.feed([seen("a", 0, 0.0, parts={ELSEWHERE: 0.5})])
+    assert score(engine) == pytest.approx(1 / 3)
+    assert engine.board.looks(Axis(), "a")[0].probability == pytest.approx(1 / 3)
+    engine.feed([seen("a", 1, None, parts={DOOR: 0.5})])
+    assert score(engine) == pytest.approx(0.5)
 
 
 def test_a_crop_is_no_cut_and_asks_for_a_closer_look_like_any_picture(engine):

@@ -70,11 +70,11 @@ def test_an_extra_look_is_not_decoded_while_the_model_is_far_behind(workshop, tm
 def test_the_changes_that_the_store_keeps_are_enough_to_know_every_region(workshop):
     standing, depth = region(Box(0, 0, 0.1, 0.1)), depth_for(workshop.memory)
     rememberer = Rememberer("a", workshop)
-    rememberer.remember(seen("a", 0, 0.1, parts={standing: 0.9}))
+    rememberer.remember(seen("a", 0, 0.1, parts={standing: 1.0}))
     for step in range(1, 4 * depth):
         moving = region(Box(0.5, step / 100, 0.6, 0.9))
         rememberer.remember(seen("a", 2 * step, None, parts={standing: None, moving: 0.2}))
         board = Board(DIMENSIONS, depth)
         for sample in workshop.samples[-depth:]:
             board.add([sample])
-        assert board.looks(Axis(), "a")[0].probability == pytest.approx(0.9)
+        assert board.looks(Axis(), "a")[0].probability == pytest.approx(1)
