@@ -157,6 +157,11 @@ def test_mjpeg_runs_on_the_clock_of_its_arrival(web):
     )  # At FFmpeg's invented rate, 25 pictures would have to come.
 
 
+def test_a_very_short_recording_on_the_web_loops_too(web, folder):
+    write_video(folder / "blink.mp4", [("cat", 0.2)])
+    assert play(f"{web}/blink.mp4", 1.0) >= 1.0
+
+
 @pytest.mark.parametrize("kind", ["file", "hls"])
 def test_a_recording_plays_at_its_own_pace(urls, kind):
     assert play(urls[kind], 1.0) >= 1.0

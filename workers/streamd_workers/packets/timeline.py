@@ -23,6 +23,11 @@ class Timeline:
         """The next timestamps start afresh, as when a file loops."""
         self._stamp = None
 
+    def skip(self, seconds: float) -> None:
+        """Time passes with no pictures."""
+        if self._decoded is not None:
+            self._decoded += seconds
+
     def place(self, dts: float | None, pts: float | None, fallback: float) -> tuple[float, float]:
         """When the packet is decoded and when it is shown.
 

@@ -145,6 +145,12 @@ class Player:
         if packet is None:
             raise SourceError("it holds no pictures")
 
+    def hold(self, seconds: float) -> None:
+        """The last picture stays for this long, if that is any time at all."""
+        if seconds > 0:
+            self.watchdog.wait(seconds)
+            self._timeline.skip(seconds)
+
     def _time_to(self, packet: Packet) -> float:
         if self._started is None:
             self._started = time.monotonic() - packet.decode_time

@@ -61,7 +61,7 @@ def _behind_page(player: Player, fetcher: Fetcher) -> Packets:
 
 def _looped(player: Player, fetcher: Fetcher, url: httpx.URL | str) -> Packets:
     while True:
-        asked_at, before = time.monotonic(), player.seconds
+        asked_at = time.monotonic()
         with closing(Download(fetcher, url)) as download:
             if _is_snapshot(download):
                 picture = io.BytesIO(download.whole(LARGEST_SNAPSHOT, "the picture"))
@@ -69,8 +69,9 @@ def _looped(player: Player, fetcher: Fetcher, url: httpx.URL | str) -> Packets:
                 player.watchdog.wait(asked_at + SNAPSHOT_INTERVAL - time.monotonic())
                 continue
             is_recording = yield from _video(player, fetcher, download)
-        if not is_recording or player.seconds - before < _SHORTEST_PLAY:
+        if not is_recording:
             return
+        player.hold(asked_at + _SHORTEST_PLAY - time.monotonic())
 
 
 def _video(
