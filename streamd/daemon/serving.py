@@ -16,6 +16,7 @@ from streamd.daemon.local_workers import LocalWorker, plan_workers
 from streamd.errors import InvalidError, StreamdError, UnavailableError
 from streamd.local import data_folder
 from streamd.local.private_redis import PrivateRedis
+from streamd.machine import reuse_freed_memory
 from streamd.model.calibration import Calibration
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import fetch
@@ -27,6 +28,7 @@ from streamd.server.web import web_server
 from streamd.settings import Settings
 from streamd.store.catalog import adopt_pipeline, forget_processes
 from streamd.store.connection import RedisError, connect, explain
+from streamd.store.durability import hazards
 from streamd.store.migration import migrate
 
 _TENDING_SECONDS = 0.25
@@ -43,6 +45,7 @@ def serve(settings: Settings, on_ready: OnReady, extra_streams: Sequence[Stream]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, signal.default_int_handler)
+    reuse_freed_memory()
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         try:
             _start_and_run(stack, settings, on_ready, extra_streams)
@@ -76,6 +79,8 @@ def _start_and_run(
             if private:
                 forget_processes(client)
             adopt_pipeline(client, settings.pipeline)
+            for hazard in hazards(client):
+                log.warning("%s", hazard)
         except RedisError as error:
             raise UnavailableError(explain(error)) from None
     fetch(settings.model)

@@ -4,9 +4,19 @@ import asyncio
 
 from streamd.errors import UnavailableError
 from streamd.store import keys
-from streamd.store.connection import AsyncClient, RedisError, explain
+from streamd.store.connection import AsyncClient, Client, RedisError, explain
 
 _POLL_SECONDS = 0.02
+
+
+def hazards(client: Client) -> list[str]:
+    """The settings of somebody's own Redis by which it would lose what it has taken."""
+    info, found = client.info(), []
+    if not info.get("aof_enabled", True):
+        found.append("Redis forgets recent changes if it is killed: set `appendonly yes`")
+    if info.get("maxmemory") and info.get("maxmemory_policy", "noeviction") != "noeviction":
+        found.append("Redis drops keys when it is full: set `maxmemory-policy noeviction`")
+    return found
 
 
 async def why_unwritable(client: AsyncClient) -> str | None:

@@ -11,7 +11,7 @@ import trustme
 from streamd.errors import InvalidError, UnavailableError
 from streamd.store import mail
 from streamd.store.connection import RedisError, connect, connect_async
-from streamd.store.durability import wait_until_logged, why_unwritable
+from streamd.store.durability import hazards, wait_until_logged, why_unwritable
 from streamd.store.migration import migrate
 from tests.support.redis import LOGIN, Server, watched_pair
 from tests.support.waiting import free_port, wait_for
@@ -84,6 +84,14 @@ def test_a_redis_that_is_out_of_memory_says_so(tmp_path):
         assert ask(server.url, why_unwritable) is None
         server.client.config_set("maxmemory", 1)
         assert "maxmemory" in ask(server.url, why_unwritable)
+
+
+def test_settings_that_lose_data_are_named(tmp_path):
+    with Server(tmp_path, "maxmemory-policy allkeys-lru") as server:
+        assert hazards(server.client) == []
+        server.client.config_set("maxmemory", "1gb", "appendonly", "no")
+        forgetting, dropping = hazards(server.client)
+        assert ("appendonly yes" in forgetting, "noeviction" in dropping) == (True, True)
 
 
 def test_a_write_that_redis_answered_but_could_not_log_is_not_called_saved(tmp_path):
