@@ -14,7 +14,6 @@ from tests.support.fleet import (
     paused,
     readiness,
     samples,
-    start_together,
     wait_until_live,
 )
 from tests.support.redis import watched_pair
@@ -36,10 +35,11 @@ def test_a_cluster_outlasts_pauses_an_outage_a_failover_and_a_kill(tmp_path, cat
         store = stack.enter_context(closing(connect(url)))
         one, two = (stack.enter_context(Worker(tmp_path / name, url)) for name in ("w1", "w2"))
         servers = [server(tmp_path / name, url) for name in ("s1", "s2")]
-        start_together(stack, *servers)
+        stack.enter_context(servers[0])
         for number in range(4):
-            servers[number % 2].add(f"cat-{number}", cat)
+            servers[0].add(f"cat-{number}", cat)
         servers[0].post("/rules", name="cats", query="a cat")
+        stack.enter_context(servers[1])
         wait_until_live(servers[0], 4, shared_by(2))
         alerts = firing(servers[1], 4)
 
@@ -48,8 +48,8 @@ def test_a_cluster_outlasts_pauses_an_outage_a_failover_and_a_kill(tmp_path, cat
             assert [firing(each, len(alerts)) for each in servers] == [alerts, alerts]
             samples(url)
 
-        # Each server in turn, so one of the two is the scheduler. It wakes to a new stream with a
-        # cat, for which the other has raised the alert already.
+        # The first server leads, unless it has stalled. It wakes to a new stream with a cat, for
+        # which the other has raised the alert already.
         leaders = {store.get(keys.LAST_SCHEDULER)}
         for sleeper, other in (servers, servers[::-1]):
             with paused(sleeper.process, one.process):

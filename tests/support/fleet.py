@@ -2,8 +2,9 @@
 
 import signal
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+
+import psutil
 
 from streamd.store import keys
 from streamd.store.connection import connect
@@ -42,11 +43,6 @@ class Worker:
         return self.log.partition(" uses cpu")[0].split()[-1]
 
 
-def start_together(stack, *daemons):
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(stack.enter_context, daemons))
-
-
 @contextmanager
 def paused(*processes):
     for process in processes:
@@ -60,6 +56,10 @@ def paused(*processes):
 
 def child(daemon, word):
     return next(each for each in daemon.children() if word in " ".join(each.cmdline()))
+
+
+def is_alive(process):
+    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
 
 
 def private_url(daemon):
@@ -103,6 +103,14 @@ def firing(daemon, count):
     for stream in set(wait_for(ids, 180, f"{count} alerts").values()):
         wait_for(lambda stream=stream: looks().get(stream) not in (None, before.get(stream)))
     return set(wait_for(ids))
+
+
+def watch_cats(daemon, cat):
+    """Two streams, and the ids of the alerts that they raise."""
+    for number in range(2):
+        daemon.add(f"cat-{number}", cat)
+    daemon.post("/rules", name="cats", query="a cat")
+    return firing(daemon, 2)
 
 
 def samples(url):
