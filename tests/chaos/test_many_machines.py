@@ -14,6 +14,7 @@ from tests.support.fleet import (
     paused,
     readiness,
     samples,
+    start_together,
     wait_until_live,
 )
 from tests.support.redis import watched_pair
@@ -34,12 +35,10 @@ def test_a_cluster_outlasts_pauses_an_outage_a_failover_and_a_kill(tmp_path, cat
         primary, replica, url = stack.enter_context(watched_pair(tmp_path))
         store = stack.enter_context(closing(connect(url)))
         one, two = (stack.enter_context(Worker(tmp_path / name, url)) for name in ("w1", "w2"))
-        servers = [server(tmp_path / name, url) for name in ("s1", "s2")]
-        stack.enter_context(servers[0])
+        servers = start_together(stack, [server(tmp_path / name, url) for name in ("s1", "s2")])
         for number in range(4):
-            servers[0].add(f"cat-{number}", cat)
+            servers[number % 2].add(f"cat-{number}", cat)
         servers[0].post("/rules", name="cats", query="a cat")
-        stack.enter_context(servers[1])
         wait_until_live(servers[0], 4, shared_by(2))
         alerts = firing(servers[1], 4)
 
@@ -48,8 +47,8 @@ def test_a_cluster_outlasts_pauses_an_outage_a_failover_and_a_kill(tmp_path, cat
             assert [firing(each, len(alerts)) for each in servers] == [alerts, alerts]
             samples(url)
 
-        # The first server leads, unless it has stalled. It wakes to a new stream with a cat, for
-        # which the other has raised the alert already.
+        # The server that was ready first most likely leads. It wakes to a new stream with a cat,
+        # for which the other has raised the alert already.
         leaders = {store.get(keys.LAST_SCHEDULER)}
         for sleeper, other in (servers, servers[::-1]):
             with paused(sleeper.process, one.process):

@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 
 import psutil
@@ -41,6 +42,13 @@ class Worker:
     def name(self):
         wait_for(lambda: " uses cpu" in self.log, 300, "a worker to start")
         return self.log.partition(" uses cpu")[0].split()[-1]
+
+
+def start_together(stack, daemons):
+    """In the order in which they became ready."""
+    with ThreadPoolExecutor() as threads:
+        starts = [threads.submit(stack.enter_context, each) for each in daemons]
+        return [each.result() for each in as_completed(starts)]
 
 
 @contextmanager
