@@ -24,7 +24,7 @@ def file_stores(settings: Settings) -> dict[str, Evidence]:
     """By their folders in a backup."""
     return {
         "evidence": Evidence.of(settings),
-        "models": Evidence(str(settings.data_dir / "models")),
+        "models": Evidence(str(settings.data_dir / "models"), own={"": ""}),
     }
 
 

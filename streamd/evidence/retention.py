@@ -15,8 +15,7 @@ from streamd.store.alert_notes import AlertNotes
 from streamd.store.evidence import Evidence
 from streamd.store.persistence import forever
 
-_OF_ALERT = re.compile(rf"{FOLDER}/([0-9a-f]{{20}})/")
-_COUNTED = (FOLDER, "examples")  # The store may be a folder that holds other things too.
+_OF_ALERT = re.compile(rf"{FOLDER}/(\w+)/")
 _SWEEP_SECONDS = 600.0
 _LEAST_PAUSE = 2.0
 _HEADROOM = 0.05  # Freed beyond what is needed, so that the next alert brings no further sweep.
@@ -64,9 +63,7 @@ class Retention:
     async def sweep(self) -> None:
         self._full.clear()
         self._room = self._most_bytes
-        sizes: dict[str, int] = {}
-        for folder in _COUNTED:
-            sizes |= await asyncio.to_thread(self._store.sizes, folder)
+        sizes = await asyncio.to_thread(self._store.sizes)
         starred = set(await self._notes.starred())
         limits = time.time() - self._seconds, self._most_bytes
         going = await asyncio.to_thread(expired, sizes, starred, *limits)

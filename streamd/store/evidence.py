@@ -1,13 +1,17 @@
 """Files that must last, such as alerts' pictures: in the data folder, or at any fsspec URL."""
 
+import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Self
 
 import fsspec
 
 from streamd.settings import Settings
+
+# The store may be a folder that holds other things too, which are never counted, saved or removed.
+_OWN = {"alerts": r"alerts/[0-9a-f]{20}/", "examples": r"examples/[0-9a-f]{10,}\.jpg"}
 
 
 @contextmanager
@@ -23,7 +27,9 @@ def _as_os_error() -> Iterator[None]:
 class Evidence:
     """Every method blocks, and fails with OSError. A path is like `alerts/ID/picture.jpg`."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, own: Mapping[str, str] = _OWN) -> None:
+        """`own` gives each of streamd's folders, and how its files' paths start there."""
+        self._own = own
         self._files, self._root = fsspec.core.url_to_fs(url)
 
     @classmethod
@@ -59,8 +65,12 @@ class Evidence:
             self._files.rm(f"{self._root}/{path}", recursive=True)
 
     @_as_os_error()
-    def sizes(self, folder: str = "") -> dict[str, int]:
-        """The bytes of every file under a folder, by path."""
+    def sizes(self) -> dict[str, int]:
+        """The bytes of each of streamd's files, by path."""
         self._files.invalidate_cache()  # Other servers write here too.
-        found = self._files.find(f"{self._root}/{folder}", detail=True)
-        return {place.removeprefix(f"{self._root}/"): each["size"] for place, each in found.items()}
+        return {
+            path: each["size"]
+            for folder, pattern in self._own.items()
+            for place, each in self._files.find(f"{self._root}/{folder}", detail=True).items()
+            if re.match(pattern, path := place.removeprefix(f"{self._root}/"))
+        }

@@ -44,7 +44,7 @@ def test_the_oldest_go_first_but_stars_examples_and_other_files_stay(
         days: f"{int((time.time() - days * 86_400) * 1e6):014x}abcdef"
         for days in (50, 40, 20, 10, 1)
     }
-    store.write("examples/cat/1.jpg", bytes(1000))
+    store.write("examples/3fa85f6457.jpg", bytes(1000))
     store.write("holidays/2024/film.mp4", bytes(10_000))
     store.write("alerts/2024/notes.txt", b"")
 
@@ -60,9 +60,10 @@ def test_the_oldest_go_first_but_stars_examples_and_other_files_stay(
     assert [
         days for days, each in zip(ids, with_notes(sweep), strict=True) if each.files
     ] == days_kept
-    left = sorted({path.rpartition("/")[0] for path in store.sizes()})
+    everything = Evidence(url.format(tmp_path), own={"": ""}).sizes()
+    left = sorted({path.rpartition("/")[0] for path in everything})
     kept = [f"alerts/{ids[days]}" for days in days_kept]
-    assert left == [*kept, "alerts/2024", "examples/cat", "holidays/2024"]
+    assert left == [*kept, "alerts/2024", "examples", "holidays/2024"]
 
 
 def test_a_link_works_on_every_server_until_it_expires(with_notes, monkeypatch):

@@ -63,7 +63,7 @@ def stored(settings):
 def fill(settings, word):
     with stored(settings) as client:
         client.hset(keys.RULES, word, "{}")
-    Evidence.of(settings).write(f"alerts/{word}.jpg", word.encode())
+    Evidence.of(settings).write(f"alerts/{'a' * 20}/{word}.jpg", word.encode())
     saving.file_stores(settings)["models"].write("own/calibration.json", word.encode())
 
 
@@ -86,6 +86,7 @@ def test_a_restore_replaces_only_when_told_to_and_keeps_what_it_replaces(tmp_pat
     with Server(tmp_path) as server:
         settings = Settings(data_dir=tmp_path / "second", redis=server.url)
         fill(settings, "second")
+        Evidence.of(settings).write("examples/holiday.jpg", b"not streamd's")
         before = contents(settings)
         with pytest.raises(ConflictError, match="--replace"):
             restoring.restore(settings, file, replace=False)
@@ -94,7 +95,8 @@ def test_a_restore_replaces_only_when_told_to_and_keeps_what_it_replaces(tmp_pat
         assert contents(settings) == before
 
         replaced = restoring.restore(settings, file, replace=True)["replaced"]
-        assert contents(settings) == ([b"first"], ["alerts/first.jpg"], "first")
+        assert contents(settings) == ([b"first"], [f"alerts/{'a' * 20}/first.jpg"], "first")
+        assert Evidence.of(settings).read("examples/holiday.jpg") == b"not streamd's"
         restoring.restore(settings, replaced, replace=True)
         assert contents(settings) == before
 
@@ -116,7 +118,7 @@ def test_a_file_that_is_not_a_whole_backup_changes_nothing(tmp_path, file):
     bad.write_bytes(whole[:-40])
     assert "cut short" in refusal()
     bad.write_bytes(whole.replace(b".jpgfirst", b".jpgfirsT"))
-    assert "damaged, at evidence/alerts/first.jpg" in refusal()
+    assert "damaged, at evidence/alerts/" in refusal()
     bad.write_bytes(b"".join(archive.pack([(archive.STORE, b""), ("evidence/../../out", b"")], {})))
     assert "not a streamd backup" in refusal()
     bad.write_bytes(b"".join(archive.pack([(archive.STORE, b"")], {"format": 99})))
