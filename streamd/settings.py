@@ -79,6 +79,8 @@ class Settings(BaseSettings):
     receivers: list[NewReceiver] = []
     rules: list[NewRule] = []
 
+    _from_file: bool = False
+
     @field_validator("media_dirs", mode="before")
     @classmethod
     def _split_like_path(cls, value: Any) -> Any:
@@ -120,6 +122,10 @@ class Settings(BaseSettings):
         return [Path.home().resolve(), Path.cwd()] if _is_loopback(self.address[0]) else []
 
     @property
+    def from_file(self) -> bool:
+        return self._from_file
+
+    @property
     def pipeline(self) -> Pipeline:
         return Pipeline(**self.model_dump(include=set(Pipeline.model_fields)))
 
@@ -131,7 +137,9 @@ def load_settings(config: Path | None = None, **options: Any) -> Settings:
     try:
         given = {name: value for name, value in options.items() if value is not None}
         values = (_read_config(config) if config else {}) | EnvSettingsSource(Settings)() | given
-        return Settings(**values)
+        settings = Settings(**values)
+        settings._from_file = config is not None
+        return settings
     except SettingsError as error:
         raise InvalidError(f"{error}: a list in a STREAMD_* variable is written as JSON") from None
     except ValidationError as error:

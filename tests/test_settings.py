@@ -28,7 +28,7 @@ def load(tmp_path):
 
 def test_the_sample_config_holds_every_setting_at_its_default():
     assert set(yaml.safe_load(SAMPLE.read_text())) == set(Settings.model_fields)
-    assert load_settings(SAMPLE) == load_settings()
+    assert dict(load_settings(SAMPLE)) == dict(load_settings())
     assert load_settings().budget == DEFAULT_BUDGET
 
 

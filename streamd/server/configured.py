@@ -101,15 +101,17 @@ class Configured:
     async def _gone(self, unlisted: Iterable[Stream | Rule | Receiver | Description]) -> list[str]:
         """Those of them that have been taken out of the config."""
         names = [each.name for each in unlisted if each.origin == "config"]
-        if not names or await asyncio.to_thread(lambda: self._only_joins):
+        if not names or await asyncio.to_thread(lambda: self._removes_nothing):
             return []
         log.info("No longer in the config, and so removed: %s", ", ".join(names))
         return names
 
     @cached_property
-    def _only_joins(self) -> bool:
-        """A server that lists nothing leaves alone what a running one's config has listed."""
+    def _removes_nothing(self) -> bool:
+        """For a server that lists nothing: `--config` was forgotten, or it joins another."""
         if _LISTS & self._settings.model_fields_set:
             return False
+        if not self._settings.from_file:
+            return True
         with closing(connect(self._redis_url)) as client:
             return has_server(client)
