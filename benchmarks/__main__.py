@@ -5,7 +5,17 @@ import platform
 import re
 from pathlib import Path
 
-from benchmarks import capacity, dashboard, delivery, endurance, gpu, interfaces, scheduler, store
+from benchmarks import (
+    capacity,
+    dashboard,
+    delivery,
+    endurance,
+    gpu,
+    history,
+    interfaces,
+    scheduler,
+    store,
+)
 from streamd.machine import usable_cores
 
 PARTS = {
@@ -14,6 +24,8 @@ PARTS = {
     "scheduler": (scheduler.measure, 0.5),
     "store": (store.measure, 1),
     "delivery": (delivery.measure, 1),
+    "history": (history.searching, 0),
+    "keeping": (history.keeping, 4),
     "overload": (endurance.overload, 1),
     "dashboard": (dashboard.measure, 10),
     "memory": (endurance.memory, 30),

@@ -32,11 +32,7 @@ _RESULTS = 20
 _SETTLING_SECONDS = 15
 
 
-def measure(minutes: float) -> Iterator[Figure]:
-    yield from searching(SCENES)
-
-
-def searching(count: int) -> Iterator[Figure]:
+def searching(minutes: float, count: int = SCENES) -> Iterator[Figure]:
     """From a phrase's embedding to its described results. The text model's pass is left out."""
     vocabulary = Vocabulary.load(DEFAULT_MODEL, CACHE)
     queries, times = _queries(vocabulary), []

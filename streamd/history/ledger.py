@@ -73,10 +73,10 @@ class Ledger:
         """Its scenes end at its last look."""
         self._cutters.pop(stream, None)
 
-    def illustrate(self, scene_id: int, jpeg: bytes | None) -> None:
+    def illustrate(self, scene_id: int, webp: bytes | None) -> None:
         self.awaited.discard(scene_id)
-        if jpeg and scene_id in self._new:
-            self.thumbnails[scene_id] = jpeg
+        if webp and scene_id in self._new:
+            self.thumbnails[scene_id] = webp
 
     def unwritten(self) -> tuple[list[Scene], list[Watch]]:
         return list(self._scenes.values()), list(self._watches.values())

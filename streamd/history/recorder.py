@@ -117,12 +117,12 @@ class Recorder:
             await asyncio.sleep(WRITE_SECONDS)
 
     async def _illustrate(self, ledger: Ledger, cut: Cut, worker: str) -> None:
-        scene, (region, at), jpeg = cut.scene, cut.picture, None
+        scene, (region, at), webp = cut.scene, cut.picture, None
         request = {"op": "thumbnail", "stream": scene.stream, "region": region, "at": at}
         with suppress(UnavailableError, RedisError):
             answer = await self._relay.ask(worker, request, _THUMBNAIL_SECONDS)
-            jpeg = answer.get("jpeg")
-        ledger.illustrate(scene.id, jpeg)
+            webp = answer.get("webp")
+        ledger.illustrate(scene.id, webp)
 
     async def _write(self) -> None:
         async with self._writing:

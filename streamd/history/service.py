@@ -63,7 +63,7 @@ class History:
         return found.row(0)
 
     async def thumbnail(self, name: str) -> bytes | None:
-        """As JPEG. None if the scene is gone, or its worker could not give one."""
+        """As WebP. None if the scene is gone, or its worker could not give one."""
         scene_id, ledger = _id(name), self.recorder.ledger
         while scene_id in ledger.awaited:
             await asyncio.sleep(_POLL_SECONDS)

@@ -65,8 +65,8 @@ class Store:
     def thumbnail(self, scene_id: int) -> bytes | None:
         for table in (self.own.recent, self.own.archive):
             if len(found := table.read(["thumbnail"], among([scene_id]))):
-                jpeg: bytes | None = found["thumbnail"][0].as_py()
-                return jpeg
+                webp: bytes | None = found["thumbnail"][0].as_py()
+                return webp
         return None
 
     def erase(self, period: Period, at_once: bool = True) -> None:

@@ -78,5 +78,5 @@ def test_a_worker_keeps_the_standing_picture_but_not_every_crop():
     crops = [region(Box(number / 100, 0, 1, 1)) for number in range(50)]
     for number, crop in enumerate(crops):
         thumbnails.keep(crop, 2 * number, pixels, (200, 200))
-    assert thumbnails.jpeg("", 100).startswith(b"\xff\xd8")
-    assert [thumbnails.jpeg(crop, 100) is not None for crop in crops] == [False] * 46 + [True] * 4
+    assert thumbnails.webp("", 100).startswith(b"RIFF")
+    assert [thumbnails.webp(crop, 100) is not None for crop in crops] == [False] * 46 + [True] * 4

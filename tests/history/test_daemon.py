@@ -35,8 +35,8 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
     assert [each["stream"] for each in answer["gaps"]] == ["yard"]
     assert seen(daemon, "a cat", tag="outside") == [hit]
     assert seen(daemon, "a brick wall THEN a cat WITHIN 1 min", **asked)
-    jpeg = daemon.api.get(f"/history/scenes/{hit['scene']}/thumbnail").content
-    picture = Image.open(io.BytesIO(jpeg))
+    webp = daemon.api.get(f"/history/scenes/{hit['scene']}/thumbnail").content
+    picture = Image.open(io.BytesIO(webp))
     red, _, blue = picture.resize((1, 1)).getpixel((0, 0))
     assert picture.size == (256, 192)
     assert red > blue + 20  # The cat is ginger, and the wall is grey.
@@ -54,7 +54,7 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
     assert daemon.cli("forget", "yard").returncode == 0
     assert daemon.api.get(f"/history/scenes/{hit['scene']}").status_code == 404
     files = filter(lambda each: each.is_file(), (daemon.folder / "data" / "history").rglob("*"))
-    assert not any(jpeg[-200:] in each.read_bytes() for each in files)
+    assert not any(webp[-200:] in each.read_bytes() for each in files)
 
 
 @pytest.mark.parametrize(

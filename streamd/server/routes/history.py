@@ -152,9 +152,9 @@ async def get_scene(services: Given, scene: str) -> SceneView:
 
 @router.get("/history/scenes/{scene}/thumbnail", response_class=Response)
 async def thumbnail(services: Given, scene: str) -> Response:
-    """The picture that stands for a scene, as JPEG. 204 if it has none, or is gone."""
-    jpeg = await services.history.thumbnail(scene)
-    return Response(jpeg, media_type="image/jpeg") if jpeg else Response(status_code=204)
+    """The picture that stands for a scene, as WebP. 204 if it has none, or is gone."""
+    webp = await services.history.thumbnail(scene)
+    return Response(webp, media_type="image/webp") if webp else Response(status_code=204)
 
 
 @router.delete("/history", status_code=204)
