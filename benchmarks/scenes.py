@@ -9,12 +9,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.figures import CACHE
-from streamd.core.sample import Encodings, Floats
+from streamd.core.sample import STRONGEST_CONCEPTS, Encodings, Floats
 from streamd.core.scenes import Scenes, Spans
 from streamd.history import rows
 from streamd.history.shelf import MOST_RECENT
 from streamd.history.store import Store
-from streamd.model.vocabulary import Vocabulary
+from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary
 from streamd.settings import Settings
 
 STREAMS = 200
@@ -77,7 +77,17 @@ def _made_up(count: int, vocabulary: Vocabulary) -> Iterator[Scenes]:
         started = END - SECONDS * (1 - (ids - ids % _VISIT) / count) + 3 * (ids % _VISIT)
         names = np.array([f"camera-{each}" for each in streams], object).repeat(_VISIT)
         spans = Spans(ids, names, np.full(len(ids), "", object), started, started + 3)
-        yield Scenes(spans, Encodings.stack(vocabulary.encodings(embeddings)))
+        yield Scenes(spans, _encodings(embeddings, texts))
+
+
+def _encodings(embeddings: Floats, texts: Floats) -> Encodings:
+    """As the vocabulary gives them, but all in one product, which is ten times as quick."""
+    logits = embeddings @ (LOGIT_SCALE * texts.T)
+    ids = np.argpartition(logits, -STRONGEST_CONCEPTS)[:, -STRONGEST_CONCEPTS:]
+    ids = np.take_along_axis(ids, np.argsort(-np.take_along_axis(logits, ids, 1)), 1)
+    strongest = np.take_along_axis(logits, ids, 1)
+    log_partition = np.log(np.exp(logits, out=logits).sum(axis=1))
+    return Encodings(embeddings, log_partition, ids, strongest, np.zeros_like(log_partition))
 
 
 def _unit(vectors: Floats) -> Floats:

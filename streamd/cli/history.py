@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from streamd.cli.durations import duration_option
-from streamd.cli.options import Lasting, Sensitivity, Streams, Tags, Text
+from streamd.cli.options import Streams, Tags
 from streamd.cli.output import JsonOption, clock, emit, note, say, table
 from streamd.client import Client
 from streamd.client.api import Json
@@ -97,13 +97,20 @@ def timeline(
 
 
 def backtest(
-    text: Text,
+    text: Annotated[
+        str | None, typer.Argument(metavar="TEXT", help="What to look for, unless --rule says.")
+    ] = None,
+    rule: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A rule, with the answers that taught it.")
+    ] = None,
     since: Since = None,
     streams: Streams = None,
     tags: Tags = None,
-    kind: Annotated[Literal["seen", "absent"], typer.Option(help="As for a rule.")] = "seen",
-    sensitivity: Sensitivity = "normal",
-    lasting: Lasting = 0,
+    kind: Annotated[Literal["seen", "absent"] | None, typer.Option(help="As for a rule.")] = None,
+    sensitivity: Annotated[
+        Literal["low", "normal", "high"] | None, typer.Option(help="As for a rule.")
+    ] = None,
+    lasting: Annotated[float | None, duration_option("--for", "How long it must last")] = None,
     cooldown: Annotated[
         float | None, duration_option("--cooldown", "The least time between two alerts")
     ] = None,
@@ -116,11 +123,14 @@ def backtest(
 
     Example: streamd backtest "a person" --stream porch --cooldown 10m
     """
+    if text is None and rule is None:
+        raise InvalidError("say what to look for, or name a rule with --rule")
     answer = Client().request(
         "GET",
         "history",
         "backtest",
         q=text,
+        rule=rule,
         stream=streams,
         tag=tags,
         kind=kind,
@@ -151,6 +161,8 @@ def forget(
     as_json: JsonOption = False,
 ) -> None:
     """Delete streams' history for good: all of it, or the scenes that reach into a period.
+
+    The pictures and clips of their alerts go too, unless they are starred.
 
     Example: streamd forget porch --since 2h
     """

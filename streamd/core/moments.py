@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
@@ -38,9 +39,7 @@ class Moments:
     def __init__(self, query: Combination, spans: Spans, terms: Mapping[str, Floats]) -> None:
         self._spans, self._terms = spans, terms
         self._numbers = {name: number for number, name in enumerate(dict.fromkeys(spans.streams))}
-        bases = np.fromiter(map(self._numbers.get, spans.streams), np.int64) << _TIME_BITS
-        starts = bases + _milliseconds(spans.started)
-        ends = np.maximum(bases + _milliseconds(spans.ended), starts + 1)
+        starts, ends = self._keys(spans)
         edges = self._edges(query, np.concatenate([starts, ends]))
         first, beyond = np.searchsorted(edges, starts), np.searchsorted(edges, ends)
         # One pair for each scene and each moment that it covers.
@@ -89,6 +88,13 @@ class Moments:
         score, scene = float(self.levels[best]), int(self.scenes[best])
         return Hit(self.streams[best], started, ended, score, scene)
 
+    def peaks(self, spans: Spans) -> list[float]:
+        """The highest level within each."""
+        starts, ends = self._keys(spans)
+        firsts = np.searchsorted(self._ends, starts, "right")
+        slices = map(slice, firsts, np.searchsorted(self._starts, ends))
+        return [float(self.levels[each].max(initial=0.0)) for each in slices]
+
     def seen(self, leaf: Seen) -> Floats:
         scores = self._terms[leaf.term]
         if zone := leaf.zone:
@@ -109,6 +115,13 @@ class Moments:
         if node not in self._earlier:
             self._earlier[node] = self._follow(node)
         return self._earlier[node]
+
+    def _keys(self, spans: Spans) -> tuple[Places, Places]:
+        """Their starts and ends, on the one line on which all streams' times lie."""
+        numbers = map(self._numbers.get, spans.streams, repeat(len(self._numbers)))
+        bases = np.fromiter(numbers, np.int64) << _TIME_BITS
+        starts = bases + _milliseconds(spans.started)
+        return starts, np.maximum(bases + _milliseconds(spans.ended), starts + 1)
 
     def _edges(self, query: Combination, own: Places) -> Places:
         """A comparison changes too whenever what it compares with does."""

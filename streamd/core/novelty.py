@@ -43,6 +43,8 @@ class View:
     concepts: list[int]
     seconds: float = 0.0
     visits: int = 1
+    shown_at: float = 0.0
+    """The Unix time of its picture."""
 
 
 @dataclass
@@ -56,7 +58,7 @@ class Normality:
     """How far each of the last hour's new views lay from all others, and when. Greatest first."""
     views: list[View] = field(default_factory=list)
 
-    def judge(self, encoding: Encoding, time: float) -> Encoding:
+    def judge(self, encoding: Encoding, time: float, shown_at: float = 0.0) -> Encoding:
         """Give it its novelty, and learn from it."""
         seconds = min(max(0.0, time - self.time), _LONGEST_STEP) if self.views else 0.0
         self.age, self.time = self.age + seconds, time
@@ -73,13 +75,23 @@ class Normality:
         else:
             surprises = [*self.surprises, (min(distances, default=0.0), self.age)]
             self.surprises = sorted(surprises, reverse=True)[:_MOST_SURPRISES]
-            self._add(encoding, 0.0 if is_learning else math.inf if excess > 0 else _SETTLING)
+            delay = 0.0 if is_learning else math.inf if excess > 0 else _SETTLING
+            self._add(encoding, delay, shown_at)
         return replace(encoding, novelty=(1 + math.tanh(excess / _SOFTNESS / 2)) / 2)
 
     def new_concepts(self, encoding: Encoding) -> list[int]:
         """Those of its strongest that no normal view has, strongest first."""
         known = {each for view in self.views if self._is_normal(view) for each in view.concepts}
         return [each for each in encoding.concept_ids[:_CONCEPTS].tolist() if each not in known]
+
+    def forget(self, since: float, until: float) -> None:
+        """Drop the views of that time. It then learns anew, since the usual may be among them."""
+        kept = [view for view in self.views if not since <= view.shown_at <= until]
+        if len(kept) < len(self.views):
+            for view in kept:
+                view.last_seen -= self.age
+                view.normal_from -= self.age
+            self.age, self.surprises, self.views = 0.0, [], kept
 
     def _is_normal(self, view: View) -> bool:
         return view.normal_from <= self.age
@@ -97,7 +109,7 @@ class Normality:
         if view.seconds >= FAMILIAR_SECONDS or view.visits >= FAMILIAR_VISITS:
             view.normal_from = min(view.normal_from, self.age)
 
-    def _add(self, encoding: Encoding, delay: float) -> None:
+    def _add(self, encoding: Encoding, delay: float, shown_at: float) -> None:
         if len(self.views) == MOST_VIEWS:
             worth = [
                 (1 + view.seconds / 60) * view.visits / (_DAY + self.age - view.last_seen)
@@ -105,7 +117,8 @@ class Normality:
             ]
             del self.views[worth.index(min(worth))]
         concepts = encoding.concept_ids[: 2 * _CONCEPTS].tolist()
-        self.views.append(View(encoding.embedding, self.age, self.age + delay, concepts))
+        view = View(encoding.embedding, self.age, self.age + delay, concepts, shown_at=shown_at)
+        self.views.append(view)
 
 
 class Unusual:

@@ -1,6 +1,7 @@
 """Each alert's files in the evidence store."""
 
 import asyncio
+import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
@@ -11,6 +12,7 @@ from streamd.core.sample import Encoding
 from streamd.store.evidence import Evidence
 
 FOLDER = "alerts"
+OF_ALERT = re.compile(rf"{FOLDER}/(\w+)/")
 
 Shown = Literal["picture", "clip"]
 

@@ -2,20 +2,18 @@
 
 import asyncio
 import logging
-import re
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
-from streamd.evidence.files import FOLDER
+from streamd.evidence.files import FOLDER, OF_ALERT
 from streamd.records.alerts import time_of
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.evidence import Evidence
 from streamd.store.persistence import forever
 
-_OF_ALERT = re.compile(rf"{FOLDER}/(\w+)/")
 _SWEEP_SECONDS = 600.0
 _LEAST_PAUSE = 2.0
 _HEADROOM = 0.05  # Freed beyond what is needed, so that the next alert brings no further sweep.
@@ -29,7 +27,7 @@ def expired(
     """The alerts whose files must go, with their bytes. Examples count, but stay."""
     removable: Counter[str] = Counter()
     for path, size in sizes.items():
-        if (found := _OF_ALERT.match(path)) and found[1] not in starred:
+        if (found := OF_ALERT.match(path)) and found[1] not in starred:
             removable[found[1]] += size
     total = sum(sizes.values())
     excess = total - (1 - _HEADROOM) * most_bytes if total > most_bytes else 0

@@ -17,6 +17,7 @@ from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.history.access import Access, is_in_use
 from streamd.history.ledger import Ledger
+from streamd.history.traces import Traces
 from streamd.scheduler.scheduler import Scheduler
 from streamd.settings import Settings
 from streamd.store.connection import RedisError
@@ -34,9 +35,7 @@ WRITE_SECONDS = 5.0
 _TICK_SECONDS = 1.0
 _THUMBNAIL_SECONDS = 3.0
 _UPKEEP_SECONDS = 120.0
-_EXPIRY_SECONDS = (
-    3_600.0  # Scenes expire an hour's worth at a time, since each time rewrites files.
-)
+_EXPIRY_SECONDS = 3_600.0  # This much goes at a time, since each time rewrites files.
 _ROOM_MADE = 0.1
 _LAST_WRITE_SECONDS = 3.0
 
@@ -53,13 +52,14 @@ class Recorder:
         notes: HistoryNotes,
         scheduler: Scheduler,
         relay: Relay,
+        traces: Traces,
     ) -> None:
         self.ledger = Ledger()
         self.fault: str | None = None
         """Why scenes are not being stored."""
         self._settings, self._access, self._notes = settings, access, notes
-        self._scheduler, self._relay = scheduler, relay
-        self._is_writer = settings.history_url is None
+        self._scheduler, self._relay, self._traces = scheduler, relay, traces
+        self.is_writer = settings.history_url is None
         self._fetches: set[asyncio.Task[None]] = set()
         self._writing = asyncio.Lock()
         self._kept_up_at = time.monotonic()
@@ -68,7 +68,7 @@ class Recorder:
         """Call it before the engine has the sample."""
         sample, engine = report.sample, self._scheduler.engine
         stream = sample.stream
-        if not (self._settings.history and self._is_writer and stream in self._scheduler.recorded):
+        if not (self._settings.history and self.is_writer and stream in self._scheduler.recorded):
             return
         if sample.encoding is None and not self.ledger.continues(sample):
             if stream not in engine.live:
@@ -96,8 +96,8 @@ class Recorder:
 
     async def _tick(self) -> None:
         if self._settings.history_url:
-            self._is_writer = await self._notes.lead()
-            if not self._is_writer:
+            self.is_writer = await self._notes.lead()
+            if not self.is_writer:
                 self.ledger = Ledger()
         scheduler = self._scheduler
         for stream in self.ledger.streams - (scheduler.recorded & scheduler.engine.live.keys()):
@@ -108,7 +108,7 @@ class Recorder:
         """A store that fails must not stop the alerts."""
         await asyncio.sleep(pause)
         try:
-            if self._is_writer:
+            if self.is_writer:
                 await step()
         except UnavailableError as error:
             if self.fault is None:
@@ -132,9 +132,10 @@ class Recorder:
                 self.fault = None
 
     async def _keep_up(self) -> None:
-        for event_id, period in (await self._notes.erasures()).items():
-            await self._erase(period, at_once=True)
-            await self._notes.note_erased(event_id)
+        for erasure in await self._notes.erasures():
+            await self._erase(erasure.period, at_once=True)
+            await self._traces.erase(erasure)
+            await self._notes.note_erased(erasure.id)
         if time.monotonic() - self._kept_up_at >= _UPKEEP_SECONDS and is_in_use(self._settings):
             self._kept_up_at = time.monotonic()
             async with self._writing:

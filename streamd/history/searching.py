@@ -56,6 +56,15 @@ def read_moments(view: "View", query: Combination, period: Period) -> Moments:
     return Moments.of(query, view.batches(wider))
 
 
+def score_scenes(view: "View", query: Query, scenes: Scenes) -> list[float]:
+    """As a search would, with their zones, crops and pasts. Among very many, a phrase has none."""
+    spans, combination = scenes.spans, Combination.of(query)
+    period = Period(float(spans.started.min()), float(spans.ended.max()), frozenset(spans.streams))
+    if query is not combination and view.count_archived(period) > MOST_READ:
+        return list(map(float, probabilities([query], scenes.encodings)[0]))
+    return read_moments(view, combination, period).peaks(spans)
+
+
 def recollect(view: "View", query: Combination, newest: Mapping[str, float]) -> Past:
     """What a live query needs of the past. `newest` is when each stream was last looked at."""
     since = min(newest.values()) - max(node.seconds for node in query.timed)

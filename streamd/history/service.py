@@ -14,9 +14,10 @@ from streamd.errors import NotFoundError, StreamdError, UnavailableError
 from streamd.history.access import Access, place_of
 from streamd.history.recorder import Recorder
 from streamd.history.searching import recollect
+from streamd.history.traces import Traces
 from streamd.scheduler.scheduler import Scheduler
 from streamd.settings import Settings
-from streamd.store.connection import AsyncClient, process_name
+from streamd.store.connection import process_name
 from streamd.store.history_notes import HistoryNotes
 from streamd.store.relay import Relay
 
@@ -35,14 +36,14 @@ class History:
         self,
         settings: Settings,
         dimensions: int,
-        redis: AsyncClient,
         scheduler: Scheduler,
         relay: Relay,
+        traces: Traces,
     ) -> None:
         self._live = scheduler.engine.live
         self._access = Access(settings, dimensions)
-        self._notes = HistoryNotes(redis, process_name(), place_of(settings))
-        self.recorder = Recorder(settings, self._access, self._notes, scheduler, relay)
+        self._notes = HistoryNotes(traces.redis, process_name(), place_of(settings))
+        self.recorder = Recorder(settings, self._access, self._notes, scheduler, relay, traces)
 
     async def read(self, work: "Callable[[View], Result]") -> Result:
         """Run `work` in a thread, on what is stored and what has yet to be."""
@@ -82,13 +83,17 @@ class History:
         """When each stored scene began, and the bytes of all."""
         return await self._access.read(lambda store: (store.starts(), store.size()))
 
+    async def last_erased(self) -> str:
+        """Changes when an erasure has been made, whichever server was asked for it."""
+        return await self._notes.last_erased()
+
     async def erase(self, period: Period) -> None:
-        """Returns once this server's store holds no byte of those scenes."""
+        """Returns once this server holds no byte of those scenes, nor their `Traces`."""
         now = time.time()
-        event_id = await self._notes.ask_to_erase(
+        erasure_id = await self._notes.ask_to_erase(
             Period(period.since, min(period.until, now), period.streams)
         )
-        while not await self._notes.has_erased(event_id):
+        while not await self._notes.has_erased(erasure_id):
             if time.time() - now > _ERASING_PATIENCE:
                 cause = f" ({self.recorder.fault})" if self.recorder.fault else ""
                 raise UnavailableError(f"the deletion has not finished{cause}, and goes on")

@@ -20,6 +20,7 @@ from streamd.evidence.keeping import Keeper
 from streamd.evidence.links import Links
 from streamd.evidence.retention import Retention
 from streamd.history.service import History
+from streamd.history.traces import Traces
 from streamd.maps.drawing import Drawings
 from streamd.model.vocabulary import Vocabulary
 from streamd.records.streams import Stream
@@ -95,7 +96,9 @@ class Services:
         self.following = Following(self.library, self.scheduler)
         self.album = Album(self.library, self.evidence, self.encoder)
         self.broadcasts = Broadcasts(self.relay)
-        self.history = History(setup.settings, dimensions, self.redis, self.scheduler, self.relay)
+        is_private = not setup.settings.redis
+        traces = Traces(self.redis, is_private, self.evidence, self.alerts, self.alert_notes)
+        self.history = History(setup.settings, dimensions, self.scheduler, self.relay, traces)
         self.drawings = Drawings(setup.vocabulary.names)
         self.rule_faults = RuleFaults(self.redis)
         retention = Retention(self.evidence, self.alert_notes, setup.settings)

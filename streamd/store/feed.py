@@ -13,6 +13,7 @@ _WAIT_MILLISECONDS = 500
 
 ChangeKind = Literal[
     "down",
+    "erasure",
     "stream",
     "no-stream",
     "rule",
@@ -74,9 +75,8 @@ class Feed:
                 raise FellBehindError  # A replica that lacked the latest has taken over.
             return []
         entries = found[0][1]
-        if len(entries) == _BATCH and await was_trimmed_after(
-            self._client, keys.EVENTS, self._cursor
-        ):
+        may_have_gap = len(entries) == _BATCH or b"erasure" in entries[0][1]
+        if may_have_gap and await was_trimmed_after(self._client, keys.EVENTS, self._cursor):
             raise FellBehindError
         self._cursor = entries[-1][0].decode()
         return [_event(*field) for _, fields in entries for field in fields.items()]

@@ -1,5 +1,8 @@
 """What the servers that keep history must agree on: who writes, and what is to be erased."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import msgpack
 
 from streamd.core.scenes import Period
@@ -13,12 +16,31 @@ WRITER = f"{keys.PREFIX}history:writer:"
 
 MOST_ERASURES = 1_000
 
+_NODE_BYTES = 4_096  # Redis frees a log's entries a node at a time. One this long starts a node.
+
 _LEAD = f"""
 local holder = redis.call('GET', KEYS[1])
 if holder and holder ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', {keys.LEASE_MILLISECONDS})
 return 1
 """
+
+
+@dataclass(frozen=True)
+class Erasure:
+    id: str
+    period: Period
+    event: str
+    """The id of the event that marks it. Those before it are to go."""
+
+
+def erasures_in(entries: Iterable[tuple[bytes, dict[bytes, bytes]]]) -> list[Erasure]:
+    found = []
+    for erasure_id, fields in entries:
+        since, until, streams, event = msgpack.unpackb(fields[b"erasure"])
+        period = Period(since, until, None if streams is None else frozenset(streams))
+        found.append(Erasure(erasure_id.decode(), period, event))
+    return found
 
 
 class HistoryNotes:
@@ -34,23 +56,20 @@ class HistoryNotes:
     async def ask_to_erase(self, period: Period) -> str:
         """Of every place, now or when it next has a writer."""
         streams = None if period.streams is None else sorted(period.streams)
-        fields = {"period": msgpack.packb((period.since, period.until, streams))}
+        mark = {"erasure": " " * _NODE_BYTES}
+        event = (await self._client.xadd(keys.EVENTS, mark, maxlen=keys.MOST_EVENTS)).decode()
+        fields = {"erasure": msgpack.packb((period.since, period.until, streams, event))}
         return str((await self._client.xadd(ERASURES, fields, maxlen=MOST_ERASURES)).decode())
 
-    async def erasures(self) -> dict[str, Period]:
+    async def erasures(self) -> list[Erasure]:
         """Those that this place has yet to make, oldest first."""
-        found = {}
-        for event_id, fields in await self._client.xrange(ERASURES, f"({await self._last()}"):
-            since, until, streams = msgpack.unpackb(fields[b"period"])
-            named = None if streams is None else frozenset(streams)
-            found[event_id.decode()] = Period(since, until, named)
-        return found
+        return erasures_in(await self._client.xrange(ERASURES, f"({await self.last_erased()}"))
 
-    async def note_erased(self, event_id: str) -> None:
-        await self._client.hset(ERASED, self._place, event_id)
+    async def note_erased(self, erasure_id: str) -> None:
+        await self._client.hset(ERASED, self._place, erasure_id)
 
-    async def has_erased(self, event_id: str) -> bool:
-        return order(await self._last()) >= order(event_id)
+    async def has_erased(self, erasure_id: str) -> bool:
+        return order(await self.last_erased()) >= order(erasure_id)
 
-    async def _last(self) -> str:
+    async def last_erased(self) -> str:
         return str((await self._client.hget(ERASED, self._place) or b"0-0").decode())

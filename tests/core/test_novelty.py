@@ -19,7 +19,9 @@ class Camera:
         found = []
         for _ in range(int(seconds / 2)):
             self.time += 2
-            found.append(self.normality.judge(self.view(number), self.time).novelty > 0.5)
+            found.append(
+                self.normality.judge(self.view(number), self.time, self.time).novelty > 0.5
+            )
         return found
 
 
@@ -49,6 +51,14 @@ def test_night_is_normal_once_it_has_been_seen(camera):
     camera.shows(DAY, 3600)
     assert not any(camera.shows(NIGHT, 10))
     assert all(camera.shows(BEAR, 4))
+
+
+def test_what_is_forgotten_is_new_again_once_it_has_learnt_anew(camera):
+    dusk = camera.time
+    camera.shows(NIGHT, FAMILIAR_SECONDS + 10)
+    camera.normality.forget(dusk, camera.time)
+    assert not any(camera.shows(BEAR, LEARNING + 4) + camera.shows(DAY))
+    assert all(camera.shows(NIGHT))
 
 
 def test_a_daily_visitor_turns_normal(camera):

@@ -2,14 +2,10 @@
 
 import io
 import json
-import time
-from datetime import UTC, datetime
 
-import psutil
 import pytest
 from PIL import Image
 
-from tests.support.daemon import Daemon
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
 
@@ -49,10 +45,21 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
     backtest = json.loads(daemon.cli("backtest", "a cat", "--stream", "yard", "--json").stdout)
     assert backtest["by_stream"] == {"yard": 1}
 
-    daemon.api.delete("/streams/yard")
+    wall_then_cat = {"stream": "yard", "q": "a brick wall THEN a cat WITHIN 1 min"}
+    assert hit["scene"] in [
+        each["scene"] for each in daemon.get("/map", **wall_then_cat)["places"] if each["match"]
+    ]
+
+    daemon.post("/rules", name="pets", query="a cat", streams=["yard"])
+    daemon.api.post("/rules/pets/answers", params={"verdict": "wrong", "scene": hit["scene"]})
+    assert daemon.get("/history/backtest", rule="pets", q="a cat")["count"] == 0
+    assert "fired: never" in daemon.cli("backtest", "--rule", "pets").stdout
+
+    daemon.clear()
     assert seen(daemon, "a cat", stream="yard") == [hit]
     assert daemon.cli("forget", "yard").returncode == 0
     assert daemon.api.get(f"/history/scenes/{hit['scene']}").status_code == 404
+    assert daemon.get("/map", **wall_then_cat)["places"] == []
     files = filter(lambda each: each.is_file(), (daemon.folder / "data" / "history").rglob("*"))
     assert not any(webp[-200:] in each.read_bytes() for each in files)
 
@@ -64,6 +71,9 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
         ("GET", "/history?q=a+cat&since=1h&until=2h", 422, "earlier than until"),
         ("GET", "/history?q=a+cat&stream=nowhere", 404, "no stream named 'nowhere'"),
         ("GET", "/history/backtest?q=a+cat&hours=22:00-06:00", 422, "time_zone"),
+        ("GET", "/history/backtest?rule=nothing", 404, "no rule"),
+        ("GET", "/history?q=a+cat+@nowhere", 422, "zone"),
+        ("GET", "/map?q=a+cat+@nowhere", 422, "zone"),
         ("GET", "/history/scenes/nonsense", 404, "no scene"),
         ("DELETE", "/history", 422, "name the streams"),
         ("DELETE", "/history?all=true&since=", 422, "empty"),
@@ -72,28 +82,3 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
 def test_a_bad_request_names_its_cause(daemon, method, path, status, cause):
     response = daemon.api.request(method, path)
     assert (response.status_code, cause in response.json()["error"]) == (status, True)
-
-
-def test_a_shared_store_survives_a_kill_and_the_time_between_is_a_gap(tmp_path):
-    video = write_video(tmp_path / "cat.mp4", [("cat", 4)], keyframe_seconds=1)
-    with Daemon(tmp_path, STREAMD_HISTORY_URL=tmp_path / "shared") as daemon:
-        daemon.add("porch", video)
-        wait_for(lambda: daemon.get("/history/usage")["scenes"])
-        (before,) = seen(daemon, "a cat")
-        family = [psutil.Process(daemon.process.pid), *daemon.children()]
-        for process in family:
-            process.kill()
-        daemon.process.wait()
-        killed = time.time()
-
-        daemon.start()
-        scenes = wait_for(lambda: daemon.get("/history/timeline", stream="porch")["scenes"][1:])
-        first = daemon.get(f"/history/scenes/{before['scene']}")
-        assert first["started_at"] == before["started_at"]
-        assert first["ended_at"] < scenes[0]["started_at"]
-        assert daemon.api.get(f"/history/scenes/{before['scene']}/thumbnail").status_code == 200
-        down = {"since": datetime.fromtimestamp(killed, UTC).isoformat()}
-        down["until"] = datetime.fromtimestamp(killed + 1, UTC).isoformat()
-        answer = daemon.get("/history", q="a cat", **down)
-        assert (answer["results"], len(answer["gaps"])) == ([], 1)
-    assert "Traceback" not in daemon.log

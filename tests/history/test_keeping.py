@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -36,6 +39,28 @@ def test_a_scene_grows_in_place_and_keeps_its_thumbnail(past, tmp_path):
     (scene,) = every(reopened)
     assert spans([scene]) == spans(reopened.view.watched(Period())) == [("hall", 0, 30)]
     assert reopened.store.thumbnail(scene.id) == thumbnail(scene)
+
+
+WRITER = """
+import itertools, sys
+from tests.history.past import Past
+past = Past(sys.argv[1])
+for number in itertools.count():
+    past.play(f"stream {number}", ("hall", 4)).write()
+    print(flush=True)
+    past.store.own.keep_up((), 0)
+"""
+
+
+def test_a_kill_in_mid_work_loses_nothing_that_was_written(tmp_path):
+    with subprocess.Popen([sys.executable, "-c", WRITER, tmp_path], stdout=subprocess.PIPE) as run:
+        written = len(run.stdout.read(5))
+        run.kill()
+    past = Past(tmp_path).play("later", ("dog", 4)).write()
+    past.store.own.keep_up((), 0)
+    scenes = every(past)
+    assert len(scenes) > written == 5
+    assert all(past.store.thumbnail(each.id) == thumbnail(each) for each in scenes)
 
 
 def test_a_move_to_the_archive_that_was_cut_short_doubles_nothing(past):

@@ -39,7 +39,9 @@ def workshop():
         recall=lambda stream: None,
         regions=lambda stream: [],
         publish=lambda report, *_: samples.append(report.sample) or True,
-        normalities=SimpleNamespace(load=lambda stream: Normality(), save=lambda *_: None),
+        normalities=SimpleNamespace(
+            load=lambda stream: Normality(), save=lambda *_: None, erasures=lambda after: []
+        ),
     )
     vocabulary = SimpleNamespace(names=["a thing"], concept_scores=lambda *_: {})
     with ThreadPoolExecutor(1) as decoders:

@@ -20,9 +20,10 @@ from streamd.history.times import read_time
 from streamd.records.alerts import Alert
 from streamd.records.base import Name
 from streamd.records.history import Backtest, Findings, SceneView, Timeline, Usage
-from streamd.records.rules import NewRule
+from streamd.records.rules import Condition, NewRule
 from streamd.scheduler.listeners import moment
 from streamd.server.services import Given, Services
+from streamd.server.zones import require_zones
 from streamd.validation import describe
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 MOST_RESULTS = 1_000
 MOST_GAPS = 100
 MOST_ALERTS = 1_000
+
+_BACKTESTED = {*Condition.model_fields, "kind", "cooldown_seconds", "hours", "time_zone"}
 
 router = APIRouter(tags=["history"])
 
@@ -70,44 +73,53 @@ async def search_history(
             fault=services.history.recorder.fault,
         )
 
-    return await services.history.read(find)
+    findings = await services.history.read(find)
+    if not findings.results:  # A zone that has been removed may still have a past.
+        await require_zones(services.catalog, q, Scope(period.streams or frozenset()))
+    return findings
 
 
 @router.get("/history/backtest")
 async def backtest(
     services: Given,
-    q: str,
-    kind: Literal["seen", "absent"] = "seen",
+    q: str | None = None,
+    rule: Name | None = None,
+    kind: Literal["seen", "absent"] | None = None,
     since: Time = None,
     stream: Filter = None,
     tag: Filter = None,
-    sensitivity: Sensitivity = "normal",
-    for_seconds: float = 0.0,
-    cooldown_seconds: float = 0.0,
+    sensitivity: Sensitivity | None = None,
+    for_seconds: float | None = None,
+    cooldown_seconds: float | None = None,
     hours: str | None = None,
     time_zone: str | None = None,
     limit: Limit = 20,
 ) -> Backtest:
-    """About how often such a rule would have fired, in the past day unless `since` is given."""
+    """About how often such a rule would have fired, in the past day unless `since` is given.
+
+    With `rule`, the answers that taught it count. With no `q`, its settings are the defaults.
+    """
+    fields: dict[str, object] = {"name": "backtest"}
+    if rule:
+        standing = await services.catalog.rules.get(rule)
+        fields |= standing.model_dump(include=_BACKTESTED) if q is None else {}
+    given = {"query": q, "kind": kind, "streams": stream, "tags": tag, "hours": hours}
+    given |= {"sensitivity": sensitivity, "time_zone": time_zone}
+    seconds = {"for_seconds": for_seconds, "cooldown_seconds": cooldown_seconds}
+    fields |= {name: value for name, value in (given | seconds).items() if value is not None}
     try:
-        rule = NewRule(
-            name="backtest",
-            query=q,
-            kind=kind,
-            sensitivity=sensitivity,
-            for_seconds=for_seconds,
-            cooldown_seconds=cooldown_seconds,
-            hours=hours,
-            time_zone=time_zone,
-        )
+        tried = NewRule.model_validate(fields)
     except ValidationError as error:
         raise InvalidError(describe(error.errors())) from None
-    query = await (await services.queries()).read(q)
-    period = await _period(services, since or "1d", None, stream, tag)
+    if not tried.has_query:
+        raise InvalidError(f"a rule of the kind '{tried.kind}' has no query to try on the past")
+    query = await (await services.queries()).read(tried.query, rule)
+    period = await _period(services, since or "1d", None, tried.streams, tried.tags)
+    await require_zones(services.catalog, tried.query, tried.scope)
     if period.streams is None:  # A rule cannot fire on a stream that has been removed.
         period = replace(period, streams=frozenset(services.scheduler.streams))
     return await services.history.read(
-        lambda view: answers.backtest(view, rule, query, period, limit)
+        lambda view: answers.backtest(view, tried, query, period, limit)
     )
 
 
@@ -165,7 +177,7 @@ async def forget(
     since: Time = None,
     until: Time = None,
 ) -> None:
-    """Delete these streams' scenes for good: all, or those that reach into the period."""
+    """Delete these streams' past for good: all of it, or what reaches into the period."""
     if bool(stream) == every:
         raise InvalidError("name the streams to forget, or ask for all, but not both")
     if "" in (since, until):  # As from a script's unset variable, which must not mean "always".

@@ -1,19 +1,21 @@
 """The streams, or one stream's scenes, laid out by likeness."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Query
 
-from streamd.core.query import probabilities
 from streamd.core.scenes import Period, Scene, Scenes, scene_name
 from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
+from streamd.history.searching import score_scenes
 from streamd.maps.drawing import Drawing
 from streamd.records.base import Record
 from streamd.scheduler.listeners import moment
 from streamd.server.services import Given, Services
+from streamd.server.zones import require_zones
 
 MOST_PLACES = 1_000
 
@@ -52,17 +54,21 @@ async def draw_map(
     A layout is kept for two minutes, unless `fresh` is given. `q` scores each place.
     """
     query = await (await services.queries()).read(q) if q else None
+    scope = Scope(frozenset([stream])) if stream else Scope(tags=frozenset([tag] if tag else []))
+    await require_zones(services.catalog, q or "", scope)
 
     async def gather() -> Scenes | None:
-        if stream is None:
-            return _present(services, tag, limit)
+        if not stream:
+            return _present(services, scope, limit)
         return await services.history.scenes(Period(streams=frozenset([stream])), limit)
 
-    if not (drawing := await services.drawings.of((stream, tag, limit), gather, fresh)):
+    # A drawing that was begun before an erasure is never shown after it.
+    key = scope, limit, await services.history.last_erased()
+    if not (drawing := await services.drawings.of(key, gather, fresh)):
         return Map(places=[], clusters=[])
-    scores: list[float | None] = [None] * len(drawing.scenes)
+    scores: Sequence[float | None] = [None] * len(drawing.scenes)
     if query and stream:
-        scores = probabilities([query], drawing.scenes.encodings)[0].tolist()
+        scores = await services.history.read(lambda view: score_scenes(view, query, drawing.scenes))
     elif query:
         names, levels, _ = services.engine.rank(query)
         scores = list(
@@ -72,8 +78,8 @@ async def draw_map(
     return Map(places=places, clusters=drawing.clusters)
 
 
-def _present(services: Services, tag: str | None, limit: int) -> Scenes | None:
-    engine, scope = services.engine, Scope(tags=frozenset([tag] if tag else []))
+def _present(services: Services, scope: Scope, limit: int) -> Scenes | None:
+    engine = services.engine
     live = sorted(name for name in engine.live if services.scheduler.covers(scope, name))
     if not live:
         return None

@@ -1,5 +1,6 @@
 """Judge one stream's pictures against what it normally shows, and keep what is learnt."""
 
+import math
 from collections.abc import Sequence
 
 from streamd.core.alerting import GONE
@@ -8,6 +9,7 @@ from streamd.store.normality import Normalities
 
 _SOONEST_SAVE = 15.0
 _LATEST_SAVE = 300.0
+_HEEDING_SECONDS = 5.0
 _NAMED = 4
 
 
@@ -18,16 +20,27 @@ class Accustomer:
         self._stream, self._store, self._names = stream, store, names
         self._normality = store.load(stream)
         self._saved_age = self._normality.age
+        self._erased, self._heeded_at = "0-0", -math.inf
 
-    def judge(self, encoding: Encoding, time: float) -> Encoding:
+    def judge(self, encoding: Encoding, time: float, shown_at: float) -> Encoding:
         normality = self._normality
-        encoding = normality.judge(encoding, time)
+        if time - self._heeded_at >= _HEEDING_SECONDS:
+            self._heed_erasures()
+            self._heeded_at = time
+        encoding = normality.judge(encoding, time, shown_at)
         new = normality.new_concepts(encoding) if encoding.novelty >= GONE else []
         self.new_concepts = [self._names[concept] for concept in new[:_NAMED]]
         # Often while it is young, or one that keeps reconnecting would never finish learning.
         if normality.age - self._saved_age >= min(
             max(_SOONEST_SAVE, normality.age / 4), _LATEST_SAVE
         ):
-            self._store.save(self._stream, normality)
+            self._store.save(self._stream, normality, self._erased)
             self._saved_age = normality.age
         return encoding
+
+    def _heed_erasures(self) -> None:
+        for erasure in self._store.erasures(self._erased):
+            period, self._erased = erasure.period, erasure.id
+            if period.streams is None or self._stream in period.streams:
+                self._normality.forget(period.since, period.until)
+        self._saved_age = min(self._saved_age, self._normality.age)

@@ -43,7 +43,9 @@ class Rememberer:
             away = sample.shown_at - self._before.shown_at if self._before else LOOK_INTERVAL
             self._offset = self._time + max(away, TICK) - sample.time
         time = sample.time + self._offset
-        encoding = sample.encoding and self._accustomer.judge(sample.encoding, time)
+        encoding = sample.encoding and self._accustomer.judge(
+            sample.encoding, time, sample.shown_at
+        )
         sample = replace(sample, time=time, encoding=encoding)
         self._in_force = sample.in_force(self._in_force)
         whole = self._in_force.get(WHOLE_PICTURE)

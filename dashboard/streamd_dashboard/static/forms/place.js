@@ -2,6 +2,7 @@
 
 import { link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
+import { moreLikeThis } from "../parts/teaching.js";
 import { openDialog } from "./dialog.js";
 
 export function openPlace({ stream }, src) {
@@ -14,6 +15,7 @@ export function openPlace({ stream }, src) {
         { onclick: close },
         link("a.button", { view: "map", stream }, "Map its scenes"),
         link("a.button", { view: "zap", pin: stream }, "Watch live"),
+        moreLikeThis({ stream }),
       ),
     ),
   );

@@ -57,7 +57,7 @@ export function openRuleForm(rule) {
     const outlook = h(
       "div.fields.outlook",
       preview(condition, inputs, signal),
-      backtest(condition, [...inputs, seconds, quiet.node], signal),
+      backtest(rule.name, condition, [...inputs, seconds, quiet.node], signal),
     );
     const ofSensitivity = field("Sensitivity", sensitivity);
     const adapt = () => {

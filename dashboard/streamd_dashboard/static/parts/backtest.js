@@ -11,8 +11,8 @@ const PICTURES = 4;
 const NEARLY_A_DAY = 86_000;
 const KINDS = ["seen", "absent"];
 
-/** `condition()` gives the rule as it stands, and is asked again when an input changes. */
-export function backtest(condition, inputs, signal) {
+/** `condition()` gives the rule as it stands. A saved rule has a `name`, and its answers count. */
+export function backtest(name, condition, inputs, signal) {
   const [verdict, list] = [h("p.hint", { role: "status" }), h("ul")];
   const node = h("div.backtest", verdict, list);
   const asking = new Slot(signal);
@@ -26,7 +26,7 @@ export function backtest(condition, inputs, signal) {
     await sleep(delay, running);
     if (running.aborted || node.hidden) return;
     const terms = { kind, sensitivity, for_seconds, cooldown_seconds, hours, time_zone };
-    const asked = { q, stream, tag, ...terms, limit: PICTURES };
+    const asked = { q, rule: name, stream, tag, ...terms, limit: PICTURES };
     const [text, alerts = []] = await get("history/backtest", asked).then(
       (answer) => [sentence(answer), answer.alerts],
       (error) => [capitalised(error.message)],

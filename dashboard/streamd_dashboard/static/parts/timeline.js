@@ -100,6 +100,7 @@ function confirmForgetting({ stream, since, until }, onForgotten) {
     look: ".danger",
     build: () => [
       h("p", `Its scenes from ${clock(since)} to ${clock(until)} are deleted for good.`),
+      h("p.hint", "So are the pictures and clips of its alerts then, unless they are starred."),
       h("label.line", whole, "And all the rest of its history"),
     ],
     async submit() {

@@ -1,0 +1,50 @@
+"""What is kept of a stream's past outside the store of scenes, and goes when that is forgotten."""
+
+import asyncio
+from dataclasses import dataclass
+
+from streamd.core.scenes import Period
+from streamd.errors import UnavailableError
+from streamd.evidence.files import FOLDER, OF_ALERT
+from streamd.evidence.keeping import AFTER, BEFORE
+from streamd.records.alerts import time_of
+from streamd.store.alert_log import AlertLog
+from streamd.store.alert_notes import AlertNotes
+from streamd.store.connection import AsyncClient
+from streamd.store.evidence import Evidence
+from streamd.store.forgetting import erase_samples, rewrite_log
+from streamd.store.history_notes import Erasure
+
+_CLIP_SECONDS = BEFORE + AFTER
+
+
+@dataclass(frozen=True)
+class Traces:
+    redis: AsyncClient
+    is_private: bool
+    """Whether streamd runs that Redis, and so answers for its files."""
+    evidence: Evidence
+    alerts: AlertLog
+    notes: AlertNotes
+
+    async def erase(self, erasure: Erasure) -> None:
+        await erase_samples(self.redis, erasure)
+        if self.is_private:
+            await rewrite_log(self.redis)
+        try:
+            await self._erase_evidence(erasure.period)
+        except OSError as error:
+            raise UnavailableError(f"alerts' pictures cannot be deleted: {error}") from None
+
+    async def _erase_evidence(self, period: Period) -> None:
+        """A starred alert keeps its files."""
+        paths = await asyncio.to_thread(self.evidence.sizes, FOLDER)
+        ids = {found[1] for found in map(OF_ALERT.match, paths) if found}
+        since, until = period.since - _CLIP_SECONDS, period.until + _CLIP_SECONDS
+        going = [each for each in ids if since <= time_of(each) <= until]
+        if going and period.streams is not None:
+            alerts = await self.alerts.load(going)
+            going = [each.id for each in alerts if each.stream in period.streams]
+        for alert_id in going:
+            if await self.notes.forget_files(alert_id):
+                await asyncio.to_thread(self.evidence.remove, f"{FOLDER}/{alert_id}")

@@ -1,0 +1,156 @@
+"""Two servers that share a history, and what a `forget` takes from Redis and the evidence store."""
+
+import asyncio
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from streamd.core.engine import Engine
+from streamd.core.sample import Sample
+from streamd.core.scenes import Period
+from streamd.history import recorder
+from streamd.history.service import History
+from streamd.history.traces import Traces
+from streamd.records.alerts import Alert, new_id
+from streamd.scheduler.scheduler import Scheduler
+from streamd.settings import Settings
+from streamd.store.alert_log import AlertLog
+from streamd.store.alert_notes import AlertNotes
+from streamd.store.catalog import Catalog
+from streamd.store.evidence import Evidence
+from streamd.store.feed import Feed, FellBehindError
+from streamd.store.history_notes import WRITER, HistoryNotes
+from streamd.store.mail import AsyncMail
+from streamd.store.relay import Relay
+from streamd.store.wire import Report, pack_vector
+from streamd_workers.watching.accustoming import Accustomer
+from tests.history.past import DIMENSIONS, encoding, picture
+from tests.store.test_holdings import join
+
+ONLY_A = frozenset("a")
+
+
+def traces_of(redis, folder):
+    alerts = AlertLog(redis, "server")
+    return Traces(redis, True, Evidence(str(folder)), alerts, AlertNotes(redis))
+
+
+async def erase(traces, streams):
+    notes = HistoryNotes(traces.redis, "server", "place")
+    await notes.ask_to_erase(Period(until=time.time(), streams=streams))
+    await traces.erase((await notes.erasures())[-1])
+
+
+def test_no_embedding_stays_in_the_files_of_redis(client, ask, tmp_path):
+    holdings, dice = join(client, "worker", "a", "b"), np.random.default_rng(0)
+    shown = {name: encoding(dice.standard_normal(768)) for name in "ba"}
+    for name, each in shown.items():
+        holdings.publish(Report(Sample(name, 7, time.time(), each), {}, "worker"), [], depth=3)
+    folder = Path(client.config_get("dir")["dir"])
+
+    def on_disk():
+        data = b"".join(each.read_bytes() for each in folder.glob("appendonlydir/*"))
+        halves = {name: pack_vector(each.embedding) for name, each in shown.items()}
+        # Redis compresses what it rewrites, which leaves most runs of a few bytes as they are.
+        return {
+            name
+            for name, each in halves.items()
+            if sum(each[at : at + 8] in data for at in range(0, 800, 8)) > 10
+        }
+
+    assert on_disk() == {"a", "b"}
+    ask(lambda redis: erase(traces_of(redis, tmp_path), ONLY_A))
+    assert on_disk() == {"b"}
+    assert holdings.recall("a").time == 7
+
+
+def test_only_a_scheduler_that_had_not_read_the_erased_events_reloads(client, ask, tmp_path):
+    async def steps(redis):
+        behind, abreast = Feed(redis), Feed(redis)
+        await abreast.read()
+        notes = HistoryNotes(redis, "server", "place")
+        await notes.ask_to_erase(Period())
+        await abreast.read()
+        await traces_of(redis, tmp_path).erase(*await notes.erasures())
+        await Catalog(redis).streams.remove("b")
+        assert "no-stream" in [each.kind for each in await abreast.read()]
+        with pytest.raises(FellBehindError):
+            await behind.read()
+
+    ask(steps)
+
+
+def test_a_worker_does_not_bring_back_what_was_learnt(client, ask, tmp_path):
+    store = join(client, "worker", "a").normalities
+    worker = Accustomer("a", store, ["concept"] * 100)
+    for at in (0, 20):
+        worker.judge(picture("hall"), at, time.time())
+    learnt = store.load("a")
+    assert len(learnt.views) == 1
+
+    ask(lambda redis: erase(traces_of(redis, tmp_path), ONLY_A))
+    store.save("a", learnt, erased="0-0")
+    assert store.load("a").views == []
+    for at, name in (40, "car"), (60, "dog"):
+        worker.judge(picture(name), at, time.time())
+    assert [each.embedding.argmax() for each in store.load("a").views] == [1, 3]
+
+
+def test_the_files_of_its_alerts_go_unless_they_are_starred(client, ask, tmp_path):
+    async def steps(redis):
+        traces, now = traces_of(redis, tmp_path), datetime.now(UTC)
+        told = {"rule": "r", "query": "a cat", "state": "firing", "started_at": now, "score": 1}
+        alerts = [Alert(id=new_id(), stream=stream, **told) for stream in "aab"]
+        await traces.alerts.lead()
+        await traces.alerts.write(alerts)
+        for each in alerts:
+            traces.evidence.write(f"alerts/{each.id}/picture.jpg", b"picture")
+        await traces.notes.star(alerts[1].id, True)
+        await erase(traces, ONLY_A)
+        return [(tmp_path / "alerts" / each.id).exists() for each in alerts]
+
+    assert ask(steps) == [False, True, True]
+
+
+def test_of_two_servers_one_writes_and_the_other_takes_over(client, ask, tmp_path, monkeypatch):
+    for name in ("WRITE_SECONDS", "_TICK_SECONDS"):
+        monkeypatch.setattr(recorder, name, 0.05)
+    settings, loaded = Settings(data_dir=tmp_path, history_url=str(tmp_path)), asyncio.Event()
+    loaded.set()
+
+    def server(redis, name):
+        monkeypatch.setattr("streamd.history.service.process_name", lambda: name)
+        mail, engine = AsyncMail(redis, name), Engine(DIMENSIONS, settings.pipeline.query_memory())
+        scheduler = Scheduler(engine, Catalog(redis), Feed(redis), mail)
+        scheduler.recorded.add("a")
+        relay, traces = Relay(mail, scheduler.worker_of), traces_of(redis, tmp_path / "evidence")
+        history = History(settings, DIMENSIONS, scheduler, relay, replace(traces, is_private=False))
+        return history, asyncio.create_task(history.recorder.run(loaded))
+
+    async def until(condition):
+        async with asyncio.timeout(60):
+            while not await condition():
+                await asyncio.sleep(0.05)
+
+    async def steps(redis):
+        first, writing = server(redis, "first")
+        await until(lambda: asyncio.sleep(0, first.recorder.is_writer))
+        second, waiting = server(redis, "second")
+        report = Report(Sample("a", 0, time.time(), picture("car")), {}, "worker")
+        second.recorder.hear(report)
+        assert second.recorder.ledger.batch() is None
+        first.recorder.hear(report)
+        await until(lambda: second.sample("a", 10))
+        writing.cancel()
+        await asyncio.wait([writing])
+        await redis.delete(*await redis.keys(f"{WRITER}*"))  # As when the lease lapses.
+        await second.erase(Period())
+        assert not await first.sample("a", 10)
+        waiting.cancel()
+        await asyncio.wait([waiting])
+
+    ask(steps)
