@@ -37,15 +37,16 @@ def searching(minutes: float, count: int = SCENES) -> Iterator[Figure]:
     vocabulary = Vocabulary.load(DEFAULT_MODEL, CACHE)
     queries, times = _queries(vocabulary), []
     for size in (count // 10, count):
-        view = scenes.store_of(size, vocabulary).view()
+        store = scenes.store_of(size, vocabulary)
 
-        def ask(query: PhraseQuery, period: Period, view=view) -> list[Found]:
+        def ask(query: PhraseQuery, period: Period, store=store) -> list[Found]:
+            view = store.view()
             return describe_hits(view, search(view, query, period, MATCH, _RESULTS))
 
         found = [ask(query, Period())[:10] for query in queries]
         times.append(p95(milliseconds(lambda q=each: ask(q, Period())) for each in queries))
         yield f"search over {size:,} scenes, p95", times[-1], "ms"
-        recalls = list(map(_recall, found, _exact(view, queries)))
+        recalls = list(map(_recall, found, _exact(store.view(), queries)))
         yield f"search over {size:,} scenes, recall@10", float(np.nanmean(recalls)), ""
     yield "search over ten times the scenes, time", times[1] / times[0], "x"
     for name, period in {

@@ -20,6 +20,7 @@ class View:
 
     def __init__(self, shelf: Shelf, scenes: Sequence[Scene], watches: Sequence[Watch]) -> None:
         self._shelf, self._scenes, self._watches = shelf, scenes, watches
+        self._found: list[Scenes] = []  # A search's best are among these, and need no second read.
 
     def count_archived(self, period: Period) -> int:
         return self._shelf.archive.count(during(period))
@@ -39,11 +40,17 @@ class View:
 
     def by_id(self, ids: Collection[int]) -> Scenes:
         wanted, where = set(ids), among(ids)
+        found = [
+            each.take(np.flatnonzero(np.isin(each.spans.ids, list(ids)))) for each in self._found
+        ]
+        if found and wanted == {each for part in found for each in part.spans.ids.tolist()}:
+            return Scenes.join(found)
         latest = self._latest(rows.SCENE, where, [s for s in self._scenes if s.id in wanted])
         return rows.scenes_of(_joined(latest, self._shelf.archive.read(rows.SCENE, where)))
 
     def archived(self, ids: Collection[int]) -> Scenes:
-        return rows.scenes_of(self._shelf.archive.read(rows.SCENE, among(ids)))
+        self._found.append(rows.scenes_of(self._shelf.archive.read(rows.SCENE, among(ids))))
+        return self._found[-1]
 
     def spread(self, period: Period, most: int, region: str | None = None) -> Scenes:
         """Oldest first: all of them, or this many at even steps."""
@@ -63,7 +70,8 @@ class View:
         where, toward = during(period), rows.direction(toward, for_log_partition)
         latest = self._latest(rows.SCENE, where, self._unwritten(period))
         found = self._shelf.archive.nearest(rows.SCENE, toward, most, where)
-        return rows.scenes_of(_joined(latest, found))
+        self._found.append(rows.scenes_of(_joined(latest, found)))
+        return self._found[-1]
 
     def watched(self, period: Period) -> list[Watch]:
         wider = replace(period, since=period.since - LONGEST_GAP)  # Some have grown since.
