@@ -1,7 +1,9 @@
 """Each question that the API asks of history, from a view of it. Every function blocks."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Container, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
 MOST_BACKTESTED = 200_000
 """Scenes. A rule's form asks again at every pause in typing."""
+
+_DAY = 86_400
 
 
 def describe(scene: Scene) -> SceneView:
@@ -81,7 +85,10 @@ def backtest(view: "View", rule: NewRule, query: Query, period: Period, shown: i
 
 
 def timeline(view: "View", period: Period, most: int, live: Container[str] = ()) -> Timeline:
-    """Of the period's one stream, with no alerts yet."""
+    """Of the period's one stream, with no alerts yet. With no start, of a day at most."""
+    if period.since == -math.inf:
+        first = min((each.started for each in view.watched(period)), default=-math.inf)
+        period = replace(period, since=max(first, period.until - _DAY))
     streams: Collection[str] = period.streams or ()
     scenes = view.spread(period, most, WHOLE_PICTURE)
     concepts, total = recount(view.batches(period, WHOLE_PICTURE), period)

@@ -133,11 +133,9 @@ async def timeline(
 ) -> Timeline:
     """A stream's scenes, alerts and concepts, in the past day unless `since` is given."""
     period = _until_now(await _period(services, since, until, [stream], None))
-    if not since:
-        period = replace(period, since=period.until - 86_400)
     live = services.engine.live
     found = await services.history.read(lambda view: answers.timeline(view, period, limit, live))
-    found.alerts = await _alerts(services, stream, period)
+    found.alerts = await _alerts(services, stream, replace(period, since=found.since.timestamp()))
     return found
 
 

@@ -8,6 +8,7 @@ import { button, iconButton } from "./controls.js";
 import { toastFault } from "./toasts.js";
 
 const ONLY_EXAMPLES = /^(like:\w+\s*)+$/;
+const OF_THE_PAST = ["history", "map"]; // These show the like themselves.
 
 /** `source` may be a function that gives it. Under a query of examples, it adds one more. */
 export function moreLikeThis(source) {
@@ -16,7 +17,7 @@ export function moreLikeThis(source) {
     const { view, query } = address.value;
     const before = view === "zap" && ONLY_EXAMPLES.test(query) ? query.split(/\s+/) : [];
     node.closest("dialog")?.close();
-    go({ view: "zap", query: [...new Set([...before, term])].join(" ") });
+    go({ view: OF_THE_PAST.includes(view) ? view : "zap", query: [...new Set([...before, term])].join(" ") });
   }
   const node = button("picture", "More like this", () => find().catch(toastFault), ".needs-rules");
   return node;

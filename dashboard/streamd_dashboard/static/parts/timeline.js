@@ -11,6 +11,7 @@ import { toast } from "./toasts.js";
 
 const ZOOM = 8;
 const SHORTEST_MS = 30_000;
+const MARKS = { cut: "Scene", fired: "Alert", hit: "Match", gap: "Not watched" };
 
 /** `found` are the query's results on this stream, and `onForgotten` follows a deletion. */
 export function timelineCard(timeline, found, onForgotten) {
@@ -25,7 +26,7 @@ export function timelineCard(timeline, found, onForgotten) {
     h(
       "div.timeline",
       bar(timeline, found, since, length),
-      h("div.ends.hint", h("time", clock(since)), h("time", clock(until))),
+      h("div.ends.hint", h("time", clock(since)), key(), h("time", clock(until))),
       h(
         "div.tools",
         move("Earlier", -1),
@@ -73,6 +74,12 @@ function bar({ scenes, alerts, gaps }, found, since, length) {
     marks("fired", alerts, (alert) => `Alert: ${alert.rule}, ${clock(alert.started_at)}`),
   );
 }
+
+const key = () =>
+  h(
+    "span.key",
+    Object.entries(MARKS).map(([kind, label]) => h("span", h(`span.${kind}`), label)),
+  );
 
 function conceptLink({ name, seconds, scenes }) {
   const amount = h("span.hint", duration(0, 1000 * seconds));
