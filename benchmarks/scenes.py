@@ -28,7 +28,7 @@ _TOWARDS_TEXT, _TO_ANY_TEXT = 0.6, 0.025
 
 
 def store_of(count: int, vocabulary: Vocabulary) -> Store:
-    """With half as many recent scenes as may gather. A million take some minutes, and 3 GB."""
+    """With half as many recent scenes as may gather. A million take ten minutes, and 3 GB."""
     settings = Settings(data_dir=CACHE / f"scenes-{count}")
     store = Store(settings, vocabulary.embeddings.shape[1])
     recent, archive, _ = store.own
@@ -39,8 +39,8 @@ def store_of(count: int, vocabulary: Vocabulary) -> Store:
             if batch.spans.ids[-1] < count - 1:
                 archive.add(table)
         archive.add(table[: -MOST_RECENT // 2])
-        store.own.keep_up((), END)
         recent.add(table[-MOST_RECENT // 2 :])
+    store.own.keep_up((), END)  # Builds the index, if that has not been done.
     return store
 
 
