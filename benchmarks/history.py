@@ -41,7 +41,8 @@ def searching(minutes: float, count: int = SCENES) -> Iterator[Figure]:
 
         def ask(query: PhraseQuery, period: Period, store=store) -> list[Found]:
             view = store.view()
-            return describe_hits(view, search(view, query, period, MATCH, _RESULTS))
+            hits = search(view, query, period, MATCH, _RESULTS, vocabulary.embeddings)
+            return describe_hits(view, hits)
 
         found = [ask(query, Period())[:10] for query in queries]
         times.append(p95(milliseconds(lambda q=each: ask(q, Period())) for each in queries))

@@ -11,7 +11,7 @@ from streamd.core.formula import More, Then, trace, walk
 from streamd.core.moments import Hit, Moments
 from streamd.core.query import Query, probabilities
 from streamd.core.regions import WHOLE_PICTURE
-from streamd.core.sample import Encodings, Floats, Past
+from streamd.core.sample import Encoding, Encodings, Floats, Past
 from streamd.core.scenes import Period, Scenes
 from streamd.core.trails import STEPS
 
@@ -27,15 +27,21 @@ CANDIDATES = 300
 _REACHES = (2, 32)  # Scenes either side of a candidate that are read, in turn, while they match.
 _PROBE_SCENES = 32
 _NUDGE = 0.002
+_TO_KINDS = 0.3
 
 
-def search(view: "View", query: Query, period: Period, mark: float, most: int) -> list[Hit]:
-    """The hits at this mark or above, best first. With none, the closest miss, if there is any."""
+def search(
+    view: "View", query: Query, period: Period, mark: float, most: int, concepts: Floats
+) -> list[Hit]:
+    """The hits at this mark or above, best first. With none, the closest miss, if there is any.
+
+    `concepts` are the vocabulary's embeddings.
+    """
     combination = Combination.of(query)
     if (
         query is not combination
         and view.count_archived(period) > MOST_READ
-        and (slope := _slope(query, view.some(_PROBE_SCENES).encodings))
+        and (slope := _slope(query, view.some(_PROBE_SCENES).encodings, concepts))
     ):
         found = view.nearest(period, *slope, max(CANDIDATES, 4 * most))
         moments = Moments.of(combination, [_with_neighbours(view, query, found, mark, most)])
@@ -92,7 +98,7 @@ def _telling(query: Combination, scenes: Scenes) -> Scenes:
     return scenes.take(np.array(sorted(kept), np.intp))
 
 
-def _slope(query: Query, sample: Encodings) -> tuple[Floats, float] | None:
+def _slope(query: Query, sample: Encodings, concepts: Floats) -> tuple[Floats, float] | None:
     """How a query's log-odds rise with a picture's embedding and log-partition, if they do."""
     cosines = sample.embedding @ query.directions.T
 
@@ -107,12 +113,30 @@ def _slope(query: Query, sample: Encodings) -> tuple[Floats, float] | None:
     nudges = _NUDGE * np.eye(cosines.shape[1], dtype=np.float32)
     toward = np.array([rate(cosines + each, sample) for each in nudges], np.float32)
     toward = toward @ query.directions
+    toward += _TO_KINDS * np.linalg.norm(toward) * _kinds(query, sample.row(0), concepts)
     rivalled = replace(
         sample,
         log_partition=sample.log_partition + _NUDGE,
         concept_logits=sample.concept_logits + _NUDGE,
     )
     return (toward, rate(cosines, rivalled)) if toward.any() else None
+
+
+def _kinds(query: Query, picture: Encoding, concepts: Floats) -> Floats:
+    """The way to the concepts that count for a broad word, as "fern" does for "plant", if any do.
+
+    They are found by giving one picture each concept in turn as its only one.
+    """
+    count, cosines = len(concepts), query.directions @ picture.embedding
+    whole = np.full(count, picture.log_partition, np.float32)
+    embeddings = np.broadcast_to(picture.embedding, concepts.shape)
+    ids = np.arange(count, dtype=np.int32)[:, np.newaxis]
+    each = Encodings(embeddings, whole, ids, whole[:, np.newaxis], np.zeros_like(whole))
+    scores = query.probabilities(np.tile(cosines, (count, 1)), each)
+    if not (members := scores > 2 * np.median(scores)).any():
+        return np.zeros_like(picture.embedding)
+    way = (members / members.sum() - 1 / count).astype(np.float32) @ concepts
+    return np.asarray(way / np.linalg.norm(way), np.float32)
 
 
 def _with_neighbours(view: "View", query: Query, found: Scenes, mark: float, most: int) -> Scenes:

@@ -1,5 +1,7 @@
 import time
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,15 +14,19 @@ from streamd.errors import InvalidError
 from streamd.history import answers, searching, shelf
 from streamd.history.recounting import gaps
 from streamd.history.times import read_time
-from streamd.model.vocabulary import listing
+from streamd.model.calibration import Calibration
+from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.model.vocabulary import Vocabulary, listing
+from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.rules import NewRule
 from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, query, spans
 
 ALWAYS = Period()
+search = partial(searching.search, concepts=np.eye(DIMENSIONS, dtype=np.float32))
 
 
 def find(past, text, period=ALWAYS):
-    hits = searching.search(past.view, query(text), period, 0.5, 20)
+    hits = search(past.view, query(text), period, 0.5, 20)
     return sorted(spans(hit for hit in hits if hit.score >= 0.5))
 
 
@@ -43,8 +49,8 @@ def test_a_search_keeps_to_its_time_and_streams_whatever_their_names(past):
 
 def test_with_no_match_the_closest_is_given_and_with_no_scene_nothing(past):
     for text in ("dog", "car THEN dog", "NOT dog", "more dog than 1 min ago"):
-        assert searching.search(past.view, query(text), ALWAYS, 0.5, 20) == []
-    (closest,) = searching.search(past.play("a", ("hall", 10)).view, query("dog"), ALWAYS, 0.5, 20)
+        assert search(past.view, query(text), ALWAYS, 0.5, 20) == []
+    (closest,) = search(past.play("a", ("hall", 10)).view, query("dog"), ALWAYS, 0.5, 20)
     assert closest.score < 0.01
 
 
@@ -88,16 +94,30 @@ def test_the_index_finds_what_reading_everything_does(past, monkeypatch):
     encodings = list(map(encoding, vectors))
     encodings[100] = replace(encodings[100], novelty=0.9)
     past.see(Sample("a", 2 * n, START + 2 * n, each) for n, each in enumerate(encodings)).write()
-    exact = searching.search(past.view, query("car"), ALWAYS, 0.5, 1)
+    exact = search(past.view, query("car"), ALWAYS, 0.5, 1)
     monkeypatch.setattr(shelf, "FEWEST_INDEXED", 1_000)
     monkeypatch.setattr(searching, "MOST_READ", 1_000)
     monkeypatch.setattr(searching, "CANDIDATES", 4)
     past.store.own.keep_up(past.ledger.unfinished, START + 10_000)
     assert past.store.own.recent.count() == 1
-    assert searching.search(past.view, query("car"), ALWAYS, 0.5, 1) == exact
+    assert search(past.view, query("car"), ALWAYS, 0.5, 1) == exact
     assert exact[0].ended - exact[0].started > 50
-    (odd,) = searching.search(past.view, Unusual(DIMENSIONS), ALWAYS, 0.5, 5)
+    (odd,) = search(past.view, Unusual(DIMENSIONS), ALWAYS, 0.5, 5)
     assert odd.started <= START + 200 <= odd.ended
+
+
+def test_a_broad_word_is_looked_up_towards_its_kinds():
+    vocabulary = Vocabulary.load(DEFAULT_MODEL, Path())
+    concepts, ids = vocabulary.embeddings, listing().ids
+    (seen,) = vocabulary.encodings(concepts[:1] / 10)
+
+    def nearest_kind(name):
+        phrase = Phrase.of(name, concepts[ids[name]], vocabulary)
+        asked = PhraseQuery(phrase, Calibration.shipped(DEFAULT_MODEL))
+        way = searching._kinds(asked, seen, concepts)
+        return way.any() and phrase.kinds[(concepts @ way).argmax()]
+
+    assert (nearest_kind("animal"), nearest_kind("dishwasher")) == (1, False)
 
 
 def test_gaps_say_when_a_stream_was_down(past):

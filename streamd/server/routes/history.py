@@ -62,7 +62,7 @@ async def search_history(
     expected, until_now = asked - set(unrecorded), _until_now(period)
 
     def find(view: "View") -> Findings:
-        hits = search(view, query, period, min_score, limit)
+        hits = search(view, query, period, min_score, limit, services.setup.vocabulary.embeddings)
         found = answers.describe_hits(view, hits)
         is_miss = bool(found) and hits[0].score < min_score
         return Findings(
