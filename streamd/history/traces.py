@@ -38,7 +38,7 @@ class Traces:
 
     async def _erase_evidence(self, period: Period) -> None:
         """A starred alert keeps its files."""
-        paths = await asyncio.to_thread(self.evidence.sizes, FOLDER)
+        paths = await asyncio.to_thread(self.evidence.sizes)
         ids = {found[1] for found in map(OF_ALERT.match, paths) if found}
         since, until = period.since - _CLIP_SECONDS, period.until + _CLIP_SECONDS
         going = [each for each in ids if since <= time_of(each) <= until]

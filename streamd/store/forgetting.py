@@ -38,8 +38,8 @@ async def _erase_from(client: AsyncClient, stream: str, period: Period) -> None:
     if shown and min(shown) <= period.until and max(shown) >= period.since:
         await client.delete(recent)  # A live stream's worker then encodes its picture afresh.
         if stored := await client.get(memory):
-            time, shown_at, _ = msgpack.unpackb(stored)
-            await client.set(memory, msgpack.packb((time, shown_at, [])), xx=True)
+            time, shown_at, _, *place = msgpack.unpackb(stored)
+            await client.set(memory, msgpack.packb((time, shown_at, [], *place)), xx=True)
     if stored := await client.get(normality):
         await client.set(normality, without(stored, period), xx=True)
 
