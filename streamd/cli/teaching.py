@@ -68,7 +68,7 @@ def ask(
     for place, each in enumerate(answer["questions"], 1):
         kind = next(name for name in ("scene", "alert", "stream") if each[name])
         if save:
-            each["picture"] = _save(client, kind, each[kind], save / f"question-{place}.jpg")
+            each["picture"] = _save(client, kind, each[kind], save / f"question-{place}")
         facts = each["stream"], clock(each["at"]), f"{each['score']:.2f}"
         rows.append((*facts, f"--{kind} {each[kind]}", each.get("picture")))
     if as_json:
@@ -143,7 +143,7 @@ def _answer(
 
 
 def _save(client: Client, kind: str, name: str, path: Path) -> str | None:
-    """None where the picture has gone."""
+    """Under the ending that suits the picture. None where it has gone."""
     place = {
         "scene": ("history", "scenes", name, "thumbnail"),
         "alert": ("alerts", name, "picture"),
@@ -151,6 +151,7 @@ def _save(client: Client, kind: str, name: str, path: Path) -> str | None:
     }[kind]
     if not (picture := b"".join(client.download("GET", *place))):
         return None
+    path = path.with_suffix(".webp" if picture.startswith(b"RIFF") else ".jpg")
     write_file(path, picture)
     return str(path)
 

@@ -160,7 +160,8 @@ def test_a_rule_asks_about_its_own_streams_until_all_is_answered(daemon, still, 
     assert question["stream"] == stream
     assert asked(skip=question["scene"] or stream) == []
     printed = daemon.cli("teach", "ask", "tea", "--save", tmp_path, "--json").stdout
-    assert json.loads(printed)["questions"][0]["picture"] == str(tmp_path / "question-1.jpg")
+    (saved,) = tmp_path.glob("question-1.*")
+    assert json.loads(printed)["questions"][0]["picture"] == str(saved)
 
     source = {"scene": question["scene"]} if history else {"stream": stream}
     post(daemon, "/rules/tea/answers", verdict="wrong", **source).raise_for_status()

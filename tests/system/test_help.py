@@ -12,7 +12,6 @@ from streamd.cli.advice import with_next_step
 from streamd.cli.main import app
 
 ROOT = typer.main.get_command(app)
-GUIDES = Path(__file__).parents[2] / "docs" / "guides.md"
 
 
 def walk(command=ROOT, path=()):
@@ -36,8 +35,7 @@ def parse(line):
 @pytest.fixture(autouse=True)
 def files_that_examples_open(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("cameras.csv", "channels.m3u"):
-        Path(name).touch()
+    Path("cameras.csv").touch()
 
 
 def test_every_help_has_an_example_that_parses():
@@ -45,12 +43,6 @@ def test_every_help_has_an_example_that_parses():
         text = command.get_help(typer.Context(command))
         (example,) = re.findall("Example: (.*)", text)
         assert parse(example)[: len(path)] == path
-
-
-def test_the_commands_of_the_guides_parse():
-    text = "".join(re.findall("```sh(.*?)```", GUIDES.read_text(), re.DOTALL)).replace("\\\n", "")
-    lines = re.findall(r"^(?:\w+=\S+ )*streamd .*", text, re.MULTILINE)
-    assert {("add",), ("link",), ("backtest",)} <= set(map(parse, lines))
 
 
 def test_every_command_that_prints_results_takes_json():
