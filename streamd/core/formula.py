@@ -15,6 +15,9 @@ CLEAR_LEAD = 2.5
 With no lead, the score is low enough to resolve an alert.
 """
 
+FAINT = 0.01
+"""Added to both sides of a comparison, so that of two pictures without the thing neither leads."""
+
 
 @dataclass(frozen=True)
 class Seen:
@@ -119,5 +122,5 @@ def leaves(formula: Formula) -> list[Seen]:
 
 
 def _log_odds(probability: Floats) -> Floats:
-    bounded = np.clip(probability, 1e-12, 1 - 1e-6)
-    return np.asarray(np.log(bounded) - np.log1p(-bounded), np.float32)
+    bounded = np.minimum(probability, 1 - 1e-6)
+    return np.asarray(np.log(bounded + FAINT) - np.log1p(-bounded), np.float32)

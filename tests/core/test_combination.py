@@ -85,11 +85,16 @@ def test_then_sees_what_came_before_it_was_asked(engine):
 
 
 def test_more_compares_with_another_stream_while_that_is_live(engine):
-    engine.feed([seen("lobby", 0, 0.1), seen("full", 0, 0.99), seen("empty", 0, 0.0001)])
+    engine.feed([seen("lobby", 0, 0.5), seen("full", 0, 0.999), seen("empty", 0, 0.0001)])
     assert scores(engine, More(A, stream="lobby")) == {"lobby": 0.08, "full": 0.99, "empty": 0}
-    assert scores(engine, More(A, True, "lobby")) == {"lobby": 0.08, "full": 0, "empty": 0.99}
+    assert scores(engine, More(A, True, "lobby")) == {"lobby": 0.08, "full": 0, "empty": 0.89}
     engine.drop("lobby")
     assert scores(engine, More(A, stream="lobby")) == {"full": 0, "empty": 0}
+
+
+def test_of_two_streams_without_the_thing_neither_has_more(engine):
+    engine.feed([seen("lobby", 0, 1e-7), seen("hall", 0, 1e-3)])
+    assert scores(engine, More(A, stream="lobby")) == {"lobby": 0.08, "hall": 0.08}
 
 
 def test_more_than_a_while_ago_ends_once_that_is_the_past_too(engine):
