@@ -50,6 +50,11 @@ class Ledger:
         going_on = {scene.id for _, cutter in self._cutters.values() for scene in cutter.open}
         return going_on | self._scenes.keys()
 
+    def present(self, stream: str) -> int | None:
+        """The id of the whole picture's scene that is going on."""
+        going_on = self._cutters[stream][1].open if stream in self._cutters else []
+        return next((scene.id for scene in going_on if not scene.region), None)
+
     def continues(self, sample: Sample) -> bool:
         found = self._cutters.get(sample.stream)
         return found is not None and found[1].continues_at(sample.shown_at)

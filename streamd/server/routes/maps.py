@@ -25,6 +25,8 @@ router = APIRouter(tags=["map"])
 class Place(Record):
     stream: str
     scene: str | None
+    pictured_by: str | None
+    """The scene whose thumbnail shows what was laid out. A stream with no history has none."""
     started_at: datetime
     ended_at: datetime
     column: int
@@ -86,9 +88,16 @@ def _present(services: Services, scope: Scope, limit: int) -> Scenes | None:
     chosen = np.linspace(0, len(live) - 1, min(limit, len(live))).round().astype(int)
     past = engine.board.past([live[each] for each in chosen])
     newest = {name: row for row, name in enumerate(past.streams)}
+    present = services.history.recorder.ledger.present
     return Scenes.stack(
         [
-            Scene(0, name, at := engine.live[name].shown_at, at, past.encodings.row(row))
+            Scene(
+                present(name) or 0,
+                name,
+                at := engine.live[name].shown_at,
+                at,
+                past.encodings.row(row),
+            )
             for name, row in newest.items()
         ]
     )
@@ -96,9 +105,11 @@ def _present(services: Services, scope: Scope, limit: int) -> Scenes | None:
 
 def _place(drawing: Drawing, index: int, score: float | None, is_past: bool) -> Place:
     spans, (column, row, cluster) = drawing.scenes.spans, drawing.cells[index].tolist()
+    scene = scene_name(int(spans.ids[index])) if spans.ids[index] else None
     return Place(
         stream=spans.streams[index],
-        scene=scene_name(int(spans.ids[index])) if is_past else None,
+        scene=scene if is_past else None,
+        pictured_by=scene,
         started_at=moment(spans.started[index]),
         ended_at=moment(spans.ended[index]),
         column=column,

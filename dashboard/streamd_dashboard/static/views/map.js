@@ -25,6 +25,8 @@ export function mapView(signal) {
     const { query } = address.value;
     map.places.forEach((place, index) => {
       const node = grid.children[index];
+      const [picture, src] = [node.firstChild, pictureOf(place)];
+      if (picture.src !== src) picture.src = src;
       const isWanted = (!query || place.match) && [null, place.cluster].includes(chosen);
       node.classList.toggle("dim", !isWanted);
       node.classList.toggle("lit", place.match);
@@ -87,12 +89,20 @@ function coloured(node, cluster) {
   return node;
 }
 
+const stillOf = ({ stream }) =>
+  apiUrl(`${named("streams", stream)}/still`, { width: 320, missing_ok: true });
+
+/** What was laid out, since a stream may have moved on. One that matches shows why it does now. */
+function pictureOf(place) {
+  const scene = place.scene ?? (!place.match && place.pictured_by);
+  return String(scene ? apiUrl(`${named("history/scenes", scene)}/thumbnail`) : stillOf(place));
+}
+
 function placeTile(place) {
-  const src = place.scene
-    ? apiUrl(`${named("history/scenes", place.scene)}/thumbnail`)
-    : apiUrl(`${named("streams", place.stream)}/still`, { width: 320, missing_ok: true });
-  const picture = h("img", { src, alt: "", loading: "lazy", onerror: () => picture.remove() });
-  const onclick = () => (place.scene ? openSceneNamed(place.scene) : openPlace(place, src));
+  const picture = h("img", { alt: "", loading: "lazy" });
+  picture.onload = picture.onerror = ({ type }) => (picture.style.opacity = type === "error" ? 0 : "");
+  const onclick = () =>
+    place.scene ? openSceneNamed(place.scene) : openPlace(place, stillOf(place));
   const node = h("button.place", { type: "button", onclick }, picture, h("span.clipped", labelOf(place)));
   node.style.gridArea = `${place.row + 1} / ${place.column + 1}`;
   return coloured(node, place.cluster);
