@@ -11,9 +11,9 @@ import numpy as np
 from benchmarks import footage, scenes
 from benchmarks.figures import CACHE, CpuMeter, Figure, family, milliseconds, p95
 from streamd.core.combination import Combination
-from streamd.core.moments import Moments
+from streamd.core.moments import Hit, Moments
 from streamd.core.query import probabilities
-from streamd.core.scenes import Period, Spans
+from streamd.core.scenes import Period, Spans, scene_name
 from streamd.core.zapping import MATCH
 from streamd.history.answers import describe_hits
 from streamd.history.searching import search
@@ -110,15 +110,20 @@ def _queries(vocabulary: Vocabulary) -> list[PhraseQuery]:
     ]
 
 
-def _exact(view, queries: list[PhraseQuery]) -> Iterator[list[float]]:
-    """The ten best scores for each, from every scene."""
+def _exact(view, queries: list[PhraseQuery]) -> Iterator[list[Hit]]:
+    """The ten best hits for each, from every scene."""
     read = [(each.spans, probabilities(queries, each.encodings)) for each in view.batches(Period())]
     spans, scores = Spans.join([each for each, _ in read]), np.hstack([each for _, each in read])
     for query, row in zip(queries, scores, strict=True):
         rows = np.flatnonzero(row >= MATCH)
         moments = Moments(Combination.of(query), spans.take(rows), {query.key: row[rows]})
-        yield [round(hit.score, 6) for hit in moments.hits(MATCH, 10)]
+        yield moments.hits(MATCH, 10)
 
 
-def _recall(found: list[Found], exact: list[float]) -> float:
-    return sum(each.score >= exact[-1] for each in found) / len(exact) if exact else math.nan
+def _recall(found: list[Found], exact: list[Hit]) -> float:
+    """One that ties with the last counts too."""
+    names = {scene_name(each.scene) for each in exact}
+    if not names:
+        return math.nan
+    right = [each.scene in names or each.score >= round(exact[-1].score, 6) for each in found]
+    return sum(right) / len(exact)
