@@ -36,6 +36,7 @@ ANSWERS = 10
 DRAWS = 5
 """Whatever is chosen at random is chosen this often, and the results are averaged."""
 WORST = 5
+NEAR = 0.3
 RANK = 4
 
 NOW = datetime.now(UTC)
@@ -118,6 +119,7 @@ class Bench:
             "random": [
                 judge(later, {a: self._taught(a, each[a]) for a in texts}) for each in drawn
             ],
+            "only near misses": [judge(later, {a: self._taught(a, self._near(a)) for a in texts})],
             "asked, low-rank": [judge(later, {a: self._low_rank(a, asked[a]) for a in texts})],
         }
         worst = sorted(texts, key=lambda text: -before.wrong_seconds[text])[:WORST]
@@ -157,6 +159,12 @@ class Bench:
                 break
             rows.append(found[0][0])
         return rows
+
+    def _near(self, text: str) -> list[int]:
+        """As from somebody who only ever presses "wrong", on what comes closest to an alert."""
+        scores = probabilities([self.playback.queries[text]], self.halves.earlier)[0]
+        rows = np.flatnonzero(self.halves.known[text] & ~self.halves.shows[text] & (scores > NEAR))
+        return list(rows[np.argsort(-scores[rows])][:ANSWERS])
 
     def _drawn(self, text: str, seed: int) -> list[int]:
         known = np.flatnonzero(self.halves.known[text])

@@ -18,7 +18,8 @@ SCENE_REACH = 0.08
 cosine over which that fades to about a third."""
 
 CONCEPT_SPREAD = 8.0
-"""The same, for pictures that show the same concepts."""
+"""The same, for pictures that show the same concepts. It counts only once an answer has shown the
+query: a false alert shares its concepts with the true ones, and alone would silence them too."""
 
 CLASS_LIFT = 3.0
 """Log-odds that a picture gains if it has just the concepts of those that show the query.
@@ -46,7 +47,9 @@ class TaughtQuery:
         self.directions = np.concatenate([prior.directions, pictures.embedding])
         self._prior = prior
         vectors = concept_vectors(pictures)
-        self._profiles = Profiles(np.vstack([vectors, class_mean(vectors[targets > _SHOWN])]))
+        shown = vectors[targets > _SHOWN]
+        self._profiles = Profiles(np.vstack([vectors, class_mean(shown)]))
+        self._concept_spread = CONCEPT_SPREAD if len(shown) else 0.0
         cosines = pictures.embedding @ self.directions.T
         self._pulls = fit(*self._process(cosines, pictures), targets)
 
@@ -63,7 +66,7 @@ class TaughtQuery:
         """Each picture's covariance with the answered ones, and its mean."""
         own, overlaps = len(self._prior.directions), self._profiles.overlaps(encodings)
         kinship = SCENE_SPREAD**2 * same_scene(cosines[:, own:])
-        kinship += CONCEPT_SPREAD**2 * overlaps[:, :-1] ** 2
+        kinship += self._concept_spread**2 * overlaps[:, :-1] ** 2
         prior = log_odds(self._prior.probabilities(cosines[:, :own], encodings))
         return kinship, _tempered(prior) + CLASS_LIFT * overlaps[:, -1]
 

@@ -67,6 +67,12 @@ def test_an_answer_overturns_a_sure_score_on_the_rest_of_its_scene_too():
     assert (probabilities([query], pictures([0] * 5, [1.0] * 5, seed=1)) < MATCH).all()
 
 
+def test_wrong_answers_alone_do_not_silence_the_same_concepts_in_another_scene():
+    false_alarm, elsewhere = pictures([0], [0.9]), pictures([1], [0.9])
+    elsewhere.concept_ids[:] = false_alarm.concept_ids
+    assert probabilities([taught(false_alarm, [False])], elsewhere)[0] > 0.88
+
+
 def test_a_right_answer_that_was_expected_still_helps_its_kind():
     query = taught(pictures([0], [0.9999]), [True])
     faint, other = probabilities([query], pictures([0, 1], [0.1, 0.1], seed=1))[0]
