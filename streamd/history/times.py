@@ -3,11 +3,9 @@
 import re
 from datetime import datetime
 
+from streamd.durations import seconds_in
 from streamd.errors import InvalidError
 
-_UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
-_UNIT = r"w(?:eeks?)?|d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?"
-_PART = rf"([0-9]+(?:\.[0-9]+)?) *({_UNIT}) *"
 _LONGEST_TEXT = 64
 _LATEST = 2**33  # In the year 2242.
 
@@ -15,9 +13,8 @@ _LATEST = 2**33  # In the year 2242.
 def read_time(text: str, now: float) -> float:
     """As a Unix time. A date with no offset is in this machine's time zone."""
     plain = text.strip()[:_LONGEST_TEXT]
-    if re.fullmatch(f"(?:{_PART})+(?:ago)?", plain.lower()):
-        parts = re.findall(_PART, plain.lower())
-        at = now - sum(float(number) * _UNITS[unit[0]] for number, unit in parts)
+    if (ago := seconds_in(plain.lower().removesuffix("ago"))) is not None:
+        at = now - ago
     else:
         # A "+" that was not escaped in a URL arrives as a space.
         plain = re.sub(r"(T[0-9:.]+) ([0-9:]{4,5})$", r"\1+\2", plain.upper())

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 
 from streamd.core.formula import And, Formula, More, Seen
+from streamd.durations import DURATION
 from streamd.language.denials import QUOTED
-from streamd.language.durations import DURATION, seconds_in
+from streamd.language.lookback import lookback
 
 _LEAD_IN = re.compile(
     r"(?:(?:show|find|tell|alert|notify|me|when|if|which|what|where|anywhere|is|are|it|it's|there"
@@ -36,7 +37,7 @@ def read_comparison(text: str, leaf: Callable[[str], Seen]) -> Formula | None:
     part = leaf(found["thing"] or _stem(found["comparative"].lower()))
     less = (found["way"] or "").lower() in ("less", "fewer", "worse")
     if moment := _AGO.fullmatch(found["other"]):
-        more = More(part, less, seconds=seconds_in(moment[1] or "a day"))
+        more = More(part, less, seconds=lookback(moment[1] or "a day"))
     else:
         more = More(part, less, stream=found["other"].strip('"“”'))
     return And((leaf(found["subject"]), more)) if found["subject"] else more

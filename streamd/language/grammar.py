@@ -6,9 +6,10 @@ from functools import cache, lru_cache
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from streamd.core.formula import And, Formula, Not, Or, Then, leaves
+from streamd.durations import DURATION
 from streamd.errors import InvalidError
 from streamd.language.denials import QUOTED
-from streamd.language.durations import DURATION, seconds_in
+from streamd.language.lookback import lookback
 from streamd.language.phrasing import read_phrase
 
 LONGEST_QUERY = 1_000
@@ -82,7 +83,7 @@ def _build(tree: Tree[Token] | Token, depth: int) -> Formula:
         return read_phrase(tree.strip())
     if tree.data == "then":
         first, second, *limit = tree.children
-        seconds = seconds_in(str(limit[0])) if limit else DEFAULT_LIMIT
+        seconds = lookback(str(limit[0])) if limit else DEFAULT_LIMIT
         return Then(_build(first, depth + 1), _build(second, depth + 1), seconds)
     parts = tuple(_build(child, depth + 1) for child in tree.children)
     if tree.data == "denial":

@@ -1,0 +1,19 @@
+"""Lengths of time as people write them: `90s`, `1h30m`, `2 days`, `an hour`."""
+
+import re
+
+UNITS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
+
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?|\.[0-9]+|an?\s"
+_UNIT = r"w(?:eeks?)?|d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?"
+_PART = rf"(?:{_NUMBER})\s*(?:{_UNIT})(?![a-z])"
+
+DURATION = rf"{_PART}(?:\s*{_PART})*"
+"""To be matched in any letter case."""
+
+
+def seconds_in(text: str) -> float | None:
+    if not re.fullmatch(DURATION, text := text.strip().casefold()):
+        return None
+    parts = re.findall(rf"({_NUMBER})\s*({_UNIT})", text)
+    return sum((1 if each[0] == "a" else float(each)) * UNITS[unit[0]] for each, unit in parts)
