@@ -32,8 +32,10 @@ _DENIAL = re.compile(
     r"|ningún|não|ninguém|nessun\w*|не|нет|никого)\b(?!-)"
     r"|n't\b|\bno-|[无無](?!人机|线)|不(?!锈)|没|沒|ない|없"
 )
-_NAME_OF_A_BAN = re.compile(
+_DENIES_NOTHING = re.compile(
     r"(?:\b(?:an?|the) no[ -]\w+|\bno-[\w-]+|\bno (?:entry|\w+ing)) (?:sign|zone|area)s?\b"
+    r"|\b(?:an?|the) (?:sans|sin) "
+    r"|^(?:uma?s?|uns|alguém) .*\bno "  # Portuguese for "in the".
 )
 _IS_NOT = (
     r"(?:(?:that|who|which) )?(?:(?:is|are|does|do) )?(?:not|no longer|isn't|aren't|doesn't|don't)"
@@ -69,8 +71,7 @@ def read_denial(text: str, read: Callable[[str], Formula]) -> Formula | None:
     if _LITERAL.search(text) and not _DENIAL.search(_respelt(_LITERAL.sub("it", text).lower())):
         return None
     phrase = _respelt(phrase)
-    is_a_ban = _NAME_OF_A_BAN.search(f"{text.lower()} {phrase}")
-    if is_a_ban and len(_DENIAL.findall(phrase)) <= 1:
+    if _DENIES_NOTHING.search(f"{text.lower()} {phrase}") and len(_DENIAL.findall(phrase)) <= 1:
         return None
 
     def affirmed(words: str) -> Formula:
@@ -95,6 +96,8 @@ def read_denial(text: str, read: Callable[[str], Formula]) -> Formula | None:
     if found := _NOT_IN_PLACE.fullmatch(phrase):
         return none_of(found[1] + found[2])
     if found := _WITHOUT.fullmatch(phrase):
+        if phrase.startswith(f"{found[1]} no ") and not _is_english(found[1]):
+            raise _unclear(text)
         return but(found[1], none_of(found[2]))
     if found := _NOT_DOING.fullmatch(phrase):
         subject, rest = found.groups()
@@ -110,6 +113,11 @@ def _respelt(phrase: str) -> str:
     for synonyms, word in _SYNONYMS.items():
         phrase = re.sub(synonyms, word, phrase)
     return phrase
+
+
+def _is_english(subject: str) -> bool:
+    words = {each.removesuffix("s") for each in subject.split()}
+    return bool(_NO_SUBJECT.fullmatch(subject) or words & listing().ids.keys())
 
 
 def _is_a_thing(words: str) -> bool:

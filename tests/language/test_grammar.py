@@ -109,6 +109,7 @@ def test_plain_text_is_one_phrase(text):
         ("no cars, only people", "with NOT"),
         ("no car, but a dog", "with NOT"),
         ("no helmet and a vest", "with NOT"),
+        ("gato no telhado", "double quotes"),
         ("a no-helmet worker", "with NOT"),
         ("more people without helmets than the lobby", "with NOT"),
         ("a cat or no dog", "with NOT"),
