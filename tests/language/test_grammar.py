@@ -75,6 +75,8 @@ def test_a_query_is_read(text, formula):
         "SANDY ORANGE NOTE",
         "a no entry sign",
         "a no-entry sign",
+        "uma pessoa no chão",
+        "a sans serif font",
         'a sign that says "DO NOT ENTER"',
         '"a room without windows"',
         "a non-stick pan",
