@@ -12,7 +12,7 @@ def test_a_moment_is_found_opened_shown_on_its_timeline_and_forgotten(tab, daemo
 
     tab.open(view="history", q="a rocket")
     page.locator(".results .tile", has_text="launch").first.click()
-    expect(page.locator("dialog img")).to_have_js_property("naturalWidth", 256)
+    expect(page.locator("dialog img")).to_have_js_property("naturalWidth", 224)
     page.get_by_role("link", name="Around this moment").click()
     expect(page.get_by_role("heading", name="Timeline of launch")).to_be_visible()
     expect(page.locator(".bar .hit")).to_have_count(1)

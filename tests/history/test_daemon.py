@@ -34,7 +34,7 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
     webp = daemon.api.get(f"/history/scenes/{hit['scene']}/thumbnail").content
     picture = Image.open(io.BytesIO(webp))
     red, _, blue = picture.resize((1, 1)).getpixel((0, 0))
-    assert picture.size == (256, 192)
+    assert picture.size == (224, 168)
     assert red > blue + 20  # The cat is ginger, and the wall is grey.
 
     assert (

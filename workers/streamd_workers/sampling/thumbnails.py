@@ -9,11 +9,11 @@ from PIL import Image
 from streamd.core.regions import zone_of
 from streamd_workers.packets.decoding import Pixels
 
-WIDEST = 256
-HIGHEST = 192
+WIDEST = 224
+HIGHEST = 168
 
 _KEPT_SECONDS = 6.0  # A server asks within moments, but a burst may bring a few more by then.
-_WEBP = {"quality": 40, "method": 2}  # Half a JPEG's size, in under 2 ms.
+_WEBP = {"quality": 30, "method": 4}  # About 1.5 kB, as much as the scene's embedding.
 
 
 class _Kept(NamedTuple):
