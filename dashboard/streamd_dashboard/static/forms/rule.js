@@ -3,6 +3,7 @@
 import { named, send } from "../daemon/api.js";
 import { streams } from "../daemon/fleet.js";
 import { followQuery } from "../daemon/ranking.js";
+import { taught } from "../daemon/teaching.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { capitalised, count, percent } from "../lib/format.js";
 import { sleep, Slot } from "../lib/lifetime.js";
@@ -56,7 +57,7 @@ export function openRuleForm(rule) {
     const ofQuery = field("Alert me of", query);
     const outlook = h(
       "div.fields.outlook",
-      preview(condition, inputs, signal),
+      preview(rule, condition, inputs, signal),
       backtest(rule.name, condition, [...inputs, seconds, quiet.node], signal),
     );
     const ofSensitivity = field("Sensitivity", sensitivity);
@@ -93,7 +94,7 @@ export function openRuleForm(rule) {
   });
 }
 
-function preview(condition, inputs, signal) {
+function preview(rule, condition, inputs, signal) {
   const verdict = h("p.hint", { role: "status" });
   const list = h("ul");
   const render = keyedList(list, (result) => result.stream, candidate, signal);
@@ -124,7 +125,8 @@ function preview(condition, inputs, signal) {
     if (unknown) return say(`There is no stream named ${unknown}.`);
     const search = { limit: RANKED, stream, tag, sensitivity };
     const onFault = (fault) => say(capitalised(fault));
-    followQuery(kind === "absent" ? `NOT (${query})` : query, { search, onRanking, onFault }, running);
+    const asked = rule.name && query === rule.query ? taught(rule.name) : query;
+    followQuery(kind === "absent" ? `NOT (${asked})` : asked, { search, onRanking, onFault }, running);
   }
 
   for (const input of inputs) input.addEventListener("input", () => refresh(TYPING_SECONDS));
