@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmarks import footage, scenes
 from benchmarks.figures import CACHE, CpuMeter, Figure, family, milliseconds, p95
@@ -17,6 +18,7 @@ from streamd.core.scenes import Period, Spans, scene_name
 from streamd.core.zapping import MATCH
 from streamd.history.answers import describe_hits
 from streamd.history.searching import search
+from streamd.machine import reuse_freed_memory
 from streamd.model.calibration import Calibration
 from streamd.model.scoring import Phrase, PhraseQuery
 from streamd.model.vocabulary import Vocabulary, listing
@@ -34,6 +36,8 @@ _SETTLING_SECONDS = 15
 
 def searching(minutes: float, count: int = SCENES) -> Iterator[Figure]:
     """From a phrase's embedding to its described results. The text model's pass is left out."""
+    threadpool_limits(1)  # Both as in `serve`.
+    reuse_freed_memory()
     vocabulary = Vocabulary.load(DEFAULT_MODEL, CACHE)
     queries, times = _queries(vocabulary), []
     for size in (count // 10, count):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MOST_READ = 10_000
 """Among more archived scenes than this, a single phrase or example is looked up in the index."""
 
-CANDIDATES = 300
+CANDIDATES = 200
 """The fewest that the index is asked for. They are then scored exactly."""
 
 _REACHES = (2, 32)  # Scenes either side of a candidate that are read, in turn, while they match.

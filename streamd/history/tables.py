@@ -19,6 +19,7 @@ from streamd.core.scenes import Period
 
 _BATCH_ROWS = 4_096
 _SCANNED_ROWS = 600_000  # A text lies far from every picture, so its matches are in many clusters.
+_MOST_FILES = 16  # A search reads a few rows of each, and each costs it most of a millisecond.
 _VECTOR_INDEX = "vector_"
 
 # Old versions hold what was deleted, so they go at once, and a reader that meets this starts again.
@@ -48,7 +49,7 @@ Where = Expr | str | None
 
 class Table:
     def __init__(self, table: LanceTable, file_rows: int = 128, is_shared: bool = True) -> None:
-        """Files are merged up to `file_rows`, so a change to one row rewrites that many."""
+        """Files are merged up to at least `file_rows`. A change to one row rewrites its file."""
         self._table, self._file_rows, self._is_shared = table, file_rows, is_shared
         self._writing = threading.Lock()  # Clearing away old files must not meet a write.
         self._is_untidy = True
@@ -116,7 +117,7 @@ class Table:
                     cleanup_older_than=timedelta(0),
                     delete_unverified=not self._is_shared,  # Another's write may be under way.
                     compaction_options={
-                        "target_rows_per_fragment": self._file_rows,
+                        "target_rows_per_fragment": self._rows_a_file(),
                         "materialize_deletions_threshold": 0.0,
                         "num_threads": 1,
                     },
@@ -139,6 +140,11 @@ class Table:
             self._table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{parts}")
             for name in built.keys() - {f"{_VECTOR_INDEX}{parts}"}:
                 self._table.drop_index(name)
+
+    def _rows_a_file(self) -> int:
+        """It grows by doubling, since each change of it rewrites the table."""
+        excess = max(1, self.count() / (_MOST_FILES * self._file_rows))
+        return self._file_rows << math.ceil(math.log2(excess))
 
     def _clusters(self) -> int:
         return 1 + math.isqrt(self.count()) // 2
