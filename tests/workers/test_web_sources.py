@@ -138,4 +138,4 @@ def test_a_page_that_is_off_the_air_says_so(site):
 def test_without_streamlink_a_page_names_the_extra(site, monkeypatch):
     monkeypatch.setattr(pages, "find_spec", lambda name: None)
     site.routes["/watch"] = lambda request: request.answer(b"<html>")
-    assert "install streamd[pages]" in outcome(f"{site.url}/watch")
+    assert "install streamlink" in outcome(f"{site.url}/watch")

@@ -33,7 +33,7 @@ class Found:
 def not_a_page() -> str:
     if find_spec("streamlink"):
         return NOT_VIDEO
-    return f"{NOT_VIDEO}: for a live service's page, install streamd[pages] on the workers"
+    return f"{NOT_VIDEO}: for a live service's page, install streamlink on the workers"
 
 
 def resolve(player: Player) -> Found | None:
