@@ -20,9 +20,17 @@ def shared_daemon(tmp_path_factory):
     assert "Traceback" not in daemon.log, daemon.log
 
 
+@pytest.fixture(scope="module")
+def no_past(shared_daemon):
+    shared_daemon.api.delete("/history", params={"all": True}).raise_for_status()
+
+
 @pytest.fixture
-def daemon(shared_daemon):
-    """A running daemon with no streams or rules. Tests that stop one start their own."""
+def daemon(shared_daemon, no_past):
+    """A running daemon with no streams or rules. Tests that stop one start their own.
+
+    Other files' alerts stay, so a test that counts a rule's alerts gives it a name of its own.
+    """
     yield shared_daemon
     shared_daemon.clear()
 

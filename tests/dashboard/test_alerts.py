@@ -85,7 +85,8 @@ def test_a_rule_is_previewed_edited_paused_and_removed(tab, daemon):
         }
     }""")
     expect(preview.locator("li").first).to_have_text(re.compile("pad.*Would fire"))
-    assert {json.loads(each).get("query") for each in tab.sent} == {None, "a giraffe", "a rocket"}
+    asked = {json.loads(each).get("query") for each in tab.sent}
+    assert asked == {None, "taught:Visitor", "a rocket"}
     tab.click("Save rule")
     expect(page.get_by_role("dialog")).to_have_count(0)
     tab.click("Pause Visitor")

@@ -100,16 +100,16 @@ def test_the_config_names_its_own_receivers(office, hook, tmp_path):
 def test_a_rule_tells_its_webhook_of_what_it_sees(daemon, still, hook):
     daemon.add("porch", still("cat"))
     url = f"{hook.url}?key=hunter2"
-    rule = daemon.post("/rules", name="cats", query="a cat", notify=[{"webhook": url}])
+    rule = daemon.post("/rules", name="hooked", query="a cat", notify=[{"webhook": url}])
     assert rule["notify"] == [{"webhook": f"{hook.url}?key=***"}]
     (firing,) = hook.wait_for(1)
     (listed,) = daemon.get("/receivers")["receivers"]
     secret = daemon.get(f"/receivers/{listed['name']}/secret")["secret"]
     alert = Webhook(secret).verify(firing.body, firing.headers)
-    assert alert["alert_id"] == daemon.get("/alerts", rule="cats")["alerts"][0]["id"]
+    assert alert["alert_id"] == daemon.get("/alerts", rule="hooked")["alerts"][0]["id"]
 
-    daemon.api.patch("/rules/cats", json={"notify": rule["notify"]}).raise_for_status()
-    assert daemon.post("/rules/cats/test") == {
+    daemon.api.patch("/rules/hooked", json={"notify": rule["notify"]}).raise_for_status()
+    assert daemon.post("/rules/hooked/test") == {
         "results": [{"receiver": listed["name"], "error": None}]
     }
     daemon.api.delete("/streams/porch")

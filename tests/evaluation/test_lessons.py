@@ -42,10 +42,10 @@ def test_replay_reads_picture_files_the_config_s_descriptions_and_exported_answe
     settings = load_settings()
     with loaded(settings) as (setup, _):
         seen = Material.read(settings, None, ['like:"My Cat.jpg"']).encoded(setup).embeddings
-    told = {"rule": "pets", "query": "a cat", "verdict": "wrong", "shows": False}
+    told = {"rule": "pets", "query": "a dog", "verdict": "right", "shows": True}
     answer = Answer(id="a", added_at=datetime.now(UTC), **told)
     lessons = Lessons(
-        rules={"pets": "a cat"}, answers=[answer], embeddings={"a": seen["My Cat.jpg"]}
+        rules={"pets": "a dog"}, answers=[answer], embeddings={"a": seen["My Cat.jpg"]}
     )
     exported = lessons.export(settings.model).model_dump_json()
     (tmp_path / "lessons.json").write_text(exported, "utf-16")
@@ -53,8 +53,8 @@ def test_replay_reads_picture_files_the_config_s_descriptions_and_exported_answe
     expected = {
         'like:"My Cat.jpg"': ["sofa"],
         "quarry": ["pad"],
-        "a cat": ["sofa"],
-        "taught:pets": [],
+        "a dog": [],
+        "taught:pets": ["sofa"],
     }
     queries = [f"--query={each}" for each in expected]
     printed = replay(*queries, "--config", "streamd.yaml", "--lessons", "lessons.json")

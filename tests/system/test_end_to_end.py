@@ -22,7 +22,7 @@ def test_a_subject_appears_on_one_of_three_streams(daemon, media_server, still):
             daemon.wait_until(name)
         client = stack.enter_context(daemon.websocket())
         client.send(op="alerts", id="rules")
-        daemon.post("/rules", name="cats", query="a cat")
+        daemon.post("/rules", name="visitors", query="a cat")
         daemon.post("/rules", name="horses", query="a horse")
         client.send(op="watch", id="horse", query="a horse")
         client.send(op="watch", id="cat", query="a cat")
@@ -34,7 +34,7 @@ def test_a_subject_appears_on_one_of_three_streams(daemon, media_server, still):
         results = daemon.get("/search", q="a cat")["results"]
         assert [each["match"] for each in results] == [True, False, False]
         assert results[0]["stream"] == "lawn"
-        wait_for(lambda: daemon.get("/alerts", rule="cats")["alerts"])
+        wait_for(lambda: daemon.get("/alerts", rule="visitors")["alerts"])
 
         cameras["lawn"].show(still("grass"))
         client.expect(id="rules", state="resolved")
@@ -45,7 +45,7 @@ def test_a_subject_appears_on_one_of_three_streams(daemon, media_server, still):
         assert (firing["stream"], firing["alert_id"]) == ("lawn", resolved["alert_id"])
     assert not [each for each in client.received if each["id"] == "horse"]
     assert daemon.get("/alerts", rule="horses")["alerts"] == []
-    (alert,) = daemon.get("/alerts", rule="cats")["alerts"]
+    (alert,) = daemon.get("/alerts", rule="visitors")["alerts"]
     assert alert["started_at"] < alert["ended_at"]
 
 
