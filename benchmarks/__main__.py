@@ -26,7 +26,7 @@ PARTS = {
     "delivery": (delivery.measure, 1),
     "history": (history.searching, 0),
     "keeping": (history.keeping, 4),
-    "overload": (endurance.overload, 1),
+    "overload": (endurance.overload, 2),
     "dashboard": (dashboard.measure, 10),
     "memory": (endurance.memory, 30),
     "gpu": (gpu.measure, 2),

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks import footage
-from benchmarks.figures import Figure, family, megabytes, p95
+from benchmarks.figures import CpuMeter, Figure, family, megabytes, p95
 from benchmarks.studio import Studio, studio
 from streamd.machine import usable_cores
 from tests.support.waiting import wait_for
@@ -36,34 +36,45 @@ def memory(minutes: float) -> Iterator[Figure]:
 
 def overload(minutes: float) -> Iterator[Figure]:
     """Quiet cameras must go on alerting while busy channels ask for three times the machine."""
-    with studio("--device", "cpu") as made, made.showing([footage.quiet(2)] * 3, "quiet") as quiet:
-        wait_for(lambda: made.daemon.get("/workers")["workers"][0]["encodes_per_second"])
-        can_encode = made.daemon.get("/workers")["workers"][0]["encodes_per_second"]
-        streams = min(round(3 * can_encode / 0.6), 40 * usable_cores())
-        with made.showing([footage.busy()] * streams, "busy") as busy:
-            time.sleep(10)
-            start, ages = time.monotonic(), made.look_ages(60 * minutes)
-            delays = made.delays(start, time.monotonic() - 5, quiet)
-            yield (
-                f"workers that say they are behind, with {streams} busy streams",
-                _behind(made),
-                "",
-            )
-        found = [delay for delay in delays if delay is not None]
-        oldest = [max(ages[name]) for name in busy]
-        yield "oldest last look, on the best-served busy stream", min(oldest), "s"
-        yield "oldest last look, on the worst-served busy stream", max(oldest), "s"
-        yield f"events on quiet cameras that alerted, of {len(delays)}", len(found), ""
-        if found:
-            yield "event to alert on quiet cameras, p95", p95(found), "s"
-        relieved = time.monotonic()
-        wait_for(lambda: not _behind(made))
-        yield "load removed to no longer behind", time.monotonic() - relieved, "s"
+    with studio("--device", "cpu") as made:
+        streams = round(3 * _busy_capacity(made))
+        with made.showing([footage.quiet(2)] * 3, "quiet") as quiet:
+            yield from _overloaded(made, quiet, streams, 60 * minutes)
+
+
+def _busy_capacity(made: Studio) -> float:
+    with made.showing([footage.busy()] * 2 * usable_cores()) as names:
+        time.sleep(10)
+        meter = CpuMeter(family(made.daemon.process.pid))
+        time.sleep(20)
+        return usable_cores() * len(names) / meter.cores()
+
+
+def _overloaded(made: Studio, quiet: list[str], streams: int, seconds: float) -> Iterator[Figure]:
+    with made.showing([footage.busy()] * streams, "busy") as busy:
+        time.sleep(10)
+        start, ages = time.monotonic(), made.look_ages(seconds)
+        delays = made.delays(start, time.monotonic() - 5, quiet)
         yield (
-            "last look's age afterwards, worst p95",
-            max(map(p95, made.look_ages(10).values())),
-            "s",
+            f"workers that say they are behind, with {streams} busy streams",
+            _behind(made),
+            "",
         )
+    found = [delay for delay in delays if delay is not None]
+    oldest = [max(ages[name]) for name in busy]
+    yield "oldest last look, on the best-served busy stream", min(oldest), "s"
+    yield "oldest last look, on the worst-served busy stream", max(oldest), "s"
+    yield f"events on quiet cameras that alerted, of {len(delays)}", len(found), ""
+    if found:
+        yield "event to alert on quiet cameras, p95", p95(found), "s"
+    relieved = time.monotonic()
+    wait_for(lambda: not _behind(made))
+    yield "load removed to no longer behind", time.monotonic() - relieved, "s"
+    yield (
+        "last look's age afterwards, worst p95",
+        max(map(p95, made.look_ages(10).values())),
+        "s",
+    )
 
 
 def _behind(made: Studio) -> int:

@@ -1,8 +1,10 @@
 import threading
+from contextlib import ExitStack
 
 import numpy as np
 
 from streamd_workers.watching.batching import Batcher
+from streamd_workers.watching.turns import Turns
 from tests.support.waiting import wait_for
 
 
@@ -56,3 +58,15 @@ def test_a_failure_of_the_model_is_kept_for_the_worker_to_stop_on():
     batcher = Batcher(model, cores=1)
     submit(batcher, 0, due=0)
     assert isinstance(wait_for(lambda: batcher.failure), ZeroDivisionError)
+
+
+def test_turns_come_in_order_even_to_one_that_asks_again_at_once():
+    turns, (first, second, third) = Turns(1), (threading.Event() for _ in range(3))
+    with ExitStack() as staying:
+        with turns.place(first):
+            staying.enter_context(turns.place(second))
+            assert (first.is_set(), second.is_set(), turns.waiting) == (True, False, 1)
+        with turns.place(third):
+            assert (second.is_set(), third.is_set()) == (True, False)
+            staying.close()
+            assert (third.is_set(), turns.waiting) == (True, 0)

@@ -20,6 +20,7 @@ from streamd_workers.sources import playing, retrying
 from streamd_workers.watching import looking
 from streamd_workers.watching.meter import Meter
 from streamd_workers.watching.reading import Reader
+from streamd_workers.watching.turns import Turns
 from streamd_workers.watching.workshop import Workshop
 from tests.support.cameras import Camera
 from tests.support.sources import live, outcome, pictures, to_the_end
@@ -138,7 +139,7 @@ def test_a_source_is_drained_and_bounded_while_nothing_is_scored(tmp_path):
 
     pipeline, meter = Settings().pipeline, Meter()
     holdings = MagicMock(worker="w", recall=lambda name: None)
-    never = SimpleNamespace(submit=lambda *_: Future())
+    never = SimpleNamespace(submit=lambda *_: Future(), backlog=lambda _: 0, turns=Turns(1))
     with ThreadPoolExecutor(1) as decoders, web_server(tmp_path, routes={"/a": source}) as site:
         workshop = Workshop(
             pipeline,

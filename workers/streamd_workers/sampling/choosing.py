@@ -24,7 +24,9 @@ GIVES_WAY = 3.9
 STANDS_BACK = 9.9
 """Seconds that a changed whole picture waits for its parts; or for a crop of all the change."""
 
-_STIRRING_SECONDS = 4.5  # Two looks, since the first may catch only the edge of what is coming.
+STIRRING_SECONDS = 4.5
+"""Two looks, since the first may catch only the edge of what is coming."""
+
 _NEW_CROP = "/"
 
 
@@ -55,8 +57,8 @@ class Chooser:
     def crops(self) -> list[Box]:
         return [*(crop.patch.box for crop in self._cropper.crops), *self._resumed.values()]
 
-    def was_still(self, time: float) -> bool:
-        return time - self._last_still <= _STIRRING_SECONDS
+    def was_still(self, time: float, within: float = STIRRING_SECONDS) -> bool:
+        return time - self._last_still <= within
 
     def copy(self) -> Self:
         """To go back to, if what is chosen next is not encoded after all."""
@@ -67,7 +69,12 @@ class Chooser:
         return other
 
     def choose(
-        self, pixels: Pixels, time: float, size: tuple[int, int], encodes: Iterable[bool]
+        self,
+        pixels: Pixels,
+        time: float,
+        size: tuple[int, int],
+        encodes: Iterable[bool],
+        patience: float = 0.0,
     ) -> Choice | None:
         """Each item taken from `encodes` spends one, if it is true. None if the first is not."""
         is_large = self._makes_crops and min(size) >= LARGE_SIDE
@@ -78,7 +85,7 @@ class Chooser:
             parts = [name for name in self._boxes if self._has_changed(name, cells, time)]
             parts += self._resumed
         wanted = [*parts, _NEW_CROP] if survey.wanted else [*parts]
-        differs, has_aged = self._gate.differs(pixels), self._gate.has_aged(time)
+        differs, has_aged = self._gate.differs(pixels), self._gate.has_aged(time - patience)
         cause = self._cause(bool(wanted) or differs, has_aged, time)
         if differs or has_aged:
             wanted.insert(0, WHOLE_PICTURE)

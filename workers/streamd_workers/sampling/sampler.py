@@ -9,7 +9,7 @@ from streamd.core.sample import Encoding, Light, Sample
 from streamd.records.zones import Zone
 from streamd_workers.packets.decoding import Decoder, Picture, Pixels
 from streamd_workers.packets.ring import Packet, Position, Ring, Track
-from streamd_workers.sampling.choosing import Cause, Chooser
+from streamd_workers.sampling.choosing import STIRRING_SECONDS, Cause, Chooser
 from streamd_workers.sampling.freezing import Freeze
 from streamd_workers.sampling.lighting import light_of
 from streamd_workers.sampling.masking import cut_out, masked
@@ -64,8 +64,11 @@ class Sampler:
         plan = self.planner.consider(packet)
         return Look(position, plan.extra) if plan else None
 
-    def look(self, look: Look) -> Sighting | None:
-        """None if the look gave no sound picture, or a changed one that is over the budget."""
+    def look(self, look: Look, patience: float = 0.0) -> Sighting | None:
+        """None if the look gave no sound picture, or a changed one that is over the budget.
+
+        An unchanged picture is refreshed `patience` seconds later than usual.
+        """
         picture = self.decoder.picture_at(look.position)
         if picture is None or picture.time <= self._last_time:
             return None
@@ -80,7 +83,8 @@ class Sampler:
         unmasked = picture.pixels(self._size, self._size)
         whole = masked(unmasked, masks)
         self._before = self._chooser.copy()
-        choice = self._chooser.choose(whole, picture.time, self.shown_size, self._encodes(look))
+        encodes = self._encodes(look)
+        choice = self._chooser.choose(whole, picture.time, self.shown_size, encodes, patience)
         if choice is None:
             return None
         if WHOLE_PICTURE in choice.encoded:
@@ -101,9 +105,8 @@ class Sampler:
         crops = [*self._chooser.crops, *(box_of(name) for name in regions if not zone_of(name))]
         self._chooser = Chooser(self.zones, crops, self._crops)
 
-    def was_still(self, look: Look) -> bool:
-        """If so, a change that this look finds is a stirring."""
-        return self._chooser.was_still(look.position.packet.time)
+    def was_still(self, look: Look, within: float = STIRRING_SECONDS) -> bool:
+        return self._chooser.was_still(look.position.packet.time, within)
 
     def _encodes(self, look: Look) -> Iterator[bool]:
         time = look.position.packet.time

@@ -12,6 +12,7 @@ import numpy as np
 from streamd.core.sample import Encoding
 from streamd.model.pictures import PictureEncoder
 from streamd_workers.packets.decoding import Pixels
+from streamd_workers.watching.turns import Turns
 
 PRESSING_IN_A_ROW = 3
 """Then another picture has a turn, so that none starves."""
@@ -46,6 +47,8 @@ class Batcher:
         self._pressing_run = 0
         self._ready = threading.Condition()
         self._numbers = itertools.count()
+        self.turns = Turns(2 * lanes * encoder.batch_size)
+        """For the pictures in the model, and as many again that are being made ready."""
         self.failure: Exception | None = None
         self.core_seconds = 0.0
         """The CPU time that a picture takes."""
@@ -65,6 +68,7 @@ class Batcher:
         with self._ready:
             ahead = self._pressing if pressing else self._pressing + self._others
             count = sum(not job.future.cancelled() for job in ahead)
+        count += 0 if pressing else self.turns.waiting
         return count / self.per_second if self.per_second else 0.0
 
     def _run(self) -> None:

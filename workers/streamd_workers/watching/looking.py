@@ -5,9 +5,9 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from streamd.core.regions import box_of
@@ -26,7 +26,10 @@ LONGEST_WAIT = 3.0
 """Seconds after which a look gives way to a later one."""
 
 AGED_PATIENCE = 20.0
-"""Seconds for which a picture that is only being refreshed lets changed ones go first."""
+"""Seconds for which the refresh of an unchanged picture is put off, behind a long line."""
+
+CALM_SECONDS = 15.0
+"""A stream that was still this recently needs no turn: its looks seldom need the model."""
 
 LONGEST_BACKLOG = 1.5
 """Seconds. Behind a longer line, an extra look would show nothing before the next regular one."""
@@ -63,7 +66,8 @@ class Looker:
         sampler.start_afresh(workshop.holdings.regions(stream))
         self._waiting: deque[_Waiting] = deque()
         self._ready = threading.Condition()
-        self._closed = False
+        self._called = threading.Event()
+        self._closed = self._is_in_line = False
         self._pressing_until = 0.0
         self._failure: Exception | None = None
         self._due: float | None = None
@@ -73,7 +77,7 @@ class Looker:
     @property
     def seconds_without_picture(self) -> float:
         """Waiting for the model is not the stream's fault, and does not count."""
-        return 0.0 if self._due else time.monotonic() - self._last_picture_at
+        return 0.0 if self._due or self._is_in_line else time.monotonic() - self._last_picture_at
 
     def check(self) -> None:
         """Raise whatever has stopped the looks, in the thread that can reconnect."""
@@ -83,6 +87,7 @@ class Looker:
     def press(self) -> None:
         """Put this stream's pictures first for the next few seconds."""
         self._pressing_until = time.monotonic() + _PRESSING_SECONDS
+        self._called.set()
 
     def add(self, look: Look, place: Sequence[int] = ()) -> None:
         """`place` is how far the source has been read, and is stored with the sample."""
@@ -96,6 +101,7 @@ class Looker:
     def stop(self) -> None:
         with self._ready:
             self._closed = True
+            self._called.set()
             self._ready.notify()
 
     def join(self) -> None:
@@ -103,9 +109,12 @@ class Looker:
         self._thread.join()
 
     def _run(self) -> None:
-        while waiting := self._next():
+        while look := self._await_look():
             try:
-                self._take(waiting)
+                is_calm = self.sampler.was_still(look, CALM_SECONDS)
+                with nullcontext() if is_calm or self._is_pressed else self._turn():
+                    while (waiting := self._next()) and not self._take(waiting):
+                        pass
             except CancelledError:
                 return
             except RedisError as error:
@@ -115,43 +124,62 @@ class Looker:
                 self._failure = error
                 return
 
-    def _next(self) -> _Waiting | None:
+    @property
+    def _is_pressed(self) -> bool:
+        return time.monotonic() < self._pressing_until
+
+    def _await_look(self) -> Look | None:
         with self._ready:
             self._ready.wait_for(lambda: self._waiting or self._closed)
-            if self._closed:
-                return None
+            self._called.clear()
+            return None if self._closed else self._waiting[0].look
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """`press` and `stop` cut the wait short."""
+        with self._workshop.batcher.turns.place(self._called):
+            self._is_in_line, joined = True, time.monotonic()
+            self._called.wait()
+            self._last_picture_at += time.monotonic() - joined
+            self._is_in_line = False
+            yield
+
+    def _next(self) -> _Waiting | None:
+        with self._ready:
             oldest = time.monotonic() - LONGEST_WAIT
             while len(self._waiting) > 1 and self._waiting[0].arrived < oldest:
                 self._waiting.popleft()
                 self._meter.count("dropped")
-            return self._waiting.popleft()
+            return self._waiting.popleft() if self._waiting and not self._closed else None
 
-    def _take(self, waiting: _Waiting) -> None:
+    def _take(self, waiting: _Waiting) -> bool:
+        """Whether it gave a sample."""
         if waiting.look.extra and self._would_come_late(waiting.look):
-            return
+            return False
         sighting = self._workshop.decoders.submit(
             blaming, self._stream, self._decode, waiting.look
         ).result()
         if sighting is None:
-            return
+            return False
         shown_at = time.time() - self._age(sighting, waiting)
         self.sampler.ring.date(sighting.time, shown_at)
-        encodings = self._encode(sighting, waiting) if sighting.pictures else []
+        encodings = self._encode(sighting) if sighting.pictures else []
         if encodings is None:
             self._meter.count("dropped")
             self.sampler.undo()
-            return
+            return False
         self._due = None
         self._meter.count("encoded" if encodings else "gated", len(encodings) or 1)
         self._last_picture_at = time.monotonic()
         if self._closed:
-            return
+            return False
         self._keep_thumbnails(sighting, shown_at)
         sample = sighting.sample(self._stream, shown_at, encodings)
         if self._rememberer.remember(sample, waiting.place):
             self._on_sample()
         else:
             self.sampler.start_afresh()  # "Unchanged" would refer to a picture that is not there.
+        return True
 
     def _keep_thumbnails(self, sighting: Sighting, shown_at: float) -> None:
         width, height = self.sampler.shown_size
@@ -162,14 +190,16 @@ class Looker:
 
     def _would_come_late(self, look: Look) -> bool:
         """Asked before decoding, since a look between keyframes takes many pictures."""
-        pressing = self.sampler.was_still(look) or time.monotonic() < self._pressing_until
+        return self._is_line_long(self.sampler.was_still(look) or self._is_pressed)
+
+    def _is_line_long(self, pressing: bool) -> bool:
         return self._workshop.batcher.backlog(pressing) > LONGEST_BACKLOG
 
-    def _encode(self, sighting: Sighting, waiting: _Waiting) -> list[Encoding] | None:
+    def _encode(self, sighting: Sighting) -> list[Encoding] | None:
         """None if they grew old in the line. The next look then takes over their place."""
         batcher, now, cause = self._workshop.batcher, time.monotonic(), sighting.cause
-        self._due = min(now + AGED_PATIENCE * (cause == "age"), self._due or math.inf)
-        pressing = cause == "stirring" or now < self._pressing_until
+        self._due = self._due or now
+        pressing = cause == "stirring" or self._is_pressed
         futures = [batcher.submit(each, self._due, pressing) for each in sighting.pictures.values()]
         try:
             while not self._closed:
@@ -177,8 +207,8 @@ class Looker:
                     encodings = [future.result(_RECONSIDER_SECONDS) for future in futures]
                     self._meter.count("cpu_seconds", len(futures) * batcher.core_seconds)
                     return encodings
-                is_old = cause == "age" or time.monotonic() - waiting.arrived > LONGEST_WAIT
-                if is_old and self._waiting and cause != "stirring" and futures[0].cancel():
+                is_old = cause == "change" and time.monotonic() - now > LONGEST_WAIT
+                if is_old and self._waiting and futures[0].cancel():
                     return None
             raise CancelledError
         finally:
@@ -187,7 +217,7 @@ class Looker:
 
     def _decode(self, look: Look) -> Sighting | None:
         decoded, started = self.sampler.decoder.decoded, time.thread_time()
-        sighting = self.sampler.look(look)
+        sighting = self.sampler.look(look, AGED_PATIENCE * self._is_line_long(pressing=False))
         self._meter.count("decoded", self.sampler.decoder.decoded - decoded)
         self._meter.count("cpu_seconds", time.thread_time() - started)
         return sighting
