@@ -34,6 +34,7 @@ RULES, CLIENTS = 200, 500
 _BACKGROUNDS = ("bricks", "grass", "galaxies")
 _SAMPLES_A_SECOND = 700  # 1,000 busy streams at the default budget.
 _CHANCE_OF_A_SUBJECT = 0.01
+_SEARCHES = 1_000  # Over several of history's writes, which hold a few up.
 _QUERIES = Path(__file__).parents[1] / "scripts" / "absent-queries.txt"
 
 
@@ -101,7 +102,7 @@ def _feed(url: str, streams: int, encodings: list[Encoding]) -> None:
 
 def _interfaces(daemon: Daemon, streams: int) -> Iterator[Figure]:
     times = []
-    for _ in range(100):
+    for _ in range(_SEARCHES):
         times.append(milliseconds(partial(daemon.get, "/search", q="a van")))
         time.sleep(0.03)
     yield f"{streams:,} streams: search, query already encoded, p95", p95(times), "ms"
