@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import lancedb
 import numpy as np
 from threadpoolctl import threadpool_limits
 
@@ -86,19 +87,23 @@ def _play(path: Path, count: int, seconds: float, history: bool) -> tuple[float,
         for number in range(count):
             daemon.add(f"camera-{number}", path)
         time.sleep(_SETTLING_SECONDS)
-        before = _tidied_size(daemon) if history else 0
+        before = _stored_bytes(daemon) if history else 0
         processes = family(daemon.process.pid)
         server, every, start = CpuMeter(processes[:1]), CpuMeter(processes), time.monotonic()
         time.sleep(seconds)
         cores, days = (server.cores(), every.cores()), (time.monotonic() - start) / 86_400
-        return *cores, (_tidied_size(daemon) - before) / count / days if history else 0.0
+        return *cores, (_stored_bytes(daemon) - before) / count / days if history else 0.0
 
 
-def _tidied_size(daemon: Daemon) -> int:
-    """Forgetting a time that has no scenes writes all that waits, and tidies the files."""
+def _stored_bytes(daemon: Daemon) -> int:
+    """Uncompressed: the files are smaller only because this footage repeats, as no camera does."""
+    # Forgetting a time that has no scenes writes all that waits.
     daemon.api.delete("/history", params={"all": True, "until": "1w"}).raise_for_status()
-    files = (daemon.folder / "data" / "history").rglob("*")
-    return sum(each.stat().st_size for each in files if each.is_file())
+    tables = (daemon.folder / "data" / "history").rglob("_versions")
+    return sum(
+        lancedb.connect(each.parents[1]).open_table(each.parent.stem).to_arrow().nbytes
+        for each in tables
+    )
 
 
 def _queries(vocabulary: Vocabulary) -> list[PhraseQuery]:

@@ -13,7 +13,7 @@ WIDEST = 224
 HIGHEST = 168
 
 _KEPT_SECONDS = 6.0  # A server asks within moments, but a burst may bring a few more by then.
-_WEBP = {"quality": 30, "method": 4}  # About 1.5 kB, as much as the scene's embedding.
+_WEBP = {"quality": 20, "method": 6}  # About 1.5 kB, as much as the scene's embedding.
 
 
 class _Kept(NamedTuple):
