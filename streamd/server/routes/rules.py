@@ -57,6 +57,7 @@ async def change_rule(services: Given, role: Role, name: str, change: dict[str, 
     rule = Rule.model_validate(fields)
     await _admit(services, role, rule, before)
     await services.catalog.rules.put(rule, "existing")
+    services.library.changed.set()  # The next request may come before the store's own news.
     return _view(rule, {})
 
 
@@ -65,6 +66,7 @@ async def remove_rule(services: Given, name: str) -> None:
     lessons = await services.library.latest()
     check_rule_unused(lessons, name)
     await services.catalog.rules.remove(name)
+    services.library.changed.set()
     await services.album.remove(*lessons.answers_of(name))
 
 
