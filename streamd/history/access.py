@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MOST_WAITING = 256
 """Reads that may wait at once."""
 
-_READ_TRIES = 3
+_READ_TRIES = 4
 
 Result = TypeVar("Result")
 

@@ -112,7 +112,10 @@ class Table:
     def tidy(self) -> None:
         """Merge small files, bring the indexes up to date, and remove all that was deleted."""
         with self._writing:
-            if self._is_untidy:
+            if not self._is_untidy:
+                return
+            # A pass updates the indexes last of all, so their old copy waits for the next.
+            for _ in range(2 if self._table.list_indices() else 1):
                 self._table.optimize(
                     cleanup_older_than=timedelta(0),
                     delete_unverified=not self._is_shared,  # Another's write may be under way.
@@ -122,7 +125,7 @@ class Table:
                         "num_threads": 1,
                     },
                 )
-                self._is_untidy = False
+            self._is_untidy = False
 
     def index(self) -> None:
         """Build the indexes, unless they were built for more than a quarter of these rows."""

@@ -105,6 +105,15 @@ def test_erasing_all_of_an_indexed_archive_empties_the_index_too(past, tmp_path,
     assert b"busy" not in on_disk(tmp_path)
 
 
+def test_a_grown_archive_takes_no_more_disk_than_retention_counts(past, tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "FEWEST_INDEXED", 1_000)
+    for stream in ("first", "second"):
+        crowd(past, stream, 1_200).write()
+        past.store.own.keep_up((), START + DAY)
+        (archive,) = tmp_path.rglob("archive-*")
+        assert len(on_disk(archive)) == pytest.approx(past.store.own.archive.size, rel=0.02)
+
+
 def test_an_erased_stretch_is_a_gap_and_the_stream_goes_on(past):
     past.play("hall", ("hall", 100), ("person", 50), ("hall", 100)).write()
     period = Period(START + 110, START + 120)
