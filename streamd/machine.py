@@ -50,7 +50,9 @@ def reuse_freed_memory() -> None:
     """glibc gives large blocks back to the kernel, and each picture then faults them in again.
 
     It also keeps up to 8 heaps a core, and history's many threads slowly grow every one of them.
+    Arrow's own allocator grows likewise, so call this before Arrow is imported.
     """
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if platform.libc_ver()[0] == "glibc":
         for option, value in _MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, value)
