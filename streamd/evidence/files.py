@@ -35,6 +35,9 @@ class AlertFiles:
             self._threads.submit(self._store.write, _path(alert_id, name), data)
         )
 
+    async def remove(self, alert_id: str) -> None:
+        await asyncio.wrap_future(self._threads.submit(self._store.remove, f"{FOLDER}/{alert_id}"))
+
     async def picture(self, alert_id: str) -> bytes | None:
         """As JPEG, from a moment after the alert fires. A stream that is down has none."""
         return await self.read(alert_id, "picture")

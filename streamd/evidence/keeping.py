@@ -43,6 +43,7 @@ class _Case:
     query: Query | None
     event: Event
     files: set[str] = field(default_factory=set)
+    is_noted: bool = False
     cut_short: asyncio.Event = field(default_factory=asyncio.Event)
     """Its worker or this server is stopping, so the clip ends here."""
 
@@ -166,7 +167,10 @@ class Keeper:
         await self._files.write(case.alert.id, name, data)
         self._retention.count(len(data))
         case.files.add(name)
-        await self._notes.set_files(case.alert.id, case.files)
+        if not await self._notes.set_files(case.alert.id, case.files, again=case.is_noted):
+            await self._files.remove(case.alert.id)
+            raise UnavailableError("its files were deleted meanwhile")
+        case.is_noted = True
 
 
 async def _filming(case: _Case, seconds: float) -> None:

@@ -21,6 +21,11 @@ if redis.call('ZSCORE', '{STARRED}', ARGV[1]) then return 0 end
 redis.call('HDEL', '{FILES}', ARGV[1])
 return 1
 """
+_SET_FILES = f"""
+if ARGV[3] == '1' and redis.call('HEXISTS', '{FILES}', ARGV[1]) == 0 then return 0 end
+redis.call('HSET', '{FILES}', ARGV[1], ARGV[2])
+return 1
+"""
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,7 @@ class AlertNotes:
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
         self._forget_files = client.register_script(_FORGET_FILES)
+        self._set_files = client.register_script(_SET_FILES)
 
     async def of(self, ids: Sequence[str]) -> list[Notes]:
         if not ids:
@@ -65,8 +71,9 @@ class AlertNotes:
         found = await self._client.zrevrangebylex(STARRED, f"({before}" if before else "+", "-")
         return [each.decode() for each in found]
 
-    async def set_files(self, alert_id: str, names: Collection[str]) -> None:
-        await self._client.hset(FILES, alert_id, " ".join(names))
+    async def set_files(self, alert_id: str, names: Collection[str], again: bool = False) -> bool:
+        """False, with nothing done, if they are set `again` but have been forgotten since."""
+        return bool(await self._set_files([], [alert_id, " ".join(names), int(again)]))
 
     async def forget_files(self, alert_id: str) -> bool:
         """False, with nothing done, if the alert has been starred meanwhile."""

@@ -82,3 +82,17 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
 def test_a_bad_request_names_its_cause(daemon, method, path, status, cause):
     response = daemon.api.request(method, path)
     assert (response.status_code, cause in response.json()["error"]) == (status, True)
+
+
+def test_a_clip_that_is_still_being_filmed_is_forgotten_too(daemon, still):
+    def having(rule, file):
+        return [each for each in daemon.get("/alerts", rule=rule)["alerts"] if each[file]]
+
+    daemon.add("attic", still("cat"))
+    daemon.post("/rules", name="fleeting", query="a cat")
+    (alert,) = wait_for(lambda: having("fleeting", "picture"))
+    daemon.api.delete("/history", params={"stream": "attic"}).raise_for_status()
+    daemon.post("/rules", name="lasting", query="a cat")
+    wait_for(lambda: having("lasting", "clip"))
+    assert having("fleeting", "picture") == having("fleeting", "clip") == []
+    wait_for(lambda: not list(daemon.folder.rglob(f"{alert['id']}/*")))
