@@ -8,6 +8,7 @@ from pathlib import Path
 
 import lancedb
 import numpy as np
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from benchmarks import footage, scenes
@@ -37,8 +38,9 @@ _SETTLING_SECONDS = 15
 
 def searching(minutes: float, count: int = SCENES) -> Iterator[Figure]:
     """From a phrase's embedding to its described results. The text model's pass is left out."""
-    threadpool_limits(1)  # Both as in `serve`.
+    threadpool_limits(1)  # All three as in `serve`.
     reuse_freed_memory()
+    pa.set_memory_pool(pa.system_memory_pool())
     vocabulary = Vocabulary.load(DEFAULT_MODEL, CACHE)
     queries, times = _queries(vocabulary), []
     for size in (count // 10, count):
