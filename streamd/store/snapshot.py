@@ -129,7 +129,7 @@ def _keys_in(kinds: Mapping[bytes, bytes], replies: Iterator[Any]) -> Iterator[K
                 "added": facts["entries-added"],
             }
         elif kind in (b"hash", b"set"):
-            value = list(value.items() if kind == b"hash" else value)
+            value = sorted(value.items() if kind == b"hash" else value)  # Redis keeps no order.
         yield Key(name, kind, expires_at, value)
 
 
