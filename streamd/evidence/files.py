@@ -36,7 +36,7 @@ class AlertFiles:
         )
 
     async def remove(self, alert_id: str) -> None:
-        await asyncio.wrap_future(self._threads.submit(self._store.remove, f"{FOLDER}/{alert_id}"))
+        await asyncio.wrap_future(self._threads.submit(self._store.remove, folder_of(alert_id)))
 
     async def picture(self, alert_id: str) -> bytes | None:
         """As JPEG, from a moment after the alert fires. A stream that is down has none."""
@@ -69,5 +69,9 @@ class AlertFiles:
         return bytes(msgpack.packb(fields, use_single_float=True))
 
 
+def folder_of(alert_id: str) -> str:
+    return f"{FOLDER}/{alert_id}"
+
+
 def _path(alert_id: str, name: str) -> str:
-    return f"{FOLDER}/{alert_id}/{NAMES[name]}"
+    return f"{folder_of(alert_id)}/{NAMES[name]}"

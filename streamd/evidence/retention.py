@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 
-from streamd.evidence.files import FOLDER, OF_ALERT
+from streamd.evidence.files import OF_ALERT, folder_of
 from streamd.records.alerts import time_of
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
@@ -67,7 +67,7 @@ class Retention:
         going = await asyncio.to_thread(expired, sizes, starred, *limits)
         for alert_id in going:
             if await self._notes.forget_files(alert_id):
-                await asyncio.to_thread(self._store.remove, f"{FOLDER}/{alert_id}")
+                await asyncio.to_thread(self._store.remove, folder_of(alert_id))
         used = sum(sizes.values()) - sum(going.values())
         self._room -= used
         if used > self._most_bytes:

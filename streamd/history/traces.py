@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
-from streamd.evidence.files import FOLDER, OF_ALERT
+from streamd.evidence.files import OF_ALERT, folder_of
 from streamd.evidence.keeping import AFTER, BEFORE
 from streamd.records.alerts import time_of
 from streamd.store.alert_log import AlertLog
@@ -47,4 +47,4 @@ class Traces:
             going = [each.id for each in alerts if each.stream in period.streams]
         for alert_id in going:
             if await self.notes.forget_files(alert_id):
-                await asyncio.to_thread(self.evidence.remove, f"{FOLDER}/{alert_id}")
+                await asyncio.to_thread(self.evidence.remove, folder_of(alert_id))
