@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Generic, TypeVar
@@ -32,19 +31,12 @@ class Subscription(Generic[Message]):
         self._has_connected, self._delay = False, _FIRST_RETRY
 
     def __iter__(self) -> Iterator[Message]:
-        from websockets.sync.client import connect  # Most commands need no websocket.
+        """Not by websockets' threaded client: it reads and writes TLS from two threads at once,
+        which OpenSSL does not allow, and now and then hangs for good.
+        """
+        from streamd.client.blocking import blocking  # Most commands need no asyncio.
 
-        while True:
-            with self._surviving(), connect(**self._address()) as socket:
-                socket.send(self._opening())
-                try:
-                    for data in socket:
-                        yield self._hear(data)
-                except (GeneratorExit, KeyboardInterrupt):
-                    with suppress(*_connection_faults()):
-                        socket.send(_CANCEL)
-                    raise
-            time.sleep(self._pause())
+        return blocking(aiter(self))
 
     async def __aiter__(self) -> AsyncIterator[Message]:
         import asyncio

@@ -114,6 +114,22 @@ def test_a_combination_is_searched_and_zapped(daemon, client, still):
         next(iter(client.zap("a cat AND")))
 
 
+def test_a_subscription_that_is_left_takes_its_thread_along_even_inside_a_loop(client):
+    async def as_in_a_notebook():
+        return next(iter(client.zap("a cat"))).stream
+
+    before = set(threading.enumerate())
+    assert asyncio.run(as_in_a_notebook()) == "sofa"
+    assert set(threading.enumerate()) <= before
+
+
+def test_a_program_ends_while_it_holds_a_subscription(daemon, client):
+    program = "from streamd.client import Client; held = iter(Client().watch('a cat')); next(held)"
+    command, env = [sys.executable, "-c", program], environment(daemon.folder)
+    ran = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+    assert (ran.returncode, ran.stderr) == (0, "")
+
+
 def test_faults_are_raised_by_kind(daemon):
     with pytest.raises(NotFoundError, match="nowhere"):
         asyncio.run(AsyncClient(daemon.url, TOKEN).remove_stream("nowhere"))

@@ -1,8 +1,10 @@
 """Over TLS, and behind a real proxy."""
 
+import asyncio
 import json
 import ssl
 import subprocess
+import threading
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,14 +12,14 @@ import httpx
 import pytest
 import trustme
 from playwright.sync_api import expect
-from websockets.sync.client import connect
+from websockets.asyncio.client import connect
 
 from streamd.client import Client
 from streamd.errors import InvalidError, UnavailableError
 from streamd.local.programs import installed
 from streamd.server.tls import Certificate
 from tests.dashboard.browser import chromium
-from tests.support.daemon import TOKEN, Daemon, Subscriptions
+from tests.support.daemon import TOKEN, Daemon
 from tests.support.tokens import named_token
 from tests.support.waiting import free_port, is_listening, wait_for
 
@@ -64,13 +66,26 @@ def secure(tmp_path_factory):
     assert "Traceback" not in daemon.log, daemon.log
 
 
-def test_the_local_command_line_finds_a_daemon_with_a_certificate(secure, monkeypatch):
+def test_the_local_command_line_finds_a_daemon_with_a_certificate(secure):
     assert json.loads(secure.cli("ls", "--json").stdout)["streams"] == []
     assert secure.cli("link").stdout.strip() == f"https://cameras.example/streamd/?token={TOKEN}"
     with pytest.raises(UnavailableError, match="certificate verify failed"):
         Client(secure.url, TOKEN).request("GET", "streams")  # As from another machine.
+
+
+def test_a_subscription_keeps_its_tls_to_one_thread(secure, monkeypatch):
+    """OpenSSL allows no more. With two, about one connection in 150 hangs on a busy machine."""
+    threads = set()
+
+    def noting(method):
+        return lambda *args: threads.add(threading.get_ident()) or method(*args)
+
+    for kind, names in ((ssl.SSLSocket, ("read", "send")), (ssl.SSLObject, ("read", "write"))):
+        for name in names:
+            monkeypatch.setattr(kind, name, noting(getattr(kind, name)))
     monkeypatch.setenv("XDG_STATE_HOME", str(secure.folder / "state"))
-    assert next(iter(Client().zap("cat")))["stream"] is None
+    assert next(iter(Client().zap("cat"))).stream is None
+    assert len(threads) == 1
 
 
 def test_only_the_given_names_are_served_with_or_without_the_path(secure):
@@ -95,14 +110,21 @@ def test_one_token_s_flood_of_new_queries_is_refused_and_holds_up_no_other(secur
     made = secure.post("/tokens", name="flood")
     headers = {"Authorization": f"Bearer {made['token']}"}
     address = f"wss://localhost:{secure.port}/api/v1/ws"
-    with connect(address, additional_headers=headers, ssl=trusting(AUTHORITY)) as flood:
-        for number in range(5):
-            flood.send(json.dumps({"op": "zap", "id": number, "query": f"{number} geese"}))
-        error = Subscriptions(flood).expect(type="error")
-        assert error["retry"] and "0.1 new queries a second" in error["message"]
-        other = {"Authorization": f"Bearer {secure.post('/tokens', name='other')['token']}"}
-        assert secure.api.get("/search?q=a+heron", headers=other).status_code == 200
-        assert secure.api.get("/search?q=a+heron", headers=headers).status_code == 200
+
+    async def flood():
+        async with connect(address, additional_headers=headers, ssl=trusting(AUTHORITY)) as socket:
+            for number in range(5):
+                await socket.send(
+                    json.dumps({"op": "zap", "id": number, "query": f"{number} geese"})
+                )
+            while (error := json.loads(await socket.recv()))["type"] != "error":
+                pass
+            assert error["retry"] and "0.1 new queries a second" in error["message"]
+            other = {"Authorization": f"Bearer {secure.post('/tokens', name='other')['token']}"}
+            assert secure.api.get("/search?q=a+heron", headers=other).status_code == 200
+            assert secure.api.get("/search?q=a+heron", headers=headers).status_code == 200
+
+    asyncio.run(flood())
 
 
 def test_a_renewed_certificate_is_taken_up_and_a_spoilt_one_is_not(tmp_path):
