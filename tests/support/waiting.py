@@ -1,5 +1,16 @@
+import itertools
+import os
+import random
 import socket
 import time
+from contextlib import suppress
+
+# Below the ports that the system hands out, and apart for each test process: a server binds its
+# port seconds after it is chosen, and again when it is restarted.
+_FIRST_PORT = 12_000 + 1_000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]) % 20)
+_PORTS = itertools.cycle(
+    random.SystemRandom().sample(range(_FIRST_PORT, _FIRST_PORT + 1_000), 1_000)
+)
 
 
 def wait_for(condition, seconds=60.0, what=None):
@@ -12,8 +23,9 @@ def wait_for(condition, seconds=60.0, what=None):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(_PORTS))):
+            return port
 
 
 def is_listening(port):
