@@ -1,7 +1,7 @@
 """Data folders as each stored format's release wrote them. Never write one again: add the next."""
 
 import json
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -25,8 +25,7 @@ def as_before(now, before):
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_stored_folder_opens_whole(tmp_path, version):
     stored = Path(__file__).parent / f"format-{version}"
-    with tarfile.open(stored.with_suffix(".tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(stored.with_suffix(".tar.xz"), tmp_path)
     with Daemon(tmp_path, "--workers", 0, **FOR_EVER) as daemon:
         for path, before in json.loads(stored.with_suffix(".json").read_text()).items():
             now = daemon.api.get(f"{daemon.url}/api/v1{path}").json()
