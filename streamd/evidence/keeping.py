@@ -10,10 +10,11 @@ from weakref import WeakValueDictionary
 from streamd.core.alerting import Event
 from streamd.core.query import Query
 from streamd.core.sample import Encoding, Sample
+from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
 from streamd.evidence.retention import Retention
-from streamd.records.alerts import Alert
+from streamd.records.alerts import Alert, time_of
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.connection import RedisError
 from streamd.store.feed import Feed
@@ -34,6 +35,11 @@ _AT_ONCE = 3
 _FAULTS = (UnavailableError, RedisError, OSError)
 
 log = logging.getLogger(__name__)
+
+
+def may_show(alert_id: str, period: Period) -> bool:
+    """Whether its clip can reach into that time."""
+    return period.since - (BEFORE + AFTER) <= time_of(alert_id) <= period.until + BEFORE + AFTER
 
 
 @dataclass
@@ -167,10 +173,18 @@ class Keeper:
         await self._files.write(case.alert.id, name, data)
         self._retention.count(len(data))
         case.files.add(name)
-        if not await self._notes.set_files(case.alert.id, case.files, again=case.is_noted):
+        is_kept = await self._notes.set_files(case.alert.id, case.files, again=case.is_noted)
+        if not is_kept or await self._forget_if_asked(case.alert):
             await self._files.remove(case.alert.id)
             raise UnavailableError("its files were deleted meanwhile")
         case.is_noted = True
+
+    async def _forget_if_asked(self, alert: Alert) -> bool:
+        """A `forget` that came before the first file found nothing to delete."""
+        return any(
+            may_show(alert.id, each) and (each.streams is None or alert.stream in each.streams)
+            for each in await self._notes.forgotten_since(alert.id)
+        ) and await self._notes.forget_files(alert.id)
 
 
 async def _filming(case: _Case, seconds: float) -> None:

@@ -6,16 +6,13 @@ from dataclasses import dataclass
 from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.evidence.files import OF_ALERT, folder_of
-from streamd.evidence.keeping import AFTER, BEFORE
-from streamd.records.alerts import time_of
+from streamd.evidence.keeping import may_show
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.connection import AsyncClient
 from streamd.store.evidence import Evidence
 from streamd.store.forgetting import erase_samples, rewrite_log
 from streamd.store.history_notes import Erasure
-
-_CLIP_SECONDS = BEFORE + AFTER
 
 
 @dataclass(frozen=True)
@@ -40,8 +37,7 @@ class Traces:
         """A starred alert keeps its files."""
         paths = await asyncio.to_thread(self.evidence.sizes)
         ids = {found[1] for found in map(OF_ALERT.match, paths) if found}
-        since, until = period.since - _CLIP_SECONDS, period.until + _CLIP_SECONDS
-        going = [each for each in ids if since <= time_of(each) <= until]
+        going = [each for each in ids if may_show(each, period)]
         if going and period.streams is not None:
             alerts = await self.alerts.load(going)
             going = [each.id for each in alerts if each.stream in period.streams]

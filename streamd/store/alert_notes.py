@@ -5,9 +5,12 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from streamd.core.scenes import Period
 from streamd.errors import InvalidError
+from streamd.records.alerts import time_of
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
+from streamd.store.history_notes import erasures_since
 
 ACKNOWLEDGED = f"{keys.PREFIX}alerts:acknowledged"
 STARRED = f"{keys.PREFIX}alerts:starred"
@@ -78,6 +81,10 @@ class AlertNotes:
     async def forget_files(self, alert_id: str) -> bool:
         """False, with nothing done, if the alert has been starred meanwhile."""
         return bool(await self._forget_files([], [alert_id]))
+
+    async def forgotten_since(self, alert_id: str) -> list[Period]:
+        """What users have asked to forget since this alert was raised."""
+        return [each.period for each in await erasures_since(self._client, time_of(alert_id))]
 
     async def signing_key(self) -> bytes:
         """The same for every server. The first to ask makes it."""

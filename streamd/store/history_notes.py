@@ -43,6 +43,11 @@ def erasures_in(entries: Iterable[tuple[bytes, dict[bytes, bytes]]]) -> list[Era
     return found
 
 
+async def erasures_since(client: AsyncClient, moment: float) -> list[Erasure]:
+    """Those that were asked for since then, whether they have been made or not."""
+    return erasures_in(await client.xrange(ERASURES, int(moment * 1000)))
+
+
 class HistoryNotes:
     def __init__(self, client: AsyncClient, server: str, place: str) -> None:
         """`place` is the same for the servers that share a store, and for no others."""

@@ -5,13 +5,17 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest.mock import AsyncMock, MagicMock
 
 import numpy as np
 import pytest
 
+from streamd.core.alerting import Event
 from streamd.core.engine import Engine
 from streamd.core.sample import Sample
 from streamd.core.scenes import Period
+from streamd.evidence.files import AlertFiles
+from streamd.evidence.keeping import Keeper
 from streamd.history import recorder
 from streamd.history.service import History
 from streamd.history.traces import Traces
@@ -111,6 +115,30 @@ def test_the_files_of_its_alerts_go_unless_they_are_starred(client, ask, tmp_pat
             traces.evidence.write(f"alerts/{each.id}/picture.jpg", b"picture")
         await traces.notes.star(alerts[1].id, True)
         await erase(traces, ONLY_A)
+        return [(tmp_path / "alerts" / each.id).exists() for each in alerts]
+
+    assert ask(steps) == [False, True, True]
+
+
+def test_an_alert_that_had_no_file_yet_gets_none_afterwards(client, ask, tmp_path):
+    async def steps(redis):
+        traces, now = traces_of(redis, tmp_path), datetime.now(UTC)
+        told = {"rule": "r", "query": "a cat", "state": "firing", "started_at": now, "score": 1}
+        alerts = [Alert(id=new_id(), stream=stream, **told) for stream in "ab"]
+        await erase(traces, ONLY_A)
+        await asyncio.sleep(0.002)  # An erasure is dated to the millisecond.
+        alerts.append(Alert(id=new_id(), stream="a", **told))
+        relay = MagicMock(tell=AsyncMock())
+        relay.ask = AsyncMock(return_value={"jpeg": b"picture", "data": b"clip", "size": 4})
+        files = AlertFiles(traces.evidence, "model")
+        keeper = Keeper(relay, Feed(redis), files, traces.notes, MagicMock())
+        for each in alerts:
+            sample = Sample(each.stream, 0, time.time(), picture("car"))
+            keeper.keep(each, "worker", Event(firing=True, newest=sample, best=sample), None)
+        while any(task is not asyncio.current_task() for task in asyncio.all_tasks()):
+            await keeper.finish()
+        notes = await traces.notes.of([each.id for each in alerts])
+        assert [sorted(each.files) for each in notes] == [[], *[["clip", "picture"]] * 2]
         return [(tmp_path / "alerts" / each.id).exists() for each in alerts]
 
     assert ask(steps) == [False, True, True]
