@@ -47,11 +47,16 @@ class Configured:
     async def apply_receivers(self, receivers: Receivers) -> None:
         await receivers.check_config(self._settings)
         configured = [Receiver(**dict(each), origin="config") for each in self._settings.receivers]
-        removed = await self._apply(receivers.directory.named, configured)
+        table, names = receivers.directory.named, {each.name for each in configured}
+        leaving = await self._gone(each for each in await table.all() if each.name not in names)
         for rule in await self._catalog.rules.all():
-            for name in removed:
+            for name in leaving:
                 if rule.origin == "api" and name in rule.notify:
-                    log.error("The rule %s notifies '%s', which is gone: edit it", rule.name, name)
+                    raise InvalidError(
+                        f"the receiver '{name}' is no longer in the config, but the rule "
+                        f"'{rule.name}' notifies it: put it back, and take it out of the rule first"
+                    )
+        await self._apply(table, configured)
 
     async def apply_descriptions(self, library: Library) -> None:
         configured = self._settings.descriptions
@@ -65,7 +70,7 @@ class Configured:
                 await table.put(each.name, concept)
         names = {each.name for each in configured}
         unlisted = [each for each in lessons.descriptions if each.name not in names]
-        if gone := await self._gone(unlisted):
+        if gone := _told(await self._gone(unlisted)):
             await table.remove(*gone)
         await library.latest()
 
@@ -85,26 +90,21 @@ class Configured:
         for name in missing.union(await catalog.concepts.unembedded()):
             await catalog.concepts.put(name, await queries.embed_concept(name))
 
-    async def _apply(self, table: Records[Named], configured: Sequence[Named]) -> list[str]:
-        """The names of those that were removed."""
+    async def _apply(self, table: Records[Named], configured: Sequence[Named]) -> None:
         stored = {record.name: record for record in await table.all()}
         for record in configured:
             if (before := stored.pop(record.name, None)) and before.origin == "api":
                 log.warning(_LEFT_OUT, record.name)
             else:
                 await table.put(record, "any")
-        for name in (gone := await self._gone(stored.values())):
+        for name in _told(await self._gone(stored.values())):
             with suppress(NotFoundError):  # Another server may be starting with the same config.
                 await table.remove(name)
-        return gone
 
     async def _gone(self, unlisted: Iterable[Stream | Rule | Receiver | Description]) -> list[str]:
         """Those of them that have been taken out of the config."""
         names = [each.name for each in unlisted if each.origin == "config"]
-        if not names or await asyncio.to_thread(lambda: self._removes_nothing):
-            return []
-        log.info("No longer in the config, and so removed: %s", ", ".join(names))
-        return names
+        return [] if not names or await asyncio.to_thread(lambda: self._removes_nothing) else names
 
     @cached_property
     def _removes_nothing(self) -> bool:
@@ -115,3 +115,9 @@ class Configured:
             return True
         with closing(connect(self._redis_url)) as client:
             return has_server(client)
+
+
+def _told(gone: list[str]) -> list[str]:
+    if gone:
+        log.info("No longer in the config, and so removed: %s", ", ".join(gone))
+    return gone

@@ -8,6 +8,7 @@ from standardwebhooks.webhooks import Webhook
 
 from streamd.errors import ForbiddenError, InvalidError
 from streamd.records.receivers import Notifying, Target
+from streamd.server.configured import Configured
 from streamd.settings import load_settings
 from tests.support.receivers import Mailbox
 from tests.support.waiting import wait_for
@@ -95,6 +96,22 @@ def test_the_config_names_its_own_receivers(office, hook, tmp_path):
     office.receiver("taken-out", webhook=hook.url, origin="config")
     with pytest.raises(InvalidError, match="'taken-out' is no longer in the config"):
         check("[added, taken-out]")
+
+
+def test_the_config_cannot_drop_a_receiver_that_an_added_rule_notifies(office, hook, redis_url):
+    def start(**listed):
+        configured = Configured(load_settings(None, **listed), office.catalog, redis_url)
+        office.call(configured.apply_receivers, office.receivers)
+        return {each.name for each in office.call(office.directory.named.all)}
+
+    phone, mail = ({"name": name, "webhook": hook.url} for name in ("phone", "mail"))
+    assert start(receivers=[phone, mail]) == {"phone", "mail"}
+    office.rule("phone")
+    with pytest.raises(InvalidError, match=r"'phone' is no longer in the config.*rule 'cats'"):
+        start(receivers=[mail])
+    assert start() == {"phone", "mail"}
+    office.rule("mail")
+    assert start(receivers=[mail]) == {"mail"}
 
 
 def test_a_rule_tells_its_webhook_of_what_it_sees(daemon, still, hook):
