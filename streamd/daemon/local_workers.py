@@ -2,15 +2,22 @@
 
 import json
 import logging
+import math
 import os
+import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 from streamd.daemon.sizing import devices
 from streamd.errors import UnavailableError
 from streamd.machine import gpu_bytes, usable_cores
 from streamd.settings import Settings
+from streamd.stalls import WakingClock
+
+HUNG_SECONDS = 60.0
+"""Without a sign of life. Longer than a Redis that does not answer can hold a worker up."""
 
 _STOPPING_SECONDS = 5.0
 _STEADY_SECONDS = 20.0
@@ -21,14 +28,19 @@ log = logging.getLogger(__name__)
 
 
 class LocalWorker:
-    """Started again whenever it exits, more slowly if it keeps doing so."""
+    """Started again whenever it exits or hangs, more slowly if it keeps doing so."""
 
     def __init__(self, environment: dict[str, str], cores: int) -> None:
         self._environment, self._cores = environment, cores
         self._process: subprocess.Popen[bytes] | None = None
+        self._line: socket.socket | None = None
         self._start_at, self._exits = 0.0, 0
+        self._clock = WakingClock()
+        self._heard_at = math.inf
+        """Not before it has loaded the model, which may take any time."""
 
     def tend(self) -> None:
+        self._kill_if_hung()
         now = time.monotonic()
         if self._process and (status := self._process.poll()) is not None:
             steady = now - self._start_at > _STEADY_SECONDS
@@ -38,32 +50,46 @@ class LocalWorker:
             self._process, self._start_at = None, now + _RETRY_SECONDS[self._exits]
         if self._process is None and now >= self._start_at:
             self._start_at = now
-            self._process = subprocess.Popen(
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "streamd",
-                    "worker",
-                    "--supervised",
-                    f"--cores={self._cores}",
-                ],
-                env=self._environment,
-                stdin=subprocess.PIPE,
-                start_new_session=True,
-            )
+            self._start()
 
     def stop(self) -> None:
         if self._process:
             self._process.terminate()
 
     def wait(self) -> None:
+        if self._line:
+            self._line.close()
         if self._process:
             try:
-                self._process.communicate(timeout=_STOPPING_SECONDS)
+                self._process.wait(_STOPPING_SECONDS)
             except subprocess.TimeoutExpired:
                 self._process.kill()
-                self._process.communicate()
+                self._process.wait()
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-m", "streamd", "worker", "--supervised"]
+        self._line, its_end = socket.socketpair()
+        self._heard_at = math.inf
+        with its_end:
+            for end in (self._line, its_end):
+                end.setblocking(False)
+            self._process = subprocess.Popen(
+                [*command, f"--cores={self._cores}"],
+                env=self._environment,
+                stdin=its_end.fileno(),
+                start_new_session=True,
+            )
+
+    def _kill_if_hung(self) -> None:
+        now = self._clock.read()
+        if self._process and self._line:
+            with suppress(BlockingIOError):
+                self._line.recv(4096)
+                self._heard_at = now
+            if now - self._heard_at > HUNG_SECONDS:
+                log.error("A worker has given no sign of life for %.0f s", HUNG_SECONDS)
+                self._process.kill()
+                self._heard_at = math.inf
 
 
 def plan_workers(settings: Settings, redis_url: str) -> list[LocalWorker]:

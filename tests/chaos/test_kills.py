@@ -85,6 +85,12 @@ def test_whatever_is_killed_nothing_is_lost_and_no_alert_is_repeated(tmp_path, c
                 check()
                 assert not any(map(is_alive, children))
 
+        (hung,) = set(wait_until_live(daemon, 2).values())
+        assert "no sign of life" not in daemon.log
+        child(daemon, " worker ").suspend()
+        wait_until_live(daemon, 2, lambda holders: hung not in holders.values())
+        check()
+
         assert daemon.api.get("/streams/old").status_code == 404
         daemon.api.delete("/streams/cat-0")
         with daemon.websocket() as client:

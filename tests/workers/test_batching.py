@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import numpy as np
 
+from streamd.stalls import Stalls
 from streamd_workers.watching.batching import Batcher
 from streamd_workers.watching.turns import Turns
 from tests.support.waiting import wait_for
@@ -31,7 +32,7 @@ def submit(batcher, number, due, pressing=False):
 
 def test_streams_share_batches_in_which_the_first_due_go_first():
     model = HeldModel()
-    batcher = Batcher(model, cores=8)
+    batcher = Batcher(model, cores=8, stalls=Stalls())
     submit(batcher, 1, due=0)
     wait_for(lambda: model.batches)
     futures = {number: submit(batcher, number, due=-number) for number in range(2, 7)}
@@ -43,7 +44,7 @@ def test_streams_share_batches_in_which_the_first_due_go_first():
 
 def test_pressing_pictures_go_first_but_starve_no_other():
     model = HeldModel()
-    batcher = Batcher(model, cores=1)
+    batcher = Batcher(model, cores=1, stalls=Stalls())
     submit(batcher, 1, due=0)
     wait_for(lambda: model.batches)
     futures = [submit(batcher, number, due=number, pressing=number > 3) for number in range(2, 9)]
@@ -55,7 +56,7 @@ def test_pressing_pictures_go_first_but_starve_no_other():
 def test_a_failure_of_the_model_is_kept_for_the_worker_to_stop_on():
     model = HeldModel()
     model.go.set()
-    batcher = Batcher(model, cores=1)
+    batcher = Batcher(model, cores=1, stalls=Stalls())
     submit(batcher, 0, due=0)
     assert isinstance(wait_for(lambda: batcher.failure), ZeroDivisionError)
 

@@ -14,6 +14,7 @@ import pytest
 
 from streamd.records.streams import Stream
 from streamd.settings import Settings
+from streamd.stalls import Stalls
 from streamd_workers.packets.demuxing import SourceError
 from streamd_workers.packets.ring import RING_SECONDS
 from streamd_workers.sources import playing, retrying
@@ -149,6 +150,7 @@ def test_a_source_is_drained_and_bounded_while_nothing_is_scored(tmp_path):
             224,
             never,
             decoders,
+            Stalls(),
             meter,
         )
         reader = Reader(Stream(name="a", url=f"{site}/a"), workshop)

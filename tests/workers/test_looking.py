@@ -12,6 +12,7 @@ from streamd.core.board import Board, depth_for
 from streamd.core.novelty import Normality
 from streamd.core.regions import Box, region
 from streamd.settings import Settings
+from streamd.stalls import Stalls
 from streamd_workers.sampling import gate
 from streamd_workers.sampling.sampler import Look, Sampler
 from streamd_workers.sources import recorded
@@ -48,8 +49,9 @@ def workshop():
     )
     vocabulary = SimpleNamespace(names=["a thing"], concept_scores=lambda *_: {})
     with ThreadPoolExecutor(1) as decoders:
-        memory, batcher = pipeline.concept_memory(1), Batcher(model, cores=1)
-        workshop = Workshop(pipeline, holdings, vocabulary, memory, 224, batcher, decoders)
+        memory, stalls = pipeline.concept_memory(1), Stalls()
+        batcher = Batcher(model, 1, stalls)
+        workshop = Workshop(pipeline, holdings, vocabulary, memory, 224, batcher, decoders, stalls)
         workshop.samples, workshop.model = samples, model
         yield workshop
 
@@ -155,3 +157,23 @@ def test_the_changes_that_the_store_keeps_are_enough_to_know_every_region(worksh
         for sample in workshop.samples[-depth:]:
             board.add([sample])
         assert board.looks(Axis(), "a")[0].probability == pytest.approx(1)
+
+
+def test_a_decoder_or_a_model_that_never_returns_is_named(workshop, tmp_path):
+    sampler, positions = filmed(tmp_path, 1)
+    decoding, look = Event(), sampler.look
+    sampler.look = lambda *arguments: decoding.wait() and look(*arguments)
+
+    def stuck():
+        return workshop.stalls.longer_than(0.1)
+
+    with looking(sampler, workshop) as looker:
+        looker.add(keyframes(positions)[0])
+        try:
+            assert wait_for(stuck) == ["the decoding of a"]
+        finally:
+            decoding.set()
+        wait_for(lambda: stuck() == ["the model on cuda:0"])
+        workshop.model.go.set()
+        wait_for(lambda: workshop.samples)
+        assert stuck() == []

@@ -3,10 +3,12 @@
 import gc
 import logging
 import os
+import select
 import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from streamd.errors import InvalidError, UnavailableError
@@ -23,7 +25,10 @@ log = logging.getLogger(__name__)
 
 
 def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
-    """A supervised worker stops when its input closes, so it never outlives its server."""
+    """A supervised worker stops when its input closes, so it never outlives its server.
+
+    That input is a socket, on which it also tells the server that it is not hung.
+    """
     if settings.redis is None:
         raise InvalidError("a worker needs --redis URL, the Redis that the server uses")
     if supervised:
@@ -49,9 +54,14 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
     worker = Worker(client, pipeline, encoder, cores or usable_cores(), settings)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: threading.Thread(target=worker.stop).start())
-    with crashes.noting(notes, worker.name):
-        worker.run()
-    os._exit(0)  # Threads that are still inside FFmpeg or torch would crash a finalising Python.
+    status = 0
+    try:
+        with crashes.noting(notes, worker.name):
+            worker.run(_show_life if supervised else lambda: None)
+    except UnavailableError as error:
+        log.error("Worker %s stops: %s", worker.name, error)
+        status = 1
+    os._exit(status)  # Threads still in FFmpeg or torch would crash or hang a finalising Python.
 
 
 def _count_crashes(roster: Roster, notes: Path) -> None:
@@ -70,6 +80,11 @@ def _wait_for_pipeline(client: Client) -> Pipeline:
     return pipeline
 
 
+def _show_life() -> None:
+    with suppress(OSError):  # The server is paused, or gone.
+        os.write(sys.stdin.fileno(), b".")
+
+
 def _stop_with_input() -> None:
-    os.read(sys.stdin.fileno(), 1)
+    select.select([sys.stdin], [], [])
     os.kill(os.getpid(), signal.SIGTERM)

@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from streamd.records.pipeline import Pipeline
 from streamd.records.streams import Stream
 from streamd.records.workers import TIE, WorkerInfo
 from streamd.settings import Settings
+from streamd.stalls import Stalls
 from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, RedisError, explain, process_name
 from streamd.store.holdings import Holdings
@@ -32,6 +34,7 @@ _CLOSING_SECONDS = 2.0
 _STOPPING_SECONDS = 3.0
 _BEHIND_SECONDS = 10.0
 _MOST_DECODERS = 8
+_STUCK_SECONDS = 300.0  # Far beyond any picture's time, even on a machine that is swapping.
 
 log = logging.getLogger(__name__)
 
@@ -50,14 +53,16 @@ class Worker:
         self._cores, self._settings = cores, settings
         self._holdings = Holdings(client, self.name, pipeline)
         self._placer = Placer(Roster(client), self.name)
+        stalls = Stalls()
         self._workshop = Workshop(
             pipeline,
             self._holdings,
             encoder.vocabulary,
             pipeline.concept_memory(len(encoder.vocabulary.names)),
             encoder.size,
-            Batcher(encoder, cores),
+            Batcher(encoder, cores, stalls),
             ThreadPoolExecutor(min(cores, _MOST_DECODERS), "decode"),
+            stalls,
         )
         self._readers: dict[str, Reader] = {}
         self._streams: dict[str, Stream] = {}
@@ -72,7 +77,7 @@ class Worker:
         self._stop.set()
         self._wake.set()
 
-    def run(self) -> None:
+    def run(self, on_beat: Callable[[], None]) -> None:
         """Until stopped. Its streams are then handed back for other workers to take at once."""
         log.info(
             "Worker %s uses %s in %s", self.name, self._encoder.device, self._encoder.precision
@@ -84,6 +89,7 @@ class Worker:
         try:
             while not self._stop.wait(_SHORTEST_HEARTBEAT):
                 self._wake.clear()
+                on_beat()
                 try:
                     self._beat()
                     if failing:
@@ -103,6 +109,8 @@ class Worker:
     def _beat(self) -> None:
         if failure := self._workshop.batcher.failure:
             raise UnavailableError(f"the model failed on {self._encoder.device}: {failure}")
+        if stuck := self._workshop.stalls.longer_than(_STUCK_SECONDS):
+            raise UnavailableError(f"{stuck[0]} is stuck: start again")
         if stored_pipeline(self._client) not in (None, self._workshop.pipeline):
             raise UnavailableError(
                 "the server's model or memory settings have changed: start again"

@@ -11,6 +11,7 @@ import numpy as np
 
 from streamd.core.sample import Encoding
 from streamd.model.pictures import PictureEncoder
+from streamd.stalls import Stalls
 from streamd_workers.packets.decoding import Pixels
 from streamd_workers.watching.turns import Turns
 
@@ -36,9 +37,9 @@ class Batcher:
     A stream has one look's pictures waiting at most, which bounds the lines.
     """
 
-    def __init__(self, encoder: PictureEncoder, cores: int) -> None:
+    def __init__(self, encoder: PictureEncoder, cores: int, stalls: Stalls) -> None:
         """An error in the model is kept in `failure`."""
-        self._encoder = encoder
+        self._encoder, self._stalls = encoder, stalls
         # A core that encodes its own picture does more than cores that share one.
         self._lanes = lanes = cores if encoder.device == "cpu" else 1
         self._busy: set[int] = set()
@@ -76,7 +77,8 @@ class Batcher:
             batch = self._next_batch()
             self._busy.add(threading.get_ident())
             try:
-                encodings = self._encode(batch)
+                with self._stalls.watching(f"the model on {self._encoder.device}"):
+                    encodings = self._encode(batch)
             except Exception as error:  # noqa: BLE001 (whatever it is, the worker must not run on)
                 self.failure = error
                 return

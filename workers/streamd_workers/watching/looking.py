@@ -217,7 +217,8 @@ class Looker:
 
     def _decode(self, look: Look) -> Sighting | None:
         decoded, started = self.sampler.decoder.decoded, time.thread_time()
-        sighting = self.sampler.look(look, AGED_PATIENCE * self._is_line_long(pressing=False))
+        with self._workshop.stalls.watching(f"the decoding of {self._stream}"):
+            sighting = self.sampler.look(look, AGED_PATIENCE * self._is_line_long(pressing=False))
         self._meter.count("decoded", self.sampler.decoder.decoded - decoded)
         self._meter.count("cpu_seconds", time.thread_time() - started)
         return sighting

@@ -7,6 +7,7 @@ from streamd.core.memory import Pooling, Welling
 from streamd.core.sample import Floats
 from streamd.model.vocabulary import Vocabulary
 from streamd.records.pipeline import Pipeline
+from streamd.stalls import Stalls
 from streamd.store.holdings import Holdings
 from streamd_workers.watching.batching import Batcher
 from streamd_workers.watching.meter import Meter
@@ -22,5 +23,6 @@ class Workshop:
     batcher: Batcher
     decoders: ThreadPoolExecutor
     """All scaling happens in these few threads: FFmpeg keeps about 15 MB for each that scales."""
+    stalls: Stalls
     meter: Meter = field(default_factory=Meter)
     added_concepts: dict[str, Floats] = field(default_factory=dict)
