@@ -144,7 +144,8 @@ class Board:
         """
         regions = [self._rows[stream] for stream in streams]
         rows = np.array([row for each in regions for row in each.values()], np.intp)
-        scored, ticks = scored[rows], self._ticks[rows]
+        scored = scored[rows]
+        ticks: Floats = self._ticks[rows]
         if len(rows) > len(streams):
             scored = self._weighed(scored, rows)
         if scored.ndim > ticks.ndim:
@@ -183,7 +184,7 @@ class Board:
             Look(
                 float(self._time[row] - self._encoded_at[row, place]),
                 float(scored[row, place]),
-                kept.row(place),
+                kept.row(int(place)),
                 float(self._odds[row]),
             )
             for place in np.flatnonzero(self._ticks[row])[::-1]
@@ -212,7 +213,7 @@ class Board:
         return [(row, regions[name]) for name, row in rows.items()]
 
     def _place(self, row: int, time: float, encoding: Encoding | None) -> None:
-        ticks = (time - self._time[row]) / TICK
+        ticks = float(time - self._time[row]) / TICK
         self._time[row] = time
         if encoding is None:
             self._ticks[row, -1] += ticks

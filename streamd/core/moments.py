@@ -145,7 +145,7 @@ class Moments:
             stream = self.streams[place]
             if is_second[place]:
                 (found[place],) = trail.read([stream], [self.started[place]])
-            trail.hold(stream, found[place], seconds[place])
+            trail.hold(stream, float(found[place]), float(seconds[place]))
             trail.note(stream, self.ended[place], firsts[place])
         return found
 

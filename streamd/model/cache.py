@@ -32,7 +32,7 @@ class EmbeddingCache:
         self._lock = threading.Lock()
         with self._faults_named():
             path.parent.mkdir(parents=True, exist_ok=True)
-            self._database = sqlite3.connect(path, LOCK_TIMEOUT, check_same_thread=False)
+            self._database = sqlite3.connect(path, timeout=LOCK_TIMEOUT, check_same_thread=False)
             # Waiting for the disk would cost more than embedding a lost row again.
             self._database.execute("PRAGMA synchronous = OFF")
             self._database.execute(

@@ -43,7 +43,7 @@ class Cases:
         columns = [np.broadcast_to(signs.get(name, 0.0), len(present)) for name in WEIGHT_NAMES]
         positives, negatives = _thinned(present), _thinned(absent)
         rows = np.concatenate([positives, negatives])
-        positive_count = min(present.sum(), MOST_PRESENT) / max(len(positives), 1)
+        positive_count = min(int(present.sum()), MOST_PRESENT) / max(len(positives), 1)
         negative_count = absent.sum() / max(len(negatives), 1)
         return cls(
             np.stack(columns, axis=1)[rows].astype(np.float64),
@@ -58,7 +58,7 @@ class Cases:
         return cls(*map(np.concatenate, fields))
 
     def log_odds(self, weights: Doubles) -> Doubles:
-        return self.signs @ weights - self.penalty
+        return np.asarray(self.signs @ weights - self.penalty)
 
     def loss(self, calibration: Calibration) -> float:
         """The summed log loss."""

@@ -78,7 +78,7 @@ def things(marks: Marks) -> list[Box]:
     if np.count_nonzero(marks) < THING_CELLS:
         return []
     count, labels = cv2.connectedComponents(grown(marks).view(np.uint8))
-    labels = np.where(marks, labels, 0)
+    labels = np.where(marks, labels, 0).astype(np.intp)
     sizes = np.bincount(labels.ravel(), minlength=count)
     sizes[0] = 0
     found = []
