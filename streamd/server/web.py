@@ -11,6 +11,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 LARGEST_HEAD = 128 * 2**10
 
+_IDLE_SECONDS = 75  # Longer than clients and proxies keep a connection: none reuses a closing one.
 _LARGEST_FRAME = 2**20  # Well above the longest message, so that those get an answer.
 
 
@@ -53,6 +54,7 @@ def web_server(app: FastAPI, tls: SSLContext | None) -> uvicorn.Server:
         server_header=False,
         ws_max_size=_LARGEST_FRAME,
         ws_per_message_deflate=False,
+        timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=2,
     )
     config.load()
