@@ -23,8 +23,11 @@ class Period:
     until: float = math.inf
     streams: frozenset[str] | None = None
 
+    def is_on(self, stream: str) -> bool:
+        return self.streams is None or stream in self.streams
+
     def holds(self, stretch: "Scene | Watch") -> bool:
-        named = self.streams is None or stretch.stream in self.streams
+        named = self.is_on(stretch.stream)
         return named and stretch.ended >= self.since and stretch.started <= self.until
 
     def mask(self, streams: NDArray[np.object_], started: Times, ended: Times) -> NDArray[np.bool_]:

@@ -182,7 +182,7 @@ class Keeper:
     async def _forget_if_asked(self, alert: Alert) -> bool:
         """A `forget` that came before the first file found nothing to delete."""
         return any(
-            may_show(alert.id, each) and (each.streams is None or alert.stream in each.streams)
+            may_show(alert.id, each) and each.is_on(alert.stream)
             for each in await self._notes.forgotten_since(alert.id)
         ) and await self._notes.forget_files(alert.id)
 

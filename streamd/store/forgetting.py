@@ -20,7 +20,7 @@ async def erase_samples(client: AsyncClient, erasure: Erasure) -> None:
     period = erasure.period
     await client.xtrim(keys.EVENTS, minid=erasure.event, approximate=False)
     registered = {name.decode() for name in await client.hkeys(keys.STREAMS)}
-    for stream in registered if period.streams is None else registered & period.streams:
+    for stream in filter(period.is_on, registered):
         await _erase_from(client, stream, period)
 
 

@@ -41,6 +41,6 @@ class Accustomer:
     def _heed_erasures(self) -> None:
         for erasure in self._store.erasures(self._erased):
             period, self._erased = erasure.period, erasure.id
-            if period.streams is None or self._stream in period.streams:
+            if period.is_on(self._stream):
                 self._normality.forget(period.since, period.until)
         self._saved_age = min(self._saved_age, self._normality.age)
