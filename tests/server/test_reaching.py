@@ -117,8 +117,9 @@ def test_one_token_s_flood_of_new_queries_is_refused_and_holds_up_no_other(secur
                 await socket.send(
                     json.dumps({"op": "zap", "id": number, "query": f"{number} geese"})
                 )
-            while (error := json.loads(await socket.recv()))["type"] != "error":
-                pass
+            async with asyncio.timeout(60):
+                while (error := json.loads(await socket.recv()))["type"] != "error":
+                    pass
             assert error["retry"] and "0.1 new queries a second" in error["message"]
             other = {"Authorization": f"Bearer {secure.post('/tokens', name='other')['token']}"}
             assert secure.api.get("/search?q=a+heron", headers=other).status_code == 200
