@@ -14,7 +14,7 @@ demo: .venv/installed
 	$(BIN)/streamd demo
 
 test: .venv/installed-dev .venv/browser
-	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
 
 soak: .venv/installed-dev
 	$(BIN)/pytest tests/chaos --soak --timeout 3600 -s $(ARGS)

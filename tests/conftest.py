@@ -1,12 +1,30 @@
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
 import pytest
 from hypothesis import settings
 
+from streamd.machine import usable_cores
 from tests.support.cameras import MediaServer
 from tests.support.daemon import Daemon
 from tests.support.videos import write_video
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A test process holds the model, the shared daemon and at times one or two more, all in fp32.
+BYTES_A_PROCESS = 7 * 2**30
+BYTES_LEFT_FREE = 4 * 2**30
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """As many as fit beside one more daemon. Tests mostly wait, so the cores get one extra."""
+    free = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):  # With no container's limit it is missing, or says "max".
+        free = min(free, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return max(1, min((free - BYTES_LEFT_FREE) // BYTES_A_PROCESS, usable_cores() + 1))
 
 
 def pytest_addoption(parser):
