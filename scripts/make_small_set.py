@@ -14,7 +14,7 @@ import av
 import cv2
 import numpy as np
 
-from streamd.core.regions import EVERYTHING, Box
+from streamd.core.views import EVERYTHING, Box
 from streamd.demo.filming import Frame, with_noise, write_h264
 from streamd.evaluation.sheets import read_queries
 from streamd_workers.sampling.cells import inside

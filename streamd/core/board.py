@@ -13,7 +13,6 @@ from streamd.core.combination import Combination
 from streamd.core.formula import Seen
 from streamd.core.memory import Memory
 from streamd.core.query import Query, probabilities
-from streamd.core.regions import WHOLE_PICTURE, is_crop, zones_holding
 from streamd.core.sample import (
     STRONGEST_CONCEPTS,
     TICK,
@@ -23,6 +22,7 @@ from streamd.core.sample import (
     Past,
     Sample,
 )
+from streamd.core.views import WHOLE_PICTURE, is_crop, zones_holding
 
 CUT_COSINE = 0.7
 """Successive embeddings less alike than this show different scenes."""
@@ -34,7 +34,7 @@ _FIRST_CAPACITY = 16
 
 
 def depth_for(memory: Memory) -> int:
-    """How many encodings a region needs kept, when they may come as often as every tick."""
+    """How many encodings a view needs kept, when they may come as often as every tick."""
     return max(4, math.ceil(1.5 * memory.m))
 
 
@@ -64,7 +64,7 @@ class Look:
 
 
 class Board:
-    """One row for each region of a stream, holding its last `depth` encodings, oldest first.
+    """One row for each view of a stream, holding its last `depth` encodings, oldest first.
 
     A row's oldest encoding stands for all the time before it too, so a score is a function of
     the row alone: a query typed now scores just as one that has stood for a week.
@@ -74,7 +74,7 @@ class Board:
         self._cut_cosine = cut_cosine
         self._rows: dict[str, dict[str, int]] = {}
         self._zones: dict[int, frozenset[str]] = {}
-        """The zones that each row's region lies in."""
+        """The zones that each row's view lies in."""
         self._cut: dict[str, bool] = {}
         self._free: list[int] = []
         self._used = 0
@@ -138,12 +138,12 @@ class Board:
     def recall(
         self, scored: Floats, streams: Sequence[str], *memories: Memory, zone: str | None = None
     ) -> list[Floats]:
-        """For each memory, what it makes of `scored` on each stream's best region.
+        """For each memory, what it makes of `scored` on each stream's best view.
 
-        With a zone, only the regions in it count, and a stream that lacks it gets NaN.
+        With a zone, only the views in it count, and a stream that lacks it gets NaN.
         """
-        regions = [self._rows[stream] for stream in streams]
-        rows = np.array([row for each in regions for row in each.values()], np.intp)
+        views = [self._rows[stream] for stream in streams]
+        rows = np.array([row for each in views for row in each.values()], np.intp)
         scored = scored[rows]
         ticks: Floats = self._ticks[rows]
         if len(rows) > len(streams):
@@ -157,7 +157,7 @@ class Board:
                 each_level[outside] = np.nan
         if len(rows) == len(streams):
             return levels
-        starts = np.cumsum([0, *map(len, regions[:-1])])
+        starts = np.cumsum([0, *map(len, views[:-1])])
         return [np.fmax.reduceat(each, starts, axis=0) for each in levels]
 
     def past(self, streams: Sequence[str]) -> Past:
@@ -171,7 +171,7 @@ class Board:
         return Past(names, began[kept].tolist(), ended[kept].tolist(), encodings)
 
     def looks(self, query: Query, stream: str) -> list[Look]:
-        """The kept encodings of the stream's likeliest region, newest first."""
+        """The kept encodings of the stream's likeliest view, newest first."""
         rows = list(self._rows[stream].values())
         if isinstance(query, Combination) and isinstance(leaf := query.formula, Seen):
             zone = (leaf.zone or "").casefold()
@@ -200,17 +200,17 @@ class Board:
         return sample.encoding is not None
 
     def _arrange(self, sample: Sample) -> list[tuple[int, Encoding | None]]:
-        """Give the stream a row for each region that counts now, and for no other."""
-        rows, regions = self._rows.setdefault(sample.stream, {}), sample.regions
-        if rows.keys() != regions.keys():
-            self._free += [rows.pop(name) for name in rows.keys() - regions.keys()]
-            for name, zones in zones_holding(regions).items():
-                if name not in rows and regions[name]:
+        """Give the stream a row for each view that counts now, and for no other."""
+        rows, views = self._rows.setdefault(sample.stream, {}), sample.views
+        if rows.keys() != views.keys():
+            self._free += [rows.pop(name) for name in rows.keys() - views.keys()]
+            for name, zones in zones_holding(views).items():
+                if name not in rows and views[name]:
                     rows[name] = self._empty_row()
                     self._odds[rows[name]] = CROP_ODDS if is_crop(name) else 1
                 if name in rows:
                     self._zones[rows[name]] = zones
-        return [(row, regions[name]) for name, row in rows.items()]
+        return [(row, views[name]) for name, row in rows.items()]
 
     def _place(self, row: int, time: float, encoding: Encoding | None) -> None:
         ticks = float(time - self._time[row]) / TICK

@@ -11,7 +11,7 @@ from streamd.core.sample import Encoding, Encodings, Floats, Past
 
 
 class Combination:
-    """The engine combines its terms stream by stream, each on its own best region.
+    """The engine combines its terms stream by stream, each on its own best view.
 
     As a plain query it judges one whole picture, and is 0 where that cannot tell.
     """

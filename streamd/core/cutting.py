@@ -5,9 +5,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 
-from streamd.core.regions import zone_of, zones_holding
 from streamd.core.sample import Encoding, Sample
 from streamd.core.scenes import Scene, track_name
+from streamd.core.views import zone_of, zones_holding
 
 LEAST_CHANGE = 0.04
 MOST_CHANGE = 0.2
@@ -35,23 +35,23 @@ class Cut:
 
     scene: Scene
     picture: tuple[str, float]
-    """The region and the time of the one that stands for it."""
+    """The view and the time of the one that stands for it."""
     closes: Scene | None
 
 
 class _Track:
-    def __init__(self, first: Scene, region: str) -> None:
+    def __init__(self, first: Scene, view: str) -> None:
         self.scene, self._latest = first, first.encoding
-        self._latest_began, self._picture = first.started, (region, first.started)
-        self._steps = deque([_CROP_STEP if _is_crop(region) else 0.0], STEPS)
+        self._latest_began, self._picture = first.started, (view, first.started)
+        self._steps = deque([_CROP_STEP if _is_crop(view) else 0.0], STEPS)
 
-    def see(self, region: str, shown_at: float, encoding: Encoding | None) -> Cut | None:
+    def see(self, view: str, shown_at: float, encoding: Encoding | None) -> Cut | None:
         """An unchanged picture is judged again: what was a stir in a busy spell may have stayed."""
         scene, step = self.scene, 0.0
         now = max(shown_at, scene.ended)
         if encoding:
             step = _distance(encoding, self._latest)
-            self._latest, self._picture = encoding, (region, shown_at)
+            self._latest, self._picture = encoding, (view, shown_at)
             self._latest_began = now - min((now - scene.ended) / 2, _LONGEST_LEAD)
         usual = RESTLESSNESS * statistics.median(self._steps)
         self._steps.append(step)
@@ -89,16 +89,14 @@ class Cutter:
         """The scenes that have begun with this look, and those that have ended."""
         before, self._tracks = self._tracks, {}
         cuts, at, now = [], sample.shown_at, max(sample.shown_at, self.ended)
-        regions = sample.regions
-        for region, name in _track_names(regions).items():
+        views = sample.views
+        for view, name in _track_names(views).items():
             if track := before.pop(name, None):
-                if cut := track.see(region, at, regions[region]):
+                if cut := track.see(view, at, views[view]):
                     cuts.append(cut)
-            elif encoding := regions[region]:
-                track = _Track(
-                    Scene(self._first_id(), sample.stream, at, at, encoding, name), region
-                )
-                cuts.append(Cut(track.scene, (region, at), None))
+            elif encoding := views[view]:
+                track = _Track(Scene(self._first_id(), sample.stream, at, at, encoding, name), view)
+                cuts.append(Cut(track.scene, (view, at), None))
             else:
                 continue
             self._tracks[name] = track
@@ -107,18 +105,18 @@ class Cutter:
         return cuts, [*(cut.closes for cut in cuts if cut.closes), *left]
 
 
-def _track_names(regions: Collection[str]) -> dict[str, str]:
+def _track_names(views: Collection[str]) -> dict[str, str]:
     """A crop has a new box at every look, so it goes by the zones that it is in, and a number."""
     names, crops = {}, Counter[frozenset[str]]()
-    for region, zones in zones_holding(regions).items():
-        crops[zones] += _is_crop(region)
-        own = f"/{crops[zones]}" if _is_crop(region) else zone_of(region)
-        names[region] = track_name(zones, own)
+    for view, zones in zones_holding(views).items():
+        crops[zones] += _is_crop(view)
+        own = f"/{crops[zones]}" if _is_crop(view) else zone_of(view)
+        names[view] = track_name(zones, own)
     return names
 
 
-def _is_crop(region: str) -> bool:
-    return bool(region) and not zone_of(region)
+def _is_crop(view: str) -> bool:
+    return bool(view) and not zone_of(view)
 
 
 def _distance(one: Encoding, other: Encoding) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamd.core.alerting import GONE
 from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then
-from streamd.core.regions import Box
+from streamd.core.views import Box
 from streamd.core.zapping import MATCH
 
 STEPS = 4

@@ -31,9 +31,9 @@ class Hit:
 
 
 class Moments:
-    """Each stream's time, in order, cut wherever a scene of any of its regions starts or ends.
+    """Each stream's time, in order, cut wherever a scene of any of its tracks starts or ends.
 
-    It is a formula's sight of the past: as on a live stream, a term counts on its best region.
+    It is a formula's sight of the past: as on a live stream, a term counts on its best track.
     """
 
     def __init__(self, query: Combination, spans: Spans, terms: Mapping[str, Floats]) -> None:
@@ -98,9 +98,9 @@ class Moments:
     def seen(self, leaf: Seen) -> Floats:
         scores = self._terms[leaf.term]
         if zone := leaf.zone:
-            regions = self._spans.regions
-            inside = {name: lies_in(name, zone) for name in set(regions)}
-            scores = np.where(np.fromiter(map(inside.get, regions), bool), scores, np.nan)
+            tracks = self._spans.tracks
+            inside = {name: lies_in(name, zone) for name in set(tracks)}
+            scores = np.where(np.fromiter(map(inside.get, tracks), bool), scores, np.nan)
         found = np.full(len(self._starts), np.nan, np.float32)
         np.fmax.at(found, self._places, scores[self._rows])
         return found

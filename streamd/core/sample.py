@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.regions import WHOLE_PICTURE
+from streamd.core.views import WHOLE_PICTURE
 
 Floats = NDArray[np.float32]
 
@@ -87,19 +87,19 @@ class Sample:
     encoding: Encoding | None
     """The whole picture's. None when its last encoding still stands."""
     parts: Mapping[str, Encoding | None] = field(default_factory=dict)
-    """The same for every zone and crop that counts now, by region. Any other has stopped."""
+    """The same for every zone and crop that counts now, by view. Any other has stopped."""
     light: Light = "colour"
 
     @property
-    def regions(self) -> dict[str, Encoding | None]:
+    def views(self) -> dict[str, Encoding | None]:
         return dict(self.parts, **{WHOLE_PICTURE: self.encoding})
 
     @property
     def encodes(self) -> int:
-        """How many of its regions are newly encoded. 0 says that nothing has changed."""
-        return sum(each is not None for each in self.regions.values())
+        """How many of its views are newly encoded. 0 says that nothing has changed."""
+        return sum(each is not None for each in self.views.values())
 
     def in_force(self, before: Mapping[str, Encoding]) -> dict[str, Encoding]:
-        """Each region's encoding, given those that were in force before this sample."""
-        found = {name: each or before.get(name) for name, each in self.regions.items()}
+        """Each view's encoding, given those that were in force before this sample."""
+        found = {name: each or before.get(name) for name, each in self.views.items()}
         return {name: each for name, each in found.items() if each}

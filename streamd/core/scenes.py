@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.sample import Encoding, Encodings
+from streamd.core.views import WHOLE_PICTURE
 
 Times = NDArray[np.float64]
 Places = NDArray[np.intp]
@@ -48,7 +48,7 @@ class Scene:
     """Unix times. That of a scene which is still going on is its latest look's."""
     encoding: Encoding
     """Its first picture's, with the highest novelty of any."""
-    region: str = WHOLE_PICTURE
+    track: str = WHOLE_PICTURE
     """A `track_name`."""
 
     @property
@@ -72,7 +72,7 @@ class Spans:
 
     ids: NDArray[np.int64]
     streams: NDArray[np.object_]
-    regions: NDArray[np.object_]
+    tracks: NDArray[np.object_]
     started: Times
     ended: Times
 
@@ -104,7 +104,7 @@ class Scenes:
         spans = Spans(
             np.array([each.id for each in scenes], np.int64),
             np.array([each.stream for each in scenes], object),
-            np.array([each.region for each in scenes], object),
+            np.array([each.track for each in scenes], object),
             np.array([each.started for each in scenes]),
             np.array([each.ended for each in scenes]),
         )
@@ -121,13 +121,13 @@ class Scenes:
         return type(self)(self.spans.take(rows), encodings)
 
     def row(self, index: int) -> Scene:
-        scene_id, stream, region, started, ended = (each[index] for each in _columns(self.spans))
+        scene_id, stream, track, started, ended = (each[index] for each in _columns(self.spans))
         encoding = self.encodings.row(index)
-        return Scene(int(scene_id), stream, float(started), float(ended), encoding, region)
+        return Scene(int(scene_id), stream, float(started), float(ended), encoding, track)
 
 
 def track_name(zones: Collection[str], own: str) -> str:
-    """A scene's region: empty for the whole picture, or else with the zones that it lies in."""
+    """Empty for the whole picture, or else with the zones that it lies in."""
     return f"{'/'.join(sorted(zones))}//{own}" if own else WHOLE_PICTURE
 
 

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from streamd.core.query import Query
-from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.sample import TICK, Encoding, Encodings
+from streamd.core.views import WHOLE_PICTURE
 from streamd.core.zapping import MATCH
 from streamd.evaluation.labels import Span
 from streamd.evaluation.measures import Measures
@@ -87,12 +87,12 @@ def _after(playback: Playback, moments: Mapping[str, float]) -> list[Tick]:
     for tick in playback.ticks:
         samples = []
         for sample in tick.samples:
-            regions = held[sample.stream] = sample.in_force(held.get(sample.stream, {}))
+            views = held[sample.stream] = sample.in_force(held.get(sample.stream, {}))
             if sample.stream in begun:
                 samples.append(sample)
             elif sample.time >= moments[sample.stream]:
                 begun.add(sample.stream)
-                parts = {name: each for name, each in regions.items() if name != WHOLE_PICTURE}
-                samples.append(replace(sample, encoding=regions[WHOLE_PICTURE], parts=parts))
+                parts = {name: each for name, each in views.items() if name != WHOLE_PICTURE}
+                samples.append(replace(sample, encoding=views[WHOLE_PICTURE], parts=parts))
         ticks.append(replace(tick, samples=samples))
     return ticks

@@ -77,7 +77,7 @@ def measure_history(playback: Playback) -> HistoryMeasures:
     }
     starts = {
         stream: np.array(
-            [each.started for each in scenes if each.stream == stream and not each.region]
+            [each.started for each in scenes if each.stream == stream and not each.track]
         )
         for stream in labelled.durations
     }

@@ -134,7 +134,7 @@ class Keeper:
                 log.warning("The alert %s gets no picture: %s", case.alert.id, error)
 
     async def _encoding(self, case: _Case, sample: Sample) -> Encoding | None:
-        """That of the region which showed the query best, at the time of this sample."""
+        """That of the view which showed the query best, at the time of this sample."""
         if case.query is None:
             return None
         held: dict[str, Encoding] = {}

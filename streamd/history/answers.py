@@ -13,8 +13,8 @@ from streamd.core.backtesting import firings, raised
 from streamd.core.combination import Combination
 from streamd.core.moments import Hit
 from streamd.core.query import Query
-from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.scenes import Period, Scene, scene_name
+from streamd.core.views import WHOLE_PICTURE
 from streamd.history.recounting import concepts_of, gaps, recount
 from streamd.history.searching import read_moments
 from streamd.records.history import Backtest, Found, SceneView, Timeline

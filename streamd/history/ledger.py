@@ -53,7 +53,7 @@ class Ledger:
     def present(self, stream: str) -> int | None:
         """The id of the whole picture's scene that is going on."""
         going_on = self._cutters[stream][1].open if stream in self._cutters else []
-        return next((scene.id for scene in going_on if not scene.region), None)
+        return next((scene.id for scene in going_on if not scene.track), None)
 
     def continues(self, sample: Sample) -> bool:
         found = self._cutters.get(sample.stream)

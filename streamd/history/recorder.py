@@ -117,8 +117,8 @@ class Recorder:
             await asyncio.sleep(WRITE_SECONDS)
 
     async def _illustrate(self, ledger: Ledger, cut: Cut, worker: str) -> None:
-        scene, (region, at), webp = cut.scene, cut.picture, None
-        request = {"op": "thumbnail", "stream": scene.stream, "region": region, "at": at}
+        scene, (view, at), webp = cut.scene, cut.picture, None
+        request = {"op": "thumbnail", "stream": scene.stream, "view": view, "at": at}
         with suppress(UnavailableError, RedisError):
             answer = await self._relay.ask(worker, request, _THUMBNAIL_SECONDS)
             webp = answer.get("webp")

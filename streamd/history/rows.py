@@ -68,7 +68,7 @@ def scene_rows(scenes: Scenes, thumbnails: Mapping[int, bytes]) -> pa.Table:
         "stream": spans.streams,
         "started": spans.started,
         "ended": spans.ended,
-        "region": spans.regions,
+        "region": spans.tracks,
         "vector": pa.FixedSizeListArray.from_arrays(halves.ravel(), halves.shape[1]),
         "signs": pa.Array.from_buffers(
             schema.field("signs").type, len(signs), [None, pa.py_buffer(signs.tobytes())]

@@ -10,10 +10,10 @@ from streamd.core.combination import Combination
 from streamd.core.formula import More, Then, trace, walk
 from streamd.core.moments import Hit, Moments
 from streamd.core.query import Query, probabilities
-from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.sample import Encoding, Encodings, Floats, Past
 from streamd.core.scenes import Period, Scenes
 from streamd.core.trails import STEPS
+from streamd.core.views import WHOLE_PICTURE
 
 if TYPE_CHECKING:
     from streamd.history.view import View

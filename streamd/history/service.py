@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from streamd.core.combination import Combination
-from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.scenes import Period, Scene, Scenes, Times
+from streamd.core.views import WHOLE_PICTURE
 from streamd.errors import NotFoundError, StreamdError, UnavailableError
 from streamd.history.access import Access, place_of
 from streamd.history.recorder import Recorder

@@ -26,7 +26,7 @@ _VECTOR_INDEX = "vector_"
 warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
 
 
-def during(period: Period, region: str | None = None) -> Expr | None:
+def during(period: Period, track: str | None = None) -> Expr | None:
     """None if that is every row."""
     parts = []
     if math.isfinite(period.since):
@@ -35,8 +35,8 @@ def during(period: Period, region: str | None = None) -> Expr | None:
         parts.append(col("started") <= period.until)
     if period.streams is not None:
         parts.append(col("stream").isin(period.streams) if period.streams else lit(False))
-    if region is not None:
-        parts.append(col("region") == region)
+    if track is not None:
+        parts.append(col("region") == track)
     return reduce(and_, parts) if parts else None
 
 

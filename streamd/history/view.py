@@ -25,15 +25,15 @@ class View:
     def count_archived(self, period: Period) -> int:
         return self._shelf.archive.count(during(period))
 
-    def spans(self, period: Period, region: str | None = None) -> Spans:
-        where = during(period, region)
-        latest = self._latest(rows.SPAN, where, self._unwritten(period, region))
+    def spans(self, period: Period, track: str | None = None) -> Spans:
+        where = during(period, track)
+        latest = self._latest(rows.SPAN, where, self._unwritten(period, track))
         return rows.spans_of(_joined(latest, self._shelf.archive.read(rows.SPAN, where)))
 
-    def batches(self, period: Period, region: str | None = None) -> Iterator[Scenes]:
+    def batches(self, period: Period, track: str | None = None) -> Iterator[Scenes]:
         """In no order. There is at least one, which may be empty."""
-        where = during(period, region)
-        latest = self._latest(rows.SCENE, where, self._unwritten(period, region))
+        where = during(period, track)
+        latest = self._latest(rows.SCENE, where, self._unwritten(period, track))
         yield rows.scenes_of(latest)
         for batch in self._shelf.archive.batches(rows.SCENE, where):
             yield rows.scenes_of(_without(batch, latest))
@@ -52,9 +52,9 @@ class View:
         self._found.append(rows.scenes_of(self._shelf.archive.read(rows.SCENE, among(ids))))
         return self._found[-1]
 
-    def spread(self, period: Period, most: int, region: str | None = None) -> Scenes:
+    def spread(self, period: Period, most: int, track: str | None = None) -> Scenes:
         """Oldest first: all of them, or this many at even steps."""
-        spans = self.spans(period, region)
+        spans = self.spans(period, track)
         places = np.linspace(0, len(spans) - 1, min(most, len(spans))).round().astype(np.intp)
         found = self.by_id(spans.ids[np.argsort(spans.started)[places]].tolist())
         return found.take(np.argsort(found.spans.started))
@@ -86,10 +86,8 @@ class View:
             return period
         return replace(period, since=float(np.partition(self.spans(period).ended, -most)[-most]))
 
-    def _unwritten(self, period: Period, region: str | None = None) -> list[Scene]:
-        return [
-            each for each in self._scenes if period.holds(each) and region in (None, each.region)
-        ]
+    def _unwritten(self, period: Period, track: str | None = None) -> list[Scene]:
+        return [each for each in self._scenes if period.holds(each) and track in (None, each.track)]
 
     def _latest(self, columns: Sequence[str], where: Where, unwritten: Sequence[Scene]) -> pa.Table:
         """Read before the archive, so that a scene which is on its way there is not missed."""

@@ -6,7 +6,7 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from streamd.core.regions import EVERYTHING, Box
+from streamd.core.views import EVERYTHING, Box
 from streamd.errors import InvalidError
 from streamd.records.base import Name, Origin, Record
 

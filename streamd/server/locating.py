@@ -9,8 +9,8 @@ from PIL import Image, ImageDraw
 
 from streamd.core import locating
 from streamd.core.query import Query, probabilities
-from streamd.core.regions import Box
 from streamd.core.sample import Encoding, Encodings
+from streamd.core.views import Box
 
 Encode = Callable[[Sequence[bytes]], Awaitable[list[Encoding]]]
 

@@ -46,7 +46,7 @@ class _Source:
     scene: Annotated[str | None, Parameter(description="One of history's", max_length=32)] = None
 
     async def see(self, services: Services, query: Query | None = None) -> Sighting:
-        """With a query, a stream is taken as its region that shows that best."""
+        """With a query, a stream is taken as its view that shows that best."""
         body = await self.request.body()
         if sum(map(bool, (body or self.stream, self.alert, self.scene))) != 1:
             raise InvalidError("send a picture file, or name one stream, alert or scene")
@@ -67,10 +67,10 @@ Source = Annotated[_Source, Depends()]
 
 
 async def live_encoding(services: Services, stream: str, query: Query) -> Encoding | None:
-    regions: dict[str, Encoding] = {}
+    views: dict[str, Encoding] = {}
     for report in await Feed(services.redis).recent([stream]):
-        regions = report.sample.in_force(regions)
-    return likeliest(query, regions) if regions else None
+        views = report.sample.in_force(views)
+    return likeliest(query, views) if views else None
 
 
 async def _of_alert(services: Services, alert_id: str) -> tuple[bytes, Encoding | None, str]:

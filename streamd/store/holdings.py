@@ -134,7 +134,7 @@ class Holdings:
             return Remembered(sample.time, sample.shown_at, [])
         return None
 
-    def regions(self, stream: str) -> list[str]:
+    def views(self, stream: str) -> list[str]:
         """The zones and crops that counted at the stream's last sample."""
         last = self._client.lindex(keys.recent(stream), -1)
         return list(unpack_report(last[1:]).sample.parts) if last else []

@@ -7,8 +7,8 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.sample import Encoding, Floats, Sample
+from streamd.core.views import WHOLE_PICTURE
 
 Recount = dict[str, float]
 """A stream's strongest remembered concepts, strongest first."""
@@ -39,7 +39,7 @@ def unpack_vector(data: bytes) -> Floats:
 def pack_report(report: Report) -> bytes:
     sample = report.sample
     fields = (sample.stream, WHOLE_PICTURE, sample.time, sample.shown_at, _pack(sample.encoding))
-    parts = {region: _pack(encoding) for region, encoding in sample.parts.items()}
+    parts = {view: _pack(encoding) for view, encoding in sample.parts.items()}
     later = parts, sample.light, report.new_concepts
     return bytes(msgpack.packb((*fields, report.concepts, report.worker, *later)))
 
@@ -47,7 +47,7 @@ def pack_report(report: Report) -> bytes:
 def unpack_report(data: bytes) -> Report:
     stream, _, time, shown_at, whole, concepts, worker, *later = msgpack.unpackb(data)
     packed, light, new_concepts = later or _BEYOND_FORMAT_1
-    parts = {region: _unpack(encoding) for region, encoding in packed.items()}
+    parts = {view: _unpack(encoding) for view, encoding in packed.items()}
     sample = Sample(stream, time, shown_at, _unpack(whole), parts, light)
     return Report(sample, concepts, worker, tuple(new_concepts))
 

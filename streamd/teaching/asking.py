@@ -7,8 +7,8 @@ import numpy as np
 from streamd.core.combination import Combination
 from streamd.core.formula import level
 from streamd.core.query import Query
-from streamd.core.regions import zones_holding
 from streamd.core.sample import Encoding, Encodings, Floats
+from streamd.core.views import zones_holding
 from streamd.teaching.learning import Glance, same_scene
 from streamd.teaching.odds import log_odds
 
@@ -22,11 +22,11 @@ def at_a_glance(query: Query, pictures: Encodings) -> Floats:
     return level(combination.formula, Glance(combination.pictures(pictures).terms))
 
 
-def likeliest(query: Query, regions: Mapping[str, Encoding]) -> Encoding:
-    """Of one picture's regions, that which shows the query best, in its zones if it names any."""
+def likeliest(query: Query, views: Mapping[str, Encoding]) -> Encoding:
+    """Of one picture's views, that which shows the query best, in its zones if it names any."""
     wanted = {(leaf.zone or "").casefold() for leaf in Combination.of(query).leaves}
-    inside = [regions[name] for name, zones in zones_holding(regions).items() if zones & wanted]
-    found = inside or list(regions.values())
+    inside = [views[name] for name, zones in zones_holding(views).items() if zones & wanted]
+    found = inside or list(views.values())
     return found[int(at_a_glance(query, Encodings.stack(found)).argmax())]
 
 

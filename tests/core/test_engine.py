@@ -44,7 +44,7 @@ def test_a_sample_that_comes_again_counts_once(engine):
     assert scores(engine) == before
 
 
-def test_a_stream_scores_as_its_best_region(engine):
+def test_a_stream_scores_as_its_best_view(engine):
     engine.zap("zap", Axis())
     engine.feed([seen("a", 0, 0.1, parts={"door": 0.9}), seen("b", 0, 0.5)])
     assert scores(engine) == pytest.approx({"a": 0.9, "b": 0.5})

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamd.core.cutting import LONGEST_SCENE
-from streamd.core.regions import Box, region
 from streamd.core.sample import Sample
 from streamd.core.scenes import lies_in
+from streamd.core.views import Box, view
 from streamd.evaluation.history import cut
 from streamd_workers.sampling.thumbnails import Thumbnails
 from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, spans
@@ -51,16 +51,16 @@ def test_a_scene_keeps_its_highest_novelty_and_does_not_last_for_ever():
 
 
 def test_crops_of_a_moving_thing_are_one_scene_in_the_zone_that_holds_them():
-    door = region(Box(0, 0, 0.5, 1), "Door")
+    door = view(Box(0, 0, 0.5, 1), "Door")
     samples = list(looks("hall", ("hall", 10)))
     for number, sample in enumerate(samples):
-        crop = {region(Box(number / 10, 0, number / 10 + 0.1, 0.1)): picture("dog")}
+        crop = {view(Box(number / 10, 0, number / 10 + 0.1, 0.1)): picture("dog")}
         parts = {door: sample.encoding} | (crop if 1 <= number <= 3 else {})
         samples[number] = replace(sample, parts=parts)
     (dog,) = [each for each in cut(samples) if each.encoding.embedding[THINGS.index("dog")]]
     assert spans([dog]) == [("hall", 2, 8)]
-    assert lies_in(dog.region, "door")
-    assert not lies_in(dog.region, "gate")
+    assert lies_in(dog.track, "door")
+    assert not lies_in(dog.track, "gate")
 
 
 @given(st.lists(st.none() | st.floats(-0.9, 0.9), max_size=40))
@@ -75,7 +75,7 @@ def test_scenes_cover_the_time_with_no_gap_or_overlap(distances):
 def test_a_worker_keeps_the_standing_picture_but_not_every_crop():
     thumbnails, pixels = Thumbnails(), np.zeros((224, 224, 3), np.uint8)
     thumbnails.keep("", 0, pixels, (1920, 1080))
-    crops = [region(Box(number / 100, 0, 1, 1)) for number in range(50)]
+    crops = [view(Box(number / 100, 0, 1, 1)) for number in range(50)]
     for number, crop in enumerate(crops):
         thumbnails.keep(crop, 2 * number, pixels, (200, 200))
     assert thumbnails.webp("", 100).startswith(b"RIFF")

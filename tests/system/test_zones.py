@@ -5,7 +5,7 @@ import json
 import cv2
 import pytest
 
-from streamd.core.regions import Box
+from streamd.core.views import Box
 from streamd.demo.filming import PHOTOS, frames, write_h264
 from streamd_workers.sampling.cells import inside
 from tests.support.daemon import run

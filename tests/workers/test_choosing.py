@@ -1,11 +1,11 @@
-"""Which regions are encoded, look by look. Looks are 2 s apart."""
+"""Which views are encoded, look by look. Looks are 2 s apart."""
 
 import itertools
 
 import numpy as np
 import pytest
 
-from streamd.core.regions import WHOLE_PICTURE, Box, box_of, zone_of, zones_holding
+from streamd.core.views import WHOLE_PICTURE, Box, box_of, zone_of, zones_holding
 from streamd.demo.filming import frames
 from streamd.records.zones import Zone
 from streamd_workers.sampling.cells import inside
@@ -154,7 +154,7 @@ def test_a_crop_counts_for_the_zones_that_its_thing_is_in():
     assert len(parts) == 3
 
 
-def test_with_nothing_to_spare_the_regions_take_turns():
+def test_with_nothing_to_spare_the_views_take_turns():
     camera = Camera([DOOR, YARD])
     looks = [camera.look(swaying=Box(0, 0, 1, 1)) for _ in range(15)]
     turns = [zone_of(name) for each in looks for name in each.encoded]

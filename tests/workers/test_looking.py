@@ -10,7 +10,7 @@ import pytest
 
 from streamd.core.board import Board, depth_for
 from streamd.core.novelty import Normality
-from streamd.core.regions import Box, region
+from streamd.core.views import Box, view
 from streamd.settings import Settings
 from streamd.stalls import Stalls
 from streamd_workers.sampling import gate
@@ -41,7 +41,7 @@ def workshop():
     holdings = SimpleNamespace(
         worker="w",
         recall=lambda stream: None,
-        regions=lambda stream: [],
+        views=lambda stream: [],
         publish=lambda report, *_: samples.append(report.sample) or True,
         normalities=SimpleNamespace(
             load=lambda stream: Normality(), save=lambda *_: None, erasures=lambda after: []
@@ -146,12 +146,12 @@ def test_a_still_camera_is_looked_at_while_the_model_is_far_behind(workshop, tmp
         assert is_encoded(looks[5])
 
 
-def test_the_changes_that_the_store_keeps_are_enough_to_know_every_region(workshop):
-    standing, depth = region(Box(0, 0, 0.1, 0.1)), depth_for(workshop.memory)
+def test_the_changes_that_the_store_keeps_are_enough_to_know_every_view(workshop):
+    standing, depth = view(Box(0, 0, 0.1, 0.1)), depth_for(workshop.memory)
     rememberer = Rememberer("a", workshop)
     rememberer.remember(seen("a", 0, 0.1, parts={standing: 1.0}))
     for step in range(1, 4 * depth):
-        moving = region(Box(0.5, step / 100, 0.6, 0.9))
+        moving = view(Box(0.5, step / 100, 0.6, 0.9))
         rememberer.remember(seen("a", 2 * step, None, parts={standing: None, moving: 0.2}))
         board = Board(DIMENSIONS, depth)
         for sample in workshop.samples[-depth:]:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from streamd.core.combination import Combination
 from streamd.core.locating import sought
-from streamd.core.regions import EVERYTHING, Box
+from streamd.core.views import EVERYTHING, Box
 from streamd.errors import BusyError, ConflictError, InvalidError, NotFoundError
 from streamd.language.grammar import parse
 from streamd.language.zones import check_zones

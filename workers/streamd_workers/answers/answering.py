@@ -114,7 +114,7 @@ class Answerer:
     def _thumbnail(self, request: Message) -> Message:
         reader = self._readers.get(request["stream"])
         if reader and (sampler := reader.sampler):
-            return {"webp": sampler.thumbnails.webp(request["region"], request["at"])}
+            return {"webp": sampler.thumbnails.webp(request["view"], request["at"])}
         return {"error": "the stream is not live"}
 
     def _broadcast(self, request: Message) -> None:

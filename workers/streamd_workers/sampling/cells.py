@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.regions import Box
+from streamd.core.views import Box
 from streamd_workers.packets.decoding import Pixels
 from streamd_workers.sampling.gate import BLOCK_CHANGE, OLDEST_ENCODING
 

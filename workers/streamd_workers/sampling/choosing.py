@@ -1,4 +1,4 @@
-"""Which regions of a picture to encode: the whole, its zones or a crop, as the budget allows."""
+"""Which views of a picture to encode: the whole, its zones or a crop, as the budget allows."""
 
 import copy
 import itertools
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from streamd.core.regions import WHOLE_PICTURE, Box, region
+from streamd.core.views import WHOLE_PICTURE, Box, view
 from streamd.records.zones import Zone
 from streamd_workers.packets.decoding import Pixels
 from streamd_workers.sampling.cells import Patch, cells_of
@@ -33,7 +33,7 @@ _NEW_CROP = "/"
 @dataclass(frozen=True)
 class Choice:
     encoded: list[str]
-    """The regions to encode."""
+    """The views to encode."""
     parts: list[str]
     """The zones and crops that count from now on."""
     cause: Cause
@@ -45,8 +45,8 @@ class Chooser:
     def __init__(self, zones: Sequence[Zone], resumed: Iterable[Box], crops: bool) -> None:
         """`resumed` are earlier crops, which go on counting until they are encoded again."""
         self.zones = zones
-        self._boxes = {region(zone.place, zone.name): zone.place for zone in zones if not zone.mask}
-        self._resumed = {region(box): box for box in resumed}
+        self._boxes = {view(zone.place, zone.name): zone.place for zone in zones if not zone.mask}
+        self._resumed = {view(box): box for box in resumed}
         self._makes_crops = crops
         self._gate, self._cropper = Gate(), Cropper()
         self._patches: dict[str, Patch] = {}
@@ -94,7 +94,7 @@ class Chooser:
         if line and not paid:
             return None
         encoded = self._note(line[:paid], survey, pixels, cells, time)
-        return Choice(encoded, [*self._boxes, *map(region, self.crops)], cause)
+        return Choice(encoded, [*self._boxes, *map(view, self.crops)], cause)
 
     def _has_changed(self, zone: str, cells: Pixels, time: float) -> bool:
         return zone not in self._patches or self._patches[zone].has_changed(cells, time)
@@ -118,8 +118,8 @@ class Chooser:
     def _note(
         self, chosen: list[str], survey: Survey, pixels: Pixels, cells: Pixels | None, time: float
     ) -> list[str]:
-        """Take the chosen as encoded, and return their regions."""
-        cropper, regions = self._cropper, []
+        """Take the chosen as encoded, and return their views."""
+        cropper, views = self._cropper, []
         before = cropper.crops
         # A moving thing whose new crop has to wait keeps its last one, or its alert would flicker.
         if _NEW_CROP in chosen or not survey.wanted:
@@ -128,15 +128,15 @@ class Chooser:
             del self._wanted_since[name]
             if name == _NEW_CROP and survey.wanted:
                 cropper.add(survey.wanted)
-                name = region(survey.wanted.patch.box)
+                name = view(survey.wanted.patch.box)
             elif name in self._resumed and cells is not None:
                 box = self._resumed.pop(name)
                 cropper.add(Crop(Patch(box, cells, time), box))
             elif name in self._boxes and cells is not None:
                 self._patches[name] = Patch(self._boxes[name], cells, time)
-            regions.append(name)
+            views.append(name)
         if WHOLE_PICTURE in chosen:
             self._gate.remember(pixels, time)
             if cells is not None:
                 cropper.see_whole(cells, survey, before)
-        return regions
+        return views

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamd.core.regions import EVERYTHING, Box
+from streamd.core.views import EVERYTHING, Box
 from streamd_workers.packets.decoding import Pixels
 from streamd_workers.sampling.cells import (
     CELLS,

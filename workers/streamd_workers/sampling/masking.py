@@ -1,11 +1,11 @@
-"""A region of a picture as the model gets it, with the stream's masks painted over."""
+"""A view of a picture as the model gets it, with the stream's masks painted over."""
 
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from streamd.core.regions import Box
+from streamd.core.views import Box
 from streamd_workers.packets.decoding import Picture, Pixels
 from streamd_workers.sampling.cells import inside
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from streamd.core.regions import WHOLE_PICTURE, box_of, zone_of
 from streamd.core.sample import Encoding, Light, Sample
+from streamd.core.views import WHOLE_PICTURE, box_of, zone_of
 from streamd.records.zones import Zone
 from streamd_workers.packets.decoding import Decoder, Picture, Pixels
 from streamd_workers.packets.ring import Packet, Position, Ring, Track
@@ -27,7 +27,7 @@ class Look:
 class Sighting:
     time: float
     pictures: dict[str, Pixels]
-    """The model's inputs, by region. There are none when the scene is unchanged."""
+    """The model's inputs, by view. There are none when the scene is unchanged."""
     parts: list[str]
     """The zones and crops that count now."""
     cause: Cause
@@ -100,9 +100,9 @@ class Sampler:
         """The last sighting's pictures were not encoded after all."""
         self._chooser = self._before
 
-    def start_afresh(self, regions: Iterable[str] = ()) -> None:
-        """Encode every region again, with the crops among these of an earlier connection."""
-        crops = [*self._chooser.crops, *(box_of(name) for name in regions if not zone_of(name))]
+    def start_afresh(self, views: Iterable[str] = ()) -> None:
+        """Encode every view again, with the crops among these of an earlier connection."""
+        crops = [*self._chooser.crops, *(box_of(name) for name in views if not zone_of(name))]
         self._chooser = Chooser(self.zones, crops, self._crops)
 
     def was_still(self, look: Look, within: float = STIRRING_SECONDS) -> bool:

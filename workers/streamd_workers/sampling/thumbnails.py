@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 from PIL import Image
 
-from streamd.core.regions import zone_of
+from streamd.core.views import zone_of
 from streamd_workers.packets.decoding import Pixels
 
 WIDEST = 224
@@ -17,7 +17,7 @@ _WEBP = {"quality": 20, "method": 6}  # About 1.5 kB, as much as the scene's emb
 
 
 class _Kept(NamedTuple):
-    region: str
+    view: str
     shown_at: float
     pixels: Pixels
     size: tuple[int, int]
@@ -29,19 +29,19 @@ class Thumbnails:
     def __init__(self) -> None:
         self._kept: list[_Kept] = []
 
-    def keep(self, region: str, shown_at: float, pixels: Pixels, size: tuple[int, int]) -> None:
-        """`size` is the region's width and height before it was made square."""
-        kept = [*self._kept, _Kept(region, shown_at, pixels, size)]
-        standing = {(zone_of(each.region), bool(each.region)): id(each) for each in kept}.values()
+    def keep(self, view: str, shown_at: float, pixels: Pixels, size: tuple[int, int]) -> None:
+        """`size` is the view's width and height before it was made square."""
+        kept = [*self._kept, _Kept(view, shown_at, pixels, size)]
+        standing = {(zone_of(each.view), bool(each.view)): id(each) for each in kept}.values()
         self._kept = [
             each
             for each in kept
             if abs(shown_at - each.shown_at) <= _KEPT_SECONDS or id(each) in standing
         ]
 
-    def webp(self, region: str, shown_at: float) -> bytes | None:
-        """Of the picture that stood for the region at that time."""
-        found = [each for each in self._kept if each.region == region and each.shown_at <= shown_at]
+    def webp(self, view: str, shown_at: float) -> bytes | None:
+        """Of the picture that stood for the view at that time."""
+        found = [each for each in self._kept if each.view == view and each.shown_at <= shown_at]
         if not found:
             return None
         _, _, pixels, (width, height) = max(reversed(found), key=lambda each: each.shown_at)

@@ -10,8 +10,8 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
-from streamd.core.regions import box_of
 from streamd.core.sample import Encoding
+from streamd.core.views import box_of
 from streamd.store.connection import RedisError
 from streamd_workers.sampling.sampler import Look, Sampler, Sighting
 from streamd_workers.watching.crashes import blaming
@@ -63,7 +63,7 @@ class Looker:
         self._last_picture_at = time.monotonic()
         self._workshop, self._meter, self._on_sample = workshop, meter, on_sample
         self._rememberer = Rememberer(stream, workshop)
-        sampler.start_afresh(workshop.holdings.regions(stream))
+        sampler.start_afresh(workshop.holdings.views(stream))
         self._waiting: deque[_Waiting] = deque()
         self._ready = threading.Condition()
         self._called = threading.Event()
@@ -183,10 +183,10 @@ class Looker:
 
     def _keep_thumbnails(self, sighting: Sighting, shown_at: float) -> None:
         width, height = self.sampler.shown_size
-        for region, pixels in sighting.pictures.items():
-            box = box_of(region)
+        for view, pixels in sighting.pictures.items():
+            box = box_of(view)
             size = math.ceil(width * box.width), math.ceil(height * box.height)
-            self.sampler.thumbnails.keep(region, shown_at, pixels, size)
+            self.sampler.thumbnails.keep(view, shown_at, pixels, size)
 
     def _would_come_late(self, look: Look) -> bool:
         """Asked before decoding, since a look between keyframes takes many pictures."""

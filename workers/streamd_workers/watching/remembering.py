@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from streamd.core.board import depth_for
 from streamd.core.concepts import ConceptMemory
-from streamd.core.regions import WHOLE_PICTURE
 from streamd.core.sample import TICK, Encoding, Sample
+from streamd.core.views import WHOLE_PICTURE
 from streamd.store.wire import Report
 from streamd_workers.sampling.planning import LOOK_INTERVAL
 from streamd_workers.watching.accustoming import Accustomer
@@ -65,9 +65,9 @@ class Rememberer:
         return workshop.holdings.publish(report, self._concepts.state, self._depth, place)
 
     def _completed(self, sample: Sample) -> Sample:
-        """The store keeps `depth` changes, so one in that many repeats the regions that stand."""
+        """The store keeps `depth` changes, so one in that many repeats the views that stand."""
         if sample.encodes:
-            self._incomplete = 0 if all(sample.regions.values()) else self._incomplete + 1
+            self._incomplete = 0 if all(sample.views.values()) else self._incomplete + 1
         if self._incomplete < self._depth:
             return sample
         self._incomplete = 0

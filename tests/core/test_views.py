@@ -7,13 +7,13 @@ from streamd.core.combination import combine
 from streamd.core.engine import Engine
 from streamd.core.formula import Seen
 from streamd.core.memory import Welling
-from streamd.core.regions import EVERYTHING, Box, region
+from streamd.core.views import EVERYTHING, Box, view
 from streamd.language.grammar import parse
 from streamd.store.wire import Report, pack_report, unpack_report
 from tests.support.toys import DIMENSIONS, Axis, seen
 
-DOOR = region(Box(0.1, 0.1, 0.5, 0.9), "Door")
-AT_DOOR, ELSEWHERE = region(Box(0.1, 0.2, 0.2, 0.4)), region(Box(0.6, 0.2, 0.7, 0.4))
+DOOR = view(Box(0.1, 0.1, 0.5, 0.9), "Door")
+AT_DOOR, ELSEWHERE = view(Box(0.1, 0.2, 0.2, 0.4)), view(Box(0.6, 0.2, 0.7, 0.4))
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_zone_scores_as_the_best_of_what_lies_in_it(engine):
 
 def test_a_redrawn_zone_keeps_nothing_of_its_old_place(engine):
     engine.feed([seen("a", 0, 0.1, parts={DOOR: 0.9, AT_DOOR: 0.9})])
-    redrawn = region(Box(0.5, 0.1, 0.9, 0.9), "Door")
+    redrawn = view(Box(0.5, 0.1, 0.9, 0.9), "Door")
     engine.feed([seen("a", 1, None, parts={redrawn: None, AT_DOOR: None})])
     assert score(engine, "door") == 0
 

@@ -1,10 +1,10 @@
-"""The parts of a picture that are scored on their own: zones, and crops around small things."""
+"""A view is what the model is shown of a picture: the whole, a zone, or a crop around a thing."""
 
 from collections.abc import Collection
 from typing import NamedTuple, Self
 
 WHOLE_PICTURE = ""
-"""The region that covers all of a picture."""
+"""The view that covers all of a picture."""
 
 _DIGITS = 4
 
@@ -56,29 +56,29 @@ class Box(NamedTuple):
 EVERYTHING = Box(0.0, 0.0, 1.0, 1.0)
 
 
-def region(box: Box, zone: str = "") -> str:
+def view(box: Box, zone: str = "") -> str:
     """The box is part of the name, so a zone that is redrawn keeps nothing of its old scores."""
     return f"{zone}/{','.join(map(str, box.rounded()))}"
 
 
-def zone_of(region: str) -> str:
+def zone_of(view: str) -> str:
     """Empty for the whole picture and for a crop."""
-    return region.partition("/")[0]
+    return view.partition("/")[0]
 
 
-def is_crop(region: str) -> bool:
-    return region.startswith("/")
+def is_crop(view: str) -> bool:
+    return view.startswith("/")
 
 
-def box_of(region: str) -> Box:
-    edges = region.partition("/")[2]
+def box_of(view: str) -> Box:
+    edges = view.partition("/")[2]
     return Box(*map(float, edges.split(","))) if edges else EVERYTHING
 
 
-def zones_holding(regions: Collection[str]) -> dict[str, frozenset[str]]:
-    """For each of one picture's regions, the zones that it lies in, by their casefolded names."""
-    zones = {zone_of(each).casefold(): box_of(each) for each in regions if zone_of(each)}
+def zones_holding(views: Collection[str]) -> dict[str, frozenset[str]]:
+    """For each of one picture's views, the zones that it lies in, by their casefolded names."""
+    zones = {zone_of(each).casefold(): box_of(each) for each in views if zone_of(each)}
     return {
         each: frozenset(name for name, box in zones.items() if each and box.holds(box_of(each)))
-        for each in regions
+        for each in views
     }
