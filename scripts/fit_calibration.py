@@ -1,48 +1,155 @@
-"""Fits the shipped calibration to labelled sets, and writes it into the package."""
+"""Remakes the shipped calibration from the tuning part of the labelled sets, and scripts/labels."""
 
 import argparse
+import csv
+import itertools
+import random
+import tempfile
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
-import platformdirs
+import cv2
+import numpy as np
+from split_sets import queries_aside, split
 
-from streamd.evaluation.calibrate import Gatherer, progress
+from streamd.cli.replay import choose_cache
+from streamd.core.sample import Encodings
+from streamd.core.views import EVERYTHING, Box
+from streamd.evaluation.calibrate import build_profile, keyframes
+from streamd.evaluation.cases import ABSENT_WEIGHT, MOST_PRESENT, Casebook
 from streamd.evaluation.labels import read_set
-from streamd.model.cache import EmbeddingCache
-from streamd.model.calibration import CALIBRATION_FILE, WEIGHT_NAMES, Calibration, LeftOut
-from streamd.model.fitting import Cases, fit
+from streamd.evaluation.loading import loaded
+from streamd.evaluation.sheets import read_queries
+from streamd.model.calibration import CALIBRATION_FILE, SIGNS, WHOLE_SIGNS, Calibration
+from streamd.model.fitting import fit
+from streamd.model.mosaic import QUARTERS, mosaic
 from streamd.model.towers import PictureTower, TextTower
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR
+from streamd.model.wording import plain_phrase
+from streamd.settings import Settings
+from streamd_workers.answers.encoding import stretched
+from streamd_workers.sampling.cells import inside
+from streamd_workers.sampling.cropping import CROP_OVER_THING
+from streamd_workers.sampling.masking import squared
+
+SCRIPTS = Path(__file__).parent
+
+START = Calibration(
+    DEFAULT_MODEL,
+    dict.fromkeys(WHOLE_SIGNS, 0.0),
+    dict.fromkeys(SIGNS, 0.0) | {"region_likeness": 0.8, "region_rivals": -0.5},
+)
+
+CROP_PIXELS = 32, 112
+"""A photograph's thing is shrunk to a side between these, to be as blurred as a camera's."""
 
 
-def parse_arguments() -> argparse.Namespace:
+def rows_of(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def add_videos(casebook, folder, aside):
+    looks = casebook.add_set(read_set(folder))
+    added = defaultdict(list)
+    for row in rows_of(SCRIPTS / "labels" / f"{folder.name}.csv"):
+        for time, views in looks.get(row["stream"], {}).items():
+            if float(row["start"]) <= time < float(row["end"]):
+                added[row["query"]].append((views, row["shows"] == "yes"))
+    for query, pictures in added.items():
+        if plain_phrase(query) not in aside:
+            absent = sum(not shows for _, shows in pictures)
+            casebook.label(query, pictures, no=min(1, MOST_PRESENT / max(absent, 1)))
+    return [views for each in looks.values() for views in each.values()]
+
+
+def add_photos(casebook, setup, folder, aside):
+    boxes, views = defaultdict(list), {}
+    for row in rows_of(folder / "boxes.csv"):
+        boxes[row["picture"]].append(
+            (row["thing"], Box(*(float(row[each]) for each in Box._fields)))
+        )
+    crops, dice = [], random.Random(0)
+    for path in sorted(folder.glob("*.jpg")):
+        (encoding,) = setup.encode(stretched(path.read_bytes(), setup.size)[np.newaxis])
+        views[path.name] = [casebook.keep(encoding)]
+        crops += crops_of(path, boxes[path.name], setup.size // 2, dice)
+    dice.shuffle(crops)
+    cropped = []
+    for start in range(0, len(crops), QUARTERS):
+        pixels, labels = zip(*crops[start : start + QUARTERS], strict=True)
+        encodings = setup.encode(mosaic(pixels, setup.size)[np.newaxis], [len(pixels)])
+        cropped += zip(map(casebook.keep, encodings), labels, strict=True)
+
+    for thing in read_queries(folder / "queries.txt"):
+        casebook.label(thing, [(views[name], thing in dict(boxes[name])) for name in views], no=0.5)
+        known = [([row], shows.get(thing, False)) for row, shows in cropped]
+        casebook.label(thing, [each for each in known if each[1] is not None], no=0.5)
+    added = defaultdict(list)
+    for row in rows_of(SCRIPTS / "labels" / "photos.csv"):
+        if row["picture"] in views and plain_phrase(row["query"]) not in aside:
+            added[row["query"]].append((views[row["picture"]], row["shows"] == "yes"))
+    for query, pictures in added.items():
+        casebook.label(query, pictures, yes=2, no=2)
+
+
+def crops_of(path, boxes, size, dice):
+    """Of a few of its things, each with what it shows. None is for a thing that is partly in it."""
+    photo = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
+    height, width = photo.shape[:2]
+    for thing, box in dice.sample(sorted(dict(boxes).items()), min(QUARTERS, len(dict(boxes)))):
+        side = CROP_OVER_THING * max(box.width * width, box.height * height)
+        if side >= 2 * CROP_PIXELS[0]:
+            square = box.resized(side / width, side / height, EVERYTHING)
+            touched = {name: None for name, each in boxes if overlap(each, square)}
+            small = squared(photo[inside(square, photo)], dice.randint(*CROP_PIXELS))
+            yield squared(small, size), touched | {thing: True}
+
+
+def overlap(one, other):
+    around = Box.around([one, other])
+    return around.width < one.width + other.width and around.height < one.height + other.height
+
+
+def make_profile(tuning):
+    tower = PictureTower(DEFAULT_MODEL)
+    photos = (stretched(each.read_bytes(), tower.size) for each in sorted(tuning.glob("*/*.jpg")))
+    pictures = itertools.chain(photos, keyframes(sorted(tuning.glob("*/*.mp4")), tower.size))
+    vocabulary = Vocabulary.load(DEFAULT_MODEL, SHIPPED_DIR)
+    build_profile(pictures, tower, TextTower(DEFAULT_MODEL), vocabulary).save(SHIPPED_DIR)
+
+
+def gather(tuning, aside):
+    settings = Settings(model=DEFAULT_MODEL)
+    with loaded(settings, cache=choose_cache(None, False), calibration=START) as (setup, reader):
+        casebook = Casebook(replace(setup, zones={}), reader)
+        add_photos(casebook, setup, tuning / "photos", aside)
+        add_videos(casebook, tuning / "channels", aside)
+        looks = [*add_videos(casebook, tuning / "cctv", aside)]
+        looks += add_videos(casebook, tuning / "cameras", aside)
+        for place, query in enumerate(read_queries(SCRIPTS / "absent-queries.txt")):
+            if place % 3 != 2 and plain_phrase(query) not in aside:
+                casebook.label(query, [(views, False) for views in looks], no=ABSENT_WEIGHT)
+    return casebook
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", type=Path, nargs="+", metavar="SET_DIR")
+    parser.add_argument("data", type=Path, help="the folder that holds the four sets")
     parser.add_argument("--output", type=Path, default=SHIPPED_DIR / CALIBRATION_FILE)
-    parser.add_argument("--left-out", type=Path, help="write each query's fit without it here")
-    cache = platformdirs.user_cache_path("streamd") / "embeddings.sqlite"
-    parser.add_argument("--cache", type=Path, default=cache)
-    return parser.parse_args()
-
-
-def main() -> None:
-    arguments = parse_arguments()
-    sets = [read_set(folder) for folder in arguments.sets]
-    blank = Calibration(DEFAULT_MODEL, dict.fromkeys(WEIGHT_NAMES, 0.0))
-    towers = PictureTower(DEFAULT_MODEL), TextTower(DEFAULT_MODEL)
-    with progress() as report, EmbeddingCache(arguments.cache, towers[0].name) as cache:
-        vocabulary = Vocabulary.load(DEFAULT_MODEL, SHIPPED_DIR)
-        cases = Gatherer(*towers, vocabulary, cache, report).gather(sets)
-        calibration = fit(Cases.join(list(cases.values())), blank)
-        calibration.save(arguments.output)
-        if arguments.left_out:
-            fits: dict[str, Calibration] = {}
-            for phrase in cases:
-                report("Leaving each query out", len(fits), len(cases))
-                rest = Cases.join([each for other, each in cases.items() if other != phrase])
-                fits[phrase] = fit(rest, blank, start=calibration)
-            LeftOut(fits).save(arguments.left_out)
-    print(f"{len(cases)} phrases: {dict(calibration.weights)}")
+    parser.add_argument(
+        "--profile", action="store_true", help="remake that too: stored regions then stop counting"
+    )
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        split(arguments.data, Path(folder))
+        if arguments.profile:
+            make_profile(Path(folder) / "tuning")
+        casebook = gather(Path(folder) / "tuning", queries_aside(arguments.data))
+    calibration = fit(casebook.labels, Encodings.stack(casebook.encodings), START)
+    calibration.save(arguments.output)
+    print(f"{len({each.phrase.text for each in casebook.labels})} phrases: {calibration}")
 
 
 if __name__ == "__main__":

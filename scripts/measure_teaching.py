@@ -15,6 +15,7 @@ import numpy as np
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from streamd.cli.output import table
+from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities, split_probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.evaluation.halves import Halves, Judgement, judge
@@ -29,7 +30,6 @@ from streamd.settings import load_settings
 from streamd.teaching import learning
 from streamd.teaching.asking import questions
 from streamd.teaching.lessons import Lessons
-from streamd.teaching.odds import chance, log_odds
 from streamd.teaching.wording import examples_in, ingredients, is_arithmetic
 
 ANSWERS = 10

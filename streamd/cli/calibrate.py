@@ -1,6 +1,5 @@
 """`streamd calibrate`."""
 
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +8,6 @@ import typer
 from streamd.cli.options import Config, DataDir, Device
 from streamd.cli.output import JsonOption, emit, say
 from streamd.cli.replay import Cache, NoCache, check_queries, choose_cache
-from streamd.errors import InvalidError
 
 if TYPE_CHECKING:
     from streamd.evaluation.calibrate import Outcome
@@ -43,27 +41,25 @@ def calibrate(
     check_queries(labelled.queries, folder / "queries.txt")
 
     from streamd.evaluation import calibrate as steps
-    from streamd.model.cache import EmbeddingCache
-    from streamd.model.calibration import CALIBRATION_FILE
-    from streamd.model.towers import PictureTower, TextTower
-    from streamd.model.vocabulary import Vocabulary
+    from streamd.evaluation.cases import Casebook
+    from streamd.evaluation.loading import loaded
+    from streamd.model.calibration import CALIBRATION_FILE, Calibration
     from streamd.model.weights import fetch, model_dir
 
     steps.check_set(labelled, model)
     fetch(model)  # Now, since a download has a progress bar of its own.
     own_dir = model_dir(model, settings.data_dir)
-    pictures, texts = PictureTower(model, settings.device), TextTower(model)
-    with (
-        steps.progress() as report,
-        EmbeddingCache(cache, pictures.name) if cache else nullcontext() as stored,
-    ):
-        try:
-            vocabulary = Vocabulary.load(model, settings.data_dir)
-        except InvalidError:
-            vocabulary = steps.build_vocabulary(model, texts, report)
-            vocabulary.save(own_dir)
-        cases = steps.Gatherer(pictures, texts, vocabulary, stored, report).gather([labelled])
-        outcome = steps.fit_own(model, labelled, cases)
+    with steps.progress() as report:
+        steps.prepare_model(settings, labelled, report)
+        with loaded(settings, cache=cache, calibration=Calibration.untried(model)) as (
+            setup,
+            reader,
+        ):
+            casebook = Casebook(setup, reader)
+            casebook.add_set(
+                labelled, lambda done, total: report("Looking at the videos", done, total)
+            )
+        outcome = steps.fit_own(model, labelled, casebook)
 
     path = own_dir / CALIBRATION_FILE
     outcome.calibration.save(path)

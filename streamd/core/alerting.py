@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from streamd.core.memory import Welling
-from streamd.core.sample import TICK, Light, Sample
+from streamd.core.sample import Light, Sample
+from streamd.core.zapping import MATCH
 
 Sensitivity = Literal["low", "normal", "high"]
 
-EVIDENCE = Welling(m=2, leak=0.0)
-"""Alerts use a shorter memory than ranking, so that one clear picture fires at once."""
+EVIDENCE = Welling(m=1, leak=0.0)
+"""Alerts go by the newest look alone, as a scene in history does."""
 
-FIRING_MARKS: dict[Sensitivity, float] = {"low": 0.9, "normal": 0.7, "high": 0.45}
+FIRING_MARKS: dict[Sensitivity, float] = {"low": 0.85, "normal": MATCH, "high": 0.3}
 """The evidence at which an alert fires."""
 
 GONE = 0.1
@@ -37,11 +38,6 @@ _REVEALS: dict[Light, int] = {"dark": 0, "grey": 1, "colour": 2}
 _LONGEST_PAUSE = 8.0  # Visitors stand still for a moment, and the next must be a new alert.
 _LONGEST_VISIT = 60.0
 _BEST_SECONDS = 10.0  # An older picture has left the worker's ring.
-
-
-def beyond_doubt(mark: float) -> float:
-    """From this evidence on, one look fires. Under it, a second must agree."""
-    return (1 + mark) / 2
 
 
 @dataclass
@@ -138,8 +134,7 @@ class Watcher:
             del self.events[sample.stream]
             return None
         first = event.first_seen or sample
-        lasting = self.lasting if evidence >= beyond_doubt(self.mark) else max(self.lasting, TICK)
-        if evidence < self.mark or sample.time - first.time < lasting - TIME_SLACK:
+        if evidence < self.mark or sample.time - first.time < self.lasting - TIME_SLACK:
             return None
         event.firing = True
         return Transition(sample.stream, "firing", evidence, first.shown_at, event)

@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.alerting import FIRING_MARKS, beyond_doubt
+from streamd.core.alerting import FIRING_MARKS
 from streamd.core.sample import Floats
 
 NEAR_MARK = 0.25
-"""Evidence from here until it is beyond doubt may tip over with one more look."""
+"""Evidence from here up to the highest mark may tip over with one more look."""
 
 
 def near_mark(evidence: Floats) -> NDArray[np.bool_]:
-    return (evidence >= NEAR_MARK) & (evidence < beyond_doubt(FIRING_MARKS["normal"]))
+    return (evidence >= NEAR_MARK) & (evidence < FIRING_MARKS["low"])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from streamd.core.sample import Encoding, Sample
 from streamd.core.scenes import Scene, track_name
-from streamd.core.views import zone_of, zones_holding
+from streamd.core.views import is_crop, zone_of, zones_holding
 
 LEAST_CHANGE = 0.04
 MOST_CHANGE = 0.2
@@ -43,7 +43,7 @@ class _Track:
     def __init__(self, first: Scene, view: str) -> None:
         self.scene, self._latest = first, first.encoding
         self._latest_began, self._picture = first.started, (view, first.started)
-        self._steps = deque([_CROP_STEP if _is_crop(view) else 0.0], STEPS)
+        self._steps = deque([_CROP_STEP if is_crop(view) else 0.0], STEPS)
 
     def see(self, view: str, shown_at: float, encoding: Encoding | None) -> Cut | None:
         """An unchanged picture is judged again: what was a stir in a busy spell may have stayed."""
@@ -109,14 +109,10 @@ def _track_names(views: Collection[str]) -> dict[str, str]:
     """A crop has a new box at every look, so it goes by the zones that it is in, and a number."""
     names, crops = {}, Counter[frozenset[str]]()
     for view, zones in zones_holding(views).items():
-        crops[zones] += _is_crop(view)
-        own = f"/{crops[zones]}" if _is_crop(view) else zone_of(view)
+        crops[zones] += is_crop(view)
+        own = f"/{crops[zones]}" if is_crop(view) else zone_of(view)
         names[view] = track_name(zones, own)
     return names
-
-
-def _is_crop(view: str) -> bool:
-    return bool(view) and not zone_of(view)
 
 
 def _distance(one: Encoding, other: Encoding) -> float:

@@ -1,12 +1,13 @@
 """What a worker reports about one look at one stream."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, Self
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamd.core.regions import MOST_REGIONS, NO_REGIONS, REGION, Regions
 from streamd.core.views import WHOLE_PICTURE
 
 Floats = NDArray[np.float32]
@@ -20,7 +21,7 @@ STRONGEST_CONCEPTS = 32
 
 @dataclass(frozen=True, slots=True)
 class Encoding:
-    """All that is kept of a picture: enough to score any later query without it."""
+    """All that is kept of one view of a picture: enough to score any later query without it."""
 
     embedding: Floats
     """Unit length."""
@@ -31,6 +32,10 @@ class Encoding:
     concept_logits: Floats
     novelty: float = 0.0
     """How unlike its stream's usual pictures this one is."""
+    regions: Regions = field(default_factory=NO_REGIONS.copy)
+    basis: int = 0
+    """Names the basis that the regions' codes are in. 0 if there are none."""
+    is_crop: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,25 +47,66 @@ class Encodings:
     concept_ids: NDArray[np.int32]
     concept_logits: Floats
     novelty: Floats
+    regions: Regions
+    """Each row is filled up to MOST_REGIONS."""
+    basis: NDArray[np.uint32]
+    is_crop: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.embedding)
+
+    @classmethod
+    def blank(cls, count: int, dimensions: int, concepts: int = STRONGEST_CONCEPTS) -> Self:
+        return cls(
+            np.zeros((count, dimensions), np.float32),
+            np.zeros(count, np.float32),
+            np.zeros((count, concepts), np.int32),
+            np.zeros((count, concepts), np.float32),
+            np.zeros(count, np.float32),
+            np.zeros((count, MOST_REGIONS), REGION),
+            np.zeros(count, np.uint32),
+            np.zeros(count, np.bool_),
+        )
 
     @classmethod
     def stack(cls, encodings: Sequence[Encoding]) -> Self:
-        return cls(
-            np.stack([each.embedding for each in encodings]),
-            np.array([each.log_partition for each in encodings], np.float32),
-            np.stack([each.concept_ids for each in encodings]),
-            np.stack([each.concept_logits for each in encodings]),
-            np.array([each.novelty for each in encodings], np.float32),
-        )
+        first = encodings[0]
+        stacked = cls.blank(len(encodings), len(first.embedding), len(first.concept_ids))
+        for row, encoding in enumerate(encodings):
+            stacked.put(row, encoding)
+        return stacked
+
+    @classmethod
+    def join(cls, parts: Sequence["Encodings"]) -> Self:
+        return cls(*map(np.concatenate, zip(*(each._columns() for each in parts), strict=True)))
+
+    def take(self, rows: NDArray[np.integer] | slice) -> Self:
+        return type(self)(*(column[rows] for column in self._columns()))
+
+    def put(self, row: int, encoding: Encoding) -> None:
+        self.embedding[row], self.log_partition[row] = encoding.embedding, encoding.log_partition
+        self.concept_ids[row] = encoding.concept_ids
+        self.concept_logits[row] = encoding.concept_logits
+        self.novelty[row], self.basis[row] = encoding.novelty, encoding.basis
+        self.is_crop[row] = encoding.is_crop
+        self.regions[row, : len(encoding.regions)] = encoding.regions
+        self.regions["area"][row, len(encoding.regions) :] = 0
 
     def row(self, index: int) -> Encoding:
+        regions = self.regions[index]
         return Encoding(
             self.embedding[index],
             float(self.log_partition[index]),
             self.concept_ids[index],
             self.concept_logits[index],
             float(self.novelty[index]),
+            regions[regions["area"] > 0],
+            int(self.basis[index]),
+            bool(self.is_crop[index]),
         )
+
+    def _columns(self) -> list[NDArray[Any]]:
+        return [getattr(self, each.name) for each in fields(self)]
 
 
 @dataclass(frozen=True)
@@ -96,7 +142,7 @@ class Sample:
 
     @property
     def encodes(self) -> int:
-        """How many of its views are newly encoded. 0 says that nothing has changed."""
+        """How many of its views have a new encoding. 0 says that nothing has changed."""
         return sum(each is not None for each in self.views.values())
 
     def in_force(self, before: Mapping[str, Encoding]) -> dict[str, Encoding]:

@@ -112,13 +112,11 @@ class Scenes:
 
     @classmethod
     def join(cls, parts: Sequence["Scenes"]) -> Self:
-        columns = zip(*(_columns(each.encodings) for each in parts), strict=True)
-        encodings = Encodings(*map(np.concatenate, columns))
+        encodings = Encodings.join([each.encodings for each in parts])
         return cls(Spans.join([each.spans for each in parts]), encodings)
 
     def take(self, rows: Places) -> Self:
-        encodings = Encodings(*(column[rows] for column in _columns(self.encodings)))
-        return type(self)(self.spans.take(rows), encodings)
+        return type(self)(self.spans.take(rows), self.encodings.take(rows))
 
     def row(self, index: int) -> Scene:
         scene_id, stream, track, started, ended = (each[index] for each in _columns(self.spans))
@@ -140,5 +138,5 @@ def scene_name(scene_id: int) -> str:
     return f"{scene_id:016x}"
 
 
-def _columns(table: Spans | Encodings) -> list[NDArray[Any]]:
+def _columns(table: Spans) -> list[NDArray[Any]]:
     return [getattr(table, field.name) for field in fields(table)]

@@ -1,11 +1,12 @@
 """From labelled sets to a calibration."""
 
+import itertools
 import sys
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +15,19 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from streamd.core.sample import Encodings, Floats
 from streamd.errors import InvalidError
+from streamd.evaluation.cases import Casebook
 from streamd.evaluation.labels import LabelledSet
 from streamd.evaluation.recordings import packets
 from streamd.evaluation.terminal import LOG_INTERVAL
-from streamd.model.cache import EmbeddingCache
 from streamd.model.calibration import Calibration
-from streamd.model.fitting import Cases, Flags, fit
-from streamd.model.scoring import Phrase
-from streamd.model.towers import TEXT_BATCH, PictureTower, TextTower
+from streamd.model.fitting import Labelled, best_cases, fit
+from streamd.model.profile import Profile
+from streamd.model.towers import POOLED, TEXT_BATCH, PictureTower, TextTower
 from streamd.model.vocabulary import Vocabulary
-from streamd.model.weights import DEFAULT_MODEL
+from streamd.model.weights import DEFAULT_MODEL, model_dir
 from streamd.model.wording import plain_phrase
-from streamd_workers.packets.decoding import Decoder, Picture
+from streamd.settings import Settings
+from streamd_workers.packets.decoding import Decoder, Pixels
 from streamd_workers.packets.ring import Ring
 
 Report = Callable[[str, float, float], None]
@@ -39,7 +41,7 @@ FEWEST_QUERIES = 5
 
 FOLDS = 5
 
-_TIME_SLACK = 0.01
+PROFILE_PICTURES = 300
 
 
 @dataclass(frozen=True)
@@ -54,67 +56,40 @@ class Outcome:
     """Mean log loss with each query scored by a fit without it, if there are several."""
 
 
-class Gatherer:
-    """Pairs a picture of every second of a set's videos with each of its queries."""
-
-    def __init__(
-        self,
-        pictures: PictureTower,
-        texts: TextTower,
-        vocabulary: Vocabulary,
-        cache: EmbeddingCache | None,
-        report: Report,
-    ) -> None:
-        self._pictures = pictures
-        self._texts = texts
-        self._vocabulary = vocabulary
-        self._cache = cache
-        self._report = report
-
-    def gather(self, sets: Sequence[LabelledSet]) -> dict[str, Cases]:
-        """By plain phrase, so that two wordings of one query are left out of a fit together."""
-        phrases = sorted({plain_phrase(query) for each in sets for query in each.queries})
-        embeddings = _embed_texts(self._texts, phrases, self._report, "Reading the queries")
-        known = {
-            text: Phrase.of(text, embedding, self._vocabulary)
-            for text, embedding in zip(phrases, embeddings, strict=True)
-        }
-        parts: dict[str, list[Cases]] = defaultdict(list)
-        for labelled in sets:
-            times, encodings = self._encode(labelled)
-            for query in labelled.queries:
-                phrase = known[plain_phrase(query)]
-                present = _covered(labelled, query, times, sure=True)
-                absent = ~present & ~_covered(labelled, query, times, sure=False)
-                parts[phrase.text].append(Cases.of(phrase, encodings, present, absent))
-        return {text: Cases.join(cases) for text, cases in parts.items()}
-
-    def _encode(self, labelled: LabelledSet) -> tuple[dict[str, Floats], Encodings]:
-        times, encodings = {}, []
-        done, total = 0.0, sum(labelled.durations.values())
-        for stream, path in labelled.videos.items():
-            shown = []
-            for picture in _every_second(path):
-                shown.append(picture.time)
-                encodings += self._vocabulary.encodings(self._embed(picture))
-                self._report("Looking at the videos", done + picture.time, total)
-            if not shown:
-                raise InvalidError(f"{path}: none of its pictures can be decoded")
-            times[stream] = np.array(shown, np.float32)
-            done += labelled.durations[stream]
-        return times, Encodings.stack(encodings)
-
-    def _embed(self, picture: Picture) -> Floats:
-        pixels = picture.pixels(self._pictures.size, self._pictures.size)[np.newaxis]
-        if self._cache is None:
-            return self._pictures.embed(pixels)
-        return self._cache.embed(pixels, self._pictures.embed)
-
-
 def build_vocabulary(model: str, tower: TextTower, report: Report) -> Vocabulary:
     return Vocabulary.build(
         model, lambda texts: _embed_texts(tower, texts, report, "Embedding the vocabulary")
     )
+
+
+def build_profile(
+    pictures: Iterable[Pixels], tower: PictureTower, texts: TextTower, vocabulary: Vocabulary
+) -> Profile:
+    patches = [tower.embed(each[np.newaxis])[0, POOLED:] for each in pictures]
+    return Profile.learn(np.concatenate(patches), vocabulary, texts.embed)
+
+
+def keyframes(videos: Iterable[Path], size: int) -> Iterator[Pixels]:
+    """The first few of each video: PROFILE_PICTURES at most."""
+    videos = list(videos)
+    for path in videos:
+        yield from itertools.islice(_keyframes(path, size), PROFILE_PICTURES // len(videos))
+
+
+def prepare_model(settings: Settings, labelled: LabelledSet, report: Report) -> None:
+    """Make the vocabulary and the profile that another model lacks. Later fits keep them."""
+    model, own_dir = settings.model, model_dir(settings.model, settings.data_dir)
+    texts = cache(partial(TextTower, model))
+    try:
+        vocabulary = Vocabulary.load(model, settings.data_dir)
+    except InvalidError:
+        vocabulary = build_vocabulary(model, texts(), report)
+        vocabulary.save(own_dir)
+    if Profile.load(model, settings.data_dir) is None:
+        report("Measuring the model", 0, 1)
+        tower = PictureTower(model, settings.device)
+        pictures = keyframes(labelled.videos.values(), tower.size)
+        build_profile(pictures, tower, texts(), vocabulary).save(own_dir)
 
 
 def check_set(labelled: LabelledSet, model: str) -> None:
@@ -129,31 +104,33 @@ def check_set(labelled: LabelledSet, model: str) -> None:
         )
 
 
-def fit_own(model: str, labelled: LabelledSet, cases: Mapping[str, Cases]) -> Outcome:
+def fit_own(model: str, labelled: LabelledSet, casebook: Casebook) -> Outcome:
     """The default model's fit leans on the shipped one, the more so the smaller the set."""
-    everything = Cases.join(list(cases.values()))
-    if not everything.shown.any():
-        raise InvalidError("no sure span holds a picture: one is taken at every whole second")
-    if everything.shown.all():
+    labels, encodings = casebook.labels, Encodings.stack(casebook.encodings)
+    if not any(each.shown.any() for each in labels):
+        raise InvalidError("no sure span holds a picture: one is taken about every two seconds")
+    if all(each.shown.all() for each in labels):
         raise InvalidError("every query is present throughout: add some that are absent")
     events = sum(span.sure for span in labelled.spans)
     is_default = model == DEFAULT_MODEL
     trust = SHIPPED_EVENTS / (SHIPPED_EVENTS + events) if is_default else 0.0
-    prior = Calibration(model, Calibration.shipped(DEFAULT_MODEL).weights)
-    calibration = fit(everything, prior, trust)
+    prior = Calibration.untried(model)
+    calibration = fit(labels, encodings, prior, trust)
     if calibration.weights["likeness"] <= 0:
         raise InvalidError("the labels go against what the model sees: check their names and times")
 
-    parts, count = list(cases.values()), float(everything.counts.sum())
+    def loss(some: Sequence[Labelled], by: Calibration) -> float:
+        total = sum(best_cases(each, encodings, by).loss(by.region_weights) for each in some)
+        return total / sum(float(each.counts.sum()) for each in labels)
+
     loss_after = None
-    if len(parts) > 1:
+    if len(labels) > 1:
         loss_after = 0.0
-        for fold in range(min(FOLDS, len(parts))):
-            rest = Cases.join([part for place, part in enumerate(parts) if place % FOLDS != fold])
-            without = fit(rest, prior, trust, start=calibration)
-            loss_after += Cases.join(parts[fold::FOLDS]).loss(without) / count
-    loss_before = everything.loss(prior) / count if is_default else None
-    return Outcome(calibration, len(cases), events, trust, loss_before, loss_after)
+        for fold in range(min(FOLDS, len(labels))):
+            rest = [each for place, each in enumerate(labels) if place % FOLDS != fold]
+            loss_after += loss(labels[fold::FOLDS], fit(rest, encodings, prior, trust))
+    loss_before = loss(labels, prior) if is_default else None
+    return Outcome(calibration, len(labels), events, trust, loss_before, loss_after)
 
 
 @contextmanager
@@ -189,20 +166,10 @@ def _embed_texts(tower: TextTower, texts: Sequence[str], report: Report, doing: 
     return np.concatenate(batches)
 
 
-def _every_second(path: Path) -> Iterator[Picture]:
-    ring, decoder, due = None, Decoder(), 0
+def _keyframes(path: Path, size: int) -> Iterator[Pixels]:
+    ring, decoder = None, Decoder()
     for track, packet in packets(path):
         ring = ring or Ring(track)
-        picture = decoder.picture_at(ring.append(packet))
-        if picture and picture.time + _TIME_SLACK >= due:
-            due = int(picture.time + _TIME_SLACK) + 1
-            yield picture
-
-
-def _covered(labelled: LabelledSet, query: str, times: Mapping[str, Floats], sure: bool) -> Flags:
-    flags = {stream: np.zeros(len(each), np.bool_) for stream, each in times.items()}
-    for span in labelled.spans:
-        if (span.query, span.sure) == (query, sure):
-            shown = times[span.stream]
-            flags[span.stream] |= (span.start <= shown) & (shown < span.end)
-    return np.concatenate(list(flags.values()))
+        position = ring.append(packet)
+        if packet.keyframe and (picture := decoder.picture_at(position)):
+            yield picture.pixels(size, size)

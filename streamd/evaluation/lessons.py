@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from pydantic import ValidationError
 
+from streamd.core.regions import MOST_REGIONS
 from streamd.errors import InvalidError
 from streamd.files import read_file
 from streamd.records.concepts import Description
@@ -23,7 +24,7 @@ from streamd.teaching.wording import examples_in
 if TYPE_CHECKING:
     from streamd.evaluation.replay import Setup
 
-LARGEST_EXPORT = 64 * 2**20
+LARGEST_EXPORT = 128 * 2**20
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,12 @@ class Material:
     def encoded(self, setup: "Setup") -> Lessons:
         from streamd_workers.answers.encoding import stretched
 
-        examples, embeddings = dict(self.saved.examples), dict(self.saved.embeddings)
+        examples, encodings = dict(self.saved.examples), dict(self.saved.encodings)
         if any(
-            each.shape != (setup.dimensions,) or not 0.9 < np.linalg.norm(each) < 1.1
-            for each in embeddings.values()
+            each.embedding.shape != (setup.dimensions,)
+            or not 0.9 < np.linalg.norm(each.embedding) < 1.1
+            or len(each.regions) > MOST_REGIONS
+            for each in encodings.values()
         ):
             raise InvalidError("the file of lessons is damaged: export it again")
         for name, picture in self.pictures.items():
@@ -64,8 +67,8 @@ class Material:
             # A denial is read in lower case.
             for each in {name} if name.lower() in examples else {name, name.lower()}:
                 examples[each] = Example(id=each, added_at=datetime.now(UTC))
-                embeddings[each] = encoding.embedding
-        return replace(self.saved, examples=examples, embeddings=embeddings)
+                encodings[each] = encoding
+        return replace(self.saved, examples=examples, encodings=encodings)
 
 
 def _read_export(path: Path, model: str) -> Lessons:
@@ -73,7 +76,7 @@ def _read_export(path: Path, model: str) -> Lessons:
     try:
         export = Export.model_validate_json(data.decode(json.detect_encoding(data)))
         lessons = Lessons.of(export)
-    except (ValidationError, ValueError):
+    except (ValidationError, ValueError, KeyError, TypeError):
         raise InvalidError(
             f"{path} is no file of lessons: `streamd teach export` makes one"
         ) from None

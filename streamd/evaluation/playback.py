@@ -52,7 +52,7 @@ class Playback:
     @property
     def encodes_a_second(self) -> float:
         """For one stream, on average."""
-        encodes = sum(sample.encodes for tick in self.ticks for sample in tick.samples)
+        encodes = sum(tick.encodes for tick in self.ticks)
         return encodes / self.truth.seconds if self.truth.seconds else 0.0
 
     def measure(self, answers: Answers | None = None) -> Result:

@@ -1,9 +1,10 @@
 """The daemon's own sampling, memory, zapping and alert code, on the clock of recorded files."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -23,7 +24,10 @@ from streamd_workers.packets.ring import Packet, Track
 from streamd_workers.sampling.planning import DEFAULT_BUDGET
 from streamd_workers.sampling.sampler import Sampler, Sighting
 
-Encode = Callable[[Pixels], list[Encoding]]
+
+class Encode(Protocol):
+    def __call__(self, pictures: Pixels, crops: Sequence[int] = ()) -> list[Encoding]:
+        """As `PictureEncoder.encode`."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Tick:
     samples: list[Sample]
     ended: list[str]
     lines: list[Line]
+    encodes: int = 0
 
 
 class Audience:
@@ -142,10 +147,11 @@ def _replay(files: Mapping[str, Path], audience: Audience, setup: Setup) -> Iter
         if not playing:
             return
         seen = [(name, each) for name, each in seen if name in playing]
-        changed = [pixels for _, each in seen for pixels in each.pictures.values()]
-        encodings = iter(setup.encode(np.stack(changed)) if changed else [])
+        inputs = [each for _, sighting in seen for each in sighting.inputs]
+        pictures, crops = [each for each, _ in inputs], [each for _, each in inputs]
+        encodings = iter(setup.encode(np.stack(pictures), crops) if inputs else [])
         samples = [playing[name].sample(each, encodings) for name, each in seen]
         lines = audience.step(t, samples, ended)
         for name in audience.hints:
             playing[name].sampler.planner.look_closer()
-        yield Tick(t, samples, ended, lines)
+        yield Tick(t, samples, ended, lines, len(inputs))

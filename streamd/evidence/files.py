@@ -5,9 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-import msgpack
-import numpy as np
-
+from streamd.core.codec import encoding_of, encoding_signals, pack, unpack
 from streamd.core.sample import Encoding
 from streamd.store.evidence import Evidence
 
@@ -16,7 +14,7 @@ OF_ALERT = re.compile(rf"{FOLDER}/(\w+)/")
 
 Shown = Literal["picture", "clip"]
 
-NAMES = {"picture": "picture.jpg", "clip": "clip.mp4", "encoding": "encoding.msgpack"}
+NAMES = {"picture": "picture.jpg", "clip": "clip.mp4", "encoding": "signals.msgpack"}
 
 
 class AlertFiles:
@@ -46,27 +44,11 @@ class AlertFiles:
         """That of the picture, unless it has expired or another model made it."""
         if not (data := await self.read(alert_id, "encoding")):
             return None
-        model, embedding, log_partition, ids, logits, novelty = msgpack.unpackb(data)
-        if model != self._model:
-            return None
-        return Encoding(
-            np.array(embedding, np.float32),
-            log_partition,
-            np.array(ids, np.int32),
-            np.array(logits, np.float32),
-            novelty,
-        )
+        signals = unpack(data)
+        return encoding_of(signals) if signals["model"] == self._model else None
 
     def pack(self, encoding: Encoding) -> bytes:
-        fields = (
-            self._model,
-            encoding.embedding.tolist(),
-            float(encoding.log_partition),
-            encoding.concept_ids.tolist(),
-            encoding.concept_logits.tolist(),
-            float(encoding.novelty),
-        )
-        return bytes(msgpack.packb(fields, use_single_float=True))
+        return pack(encoding_signals(encoding) | {"model": self._model})
 
 
 def folder_of(alert_id: str) -> str:

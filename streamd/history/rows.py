@@ -1,7 +1,7 @@
 """Scenes as Arrow tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -98,12 +98,13 @@ def scenes_of(rows: pa.Table) -> Scenes:
     halves = vector.flatten().to_numpy().reshape(len(rows), vector.type.list_size)
     start = packed.offset * _SIGNS.itemsize
     signs = np.frombuffer(packed.buffers()[1] or b"", _SIGNS, len(rows), start)
-    encodings = Encodings(
-        halves[:, :-_SPARE].astype(np.float32),
-        signs["log_partition"],
-        signs["concept_ids"].astype(np.int32),
-        signs["concept_logits"],
-        rows["novelty"].to_numpy(),
+    encodings = replace(
+        Encodings.blank(len(rows), 0),
+        embedding=halves[:, :-_SPARE].astype(np.float32),
+        log_partition=signs["log_partition"],
+        concept_ids=signs["concept_ids"].astype(np.int32),
+        concept_logits=signs["concept_logits"],
+        novelty=rows["novelty"].to_numpy(),
     )
     return Scenes(spans_of(rows), encodings)
 

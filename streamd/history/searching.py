@@ -131,7 +131,13 @@ def _kinds(query: Query, picture: Encoding, concepts: Floats) -> Floats:
     whole = np.full(count, picture.log_partition, np.float32)
     embeddings = np.broadcast_to(picture.embedding, concepts.shape)
     ids = np.arange(count, dtype=np.int32)[:, np.newaxis]
-    each = Encodings(embeddings, whole, ids, whole[:, np.newaxis], np.zeros_like(whole))
+    each = replace(
+        Encodings.blank(count, 0),
+        embedding=embeddings,
+        log_partition=whole,
+        concept_ids=ids,
+        concept_logits=whole[:, np.newaxis],
+    )
     scores = query.probabilities(np.tile(cosines, (count, 1)), each)
     if not (members := scores > 2 * np.median(scores)).any():
         return np.zeros_like(picture.embedding)

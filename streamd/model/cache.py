@@ -1,9 +1,10 @@
-"""Embeddings of pictures seen before, so that a second pass over a recording takes seconds."""
+"""Encodings of pictures seen before, so that a second pass over a recording takes seconds."""
 
 import hashlib
+import itertools
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
@@ -11,29 +12,35 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.sample import Floats
+from streamd.core.codec import encoding_of, encoding_signals, pack, unpack
+from streamd.core.sample import Encoding
 from streamd.errors import UnavailableError
 
 Pictures = NDArray[np.uint8]
 
-CAPACITY = 200_000
-"""Embeddings kept: about 400 MB at 768 dimensions."""
+CAPACITY = 50_000
+"""Pictures kept: about 400 MB at 768 dimensions."""
 
 LOCK_TIMEOUT = 60.0
 
 
-class EmbeddingCache:
-    """Keyed by model and pixels. When it is full the oldest go. Processes may share one file."""
+class EncodingCache:
+    """Keyed by encoder and pixels. When it is full the oldest go. Processes may share one file."""
 
-    def __init__(self, path: Path, model: str, capacity: int = CAPACITY) -> None:
-        self._path = path
-        self._model = model
-        self._capacity = capacity
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        encode: Callable[[Pictures, Sequence[int]], list[Encoding]],
+        capacity: int = CAPACITY,
+    ) -> None:
+        """Encoders of one `name` give the same encodings."""
+        self._path, self._name, self._encode, self._capacity = path, name, encode, capacity
         self._lock = threading.Lock()
         with self._faults_named():
             path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(path, timeout=LOCK_TIMEOUT, check_same_thread=False)
-            # Waiting for the disk would cost more than embedding a lost row again.
+            # Waiting for the disk would cost more than encoding a lost row again.
             self._database.execute("PRAGMA synchronous = OFF")
             self._database.execute(
                 "CREATE TABLE IF NOT EXISTS embeddings (id INTEGER PRIMARY KEY,"
@@ -41,20 +48,23 @@ class EmbeddingCache:
                 " UNIQUE (model, picture))"
             )
 
-    def embed(self, pictures: Pictures, compute: Callable[[Pictures], Floats]) -> Floats:
-        """One row a picture, rounded through float16. `compute` sees only the new pictures."""
-        if not len(pictures):
-            return compute(pictures)
-        digests = [_digest(picture) for picture in pictures]
+    def encode(self, pictures: Pictures, crops: Sequence[int] = ()) -> list[Encoding]:
+        """As `PictureEncoder.encode`, which is given only the new pictures."""
+        crops = crops or [0] * len(pictures)
+        digests = list(map(_digest, pictures, crops))
         known = self._read(digests)
-        new = {digest: row for row, digest in enumerate(digests) if digest not in known}
-        if new:
-            embeddings = compute(pictures[list(new.values())]).astype(np.float16)
-            computed = dict(zip(new, (each.tobytes() for each in embeddings), strict=True))
+        if new := {digest: row for row, digest in enumerate(digests) if digest not in known}:
+            rows = list(new.values())
+            found = map(
+                encoding_signals, self._encode(pictures[rows], [crops[row] for row in rows])
+            )
+            computed = {
+                digest: pack(list(itertools.islice(found, crops[row] or 1)))
+                for digest, row in new.items()
+            }
             self._write(computed)
             known |= computed
-        rows = [np.frombuffer(known[digest], np.float16) for digest in digests]
-        return np.stack(rows).astype(np.float32)
+        return [encoding_of(each) for digest in digests for each in unpack(known[digest])]
 
     def close(self) -> None:
         self._database.close()
@@ -70,14 +80,14 @@ class EmbeddingCache:
         known: dict[bytes, bytes] = {}
         with self._lock, self._faults_named():
             for digest in digests:
-                known.update(self._database.execute(select, (self._model, digest)).fetchall())
+                known.update(self._database.execute(select, (self._name, digest)).fetchall())
         return known
 
-    def _write(self, embeddings: dict[bytes, bytes]) -> None:
+    def _write(self, rows: dict[bytes, bytes]) -> None:
         with self._lock, self._faults_named(), self._database:
             self._database.executemany(
                 "INSERT OR IGNORE INTO embeddings (model, picture, embedding) VALUES (?, ?, ?)",
-                [(self._model, *row) for row in embeddings.items()],
+                [(self._name, *row) for row in rows.items()],
             )
             self._database.execute(
                 "DELETE FROM embeddings WHERE id <= (SELECT max(id) FROM embeddings) - ?",
@@ -90,9 +100,9 @@ class EmbeddingCache:
             yield
         except (sqlite3.Error, OSError) as error:
             raise UnavailableError(
-                f"Cannot use the embedding cache {self._path}: {error}. It is safe to delete."
+                f"Cannot use the cache {self._path}: {error}. It is safe to delete."
             ) from error
 
 
-def _digest(picture: Pictures) -> bytes:
-    return hashlib.sha256(picture.tobytes()).digest()[:16]
+def _digest(picture: Pictures, crops: int) -> bytes:
+    return hashlib.sha256(picture.tobytes() + bytes([crops])).digest()[:16]

@@ -2,25 +2,51 @@
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from streamd.errors import InvalidError
 from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR, model_dir, not_calibrated, replacing
-from streamd.model.wording import plain_phrase
 
 FORMAT = 1
 CALIBRATION_FILE = "calibration.json"
 
-WEIGHT_NAMES = ("base", "breadth", "emptiness", "likeness", "rivals", "kinds", "blank")
+FACTORS = {
+    "starting odds for a phrase this broad": ("base", "breadth", "emptiness"),
+    "likeness to the phrase": ("likeness", "coarse", "middle", "fine", "lead"),
+    "other concepts that fit the picture": ("rivals",),
+    "kinds of it in view": ("kinds", "family_of_broad", "family_of_narrow"),
+    "the picture looks blank": ("blank",),
+    "the picture looks like a security camera's": (
+        "camera",
+        "camera_for_kinds",
+        "camera_for_colour",
+    ),
+    "it is seen only in a crop": ("crop", "crop_of_family"),
+    "its best region's likeness to the phrase": (
+        "region_likeness",
+        "region_coarse",
+        "region_middle",
+        "region_fine",
+    ),
+    "other concepts that fit that region": ("region_rivals", "region_vagueness"),
+    "that region's size": ("region_size",),
+    "that region's colour": ("names_colour", "colour", "other_colours"),
+}
+"""Every sign, under the words that explain it to people."""
+
+SIGNS = tuple(name for names in FACTORS.values() for name in names)
+WHOLE_SIGNS = ("base", "breadth", "emptiness", "likeness", "rivals", "kinds", "blank")
 
 
 @dataclass(frozen=True)
 class Calibration:
     model: str
     weights: Mapping[str, float]
+    """Of WHOLE_SIGNS, for views with no regions."""
+    region_weights: Mapping[str, float] = field(default_factory=dict)
+    """Of SIGNS. Without them, regions are not used."""
 
     @classmethod
     def load(cls, model: str, data_dir: Path) -> Self:
@@ -35,48 +61,33 @@ class Calibration:
         return cls.read(model, SHIPPED_DIR / CALIBRATION_FILE)
 
     @classmethod
+    def untried(cls, model: str) -> Self:
+        """Where a fit for any model starts."""
+        return replace(cls.shipped(DEFAULT_MODEL), model=model)
+
+    @classmethod
     def read(cls, model: str, path: Path) -> Self:
         try:
-            return cls.parse(model, json.loads(path.read_bytes()))
+            stored = json.loads(path.read_bytes())
+            if (stored["format"], stored["model"]) != (FORMAT, model):
+                raise ValueError("it was made for another model or version")
+            for_regions = stored.get("region_weights")
+            region_weights = _weights(for_regions, SIGNS) if for_regions else {}
+            return cls(model, _weights(stored["weights"], WHOLE_SIGNS), region_weights)
         except (OSError, ValueError, KeyError, TypeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise not_calibrated(model, f"cannot use {path}: {cause}") from error
 
-    @classmethod
-    def parse(cls, model: str, stored: Any) -> Self:
-        if (stored["format"], stored["model"]) != (FORMAT, model):
-            raise ValueError("it was made for another model or version")
-        weights = {name: float(stored["weights"][name]) for name in WEIGHT_NAMES}
-        if not all(map(math.isfinite, weights.values())):
-            raise ValueError("a weight is not a number")
-        return cls(model, weights)
-
     def as_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, "model": self.model, "weights": dict(self.weights)}
+        return {"format": FORMAT, **asdict(self)}
 
     def save(self, path: Path) -> None:
         with replacing(path) as file:
             file.write(json.dumps(self.as_json(), indent=2).encode() + b"\n")
 
 
-@dataclass(frozen=True)
-class LeftOut:
-    """For each phrase that went into a calibration, the fit that did without it."""
-
-    fits: Mapping[str, Calibration]
-
-    @classmethod
-    def read(cls, model: str, path: Path) -> Self:
-        try:
-            stored = json.loads(path.read_bytes())
-            return cls({phrase: Calibration.parse(model, fit) for phrase, fit in stored.items()})
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InvalidError(f"Cannot use the left-out fits in {path}: {error}") from error
-
-    def save(self, path: Path) -> None:
-        with replacing(path) as file:
-            file.write(json.dumps({key: fit.as_json() for key, fit in self.fits.items()}).encode())
-
-    def for_query(self, text: str) -> Calibration | None:
-        """None for a query that was in no fit, and so needs no other."""
-        return self.fits.get(plain_phrase(text))
+def _weights(stored: Any, names: Sequence[str]) -> dict[str, float]:
+    weights = {name: float(stored[name]) for name in names}
+    if not all(map(math.isfinite, weights.values())):
+        raise ValueError("a weight is not a number")
+    return weights

@@ -1,30 +1,44 @@
-"""Fits a calibration's weights to labelled pictures."""
+"""Fits a calibration's weights to labelled pictures.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+A label says that something is in a picture, and not where. So the fit goes round, as in a latent
+SVM: find each picture's best view and region by the weights so far, and regress on those.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from streamd.core.query import probabilities
 from streamd.core.sample import Encodings
-from streamd.model.calibration import WEIGHT_NAMES, Calibration
-from streamd.model.scoring import Phrase
+from streamd.model.calibration import SIGNS, WHOLE_SIGNS, Calibration
+from streamd.model.scoring import PhraseQuery
+from streamd.model.signs import Phrase, Signs
 
 Doubles = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+Weights = Mapping[str, float]
 
-MOST_PRESENT = 60
-"""What one query's positives count for at most, so that no query or long scene decides the fit."""
+RIDGE = 0.3
+"""Holds a weight that the labels say little about at its starting value."""
 
-MOST_ROWS = 4000
-"""Of one query's positives, and of its negatives, more than this are thinned evenly."""
-
-RIDGE = 0.1
-"""Holds a weight that the labels say nothing about at its starting value."""
+ROUNDS = 4
 
 _MOST_STEPS = 100
 _SETTLED = 1e-3
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """One phrase's labels, a picture each."""
+
+    phrase: Phrase
+    views: NDArray[np.intp]
+    """For each picture, its views' rows among the encodings. The first is the whole picture's."""
+    shown: NDArray[np.bool_]
+    counts: Doubles
+    """What each label counts for."""
 
 
 @dataclass(frozen=True)
@@ -32,24 +46,19 @@ class Cases:
     """Pairs of a picture and a phrase, one a row."""
 
     signs: Doubles
-    """In the order of WEIGHT_NAMES."""
     penalty: Doubles
     shown: Doubles
     counts: Doubles
 
     @classmethod
-    def of(cls, phrase: Phrase, encodings: Encodings, present: Flags, absent: Flags) -> Self:
-        signs = phrase.signs(encodings.embedding @ phrase.embedding, encodings)
-        columns = [np.broadcast_to(signs.get(name, 0.0), len(present)) for name in WEIGHT_NAMES]
-        positives, negatives = _thinned(present), _thinned(absent)
-        rows = np.concatenate([positives, negatives])
-        positive_count = min(int(present.sum()), MOST_PRESENT) / max(len(positives), 1)
-        negative_count = absent.sum() / max(len(negatives), 1)
+    def of(cls, labelled: Labelled, signs: Signs, names: Sequence[str]) -> Self:
+        count = len(labelled.shown)
+        columns = [np.broadcast_to(signs.get(name, 0.0), count) for name in names]
         return cls(
-            np.stack(columns, axis=1)[rows].astype(np.float64),
-            np.full(len(rows), phrase.penalty),
-            present[rows].astype(np.float64),
-            np.where(present[rows], positive_count, negative_count),
+            np.stack(columns, axis=1).astype(np.float64),
+            np.full(count, labelled.phrase.penalty),
+            labelled.shown.astype(np.float64),
+            labelled.counts,
         )
 
     @classmethod
@@ -60,29 +69,43 @@ class Cases:
     def log_odds(self, weights: Doubles) -> Doubles:
         return np.asarray(self.signs @ weights - self.penalty)
 
-    def loss(self, calibration: Calibration) -> float:
+    def loss(self, weights: Weights) -> float:
         """The summed log loss."""
-        return _loss(self.log_odds(_weights(calibration)), self.shown, self.counts)
+        return _loss(self.log_odds(np.array([*weights.values()])), self.shown, self.counts)
 
 
 def fit(
-    cases: Cases, prior: Calibration, trust: float = 0.0, start: Calibration | None = None
+    labels: Sequence[Labelled], encodings: Encodings, prior: Calibration, trust: float = 0.0
 ) -> Calibration:
-    """Logistic regression by Newton's method.
+    """`trust`, from 0 to 1, is how much the prior's own answers count beside the labels."""
+    wholes = Cases.join([_whole_cases(each, encodings) for each in labels])
+    fitted = replace(prior, weights=regress(wholes, prior.weights, trust))
+    for _ in range(ROUNDS):
+        cases = Cases.join([best_cases(each, encodings, fitted) for each in labels])
+        fitted = replace(fitted, region_weights=regress(cases, prior.region_weights, trust))
+    return fitted
 
-    `trust`, from 0 to 1, is how much the prior's own answers count beside the labels.
-    `start` is a nearby fit, which only saves time.
-    """
-    centre = _weights(prior)
+
+def best_cases(labelled: Labelled, encodings: Encodings, calibration: Calibration) -> Cases:
+    """Each picture by the view and the region that this calibration finds best."""
+    query, views = PhraseQuery(labelled.phrase, calibration), labelled.views
+    rows, places = np.unique(views, return_inverse=True)
+    best = probabilities([query], encodings.take(rows))[0][places].argmax(axis=1)
+    chosen = encodings.take(views[np.arange(len(views)), best])
+    return Cases.of(labelled, query.best_signs(chosen), SIGNS)
+
+
+def regress(cases: Cases, prior: Weights, trust: float = 0.0) -> dict[str, float]:
+    """Logistic regression by Newton's method."""
+    weights = centre = np.array([*prior.values()])
     targets = (1 - trust) * cases.shown + trust * _sigmoid(cases.log_odds(centre))
     # The base stays free, since it has to follow every other weight.
-    ridge = np.array([RIDGE / 1e4 if name == "base" else RIDGE for name in WEIGHT_NAMES])
+    ridge = np.array([RIDGE / 1e4 if name == "base" else RIDGE for name in prior])
 
     def objective(weights: Doubles) -> float:
         pull = float(ridge @ (weights - centre) ** 2) / 2
         return _loss(cases.log_odds(weights), targets, cases.counts) + pull
 
-    weights = _weights(start or prior)
     cost = objective(weights)
     for _ in range(_MOST_STEPS):
         chances = _sigmoid(cases.log_odds(weights))
@@ -94,16 +117,13 @@ def fit(
         weights, cost = weights - step, lower
         if abs(step).max() <= _SETTLED:
             break
-    return Calibration(prior.model, dict(zip(WEIGHT_NAMES, weights.round(4).tolist(), strict=True)))
+    return dict(zip(prior, weights.round(4).tolist(), strict=True))
 
 
-def _thinned(flags: Flags) -> NDArray[np.intp]:
-    rows = np.flatnonzero(flags)
-    return rows[:: len(rows) // MOST_ROWS + 1]
-
-
-def _weights(calibration: Calibration) -> Doubles:
-    return np.array([calibration.weights[name] for name in WEIGHT_NAMES])
+def _whole_cases(labelled: Labelled, encodings: Encodings) -> Cases:
+    phrase, wholes = labelled.phrase, encodings.take(labelled.views[:, 0])
+    signs = phrase.view_signs(wholes.embedding @ phrase.embedding, wholes)
+    return Cases.of(labelled, signs, WHOLE_SIGNS)
 
 
 def _sigmoid(log_odds: Doubles) -> Doubles:

@@ -7,9 +7,10 @@ import random
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamd.core.sample import Floats
 from streamd.model.weights import SHIPPED_DIR
@@ -50,7 +51,7 @@ class Gauges:
     """One for each reading: a direction, then an offset."""
 
     def read(self, embedding: Floats) -> Readings:
-        return Readings(*(self.rows[:, :-1] @ embedding + self.rows[:, -1]).tolist())
+        return Readings(*read_gauges(self.rows, embedding).tolist())
 
     @classmethod
     def learn(cls, names: Sequence[str], concepts: Floats, embed: Embed) -> Self:
@@ -60,24 +61,31 @@ class Gauges:
         # Every second concept is enough, and saves minutes on a CPU.
         sentences = embed([SENTENCE.format(name) for name in names[::2]])
         alike = np.ones(len(sentences), np.float32)
-        breadth = _regress(concepts[::2], sentences @ empty, alike, BREADTH_RIDGE)
+        breadth = regress(concepts[::2], sentences @ empty, alike, BREADTH_RIDGE)
 
         texts = np.concatenate([concepts, embed(_unfamiliar()), embed(_nonsense())])
         places = np.arange(len(texts))
         is_nonsense = (places >= len(texts) - NONSENSE_TEXTS).astype(np.float32)
         weights = np.where(places < len(concepts), 1, RARE_WEIGHT).astype(np.float32)
-        nonsense = _regress(texts, is_nonsense, weights, NONSENSE_RIDGE)
+        nonsense = regress(texts, is_nonsense, weights, NONSENSE_RIDGE)
         return cls(np.stack([np.append(empty, 0), breadth, nonsense]).astype(np.float32))
 
 
-def _regress(embeddings: Floats, targets: Floats, weights: Floats, ridge: float) -> Floats:
+def regress(
+    embeddings: Floats, targets: NDArray[Any], weights: NDArray[Any], ridge: float
+) -> Floats:
+    """Ridge regression. It gives a gauge, or one a row for targets with several columns."""
     centre = np.average(embeddings.astype(np.float64), axis=0, weights=weights)
-    mean = np.average(targets, weights=weights)
+    mean = np.average(targets, axis=0, weights=weights)
     centred = embeddings - centre
     weighted = centred.T * weights
     scatter = weighted @ centred + ridge * np.eye(len(centre))
-    direction = np.linalg.solve(scatter, weighted @ (targets - mean))
-    return np.append(direction, mean - centre @ direction).astype(np.float32)
+    directions = np.linalg.solve(scatter, weighted @ (targets - mean))
+    return np.concatenate([directions, [mean - centre @ directions]]).T.astype(np.float32)
+
+
+def read_gauges(rows: Floats, embedding: Floats) -> Floats:
+    return rows[:, :-1] @ embedding + rows[:, -1]
 
 
 def _unfamiliar() -> list[str]:

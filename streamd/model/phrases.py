@@ -7,34 +7,53 @@ from pathlib import Path
 
 from streamd.core.sample import Floats
 from streamd.model.calibration import Calibration
-from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.model.profile import Profile
+from streamd.model.scoring import PhraseQuery
+from streamd.model.signs import Phrase
 from streamd.model.towers import TextTower
 from streamd.model.vocabulary import Vocabulary, listing
-from streamd.model.wording import plain_phrase
+from streamd.model.wording import is_one_word, plain_phrase
 
 CACHED_QUERIES = 2048
+
+OF_A_KIND = 0.35
+NO_NEARER = 0.1
+"""A word that is this much of a kind, and hardly nearer any other concept, is that kind's name."""
 
 
 class QueryReader:
     """Safe to share between threads."""
 
-    def __init__(self, model: str, data_dir: Path, capacity: int = CACHED_QUERIES) -> None:
-        self.calibration = Calibration.load(model, data_dir)
+    def __init__(
+        self,
+        model: str,
+        data_dir: Path,
+        capacity: int = CACHED_QUERIES,
+        calibration: Calibration | None = None,
+    ) -> None:
+        self.calibration = calibration or Calibration.load(model, data_dir)
         self.vocabulary = Vocabulary.load(model, data_dir)
+        self.profile = Profile.load(model, data_dir)
         self._tower = TextTower(model)
         self._capacity = capacity
         self._queries: OrderedDict[str, PhraseQuery] = OrderedDict()
         # Two locks, so that a known query never waits for a new one.
         self._queries_lock = threading.Lock()
         self._tower_lock = threading.Lock()
-        # The first pass reads the weights from disk: let no user wait for that.
-        self._tower.embed([""])
+        # The first phrase reads the weights from disk, and fits gauges: let no user wait for that.
+        self.phrase("something")
 
-    def read(self, text: str, calibration: Calibration | None = None) -> PhraseQuery:
-        """At most one pass of the model. `calibration` stands in for the model's own."""
+    def read(self, text: str) -> PhraseQuery:
+        """At most one pass of the model."""
         plain = plain_phrase(text)
-        query = self._recall(plain) or self._learn(plain)
-        return query if calibration is None else PhraseQuery(query.phrase, calibration)
+        return self._recall(plain) or self._learn(plain)
+
+    def phrase(self, plain: str) -> Phrase:
+        """A synonym or translation of a broad name, as "perro" is of "dog", becomes that name."""
+        embedding = self._embed(plain)
+        if plain not in listing().ids and is_one_word(plain) and (name := self._named(embedding)):
+            plain, embedding = name, self._embed(name)
+        return Phrase.of(plain, embedding, self.vocabulary, self.profile)
 
     def cached(self, text: str) -> PhraseQuery | None:
         """The query if it has been read lately. Never runs the model."""
@@ -60,8 +79,14 @@ class QueryReader:
             return self.vocabulary.embeddings[listing().ids[phrase], :]
         return self.embed_texts([phrase])[0, :]
 
+    def _named(self, embedding: Floats) -> str | None:
+        closeness, kinds = self.vocabulary.closeness(embedding), self.vocabulary.kinds_of(embedding)
+        near = {name: closeness[listing().ids[name]] for name in kinds if kinds[name] >= OF_A_KIND}
+        name = max(near, key=near.__getitem__, default=None)
+        return name if name and near[name] >= closeness.max() - NO_NEARER else None
+
     def _learn(self, phrase: str) -> PhraseQuery:
-        known = Phrase.of(phrase, self._embed(phrase), self.vocabulary)
+        known = self.phrase(phrase)
         with self._queries_lock:
             query = self._queries.setdefault(phrase, PhraseQuery(known, self.calibration))
             if len(self._queries) > self._capacity:

@@ -1,13 +1,20 @@
 """Turns pictures into encodings."""
 
+import math
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.sample import Encoding
-from streamd.model.towers import PictureTower
-from streamd.model.vocabulary import Vocabulary
+from streamd.core.regions import MOST_REGIONS
+from streamd.core.sample import Encoding, Floats
+from streamd.model.clustering import cluster
+from streamd.model.mosaic import QUARTERS, quarter_masks
+from streamd.model.profile import Profile
+from streamd.model.towers import POOLED, PictureTower
+from streamd.model.vocabulary import Vocabulary, listing
 
 
 class PictureEncoder(PictureTower):
@@ -18,7 +25,30 @@ class PictureEncoder(PictureTower):
     ) -> None:
         # First, so that a model that cannot be used is refused before it is downloaded.
         self.vocabulary = Vocabulary.load(model, data_dir)
+        self.profile = Profile.load(model, data_dir)
         super().__init__(model, device, threads)
+        basis = self.profile.basis if self.profile else 0
+        self.name = f"{model} in {self.precision}, {listing().digest}, {basis}"
+        """Encodings under one name are the same, and can be kept and shared."""
 
-    def encode(self, pictures: NDArray[np.uint8]) -> list[Encoding]:
-        return self.vocabulary.encodings(self.embed(pictures))
+    def encode(self, pictures: NDArray[np.uint8], crops: Sequence[int] = ()) -> list[Encoding]:
+        """`crops` says how many each picture is a mosaic of. Each of them gets an encoding."""
+        encodings = []
+        for embeddings, count in zip(
+            self.embed(pictures), crops or [0] * len(pictures), strict=True
+        ):
+            patches = embeddings[POOLED:]
+            if not count:
+                encodings.append(self._encoding(embeddings[0], patches, is_crop=False))
+            quarters = quarter_masks(math.isqrt(len(patches)))[:count]
+            for embedding, mask in zip(embeddings[1:], quarters, strict=False):
+                encodings.append(self._encoding(embedding, patches[mask], is_crop=True))
+        return encodings
+
+    def _encoding(self, embedding: Floats, patches: Floats, is_crop: bool) -> Encoding:
+        encoding = replace(self.vocabulary.encoding(embedding), is_crop=is_crop)
+        if self.profile is None:
+            return encoding
+        clusters = cluster(patches, MOST_REGIONS // QUARTERS if is_crop else MOST_REGIONS)
+        regions = self.profile.regions(clusters, self.vocabulary)
+        return replace(encoding, regions=regions, basis=self.profile.basis)

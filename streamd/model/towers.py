@@ -20,12 +20,16 @@ from streamd.core.sample import Floats
 from streamd.errors import InvalidError, UnavailableError
 from streamd.model.cpu_tuning import tune
 from streamd.model.graphs import BATCH_SIZES, Forward, Graphs
+from streamd.model.mosaic import QUARTERS, quarter_masks
 from streamd.model.weights import fetch
 
 CPU_BATCH = 1
 """Larger batches are no faster on a CPU, and hold up the first picture."""
 CUDA_BATCH = BATCH_SIZES[0]
 TEXT_BATCH = 8
+
+POOLED = 1 + QUARTERS
+"""The embeddings of a picture that come before its patches': the whole's, and its quarters'."""
 
 PRECISION_NAMES = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16: "fp16"}
 
@@ -65,13 +69,14 @@ class PictureTower:
         self.device = str(self._device)
         self.precision = PRECISION_NAMES[self._dtype]
         self.batch_size = CUDA_BATCH if self._device.type == "cuda" else CPU_BATCH
-        self.name = f"{model} in {self.precision}"
-        """Embeddings under one name are the same, and can be kept and shared."""
+        side = self.size // self._network.config.patch_size
+        masks = np.vstack([np.ones(side**2, np.bool_), quarter_masks(side)])
+        self._pooled_patches = torch.from_numpy(masks).to(self._device)
         self._run: Forward = self._forward
         if self._device.type == "cuda":
             self._run = Graphs(self._forward, self.size, self._device)
         elif self._dtype == torch.float32:
-            tune(self._network, (self.size // self._network.config.patch_size) ** 2)
+            tune(self._network, side**2)
 
     @staticmethod
     def use_threads(count: int) -> None:
@@ -81,13 +86,14 @@ class PictureTower:
 
     @torch.inference_mode()
     def embed(self, pictures: NDArray[np.uint8]) -> Floats:
-        """Unit rows, from RGB pictures of shape [N, size, size, 3]."""
+        """From RGB pictures [N, size, size, 3] to unit embeddings [N, POOLED + patches, D]."""
         if pictures.dtype != np.uint8 or pictures.shape[1:] != (self.size, self.size, 3):
             raise InvalidError(
                 f"Pictures must be uint8 of shape [N, {self.size}, {self.size}, 3], "
                 f"not {pictures.dtype} of shape {list(pictures.shape)}."
             )
-        embeddings = np.empty((len(pictures), self._network.config.hidden_size), np.float32)
+        shape = POOLED + self._pooled_patches.shape[1], self._network.config.hidden_size
+        embeddings = np.empty((len(pictures), *shape), np.float32)
         for start in range(0, len(pictures), self.batch_size):
             rows = slice(start, start + self.batch_size)
             embeddings[rows] = _unit(self._run(torch.from_numpy(pictures[rows].copy())))
@@ -96,7 +102,28 @@ class PictureTower:
     def _forward(self, pictures: torch.Tensor) -> torch.Tensor:
         """It takes bytes, a quarter of what floats would be to send to a device."""
         pixels = (pictures.permute(0, 3, 1, 2) / 127.5 - 1).to(self._dtype)
-        embeddings: torch.Tensor = self._network(pixel_values=pixels).pooler_output
+        network = self._network
+        tokens = network.encoder(inputs_embeds=network.embeddings(pixels)).last_hidden_state
+        return self._head(network.post_layernorm(tokens))
+
+    def _head(self, tokens: torch.Tensor) -> torch.Tensor:
+        """The model's attention pooling: over all patches, over each quarter, and of each alone.
+
+        A patch that goes through it alone lands among the texts, as in MaskCLIP.
+        """
+        head, attention = self._network.head, self._network.head.attention
+        weights, biases = attention.in_proj_weight.chunk(3), attention.in_proj_bias.chunk(3)
+        inputs = head.probe.expand(len(tokens), POOLED, -1), tokens, tokens
+        projected = list(map(torch.nn.functional.linear, inputs, weights, biases))
+        probes, keys, values = (
+            torch.unflatten(each, -1, (attention.num_heads, -1)).transpose(1, 2)
+            for each in projected
+        )
+        pooled = torch.nn.functional.scaled_dot_product_attention(
+            probes, keys, values, self._pooled_patches
+        )
+        hidden = attention.out_proj(torch.cat([pooled.transpose(1, 2).flatten(2), projected[2]], 1))
+        embeddings: torch.Tensor = hidden + head.mlp(head.layernorm(hidden))
         return embeddings
 
 

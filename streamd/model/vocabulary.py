@@ -13,13 +13,15 @@ import numpy as np
 
 from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Floats
 from streamd.errors import InvalidError
-from streamd.model.gauges import Embed, Gauges
-from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR, model_dir, not_calibrated, replacing
+from streamd.model.gauges import Embed, Gauges, read_gauges, regress
+from streamd.model.weights import SHIPPED_DIR, model_files, not_calibrated, replacing
 
 LOGIT_SCALE = 100.0
 """Turns a cosine into a logit. Models of this family learn a scale close to it."""
 
 EMBEDDINGS_FILE = "vocabulary.npz"
+
+_KINDS_RIDGE = 1.0
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Vocabulary:
 
     @classmethod
     def load(cls, model: str, data_dir: Path) -> Self:
-        folder = SHIPPED_DIR if model == DEFAULT_MODEL else model_dir(model, data_dir)
+        folder = model_files(model, data_dir)
         try:
             with np.load(folder / EMBEDDINGS_FILE) as stored:
                 made_for = (str(stored["model"]), str(stored["digest"]))
@@ -96,10 +98,14 @@ class Vocabulary:
                 gauges=self.gauges.rows,
             )
 
-    def encodings(self, embeddings: Floats) -> list[Encoding]:
+    def encoding(self, embedding: Floats) -> Encoding:
         """Rounded through float16 as in transport, so that live and replayed scores agree."""
-        embeddings = embeddings.astype(np.float16).astype(np.float32)
-        return [self._encoding(embedding) for embedding in embeddings]
+        embedding = embedding.astype(np.float16).astype(np.float32)
+        logits = LOGIT_SCALE * (self.embeddings @ embedding)
+        strongest = np.argpartition(-logits, STRONGEST_CONCEPTS)[:STRONGEST_CONCEPTS]
+        strongest = strongest[np.argsort(-logits[strongest])]
+        log_partition = float(softmax(logits)[1])
+        return Encoding(embedding, log_partition, strongest.astype(np.int32), logits[strongest])
 
     def concept_scores(self, encoding: Encoding, added: Mapping[str, Floats]) -> dict[str, float]:
         """The softmax share of the strongest concepts, strongest first.
@@ -118,24 +124,46 @@ class Vocabulary:
 
     def closeness(self, embedding: Floats) -> Floats:
         """How near a text is in meaning to each concept: their cosine about the mean concept."""
-        centre, lengths = self._spread
-        offset = embedding - centre
-        products = self.embeddings @ offset - centre @ offset
-        cosines: Floats = products / (lengths * np.linalg.norm(offset))
+        offset = embedding - self.centre
+        products = self.embeddings @ offset - self.centre @ offset
+        cosines: Floats = products / (self._lengths * np.linalg.norm(offset))
         return cosines
 
-    @cached_property
-    def _spread(self) -> tuple[Floats, Floats]:
-        centre = self.embeddings.mean(axis=0)
-        return centre, np.linalg.norm(self.embeddings - centre, axis=1)
+    def kinds_of(self, embedding: Floats) -> dict[str, float]:
+        """For each broad name, about 1 if a text shows one and 0 if not, in whatever language."""
+        readings = read_gauges(self._kind_gauges, embedding).clip(0, 1)
+        return dict(zip(listing().kinds, readings.tolist(), strict=True))
 
-    def _encoding(self, embedding: Floats) -> Encoding:
-        logits = LOGIT_SCALE * (self.embeddings @ embedding)
-        strongest = np.argpartition(-logits, STRONGEST_CONCEPTS)[:STRONGEST_CONCEPTS]
-        strongest = strongest[np.argsort(-logits[strongest])]
-        peak = logits[strongest[0]]
-        log_partition = float(peak + np.log(np.exp(logits - peak).sum()))
-        return Encoding(embedding, log_partition, strongest.astype(np.int32), logits[strongest])
+    @cached_property
+    def centre(self) -> Floats:
+        """The mean concept."""
+        centre: Floats = self.embeddings.mean(axis=0)
+        return centre
+
+    @cached_property
+    def surveillance(self) -> Floats:
+        """The way from there to the concepts that name a camera's view."""
+        named = ["security camera" in name or "camera view" in name for name in self.names]
+        way: Floats = self.embeddings[named].mean(axis=0) - self.centre
+        return way
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        lengths: Floats = np.linalg.norm(self.embeddings - self.centre, axis=1)
+        return lengths
+
+    @cached_property
+    def _kind_gauges(self) -> Floats:
+        members = np.stack(list(listing().kinds.values()), axis=1)
+        return regress(self.embeddings, members, np.ones(len(members)), _KINDS_RIDGE)
+
+
+def softmax(logits: Floats) -> tuple[Floats, Floats]:
+    """Along the last axis: the shares, and their log-partition."""
+    peaks = logits.max(axis=-1, keepdims=True)
+    weights = np.exp(logits - peaks)
+    totals = weights.sum(axis=-1, keepdims=True)
+    return weights / totals, (peaks + np.log(totals))[..., 0]
 
 
 def _split(line: str) -> list[str]:

@@ -41,6 +41,11 @@ def model_dir(model: str, data_dir: Path) -> Path:
     return data_dir / "models" / re.sub(r"[^\w.-]+", "--", model).strip("-.")
 
 
+def model_files(model: str, data_dir: Path) -> Path:
+    """Where a model's vocabulary and profile are. The default model's come with the package."""
+    return SHIPPED_DIR if model == DEFAULT_MODEL else model_dir(model, data_dir)
+
+
 def not_calibrated(model: str, fault: str) -> InvalidError:
     return InvalidError(
         f"The model {model!r} {fault}. "

@@ -45,4 +45,6 @@ class Export(Record):
     """Each one's query, by name."""
     examples: list[Example]
     answers: list[Answer]
-    embeddings: dict[str, bytes]
+    encodings: dict[str, bytes] = {}
+    embeddings: dict[str, bytes] = {}
+    """What files from before regions have in their place."""

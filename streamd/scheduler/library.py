@@ -39,7 +39,7 @@ class Library:
         rules = {each.name: each.query for each in await self._catalog.rules.all() if each.query}
         examples = {each.id: each for each in await self.store.examples.all()}
         answers = sorted(await self.store.answers.all(), key=lambda each: (each.added_at, each.id))
-        ids, known = [*examples, *(each.id for each in answers)], self.lessons.embeddings
-        embeddings = {each: known[each] for each in ids if each in known}
-        embeddings |= await self.store.embeddings([each for each in ids if each not in known])
-        return Lessons(descriptions, rules, examples, answers, embeddings)
+        ids, known = [*examples, *(each.id for each in answers)], self.lessons.encodings
+        encodings = {each: known[each] for each in ids if each in known}
+        encodings |= await self.store.encodings([each for each in ids if each not in known])
+        return Lessons(descriptions, rules, examples, answers, encodings)

@@ -78,7 +78,7 @@ class Queries:
     async def _term(self, recipe: Recipe, lessons: Lessons) -> Query:
         if known := self._known(recipe):
             return known
-        query = await self._in_turn(Builder(self._reader, lessons.embeddings).build, recipe)
+        query = await self._in_turn(Builder(self._reader, lessons.encodings).build, recipe)
         if not isinstance(recipe, Words):
             self._spares.append(query := self._built.setdefault(recipe, query))
         return query

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from streamd.core.sample import Floats
+from streamd.core.sample import Encoding
 from streamd.errors import BusyError, UnavailableError
 from streamd.records.teaching import Answer, Example
 from streamd.scheduler.library import Library
@@ -48,11 +48,11 @@ class Album:
         async with room:
             return await asyncio.wrap_future(thread.submit(as_jpeg, data))
 
-    async def add(self, record: Example, picture: bytes, embedding: Floats) -> None:
+    async def add(self, record: Example, picture: bytes, encoding: Encoding) -> None:
         """The record comes last, so that it is never without the rest."""
         store = self._library.store
         await self._file(lambda: self._evidence.write(_path(record.id), picture))
-        await store.put_embeddings({record.id: embedding})
+        await store.put_encodings({record.id: encoding})
         if isinstance(record, Answer):
             await store.answers.put(record.id, record)
         else:
@@ -84,10 +84,10 @@ class Album:
         """Those that only an earlier model has seen."""
         await asyncio.sleep(_ROUND_SECONDS)
         lessons = self._library.lessons
-        if len(lessons.embeddings) == len(lessons.examples) + len(lessons.answers):
+        if len(lessons.encodings) == len(lessons.examples) + len(lessons.answers):
             return
         ids = [*lessons.examples, *(each.id for each in lessons.answers)]
-        unseen = [each for each in ids if each not in lessons.embeddings and each not in self._lost]
+        unseen = [each for each in ids if each not in lessons.encodings and each not in self._lost]
         with suppress(UnavailableError):
             pictures = {}
             for each in unseen[:_ENCODED_AT_ONCE]:
@@ -97,10 +97,7 @@ class Album:
                     log.warning("The evidence store has lost %s, so it cannot count", _path(each))
                     self._lost.add(each)
             if encodings := await self._encoder.encode(list(pictures.values())):
-                embeddings = (each.embedding for each in encodings)
-                await self._library.store.put_embeddings(
-                    dict(zip(pictures, embeddings, strict=True))
-                )
+                await self._library.store.put_encodings(dict(zip(pictures, encodings, strict=True)))
 
 
 def _path(picture_id: str) -> str:

@@ -1,24 +1,20 @@
 """Have a worker encode pictures, since a server holds only the text model."""
 
-import asyncio
 from collections.abc import Sequence
 
-import numpy as np
-
+from streamd.core.codec import unpack_encoding
 from streamd.core.sample import Encoding
 from streamd.errors import UnavailableError
-from streamd.model.vocabulary import Vocabulary
 from streamd.store.catalog import Catalog
 from streamd.store.relay import Relay
-from streamd.store.wire import unpack_vector
 
 _AT_ONCE = 16
 _SECONDS = 60.0
 
 
 class RemoteEncoder:
-    def __init__(self, relay: Relay, catalog: Catalog, vocabulary: Vocabulary) -> None:
-        self._relay, self._catalog, self._vocabulary = relay, catalog, vocabulary
+    def __init__(self, relay: Relay, catalog: Catalog) -> None:
+        self._relay, self._catalog = relay, catalog
 
     async def encode(self, pictures: Sequence[bytes]) -> list[Encoding]:
         """Each is a JPEG or PNG of a stream's size or less. The least busy worker does it."""
@@ -31,6 +27,5 @@ class RemoteEncoder:
             answer = await self._relay.ask(idlest.name, request, _SECONDS)
             if "error" in answer:
                 raise UnavailableError(answer["error"])
-            embeddings = np.stack([unpack_vector(each) for each in answer["embeddings"]])
-            encodings += await asyncio.to_thread(self._vocabulary.encodings, embeddings)
+            encodings += map(unpack_encoding, answer["encodings"])
         return encodings

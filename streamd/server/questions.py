@@ -49,10 +49,10 @@ async def ask(services: Services, rule: Rule, skip: Collection[str], most: int) 
         return []
     lessons = services.library.lessons
     answered = (
-        lessons.embeddings.get(each.id) for each in lessons.answers_of(rule.name, rule.query)
+        lessons.encodings.get(each.id) for each in lessons.answers_of(rule.name, rule.query)
     )
     skipped = [(each.scene or each.alert or each.stream) in skip for each in found]
-    settled = np.vstack([pool.embedding[skipped], *(each for each in answered if each is not None)])
+    settled = np.vstack([pool.embedding[skipped], *(each.embedding for each in answered if each)])
     chosen = await asyncio.to_thread(questions, query, pool, settled, most)
     return [found[row].model_copy(update={"score": round(score, 6)}) for row, score in chosen]
 

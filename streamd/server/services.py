@@ -90,7 +90,7 @@ class Services:
         self.alert_feed = AlertFeed(self.alerts, self.metrics.count_alert)
         self.watches = Watches(self.scheduler)
         self.relay = Relay(mail, self.scheduler.worker_of)
-        self.encoder = RemoteEncoder(self.relay, self.catalog, setup.vocabulary)
+        self.encoder = RemoteEncoder(self.relay, self.catalog)
         lessons = LessonStore(self.redis, setup.settings.model)
         self.library = Library(lessons, self.catalog, self.scheduler.lessons_changed)
         self.following = Following(self.library, self.scheduler)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Generic, Literal, TypeVar
 
+from streamd.core.codec import pack_vector
 from streamd.core.sample import Floats
 from streamd.errors import ConflictError, InvalidError, NotFoundError
 from streamd.records.base import MOST_STREAMS, REVEAL
@@ -17,7 +18,6 @@ from streamd.store import keys
 from streamd.store.connection import AsyncClient, Client
 from streamd.store.durability import why_unwritable
 from streamd.store.roster import ADD_EVENT, CRASHES, HOLDERS, LIVE_WORKERS, SET_ASIDE
-from streamd.store.wire import pack_vector
 
 Mode = Literal["new", "existing", "any"]
 Named = TypeVar("Named", Stream, Rule, Receiver)

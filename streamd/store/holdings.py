@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgpack
 
+from streamd.core.codec import unpack_vector
 from streamd.core.concepts import ConceptState
 from streamd.core.sample import Floats
 from streamd.records.pipeline import Pipeline
@@ -14,7 +15,7 @@ from streamd.store import keys
 from streamd.store.connection import Client
 from streamd.store.normality import Normalities
 from streamd.store.roster import ADD_EVENT, HOLDERS, number_of
-from streamd.store.wire import Report, pack_report, unpack_report, unpack_vector
+from streamd.store.wire import Report, pack_report, unpack_report
 
 _RENEW = f"""
 if redis.call('SET', '{keys.PIPELINE}', ARGV[3], 'NX') then -- Redis has come back empty.

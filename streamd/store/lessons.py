@@ -1,20 +1,23 @@
-"""Descriptions, examples and answers, and the embeddings of their pictures."""
+"""Descriptions, examples and answers, and the encodings of their pictures."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Generic, TypeVar
 
-from streamd.core.sample import Floats
+from streamd.core.codec import pack_encoding, unpack_encoding
+from streamd.core.sample import Encoding
 from streamd.records.concepts import Description
 from streamd.records.teaching import Answer, Example
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
-from streamd.store.wire import pack_vector, unpack_vector
 
 DESCRIPTIONS = f"{keys.PREFIX}descriptions"
 EXAMPLES = f"{keys.PREFIX}examples"
 ANSWERS = f"{keys.PREFIX}answers"
-EMBEDDINGS = f"{keys.PREFIX}examples:embeddings"
+ENCODINGS = f"{keys.PREFIX}examples:embeddings"
+
+MARK_BYTES = 8
+"""Of the model's digest, before each encoding."""
 
 _CHANGED = {"concept": ""}
 
@@ -45,29 +48,29 @@ class Table(Generic[Kept]):
         async with self._client.pipeline() as transaction:
             transaction.hdel(self._key, *names)
             if self._kind is not Description:
-                transaction.hdel(EMBEDDINGS, *names)
+                transaction.hdel(ENCODINGS, *names)
             await transaction.xadd(keys.EVENTS, _CHANGED, maxlen=keys.MOST_EVENTS).execute()
 
 
 class LessonStore:
     def __init__(self, client: AsyncClient, model: str) -> None:
         self._client = client
-        self._mark = hashlib.sha256(model.encode()).digest()[:8]
+        self._mark = hashlib.sha256(model.encode()).digest()[:MARK_BYTES]
         self.descriptions = Table(client, DESCRIPTIONS, Description)
         self.examples = Table(client, EXAMPLES, Example)
         self.answers = Table(client, ANSWERS, Answer)
 
-    async def embeddings(self, ids: Sequence[str]) -> dict[str, Floats]:
+    async def encodings(self, ids: Sequence[str]) -> dict[str, Encoding]:
         """Those that the model in use has made."""
-        stored = await self._client.hmget(EMBEDDINGS, ids) if ids else []
+        stored = await self._client.hmget(ENCODINGS, ids) if ids else []
         return {
-            name: unpack_vector(data.removeprefix(self._mark))
+            name: unpack_encoding(data.removeprefix(self._mark))
             for name, data in zip(ids, stored, strict=True)
             if data and data.startswith(self._mark)
         }
 
-    async def put_embeddings(self, embeddings: Mapping[str, Floats]) -> None:
-        packed = {name: self._mark + pack_vector(each) for name, each in embeddings.items()}
+    async def put_encodings(self, encodings: Mapping[str, Encoding]) -> None:
+        packed = {name: self._mark + pack_encoding(each) for name, each in encodings.items()}
         async with self._client.pipeline() as transaction:
-            transaction.hset(EMBEDDINGS, mapping=packed)
+            transaction.hset(ENCODINGS, mapping=packed)
             await transaction.xadd(keys.EVENTS, _CHANGED, maxlen=keys.MOST_EVENTS).execute()

@@ -6,11 +6,11 @@ import numpy as np
 
 from streamd.core.combination import Combination
 from streamd.core.formula import level
+from streamd.core.odds import log_odds
 from streamd.core.query import Query
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.core.views import zones_holding
 from streamd.teaching.learning import Glance, same_scene
-from streamd.teaching.odds import log_odds
 
 SAME_PICTURE = 0.99
 """A picture with this cosine to one that was answered, or is being asked, adds nothing."""

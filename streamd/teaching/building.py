@@ -1,7 +1,7 @@
 """From a recipe to its query. It may run the text model."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from streamd.core.novelty import Unusual
 from streamd.core.query import Query, probabilities
-from streamd.core.sample import Encodings, Floats
-from streamd.model.calibration import Calibration
-from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.core.sample import Encoding, Encodings
+from streamd.model.scoring import PhraseQuery
+from streamd.model.signs import Phrase
 from streamd.teaching.learning import TaughtQuery, blame
 from streamd.teaching.likeness import ExampleQuery
 from streamd.teaching.mixing import MixedQuery
@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Builder:
     reader: "QueryReader"
-    embeddings: Mapping[str, Floats]
-    calibration_for: Callable[[str], Calibration | None] = lambda text: None
-    """One that stands in for the model's own, for this phrase."""
+    encodings: Mapping[str, Encoding]
 
     def build(self, recipe: Recipe) -> Query:
         match recipe:
@@ -45,14 +43,13 @@ class Builder:
                 return self._taught(recipe)
 
     def _phrase(self, words: Words) -> PhraseQuery:
-        return self.reader.read(words.text, self.calibration_for(words.text))
+        return self.reader.read(words.text)
 
     def _analogy(self, recipe: Analogy) -> Query:
         parts = [weight * self._phrase(each).phrase.embedding for weight, each in recipe.parts]
         embedding = np.sum(parts, axis=0)
-        phrase = Phrase.of(
-            _key(recipe), embedding / np.linalg.norm(embedding), self.reader.vocabulary
-        )
+        embedding /= np.linalg.norm(embedding)
+        phrase = Phrase.of(_key(recipe), embedding, self.reader.vocabulary, self.reader.profile)
         return PhraseQuery(replace(phrase, penalty=0.0), self.reader.calibration)
 
     def _taught(self, recipe: Taught) -> Query:
@@ -67,8 +64,19 @@ class Builder:
         return TaughtQuery(_key(recipe), priors[recipe.term], pictures, targets)
 
     def _encodings(self, pictures: Iterable[str]) -> Encodings:
-        embeddings = np.stack([self.embeddings[each] for each in pictures])
-        return Encodings.stack(self.reader.vocabulary.encodings(embeddings))
+        """Their concepts are worked out again, since the oldest were stored with none."""
+        stored = (self.encodings[each] for each in pictures)
+        return Encodings.stack(
+            [
+                replace(
+                    self.reader.vocabulary.encoding(each.embedding),
+                    regions=each.regions,
+                    basis=each.basis,
+                    is_crop=each.is_crop,
+                )
+                for each in stored
+            ]
+        )
 
 
 def _key(recipe: Recipe) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamd.core.formula import Formula, More, Seen, Then, level
+from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.teaching.likeness import Profiles, class_mean, concept_vectors
-from streamd.teaching.odds import chance, log_odds
 
 SCENE_SPREAD = 10.0
 SCENE_REACH = 0.08

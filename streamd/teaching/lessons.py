@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
 
-from streamd.core.sample import Floats
+from streamd.core.codec import encoding_of, pack_encoding, unpack_encoding
+from streamd.core.sample import Encoding
 from streamd.model.wording import plain_phrase
 from streamd.records.concepts import Description
 from streamd.records.teaching import Answer, Example, Export
-from streamd.store.wire import pack_vector, unpack_vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Lessons:
     examples: Mapping[str, Example] = field(default_factory=dict)
     answers: Sequence[Answer] = ()
     """Oldest first."""
-    embeddings: Mapping[str, Floats] = field(default_factory=dict)
+    encodings: Mapping[str, Encoding] = field(default_factory=dict)
     """By the id of an example or an answer. One is missing until the model in use has made it."""
 
     def described(self, term: str) -> Description | None:
@@ -47,14 +47,17 @@ class Lessons:
             rules=dict(self.rules),
             examples=list(self.examples.values()),
             answers=list(self.answers),
-            embeddings={name: pack_vector(each) for name, each in self.embeddings.items()},
+            encodings={name: pack_encoding(each) for name, each in self.encodings.items()},
         )
 
     @classmethod
     def of(cls, saved: Export) -> Self:
         examples = {each.id: each for each in saved.examples}
-        embeddings = {name: unpack_vector(each) for name, each in saved.embeddings.items()}
-        return cls(saved.descriptions, saved.rules, examples, saved.answers, embeddings)
+        encodings = {
+            name: encoding_of({"embedding": each}) for name, each in saved.embeddings.items()
+        }
+        encodings |= {name: unpack_encoding(each) for name, each in saved.encodings.items()}
+        return cls(saved.descriptions, saved.rules, examples, saved.answers, encodings)
 
     @cached_property
     def _by_phrase(self) -> dict[str, Description]:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from streamd.core.odds import chance
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.model.vocabulary import listing
-from streamd.teaching.odds import chance
 
 WEIGHTS = {
     "starting odds for an example": -8.0,

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, split_probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.teaching.odds import chance, log_odds
 
 AGREEMENT = 1.0
 """Log-odds that a mean of several parts gains: a picture is seldom about all of them at once."""

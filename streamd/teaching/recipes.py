@@ -96,7 +96,7 @@ class Planner:
         answers = tuple(
             Told(each.id, each.shows, each.novelty)
             for each in self.lessons.answers_of(rule, text)
-            if each.id in self.lessons.embeddings
+            if each.id in self.lessons.encodings
         )
         if not answers:
             return plan
@@ -178,7 +178,7 @@ class Planner:
                 f"there is no example {name!r}. Add the picture first, as with "
                 "`streamd example add FILE`, and put its id after like:"
             )
-        if found not in self.lessons.embeddings:
+        if found not in self.lessons.encodings:
             raise UnknownError(
                 f"the model has changed, and has not seen the example {name!r} yet. Try again "
                 "shortly, or add its picture again"

@@ -9,7 +9,7 @@ import pytest
 from streamd.core.novelty import Unusual
 from streamd.core.sample import Sample
 from streamd.core.scenes import Period
-from streamd.core.views import Box, track
+from streamd.core.views import Box, view
 from streamd.errors import InvalidError
 from streamd.history import answers, searching, shelf
 from streamd.history.recounting import gaps
@@ -71,7 +71,7 @@ def test_formulas_are_worked_out_over_scenes(past):
 
 
 def test_a_term_counts_on_its_best_view_and_a_zone_only_on_its_own(past):
-    door, crop = track(Box(0, 0, 0.5, 1), "door"), track(Box(0.8, 0, 0.9, 0.1))
+    door, crop = view(Box(0, 0, 0.5, 1), "door"), view(Box(0.8, 0, 0.9, 0.1))
     parts = {door: picture("person"), crop: picture("dog")}
     past.see(replace(each, parts=parts) for each in looks("hall", ("hall", 10))).write()
     assert find(past, "dog AND person @door") == [("hall", 0, 8)]

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamd.core.alerting import FIRING_MARKS, GONE
+from streamd.core.odds import chance, log_odds
 from streamd.core.query import probabilities
 from streamd.core.sample import STRONGEST_CONCEPTS, Encodings
 from streamd.core.zapping import MATCH
 from streamd.language.grammar import parse
 from streamd.teaching.asking import questions
 from streamd.teaching.learning import TaughtQuery, blame
-from streamd.teaching.odds import chance, log_odds
 
 DIMENSIONS = 64
 

@@ -82,7 +82,7 @@ async def add_answer(services: Given, name: str, verdict: Verdict, source: Sourc
         novelty=seen.encoding.novelty,
     )
     _check_room(await services.library.latest(), answer)
-    await services.album.add(answer, seen.picture, seen.encoding.embedding)
+    await services.album.add(answer, seen.picture, seen.encoding)
     return AnswerView(**dict(answer), counts=True)
 
 

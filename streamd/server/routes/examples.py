@@ -50,7 +50,7 @@ async def add_example(services: Given, source: Source) -> ExampleView:
     if example_id not in examples and len(examples) >= MOST_EXAMPLES:
         raise InvalidError(f"the limit of {MOST_EXAMPLES:,} examples is reached: remove some first")
     example = Example(id=example_id, added_at=datetime.now(UTC), stream=seen.stream)
-    await services.album.add(example, seen.picture, seen.encoding.embedding)
+    await services.album.add(example, seen.picture, seen.encoding)
     return _view(example)
 
 

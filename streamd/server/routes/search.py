@@ -120,7 +120,7 @@ async def explain(
         resolves_under=GONE,
         last_look_at=moment(engine.live[stream].shown_at),
         looks=[Look(seconds_ago=each.seconds_ago, probability=each.probability) for each in looks],
-        factors=looks[0].factors(query),
+        factors=query.factors(looks[0].encoding),
         rules=rules,
     )
 

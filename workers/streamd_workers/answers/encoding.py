@@ -5,9 +5,9 @@ import time
 import cv2
 import numpy as np
 
+from streamd.core.codec import pack_encoding
 from streamd.errors import InvalidError
 from streamd.store.mail import Message
-from streamd.store.wire import pack_vector
 from streamd_workers.packets.decoding import Pixels
 from streamd_workers.watching.workshop import Workshop
 
@@ -34,7 +34,7 @@ def encode(workshop: Workshop, request: Message) -> Message:
         for place, data in enumerate(request["pictures"]):
             due = now + place * _SPACING
             jobs.append(workshop.batcher.submit(stretched(data, size), due, pressing=False))
-        return {"embeddings": [pack_vector(job.result(_PATIENCE).embedding) for job in jobs]}
+        return {"encodings": [pack_encoding(job.result(_PATIENCE)[0]) for job in jobs]}
     except InvalidError as error:
         return {"error": str(error)}
     except TimeoutError:

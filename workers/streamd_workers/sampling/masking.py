@@ -22,10 +22,19 @@ def masked(pixels: Pixels, masks: Sequence[Box]) -> Pixels:
     return pixels
 
 
-def cut_out(picture: Picture, box: Box, masks: Sequence[Box], size: int) -> Pixels:
-    """Stretched to a square of this size."""
+def cut_out(
+    picture: Picture, boxes: Sequence[Box], masks: Sequence[Box], size: int
+) -> list[Pixels]:
+    """Each stretched to a square of this size. The picture is scaled once, for the smallest."""
+    if not boxes:
+        return []
     width, height = picture.shown_size
-    scaled = min(width, round(size / box.width)), min(height, round(size / box.height))
-    pixels = masked(picture.pixels(*scaled), masks)
-    part = cv2.resize(pixels[inside(box, pixels)], (size, size), interpolation=cv2.INTER_CUBIC)
-    return np.asarray(part, np.uint8)
+    width = min(width, round(size / min(box.width for box in boxes)))
+    height = min(height, round(size / min(box.height for box in boxes)))
+    pixels = masked(picture.pixels(width, height), masks)
+    return [squared(pixels[inside(box, pixels)], size) for box in boxes]
+
+
+def squared(pixels: Pixels, size: int) -> Pixels:
+    way = cv2.INTER_AREA if min(pixels.shape[:2]) > size else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, (size, size), interpolation=way), np.uint8)

@@ -18,13 +18,19 @@ SHORTEST_GAP = 0.5
 """An extra look this near another would show little new."""
 
 DEFAULT_BUDGET = 0.7
-"""Encodes a second for a busy stream: its regular looks, and extra ones with the rest."""
+"""Encodes a second for a busy stream: its regular looks, and crops and extra looks with the rest."""
+
+SAVED_SECONDS = 45.0
+"""A stream saves up this much of its budget while it is still, to spend on the next visitor."""
+
+FOLLOWING_GAP = 1.0
+"""Seconds between looks at a thing that moves, while savings last: a car may be gone in two."""
 
 CUT_SIZE = 0.4
 CUT_SURGE = 2.0
 """A packet at least CUT_SIZE of a keyframe, and CUT_SURGE times the usual, starts a new scene."""
 
-_EXTRA_LOOKS_SAVED = 3.0
+_KEPT_FOR_CROPS = 8.0  # Following stops with this many encodes saved.
 _REGULAR_LOOKS_SAVED = 1.5
 _SIZE_SMOOTHING = 0.2
 _KEYFRAME_JITTER = 0.15
@@ -38,17 +44,16 @@ class Allowance:
         self._rate, self._most = rate, most
         self._tokens, self._time = most if rate else 0.0, 0.0
 
-    def spend(self, time: float) -> bool:
+    def saved(self, time: float) -> float:
         self._tokens = min(self._most, self._tokens + max(0.0, time - self._time) * self._rate)
         self._time = max(time, self._time)
-        if self._tokens < 1 - _SLACK:
+        return self._tokens
+
+    def spend(self, time: float, on_credit: bool = False) -> bool:
+        if self.saved(time) < 1 - _SLACK and not on_credit:
             return False
         self._tokens -= 1
         return True
-
-
-def regular_allowance(budget: float) -> Allowance:
-    return Allowance(min(budget, 1 / LOOK_INTERVAL), _REGULAR_LOOKS_SAVED)
 
 
 @dataclass(frozen=True)
@@ -59,20 +64,31 @@ class Plan:
 
 class Planner:
     def __init__(self, budget: float = DEFAULT_BUDGET) -> None:
-        self._extra = Allowance(max(0.0, budget - 1 / LOOK_INTERVAL), _EXTRA_LOOKS_SAVED)
+        self._budget = Allowance(budget, budget * SAVED_SECONDS)
+        self._regular = Allowance(min(budget, 1 / LOOK_INTERVAL), _REGULAR_LOOKS_SAVED)
         self._last_look = self._last_regular = self._last_keyframe_look = -math.inf
         self._keyframe: Packet | None = None
         self._usual_size = 0.0
-        self._wanted = False
+        self._wanted_gap = math.inf
+        """How long after the last look an extra one is wanted."""
         self.keyframe_interval: float | None = None
 
     def look_closer(self) -> None:
         """Take an extra look soon, if the budget has one."""
-        self._wanted = True
+        self._wanted_gap = SHORTEST_GAP
+
+    def follow(self, time: float) -> None:
+        """A thing is moving: look again before the next regular look, if savings allow."""
+        if self._budget.saved(time) > _KEPT_FOR_CROPS:
+            self._wanted_gap = min(self._wanted_gap, FOLLOWING_GAP)
+
+    def pay_regular(self, time: float) -> bool:
+        """Take a regular look's first encode, which no extra ones can crowd out."""
+        return self._regular.spend(time) and self._budget.spend(time, on_credit=True)
 
     def spare(self, time: float) -> bool:
-        """Take an encode from the extra looks' budget, for a further part of one picture."""
-        return self._extra.spend(time)
+        """Take an encode for a further view of one picture."""
+        return self._budget.spend(time)
 
     def consider(self, packet: Packet) -> Plan | None:
         time = packet.time
@@ -85,7 +101,7 @@ class Planner:
                 self._last_keyframe_look = time
                 return self._take(time, extra=False)
         elif self._starts_scene(packet):
-            self._wanted = True
+            self.look_closer()
         if self._last_look == -math.inf and time < LOOK_INTERVAL:
             return None  # Joined in mid-group: nothing decodes before the first keyframe.
         keyframe_in = self._time_to_keyframe(time)
@@ -93,15 +109,15 @@ class Planner:
             keyframe_in <= KEYFRAME_PATIENCE and since_regular < LOOK_INTERVAL + KEYFRAME_PATIENCE
         ):
             return self._take(time, extra=False)
-        if self._wanted and time - self._last_look + _SLACK >= SHORTEST_GAP:
-            self._wanted = False
+        if time - self._last_look + _SLACK > self._wanted_gap:
+            self._wanted_gap = math.inf
             regular_in = LOOK_INTERVAL - (time - self._last_regular)
-            if regular_in + _SLACK >= SHORTEST_GAP and self._extra.spend(time):
+            if regular_in + _SLACK >= SHORTEST_GAP and self.spare(time):
                 return self._take(time, extra=True)
         return None
 
     def _take(self, time: float, extra: bool) -> Plan:
-        self._last_look, self._wanted = time, False
+        self._last_look, self._wanted_gap = time, math.inf
         if not extra:
             self._last_regular = time
         return Plan(extra)

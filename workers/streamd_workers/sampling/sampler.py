@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from streamd.core.sample import Encoding, Light, Sample
-from streamd.core.views import WHOLE_PICTURE, box_of, zone_of
+from streamd.core.views import WHOLE_PICTURE, box_of, is_crop
+from streamd.model.mosaic import mosaic
 from streamd.records.zones import Zone
 from streamd_workers.packets.decoding import Decoder, Picture, Pixels
 from streamd_workers.packets.ring import Packet, Position, Ring, Track
@@ -13,8 +14,11 @@ from streamd_workers.sampling.choosing import STIRRING_SECONDS, Cause, Chooser
 from streamd_workers.sampling.freezing import Freeze
 from streamd_workers.sampling.lighting import light_of
 from streamd_workers.sampling.masking import cut_out, masked
-from streamd_workers.sampling.planning import Planner, regular_allowance
+from streamd_workers.sampling.planning import Planner
 from streamd_workers.sampling.thumbnails import Thumbnails
+
+AGED_PATIENCE = 20.0
+"""Seconds for which the refresh of an unchanged picture is put off, behind a long line."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,9 @@ class Look:
 class Sighting:
     time: float
     pictures: dict[str, Pixels]
-    """The model's inputs, by view. There are none when the scene is unchanged."""
+    """The newly encoded views, crops last. There are none when the scene is unchanged."""
+    inputs: list[tuple[Pixels, int]]
+    """The same as the model takes them: each picture, and how many crops it is a mosaic of."""
     parts: list[str]
     """The zones and crops that count now."""
     cause: Cause
@@ -53,7 +59,6 @@ class Sampler:
         """With the masks. Any thread may replace them, and the next look follows."""
         self._size, self._crops = size, crops
         self._chooser = self._before = Chooser(self.zones, [], crops)
-        self._allowance = regular_allowance(budget)
         self._light: Light = "colour"
         self._last_time = -math.inf
         self._last_seen: Picture | Position | None = None
@@ -64,10 +69,10 @@ class Sampler:
         plan = self.planner.consider(packet)
         return Look(position, plan.extra) if plan else None
 
-    def look(self, look: Look, patience: float = 0.0) -> Sighting | None:
+    def look(self, look: Look, is_behind: bool = False) -> Sighting | None:
         """None if the look gave no sound picture, or a changed one that is over the budget.
 
-        An unchanged picture is refreshed `patience` seconds later than usual.
+        While the model `is_behind`, a busy stream spends no savings, and a refresh can wait.
         """
         picture = self.decoder.picture_at(look.position)
         if picture is None or picture.time <= self._last_time:
@@ -83,18 +88,25 @@ class Sampler:
         unmasked = picture.pixels(self._size, self._size)
         whole = masked(unmasked, masks)
         self._before = self._chooser.copy()
-        encodes = self._encodes(look)
+        encodes = self._encodes(look, may_spare=not is_behind or self.was_still(look))
+        patience = AGED_PATIENCE * is_behind
         choice = self._chooser.choose(whole, picture.time, self.shown_size, encodes, patience)
         if choice is None:
             return None
         if WHOLE_PICTURE in choice.encoded:
             self._light = light_of(unmasked)
         self._last_time = picture.time
-        pictures = {
-            name: cut_out(picture, box_of(name), masks, self._size) if name else whole
-            for name in choice.encoded
-        }
-        return Sighting(picture.time, pictures, choice.parts, choice.cause, self._light)
+        boxes = {name: box_of(name) for name in choice.encoded if name != WHOLE_PICTURE}
+        pictures = {WHOLE_PICTURE: whole} if WHOLE_PICTURE in choice.encoded else {}
+        pictures |= zip(
+            boxes, cut_out(picture, list(boxes.values()), masks, self._size), strict=True
+        )
+        inputs = [(each, 0) for each in pictures.values()]
+        if crops := cut_out(picture, list(map(box_of, choice.crops)), masks, self._size // 2):
+            pictures |= zip(choice.crops, crops, strict=True)
+            inputs.append((mosaic(crops, self._size), len(crops)))
+            self.planner.follow(picture.time)
+        return Sighting(picture.time, pictures, inputs, choice.parts, choice.cause, self._light)
 
     def undo(self) -> None:
         """The last sighting's pictures were not encoded after all."""
@@ -102,17 +114,17 @@ class Sampler:
 
     def start_afresh(self, views: Iterable[str] = ()) -> None:
         """Encode every view again, with the crops among these of an earlier connection."""
-        crops = [*self._chooser.crops, *(box_of(name) for name in views if not zone_of(name))]
+        crops = [*self._chooser.crops, *map(box_of, filter(is_crop, views))]
         self._chooser = Chooser(self.zones, crops, self._crops)
 
     def was_still(self, look: Look, within: float = STIRRING_SECONDS) -> bool:
         return self._chooser.was_still(look.position.packet.time, within)
 
-    def _encodes(self, look: Look) -> Iterator[bool]:
+    def _encodes(self, look: Look, may_spare: bool) -> Iterator[bool]:
         time = look.position.packet.time
-        yield look.extra or self._allowance.spend(time)
+        yield look.extra or self.planner.pay_regular(time)
         while True:
-            yield self.planner.spare(time)
+            yield may_spare and self.planner.spare(time)
 
     def last_picture(self) -> Picture | None:
         """The picture of the latest look. Any thread may ask."""

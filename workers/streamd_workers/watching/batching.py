@@ -28,7 +28,8 @@ class _Job:
     number: int
     pixels: Pixels = field(compare=False)
     pressing: bool = field(compare=False)
-    future: Future[Encoding] = field(compare=False)
+    crops: int = field(compare=False)
+    future: Future[list[Encoding]] = field(compare=False)
 
 
 class Batcher:
@@ -57,8 +58,11 @@ class Batcher:
         for _ in range(lanes):
             threading.Thread(target=self._run, name="encode", daemon=True).start()
 
-    def submit(self, pixels: Pixels, due: float, pressing: bool) -> Future[Encoding]:
-        job = _Job(due, next(self._numbers), pixels, pressing, Future())
+    def submit(
+        self, pixels: Pixels, due: float, pressing: bool, crops: int = 0
+    ) -> Future[list[Encoding]]:
+        """A mosaic of so many `crops` gives an encoding for each, and any other picture one."""
+        job = _Job(due, next(self._numbers), pixels, pressing, crops, Future())
         with self._ready:
             heapq.heappush(self._pressing if pressing else self._others, job)
             self._ready.notify()
@@ -78,13 +82,13 @@ class Batcher:
             self._busy.add(threading.get_ident())
             try:
                 with self._stalls.watching(f"the model on {self._encoder.device}"):
-                    encodings = self._encode(batch)
+                    encodings = iter(self._encode(batch))
             except Exception as error:  # noqa: BLE001 (whatever it is, the worker must not run on)
                 self.failure = error
                 return
             self._busy.remove(threading.get_ident())
-            for job, encoding in zip(batch, encodings, strict=True):
-                job.future.set_result(encoding)
+            for job in batch:
+                job.future.set_result(list(itertools.islice(encodings, job.crops or 1)))
 
     def _encode(self, batch: list[_Job]) -> list[Encoding]:
         """A picture that an alert may be waiting for borrows the idle lanes' cores."""
@@ -92,7 +96,8 @@ class Batcher:
         idle = self._lanes - len(self._busy) if may_borrow else 0
         self._encoder.use_threads(min(1 + idle, _MOST_CORES_A_PICTURE))
         started, used = time.monotonic(), time.thread_time()
-        encodings = self._encoder.encode(np.stack([job.pixels for job in batch]))
+        pictures = np.stack([job.pixels for job in batch])
+        encodings = self._encoder.encode(pictures, [job.crops for job in batch])
         if not idle:
             self.core_seconds = (time.thread_time() - used) / len(batch)
             rate = self._lanes * len(batch) / (time.monotonic() - started)

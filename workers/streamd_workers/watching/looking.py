@@ -25,9 +25,6 @@ MOST_WAITING = 8
 LONGEST_WAIT = 3.0
 """Seconds after which a look gives way to a later one."""
 
-AGED_PATIENCE = 20.0
-"""Seconds for which the refresh of an unchanged picture is put off, behind a long line."""
-
 CALM_SECONDS = 15.0
 """A stream that was still this recently needs no turn: its looks seldom need the model."""
 
@@ -169,7 +166,7 @@ class Looker:
             self.sampler.undo()
             return False
         self._due = None
-        self._meter.count("encoded" if encodings else "gated", len(encodings) or 1)
+        self._meter.count("encoded" if encodings else "gated", len(sighting.inputs) or 1)
         self._last_picture_at = time.monotonic()
         if self._closed:
             return False
@@ -200,13 +197,15 @@ class Looker:
         batcher, now, cause = self._workshop.batcher, time.monotonic(), sighting.cause
         self._due = self._due or now
         pressing = cause == "stirring" or self._is_pressed
-        futures = [batcher.submit(each, self._due, pressing) for each in sighting.pictures.values()]
+        futures = [
+            batcher.submit(pixels, self._due, pressing, crops) for pixels, crops in sighting.inputs
+        ]
         try:
             while not self._closed:
                 with suppress(TimeoutError):
-                    encodings = [future.result(_RECONSIDER_SECONDS) for future in futures]
+                    results = [future.result(_RECONSIDER_SECONDS) for future in futures]
                     self._meter.count("cpu_seconds", len(futures) * batcher.core_seconds)
-                    return encodings
+                    return [encoding for result in results for encoding in result]
                 is_old = cause == "change" and time.monotonic() - now > LONGEST_WAIT
                 if is_old and self._waiting and futures[0].cancel():
                     return None
@@ -218,7 +217,7 @@ class Looker:
     def _decode(self, look: Look) -> Sighting | None:
         decoded, started = self.sampler.decoder.decoded, time.thread_time()
         with self._workshop.stalls.watching(f"the decoding of {self._stream}"):
-            sighting = self.sampler.look(look, AGED_PATIENCE * self._is_line_long(pressing=False))
+            sighting = self.sampler.look(look, self._is_line_long(pressing=False))
         self._meter.count("decoded", self.sampler.decoder.decoded - decoded)
         self._meter.count("cpu_seconds", time.thread_time() - started)
         return sighting

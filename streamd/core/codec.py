@@ -1,0 +1,82 @@
+"""Encodings and samples as bytes, wherever they are sent or stored.
+
+Every signal goes under its name. A reader passes over those that it does not know, and gives a
+default to those that are missing, so a new one needs no new format.
+"""
+
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from streamd.core.regions import REGION
+from streamd.core.sample import Encoding, Floats, Sample
+from streamd.core.views import WHOLE_PICTURE
+
+Signals = dict[str, Any]
+
+
+def pack(signals: Any) -> bytes:
+    return bytes(msgpack.packb(signals))
+
+
+def unpack(data: bytes) -> Any:
+    return msgpack.unpackb(data)
+
+
+def pack_vector(vector: Floats) -> bytes:
+    return vector.astype("<f2").tobytes()
+
+
+def unpack_vector(data: bytes) -> Floats:
+    return np.frombuffer(data, "<f2").astype(np.float32)
+
+
+def encoding_signals(encoding: Encoding) -> Signals:
+    return {
+        "embedding": pack_vector(encoding.embedding),
+        "log_partition": float(encoding.log_partition),
+        "concept_ids": encoding.concept_ids.astype("<i4").tobytes(),
+        "concept_logits": encoding.concept_logits.astype("<f4").tobytes(),
+        "novelty": float(encoding.novelty),
+        "regions": encoding.regions.tobytes(),
+        "basis": encoding.basis,
+        "is_crop": encoding.is_crop,
+    }
+
+
+def encoding_of(signals: Signals) -> Encoding:
+    return Encoding(
+        unpack_vector(signals["embedding"]),
+        signals.get("log_partition", 0.0),
+        np.frombuffer(signals.get("concept_ids", b""), "<i4"),
+        np.frombuffer(signals.get("concept_logits", b""), "<f4"),
+        signals.get("novelty", 0.0),
+        np.frombuffer(signals.get("regions", b""), REGION),
+        signals.get("basis", 0),
+        signals.get("is_crop", False),
+    )
+
+
+def pack_encoding(encoding: Encoding) -> bytes:
+    return pack(encoding_signals(encoding))
+
+
+def unpack_encoding(data: bytes) -> Encoding:
+    return encoding_of(unpack(data))
+
+
+def sample_signals(sample: Sample) -> Signals:
+    return {
+        "stream": sample.stream,
+        "time": sample.time,
+        "shown_at": sample.shown_at,
+        "views": {name: each and encoding_signals(each) for name, each in sample.views.items()},
+        "light": sample.light,
+    }
+
+
+def sample_of(signals: Signals) -> Sample:
+    views = {name: each and encoding_of(each) for name, each in signals["views"].items()}
+    whole, times = views.pop(WHOLE_PICTURE), (signals["time"], signals["shown_at"])
+    return Sample(signals["stream"], *times, whole, views, signals["light"])

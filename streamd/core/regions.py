@@ -1,0 +1,72 @@
+"""A region is a group of a view's patches that look alike, such as one car, with its embedding.
+
+Regions are kept as they are sent and stored, in 148 bytes each: a thousand streams' then fit in
+a processor's cache far better, and live and stored scores are the same.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.views import Box
+
+Floats = NDArray[np.float32]
+
+Regions = NDArray[np.void]
+"""Records of the type REGION. One with no area only fills a row."""
+
+MOST_REGIONS = 32
+
+CODE_LENGTH = 256
+"""A region's embedding is reduced to this many numbers, of four bits each."""
+
+FAMILIES = ("person", "vehicle", "animal")
+
+FULL = 255
+"""What a byte holds for a share of 1."""
+
+REGION = np.dtype(
+    [
+        ("code", "u1", CODE_LENGTH // 2),  # Its first half in the low four bits, the rest above.
+        ("step", "<f4"),  # What one level of the code stands for.
+        ("log_partition", "<f4"),  # Over the vocabulary, as an encoding's.
+        ("colour_partition", "<f4"),
+        ("families", "u1", len(FAMILIES)),  # The share of the vocabulary's softmax on each.
+        ("area", "u1"),  # Its share of the view.
+        ("box", "u1", 4),  # Around its largest piece, in shares of the view.
+    ]
+)
+
+NO_REGIONS: Regions = np.zeros(0, REGION)
+
+_ZERO = 8  # The level that stands for 0.
+_AT_ONCE = 512  # So many codes, as floats, stay in a core's own cache.
+
+
+def quantise(codes: Floats) -> Regions:
+    """Regions with these codes, one a row, and nothing else set."""
+    regions = np.zeros(len(codes), REGION)
+    regions["step"] = steps = np.maximum(np.abs(codes).max(axis=1), 1e-9) / (_ZERO - 1)
+    low, high = np.hsplit((np.rint(codes / steps[:, np.newaxis]) + _ZERO).astype(np.uint8), 2)
+    regions["code"] = low | high << 4
+    return regions
+
+
+def products(regions: Regions, direction: Floats) -> Floats:
+    """Each region's code times a direction of CODE_LENGTH numbers."""
+    low, high = np.split(direction, 2)
+    high = high - 16 * low  # A whole byte times `low` has counted its high bits 16 times.
+    codes = regions.reshape(-1)["code"]
+    sums = np.empty(len(codes), np.float32)
+    for start in range(0, len(codes), _AT_ONCE):
+        some = np.ascontiguousarray(codes[start : start + _AT_ONCE])
+        sums[start : start + _AT_ONCE] = (
+            some.astype(np.float32) @ low + (some >> 4).astype(np.float32) @ high
+        )
+    found: Floats = (sums.reshape(regions.shape) - _ZERO * direction.sum()) * regions["step"]
+    return found
+
+
+def box_within(region: np.void, view: Box) -> Box:
+    """Where a region lies in the whole picture, given where its view does."""
+    left, top, right, bottom = (region["box"] / FULL * (2 * [view.width, view.height])).tolist()
+    return Box(view.left + left, view.top + top, view.left + right, view.top + bottom).rounded()

@@ -1,0 +1,80 @@
+"""Gather the labelled pictures that a calibration is fitted to, as a worker would see them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from streamd.core.sample import Encoding
+from streamd.core.views import WHOLE_PICTURE
+from streamd.evaluation.labels import LabelledSet
+from streamd.evaluation.replay import Setup
+from streamd.model.fitting import Labelled
+from streamd.model.phrases import QueryReader
+from streamd.model.wording import plain_phrase
+
+Views = Sequence[int]
+"""One picture's, as rows among a casebook's encodings. The whole picture's comes first."""
+
+MOST_PRESENT = 40
+"""What one query's positives count for at most, so that no query or long scene decides the fit."""
+
+ABSENT_WEIGHT = 40.0
+"""What a look counts for against a query that is present nowhere.
+
+A set holds minutes of video, and a rule waits for days, nearly all of them without its subject.
+"""
+
+
+class Casebook:
+    def __init__(self, setup: Setup, reader: QueryReader) -> None:
+        self.encodings: list[Encoding] = []
+        self.labels: list[Labelled] = []
+        self._setup, self._reader = setup, reader
+
+    def keep(self, encoding: Encoding) -> int:
+        self.encodings.append(encoding)
+        return len(self.encodings) - 1
+
+    def watch(self, path: Path) -> dict[float, Views]:
+        """Each look at a video, by its time."""
+        looks: dict[float, Views] = {}
+        rows: dict[str, int] = {}
+        for tick in self._setup.replay({path.stem: path}, {}):
+            for sample in tick.samples:
+                views = sample.views.items()
+                rows = {name: self.keep(each) if each else rows[name] for name, each in views}
+                looks[sample.time] = [rows[WHOLE_PICTURE], *map(rows.__getitem__, sample.parts)]
+        return looks
+
+    def label(
+        self, query: str, pictures: Iterable[tuple[Views, bool]], yes: float = 1.0, no: float = 1.0
+    ) -> None:
+        """A picture that shows the query counts for `yes`, and any other for `no`."""
+        if not (pictures := list(pictures)):
+            return
+        most = max(len(views) for views, _ in pictures)
+        views = np.array([np.resize(views, most) for views, _ in pictures])
+        shown = np.array([shows for _, shows in pictures])
+        yes *= min(1, MOST_PRESENT / max(shown.sum(), 1))
+        phrase = self._reader.read(plain_phrase(query)).phrase
+        self.labels.append(Labelled(phrase, views, shown, np.where(shown, yes, no)))
+
+    def add_set(
+        self, labelled: LabelledSet, on_video: Callable[[int, int], None] = lambda done, total: None
+    ) -> dict[str, Mapping[float, Views]]:
+        """Returns each stream's looks."""
+        looks: dict[str, Mapping[float, Views]] = {}
+        for stream, path in labelled.videos.items():
+            on_video(len(looks), len(labelled.videos))
+            looks[stream] = self.watch(path)
+        for query in labelled.queries:
+            spans, pictures = [each for each in labelled.spans if each.query == query], []
+            for stream, by_time in looks.items():
+                own = [each for each in spans if each.stream == stream]
+                for time, views in by_time.items():
+                    sure = {each.sure for each in own if each.start <= time < each.end}
+                    if sure != {False}:
+                        pictures.append((views, bool(sure)))
+            self.label(query, pictures, no=1.0 if spans else ABSENT_WEIGHT)
+        return looks

@@ -1,0 +1,31 @@
+"""Up to four crops share one pass of the model, as the quarters of one picture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+QUARTERS = 4
+
+_GREY = 128
+
+
+def mosaic(crops: Sequence[NDArray[np.uint8]], size: int) -> NDArray[np.uint8]:
+    """Each crop is half of `size` a side."""
+    pixels = np.full((size, size, 3), _GREY, np.uint8)
+    for place, crop in zip(_quarters(size), crops, strict=False):
+        pixels[place] = crop
+    return pixels
+
+
+def quarter_masks(side: int) -> NDArray[np.bool_]:
+    """For each quarter, which of a picture's `side` by `side` patches lie in it, row by row."""
+    masks = np.zeros((QUARTERS, side, side), np.bool_)
+    for mask, place in zip(masks, _quarters(side), strict=True):
+        mask[place] = True
+    return masks.reshape(QUARTERS, -1)
+
+
+def _quarters(side: int) -> list[tuple[slice, slice]]:
+    halves = slice(side // 2), slice(side - side // 2, side)
+    return [(rows, columns) for rows in halves for columns in halves]

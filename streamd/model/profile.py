@@ -1,0 +1,124 @@
+"""What is measured once for a model, with no labels: its regions' code, and its colours."""
+
+import zipfile
+import zlib
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from streamd.core.regions import CODE_LENGTH, FAMILIES, FULL, Regions, products, quantise
+from streamd.core.sample import Floats
+from streamd.model.clustering import Clusters
+from streamd.model.gauges import Embed, read_gauges, regress
+from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary, listing, softmax
+from streamd.model.weights import model_files, not_calibrated, replacing
+
+PROFILE_FILE = "profile.npz"
+
+COLOURS = (
+    *("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown"),
+    *("black", "white", "gray"),
+)
+COLOUR_SCALE = 3 * LOGIT_SCALE
+"""A colour is one word of a phrase, and moves its embedding less than a whole concept does."""
+
+_COLOURED = (
+    *("{} car", "{} truck", "person in a {} top", "{} jacket", "{} bag", "{} dog"),
+    "{} umbrella",
+)
+_NAMES_A_COLOUR = 0.5
+_COLOURED_WEIGHT = 5.0
+_COLOUR_RIDGE = 0.3
+_MEAN_CONCEPT_WEIGHT = 0.2
+_SHRINKAGE = 0.05  # So that the code keeps some of what a small set of pictures never showed.
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A region's embedding is about `mean + code @ decoder`."""
+
+    mean: Floats
+    encoder: Floats
+    decoder: Floats
+    """Its rows are in order of how much they tell concepts apart."""
+    colours: Floats
+    """For each of COLOURS, the way in which naming it moves a text's embedding."""
+    colour_gauges: Floats
+
+    @classmethod
+    def learn(cls, patches: Floats, vocabulary: Vocabulary, embed: Embed) -> Self:
+        """The code keeps what changes patches' cosines to texts most: a reduced-rank regression."""
+        concepts = vocabulary.embeddings.astype(np.float64)
+        centre = concepts.mean(axis=0)
+        texts = np.cov(concepts.T) + _MEAN_CONCEPT_WEIGHT * np.outer(centre, centre)
+        variances, axes = np.linalg.eigh(np.cov(patches.T))
+        spreads = np.sqrt(variances + _SHRINKAGE * variances.mean())
+        colouring, whitening = axes * spreads, axes / spreads
+        kept = np.linalg.eigh(colouring.T @ texts @ colouring)[1][:, ::-1][:, :CODE_LENGTH]
+
+        phrases = [form.format(colour) for form in _COLOURED for colour in COLOURS]
+        coloured = embed(phrases)
+        by_form = coloured.reshape(len(_COLOURED), len(COLOURS), -1)
+        words = [each.split() for each in (*vocabulary.names, *phrases)]
+        named = np.array([[colour in each[:-1] for colour in COLOURS] for each in words])
+        weights = np.where(named.any(axis=1), _COLOURED_WEIGHT, 1)
+        known = np.concatenate([vocabulary.embeddings, coloured])
+        arrays = (
+            patches.mean(axis=0),
+            whitening @ kept,
+            kept.T @ colouring.T,
+            (by_form - by_form.mean(axis=1, keepdims=True)).mean(axis=0),
+            regress(known, named, weights, _COLOUR_RIDGE),
+        )
+        return cls(*(each.astype(np.float16).astype(np.float32) for each in arrays))
+
+    @classmethod
+    def load(cls, model: str, data_dir: Path) -> Self | None:
+        """None for a model that has only been calibrated on whole pictures."""
+        path = model_files(model, data_dir) / PROFILE_FILE
+        try:
+            with np.load(path) as stored:
+                return cls(**{name: each.astype(np.float32) for name, each in stored.items()})
+        except FileNotFoundError:
+            return None
+        except (OSError, EOFError, ValueError, TypeError, zipfile.BadZipFile) as error:
+            raise not_calibrated(model, f"cannot read {path}, which should be deleted") from error
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / PROFILE_FILE) as file:
+            halves = {name: each.astype(np.float16) for name, each in asdict(self).items()}
+            np.savez(file, **halves)
+
+    @cached_property
+    def basis(self) -> int:
+        """Stored beside codes, so that those of another profile are never misread."""
+        return zlib.crc32(self.decoder.tobytes()) or 1
+
+    def regions(self, clusters: Clusters, vocabulary: Vocabulary) -> Regions:
+        embeddings = clusters.embeddings
+        regions = quantise((embeddings - self.mean) @ self.encoder)
+        shares, regions["log_partition"] = softmax(
+            LOGIT_SCALE * embeddings @ vocabulary.embeddings.T
+        )
+        regions["colour_partition"] = softmax(COLOUR_SCALE * embeddings @ self.colours.T)[1]
+        families = np.stack([listing().kinds[each] for each in FAMILIES], axis=1)
+        regions["families"] = np.rint(FULL * shares @ families)
+        regions["area"] = np.ceil(FULL * clusters.areas)
+        regions["box"] = np.rint(FULL * clusters.boxes)
+        return regions
+
+    def products(self, regions: Regions, direction: Floats) -> Floats:
+        """Each region's embedding times a direction among the model's own embeddings."""
+        return products(regions, self.decoder @ direction) + float(self.mean @ direction)
+
+    def band(self, direction: Floats, rows: slice) -> Floats:
+        """The part of a direction that these rows of the code carry."""
+        return self.encoder[:, rows] @ (self.decoder[rows] @ direction)
+
+    def colour_named(self, embedding: Floats) -> Floats | None:
+        """The direction of the colour that a text names, in whatever language."""
+        readings = read_gauges(self.colour_gauges, embedding)
+        return self.colours[readings.argmax(), :] if readings.max() >= _NAMES_A_COLOUR else None

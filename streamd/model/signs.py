@@ -1,0 +1,141 @@
+"""The signs that a picture shows a phrase, which a calibration weighs.
+
+Each is a number for a whole view, or for each of its regions. Most are a product with an axis
+among the embeddings, so that once weighed they add up to one axis, and cost one product.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from streamd.core.odds import chance
+from streamd.core.regions import FAMILIES, FULL, Regions
+from streamd.core.sample import Encodings, Floats
+from streamd.model.profile import COLOUR_SCALE, Profile
+from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary, listing
+
+Signs = dict[str, Floats | float]
+"""By the name of the weight. One that is left out is zero."""
+
+KINDS_HEEDED = 16
+BLANKS_HEEDED = 4
+"""How many of a picture's strongest concepts are searched. More cost time and change nothing."""
+
+BLANK = "blank screen"
+
+NONSENSE_READINGS = (0.3, 0.5)
+NONSENSE_PENALTY = 12.0
+"""Log-odds that gibberish loses, from none at the lower reading to all at the higher."""
+
+GAUGE_SCALE = 10.0
+"""Brings a cosine between texts to about the spread of the other signs."""
+
+BANDS = {"coarse": slice(8), "middle": slice(8, 32), "fine": slice(32, 96)}
+"""Rows of a region's code. The first say what sort of scene it is, more than what is in it."""
+
+_SHARES = np.log(np.arange(FULL + 1, dtype=np.float32).clip(min=1) / FULL)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """What is known of a phrase before any picture or calibration."""
+
+    text: str
+    embedding: Floats
+    breadth: float
+    emptiness: float
+    penalty: float
+    kinds: Floats | None
+    """For a broad phrase, 1 for each concept that shows it."""
+    blanks: Floats | None
+    """1 for each concept of a picture of nothing. None if such a picture is what is asked for."""
+    families: Floats
+    """How far it speaks of each of FAMILIES, from 0 to 1."""
+    colour: Floats | None
+    vocabulary: Vocabulary
+    profile: Profile | None
+
+    @classmethod
+    def of(
+        cls, text: str, embedding: Floats, vocabulary: Vocabulary, profile: Profile | None
+    ) -> Self:
+        readings, kinds = vocabulary.gauges.read(embedding), vocabulary.kinds_of(embedding)
+        is_concept = text in listing().ids
+        nonsense = 0.0 if is_concept else np.interp(readings.nonsense, NONSENSE_READINGS, (0, 1))
+        blanks = listing().kinds[BLANK]
+        # "Orange" and "salmon" are things, not colours of things.
+        may_be_coloured = profile and (" " in text or not is_concept)
+        return cls(
+            text,
+            embedding,
+            GAUGE_SCALE * readings.breadth,
+            GAUGE_SCALE * readings.emptiness,
+            NONSENSE_PENALTY * float(nonsense),
+            listing().kinds.get(text),
+            None if blanks[vocabulary.closeness(embedding).argmax()] else blanks,
+            np.array([kinds[each] for each in FAMILIES], np.float32),
+            profile.colour_named(embedding) if profile and may_be_coloured else None,
+            vocabulary,
+            profile,
+        )
+
+    def view_axes(self) -> dict[str, Floats]:
+        """Besides the phrase's own embedding, whose product is the sign `likeness`."""
+        camera = LOGIT_SCALE * self.vocabulary.surveillance
+        return self._bands("") | {
+            "camera": camera,
+            "camera_for_kinds": camera * (self.kinds is not None),
+            "camera_for_colour": camera * (self.colour is not None),
+        }
+
+    def region_axes(self) -> dict[str, Floats]:
+        axes = self._bands("region_") | {
+            "region_likeness": LOGIT_SCALE * self.embedding,
+            "region_vagueness": LOGIT_SCALE * self.vocabulary.centre,
+        }
+        return axes if self.colour is None else axes | {"colour": COLOUR_SCALE * self.colour}
+
+    def view_signs(self, cosines: Floats, encodings: Encodings) -> Signs:
+        likeness = LOGIT_SCALE * cosines
+        signs: Signs = {
+            "base": 1.0,
+            "breadth": self.breadth,
+            "emptiness": self.emptiness,
+            "names_colour": float(self.colour is not None),
+            "likeness": likeness,
+            "rivals": encodings.log_partition,
+            "lead": chance(likeness - encodings.log_partition),
+            "crop": encodings.is_crop.astype(np.float32),
+            "crop_of_family": encodings.is_crop * self.families.max(),
+        }
+        if self.kinds is not None:
+            signs["kinds"] = _share(self.kinds, encodings, KINDS_HEEDED)
+        if self.blanks is not None:
+            signs["blank"] = _share(self.blanks, encodings, BLANKS_HEEDED)
+        return signs
+
+    def region_signs(self, regions: Regions) -> Signs:
+        family = regions["families"][..., self.families.argmax()] * (self.families.max() / FULL)
+        signs: Signs = {
+            "region_rivals": regions["log_partition"],
+            "region_size": _SHARES.take(regions["area"]),
+            "family_of_narrow" if self.kinds is None else "family_of_broad": family,
+        }
+        if self.colour is not None:
+            signs["other_colours"] = regions["colour_partition"]
+        return signs
+
+    def _bands(self, prefix: str) -> dict[str, Floats]:
+        assert self.profile
+        own = LOGIT_SCALE * (self.embedding - self.vocabulary.centre)
+        return {prefix + name: self.profile.band(own, rows) for name, rows in BANDS.items()}
+
+
+def _share(members: Floats, encodings: Encodings, heeded: int) -> Floats:
+    """How much of each picture's softmax over the vocabulary falls on these concepts."""
+    shares = encodings.concept_logits[:, :heeded] - encodings.log_partition[:, np.newaxis]
+    np.exp(shares, out=shares)
+    counted = members.take(encodings.concept_ids[:, :heeded])
+    share: Floats = np.einsum("ij,ij->i", shares, counted)
+    return share
