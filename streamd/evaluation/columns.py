@@ -27,6 +27,9 @@ COLUMNS = (
     Column("precision", "Prec.", "share of the alerts that are true", ".2f"),
     Column("recall", "Recall", "share of the labelled events that raised an alert", ".2f"),
     Column("f1", "F1", "harmonic mean of alert precision and recall", ".2f"),
+    Column(
+        "span_recall", "Spans", "share of the labelled events during which it was firing", ".2f"
+    ),
     Column("median_delay", "Delay", "median seconds from an event's start to its alert", ".1f"),
     Column(
         "false_alerts_a_camera_day",

@@ -7,8 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from streamd.core.sample import TICK, Floats
-from streamd.evaluation.alerts import Run, judge
+from streamd.evaluation.alerts import LATE, Run, judge
 from streamd.evaluation.truth import NOTHING, Answers, Flags, Places, Truth
+
+DESCRIBED_WORDS = 3
+"""A query of this many words or more, counting the article, describes its thing."""
 
 _MINUTE = 60
 _DAY = 86_400
@@ -29,6 +32,8 @@ class Measures:
     f1: float | None = None
     median_delay: float | None = None
     false_alerts_a_camera_day: float | None = None
+    span_recall: float | None = None
+    described_recall: float | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class _Tally:
     events: int
     absent: bool
     runs: list[Run]
+    spans_fired: int
+    described: bool
 
 
 def measure(answers: Answers, truth: Truth, extra: Collection[str] = ()) -> Result:
@@ -86,6 +93,8 @@ def _tally(answers: Answers, truth: Truth, row: int) -> _Tally:
         _events(truth, row),
         truth.is_absent(row),
         [] if answers.firing is None else judge(answers.firing[row], truth, row),
+        0 if answers.firing is None else _spans_fired(answers.firing[row], truth, row),
+        len(truth.queries[row].split()) >= DESCRIBED_WORDS,
     )
 
 
@@ -117,6 +126,20 @@ def _events(truth: Truth, row: int) -> int:
     return sum(span.sure for spans in truth.spans[row].values() for span in spans)
 
 
+def _spans_fired(firing: Flags, truth: Truth, row: int) -> int:
+    """Unlike a true alert, one long firing counts for every span that it touches."""
+    return sum(
+        bool(firing[(span.start <= truth.times) & (truth.times <= span.end + LATE), place].any())
+        for place, spans in truth.spans[row].items()
+        for span in spans
+        if span.sure
+    )
+
+
+def _span_recall(tallies: Sequence[_Tally]) -> float | None:
+    return ratio(sum(each.spans_fired for each in tallies), sum(each.events for each in tallies))
+
+
 def _combine(tallies: Sequence[_Tally], truth: Truth, alerting: bool) -> Measures:
     measures = Measures()
     if alerting:
@@ -124,6 +147,8 @@ def _combine(tallies: Sequence[_Tally], truth: Truth, alerting: bool) -> Measure
         measures = replace(
             _alert_measures(runs, sum(tally.events for tally in tallies)),
             false_alerts_a_camera_day=_false_rate(tallies, truth),
+            span_recall=_span_recall(tallies),
+            described_recall=_span_recall([tally for tally in tallies if tally.described]),
         )
     if not (present := [tally for tally in tallies if tally.ticks]):
         return measures
@@ -143,17 +168,17 @@ def _alert_measures(runs: Sequence[Run], events: int) -> Measures:
         true_alerts=true,
         false_alerts=false,
         events=events,
-        precision=_ratio(true, true + false),
-        recall=_ratio(true, events),
-        f1=_ratio(2 * true, true + false + events),
+        precision=ratio(true, true + false),
+        recall=ratio(true, events),
+        f1=ratio(2 * true, true + false + events),
         median_delay=statistics.median(delays) if delays else None,
     )
 
 
 def _false_rate(tallies: Iterable[_Tally], truth: Truth) -> float | None:
     counts = [len(tally.runs) for tally in tallies if tally.absent]
-    return _ratio(sum(counts), len(counts) * truth.seconds / _DAY)
+    return ratio(sum(counts), len(counts) * truth.seconds / _DAY)
 
 
-def _ratio(part: float, whole: float) -> float | None:
+def ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None

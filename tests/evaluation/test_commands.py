@@ -75,6 +75,8 @@ def test_eval_prints_json():
     printed = run("eval", ".", "--json", "--absent", "absent.txt", "--cache", "cache.sqlite")
     result = json.loads(printed)
     assert (result["tap"], result["zp"], result["f1"]) == (1, 1, 1)
+    assert (result["span_recall"], result["queries"][0]["span_recall"]) == (1, 1)
+    assert result["described_recall"] is None
     assert (result["absent_queries"], result["false_alerts_a_camera_day"]) == (2, 0)
     assert [alert["verdict"] for alert in result["queries"][0]["alerts"]] == ["true"]
     assert [row["method"] for row in result["methods"] if row["is_product"]] == ["welling"]

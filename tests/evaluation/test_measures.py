@@ -113,6 +113,26 @@ def test_an_alert_that_never_resolves_misses_every_later_event():
     assert (overall.precision, overall.recall, overall.f1) == (1, 1 / 3, 1 / 2)
 
 
+@pytest.mark.parametrize(
+    ("runs", "recall"),
+    [([(0, 40)], 1), ([(0, 10)], 0), ([(0, 10.5)], 1 / 2), ([(22, 23)], 1 / 2), ([(22.5, 30)], 0)],
+)
+def test_span_recall_counts_any_firing_in_a_sure_span_or_just_after(runs, recall):
+    result = alerted(runs, [(10, 20), (30, 38), (50, 55, False)])
+    assert result.overall.span_recall == result.by_query["q"].span_recall == recall
+    assert result.overall.described_recall is None
+
+
+def test_described_things_are_the_queries_of_three_words_or_more():
+    queries = ["a car", "a red car", "a man in red"]
+    truth = Truth(queries, {"a": 5}, [Span("a", query, 1, 2) for query in queries])
+    firing = np.ones(truth.shape, np.bool_)
+    firing[2] = False
+    answers = Answers(firing.astype(np.float32), np.zeros(truth.shape[:2], np.intp), firing)
+    overall = measure(answers, truth).overall
+    assert (overall.span_recall, overall.described_recall) == (2 / 3, 1 / 2)
+
+
 def test_precision_recall_and_delay():
     runs = [(1, 4), (10.5, 12), (13, 14), (24, 26), (40, 41), (45, 46)]
     spans = [(0, 4), (10, 15), (20, 26), (30, 32), (34, 35), (44, 47, False)]
