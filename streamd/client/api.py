@@ -85,6 +85,10 @@ class Client:
         found = self.request("GET", "search", q=query, stream=streams, tag=tags, limit=limit)
         return list(map(Result, found["results"]))
 
+    def score(self, picture: bytes, *queries: str) -> dict[str, float]:
+        """By query, the probability that a picture shows it. `picture` is a file's contents."""
+        return dict(self.request("POST", "score", body=picture, q=queries)["scores"])
+
     def history(self, /, query: str, **filters: Any) -> list[Moment]:
         """When and where it was seen, best first."""
         return list(map(Moment, self.request("GET", "history", q=query, **filters)["results"]))

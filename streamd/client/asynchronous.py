@@ -38,6 +38,7 @@ class AsyncClient:
     add_stream = _in_thread(Client.add_stream)
     remove_stream = _in_thread(Client.remove_stream)
     search = _in_thread(Client.search)
+    score = _in_thread(Client.score)
     history = _in_thread(Client.history)
     rules = _in_thread(Client.rules)
     add_rule = _in_thread(Client.add_rule)

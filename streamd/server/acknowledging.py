@@ -41,5 +41,5 @@ class Acknowledging:
 
 
 def _may_change(path: str) -> bool:
-    """Signing in and making a backup must still work when the disk is full."""
-    return "/api/v1/" in path and not path.endswith("/api/v1/backup")
+    """Signing in, making a backup and scoring must still work when the disk is full."""
+    return "/api/v1/" in path and not path.endswith(("/api/v1/backup", "/api/v1/score"))

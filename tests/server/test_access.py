@@ -32,6 +32,7 @@ def sign_in(daemon, token, **headers):
 def test_each_role_changes_only_what_it_may(daemon):
     changes = [(method, path) for method, path in operations(daemon) if method != "GET"]
     assert ("POST", "/api/v1/streams") in changes
+    changes.remove(("POST", "/api/v1/score"))  # It changes nothing.
     with named_token(daemon, "view") as viewer, named_token(daemon, "rules") as ruler:
         for method, path in changes:
             assert path.startswith("/api/v1/")

@@ -13,6 +13,7 @@ from streamd.server.routes import (
     media,
     receivers,
     rules,
+    score,
     search,
     silences,
     streams,
@@ -24,6 +25,7 @@ from streamd.server.routes import (
 
 API = (
     search,
+    score,
     history,
     maps,
     lists,

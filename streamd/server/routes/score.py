@@ -1,0 +1,63 @@
+"""Score one picture, which is not kept."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Request
+from fastapi import Query as Parameter
+
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import Encodings
+from streamd.errors import BusyError, InvalidError
+from streamd.pictures import SCORE_DIGITS, check_picture_query
+from streamd.records.base import Record
+from streamd.scheduler.pacing import take_turn
+from streamd.server.roles import needs
+from streamd.server.safeguards import body_limit
+from streamd.server.services import Given, Services
+from streamd.server.sightings import PICTURE_BODY
+from streamd.teaching.pictures import LARGEST_PICTURE
+
+MOST_QUERIES = 100
+
+MOST_AT_ONCE = 8
+"""Half of what a worker takes, which leaves room for examples and answers."""
+
+_LONGEST_QUOTE = 60
+_BODY = {"requestBody": PICTURE_BODY["requestBody"] | {"description": "A picture file"}}
+
+router = APIRouter(tags=["search"])
+
+_room = asyncio.Semaphore(MOST_AT_ONCE)
+
+
+class Scores(Record):
+    scores: dict[str, float]
+
+
+@router.post("/score", dependencies=[needs("view")], openapi_extra=_BODY)
+@body_limit(LARGEST_PICTURE)
+async def score(
+    services: Given, request: Request, q: Annotated[list[str], Parameter(max_length=MOST_QUERIES)]
+) -> Scores:
+    """For each query, the probability that the picture shows it."""
+    if not (body := await request.body()):
+        raise InvalidError("send a picture file as the body")
+    if _room.locked():
+        raise BusyError(f"{MOST_AT_ONCE} pictures are being scored already: try again shortly")
+    async with _room:
+        await take_turn()  # A picture runs the model, as a new query does.
+        picture = await services.album.shrink(body)
+        queries = {text: await _read(services, text) for text in q}
+        encodings = Encodings.stack(await services.encoder.encode([picture]))
+        found = await asyncio.to_thread(probabilities, list(queries.values()), encodings)
+    rounded = (round(float(each), SCORE_DIGITS) for each in found[:, 0])
+    return Scores(scores=dict(zip(queries, rounded, strict=True)))
+
+
+async def _read(services: Services, text: str) -> Query:
+    try:
+        check_picture_query(text, await services.library.current())
+        return await (await services.queries()).read(text)
+    except InvalidError as error:
+        raise InvalidError(f"{text[:_LONGEST_QUOTE]!r}: {error}") from None
