@@ -10,6 +10,10 @@ VIDEO_SUFFIXES = frozenset(
     | {".m4v", ".mjpeg", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts"}
     | {".webm", ".wmv"}
 )
+PICTURE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff"}
+    | {".webp"}
+)
 
 
 def read_file(path: Path, largest: int) -> bytes:

@@ -12,6 +12,7 @@ import typer
 from streamd.cli.options import Config, DataDir, Device, Sensitivity
 from streamd.cli.output import JsonOption, note, table
 from streamd.cli.replay import Cache, LessonsFile, NoCache, check_queries, choose_cache
+from streamd.cli.score import evaluate_pictures
 from streamd.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -22,7 +23,10 @@ if TYPE_CHECKING:
 def evaluate(
     folder: Annotated[
         Path,
-        typer.Argument(metavar="SET_DIR", help="A folder of videos, queries.txt and labels.csv."),
+        typer.Argument(
+            metavar="SET_DIR",
+            help="A folder with queries.txt, and videos and labels.csv or pictures and boxes.csv.",
+        ),
     ],
     as_json: JsonOption = False,
     report: Annotated[
@@ -34,10 +38,6 @@ def evaluate(
     absent: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="More queries, one a line, that are present nowhere."),
-    ] = None,
-    left_out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Score each query by the fit in here that left it out."),
     ] = None,
     lessons: LessonsFile = None,
     foreign: Annotated[
@@ -56,17 +56,31 @@ def evaluate(
 ) -> None:
     """Replay a labelled set, and measure its ranking, zapping and alerts.
 
+    On a set of pictures, measure mAP and F1.
+
     Example: streamd eval my-cameras --report report.html
     """
     from streamd.evaluation.labels import read_absent, read_set
     from streamd.evaluation.lessons import Material
+    from streamd.evaluation.picture_labels import is_picture_set
     from streamd.evaluation.terminal import printing, progress
     from streamd.evaluation.truth import grid_shape
-    from streamd.model.calibration import LeftOut
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
     cache = choose_cache(cache, no_cache)
+    if is_picture_set(folder):
+        for_video = {
+            "--report": report,
+            "--absent": absent,
+            "--foreign": foreign,
+            "--whole-pictures": whole_pictures,
+            "--sensitivity": sensitivity != "normal",
+        }
+        if option := next(filter(for_video.get, for_video), None):
+            raise InvalidError(f"{option} is for videos, and {folder} holds pictures: leave it out")
+        evaluate_pictures(folder, as_json, settings, lessons, cache)
+        return
     if report:
         _check_report_path(report)
     labelled = read_set(folder)
@@ -74,7 +88,6 @@ def evaluate(
     if absent:
         texts += check_queries(read_absent(absent, labelled), absent)
     grid_shape(len(texts), labelled.durations)
-    fits = LeftOut.read(settings.model, left_out) if left_out else None
     material = Material.read(settings, lessons, texts)
     strangers = _videos_in(foreign) if foreign else None
 
@@ -87,7 +100,7 @@ def evaluate(
 
         with loaded(settings, sensitivity, cache) as (setup, reader):
             setup = replace(setup, crops=not whole_pictures)
-            queries = read_all(reader, texts, labelled.videos, fits, material.encoded(setup))
+            queries = read_all(reader, texts, labelled.videos, lessons=material.encoded(setup))
             playback = Playback.of(labelled, queries, setup, reach)
             comparison = compare(playback, reader.embed_texts(texts), reader.vocabulary)
             history, oddness = measure_history(playback), None
@@ -121,6 +134,8 @@ def _print_tables(comparison: "Comparison") -> None:
     print_table("Query", (each for each in product.by_query.items() if each[0] not in quiet))
     if quiet:
         print(f"{counted(len(quiet), 'more absent query', 'more absent queries')} never fired.\n")
+    if (recall := product.overall.described_recall) is not None:
+        print(f"Span recall of described things (three words or more): {recall:.2f}\n")
     print_table("Method", ((entry.name, entry.result.overall) for entry in comparison.entries))
     for column in COLUMNS:
         print(f"{column.heading:<7} {column.meaning}")

@@ -33,6 +33,7 @@ from streamd.cli.evaluate import evaluate
 from streamd.cli.help import Commands
 from streamd.cli.output import note, say
 from streamd.cli.replay import replay
+from streamd.cli.score import score
 from streamd.errors import StreamdError
 
 app = typer.Typer(
@@ -89,7 +90,12 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "backtest": history.backtest,
         "forget": history.forget,
     },
-    "Recordings": {"replay": replay, "eval": evaluate, "calibrate": calibrate},
+    "Recordings and pictures": {
+        "replay": replay,
+        "score": score,
+        "eval": evaluate,
+        "calibrate": calibrate,
+    },
 }
 
 for subject, commands in _COMMANDS.items():

@@ -46,6 +46,7 @@ def listing(
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Plain columns that are never wrapped or cut, so that `grep` and copying work."""
+    headings = list(map(printable, headings))
     cells = [["" if cell is None else printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
     typer.secho("  ".join(map(str.ljust, headings, widths)).rstrip(), bold=True)

@@ -1,8 +1,8 @@
-"""`streamd replay`, and the options that it shares with `streamd eval`."""
+"""`streamd replay`, and the options that it shares with `streamd score` and `streamd eval`."""
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +12,12 @@ from streamd.cli.options import Config, DataDir, Device, Sensitivity
 from streamd.cli.output import say
 from streamd.errors import InvalidError
 
+QueryTexts = Annotated[
+    list[str] | None, typer.Option("--query", "-q", help="What to look for. May be repeated.")
+]
+QueriesFile = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A file with one query a line.")
+]
 Cache = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Where embeddings are kept, if not in your cache folder."),
@@ -31,12 +37,8 @@ def replay(
         list[Path],
         typer.Argument(metavar="FILE", help="Videos. Each is a stream, named by its stem."),
     ],
-    query: Annotated[
-        list[str] | None, typer.Option("--query", "-q", help="What to look for. May be repeated.")
-    ] = None,
-    queries: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A file with one query a line.")
-    ] = None,
+    query: QueryTexts = None,
+    queries: QueriesFile = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a JSON line for each query every half second.")
     ] = False,
@@ -57,18 +59,12 @@ def replay(
     from streamd.evaluation.columns import counted
     from streamd.evaluation.lessons import Material
     from streamd.evaluation.recordings import clock, duration, name_streams
-    from streamd.evaluation.sheets import MOST_QUERIES, read_queries
     from streamd.evaluation.terminal import Narrator, printing, progress
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
     cache = choose_cache(cache, no_cache)
-    listed = check_queries(read_queries(queries), queries) if queries else []
-    texts = list(dict.fromkeys([*check_queries(query or [], "--query"), *listed]))
-    if not texts:
-        raise InvalidError('say what to look for, with --query "a dog" or --queries FILE')
-    if len(texts) > MOST_QUERIES:
-        raise InvalidError(f"there are {len(texts)} queries: the most is {MOST_QUERIES}")
+    texts = gather_queries(query, queries)
     material = Material.read(settings, lessons, texts)
     videos = name_streams(files)
     seconds = max(map(duration, videos.values()))
@@ -102,15 +98,29 @@ def choose_cache(cache: Path | None, no_cache: bool) -> Path | None:
     return cache or platformdirs.user_cache_path("streamd") / "embeddings.sqlite"
 
 
-def check_queries(texts: Iterable[str], source: Path | str) -> list[str]:
-    """Finds the faults that can be found without the model."""
+def gather_queries(query: list[str] | None, queries: Path | None) -> list[str]:
+    from streamd.evaluation.sheets import MOST_QUERIES, read_queries
+
+    listed = check_queries(read_queries(queries), queries) if queries else []
+    texts = list(dict.fromkeys([*check_queries(query or [], "--query"), *listed]))
+    if not texts:
+        raise InvalidError('say what to look for, with --query "a dog" or --queries FILE')
+    if len(texts) > MOST_QUERIES:
+        raise InvalidError(f"there are {len(texts)} queries: the most is {MOST_QUERIES}")
+    return texts
+
+
+def check_queries(
+    texts: Iterable[str], source: Path | str, check: Callable[[str], object] | None = None
+) -> list[str]:
+    """Finds the faults that can be found without the model: by default, those of grammar."""
     from streamd.evaluation.sheets import quoted
     from streamd.language.grammar import parse
 
     checked = []
     for text in texts:
         try:
-            parse(text)
+            (check or parse)(text)
         except InvalidError as error:
             raise InvalidError(f"{source}: {quoted(text)}: {error}") from None
         checked.append(text)

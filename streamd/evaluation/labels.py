@@ -51,12 +51,9 @@ class LabelledSet:
 
 def read_set(folder: Path) -> LabelledSet:
     """Raises an InvalidError that names the file, line and value where anything is in doubt."""
-    try:
-        files = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    except OSError as error:
-        raise InvalidError(f"cannot read the folder {folder}: {error.strerror}") from None
-    queries = read_queries(_find(folder, files, "queries.txt"))
-    table = _find(folder, files, "labels.csv")
+    files = list_folder(folder)
+    queries = read_queries(find_file(folder, files, "queries.txt"))
+    table = find_file(folder, files, "labels.csv")
     rows = read_table(table, _HEADINGS, required={"stream", "query", "start", "end"})
     videos = name_streams(path for path in files if path.suffix.lower() in VIDEO_SUFFIXES)
     if not videos:
@@ -64,12 +61,12 @@ def read_set(folder: Path) -> LabelledSet:
     durations = {name: duration(path) for name, path in videos.items()}
 
     file_names = {path.name: name for name, path in videos.items()}
-    streams = _Names("stream", file_names | {name: name for name in videos})
-    known_queries = _Names("query", {query: query for query in queries})
+    streams = Names("stream", file_names | {name: name for name in videos})
+    known_queries = Names("query", {query: query for query in queries})
     times = TimeReader(rows)
     spans = []
     for row in rows:
-        stream = streams.find(row, f"is not a video in {folder}")
+        stream = streams.find(row, f"is not a video in {folder}", "give a video file's name")
         query = known_queries.find(row, "is not in queries.txt", "add it there")
         start, end = (times.read(row, column, durations[stream]) for column in ("start", "end"))
         if end <= start:
@@ -96,7 +93,7 @@ def read_absent(path: Path, labelled: LabelledSet) -> list[str]:
     return [query for query in queries if query.casefold() not in listed]
 
 
-class _Names:
+class Names:
     """Finds what a cell means, overlooking letter case and width where that leaves no doubt."""
 
     def __init__(self, column: str, meanings: Mapping[str, str]) -> None:
@@ -106,7 +103,7 @@ class _Names:
         for name, meaning in self._exact.items():
             self._folded.setdefault(_fold(name), set()).add(meaning)
 
-    def find(self, row: Row, problem: str, fix: str = "give a video file's name") -> str:
+    def find(self, row: Row, problem: str, fix: str) -> str:
         value = row.cells[self._column]
         if value in self._exact:
             return self._exact[value]
@@ -124,10 +121,20 @@ def _fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def _find(folder: Path, files: Iterable[Path], name: str) -> Path:
+def list_folder(folder: Path) -> list[Path]:
+    try:
+        return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    except OSError as error:
+        raise InvalidError(f"cannot read the folder {folder}: {error.strerror}") from None
+
+
+def find_file(folder: Path, files: Iterable[Path], name: str) -> Path:
     found = [path for path in files if path.name.lower() == name]
     if not found:
-        raise InvalidError(f"{folder} has no {name}: a set is videos, queries.txt and labels.csv")
+        raise InvalidError(
+            f"{folder} has no {name}: a set is videos, queries.txt and labels.csv, "
+            "or pictures, queries.txt and boxes.csv"
+        )
     return folder / name if folder / name in found else found[0]
 
 

@@ -38,8 +38,10 @@ class Narrator:
 
 
 @contextmanager
-def progress(seconds: float) -> Iterator[Callable[[float], None]]:
-    """Gives a function to call with the time that the replay has reached."""
+def progress(
+    total: float, verb: str = "Replayed", write: Callable[[float], str] = clock
+) -> Iterator[Callable[[float], None]]:
+    """Gives a function to call with how much is done: seconds of a replay, by default."""
     console = Console(stderr=True, soft_wrap=True)
     bar = Progress(
         TextColumn("{task.description}"),
@@ -54,10 +56,10 @@ def progress(seconds: float) -> Iterator[Callable[[float], None]]:
     task = bar.add_task("Loading the model", total=None)
     logged = time.monotonic()
 
-    def reach(t: float) -> None:
+    def reach(done: float) -> None:
         nonlocal logged
-        words = f"Replayed {clock(t)} of {clock(seconds)}"
-        bar.update(task, description=words, completed=t, total=seconds)
+        words = f"{verb} {write(done)} of {write(total)}"
+        bar.update(task, description=words, completed=done, total=total)
         if bar.disable and time.monotonic() - logged >= LOG_INTERVAL:
             logged = time.monotonic()
             print(words, file=sys.stderr)
