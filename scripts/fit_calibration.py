@@ -102,14 +102,9 @@ def crops_of(path, boxes, size, dice):
         side = CROP_OVER_THING * max(box.width * width, box.height * height)
         if side >= 2 * CROP_PIXELS[0]:
             square = box.resized(side / width, side / height, EVERYTHING)
-            touched = {name: None for name, each in boxes if overlap(each, square)}
+            touched = {name: None for name, each in boxes if each.touches(square)}
             small = squared(photo[inside(square, photo)], dice.randint(*CROP_PIXELS))
             yield squared(small, size), touched | {thing: True}
-
-
-def overlap(one, other):
-    around = Box.around([one, other])
-    return around.width < one.width + other.width and around.height < one.height + other.height
 
 
 def make_profile(tuning):

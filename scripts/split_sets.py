@@ -1,7 +1,7 @@
 """Splits the labelled sets into the part that streamd is tuned on, and a third that is set aside.
 
-It writes OUTPUT/tuning/SET and OUTPUT/set-aside/SET, which `streamd eval` takes. The first has
-neither the footage nor the queries that are set aside. The second has that footage, and all queries.
+It writes OUTPUT/tuning/SET and OUTPUT/set-aside/SET, which `streamd eval` takes. The first lacks
+the footage and the queries that are set aside. The second has that footage, and all queries.
 """
 
 import argparse

@@ -100,8 +100,6 @@ def where(
         raise InvalidError("give what to look for and --stream NAME, or give --alert ID")
     if save and save.suffix.lower() not in (".jpg", ".jpeg"):
         raise InvalidError(f"--save {save}: give the name of a file that ends in .jpg")
-    if not as_json:
-        note("Looking at the picture part by part...")
     answer = Client().request("GET", *path, "where", q=text)
     if as_json:
         emit(answer)

@@ -1,22 +1,33 @@
-"""Find where in a picture a thing is, by looking at ever smaller parts of it."""
+"""Where in a picture a thing is, from the regions of its views."""
 
-import math
 from collections.abc import Mapping
-
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import Protocol, runtime_checkable
 
 from streamd.core.alerting import GONE
 from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then
-from streamd.core.views import Box
-from streamd.core.zapping import MATCH
+from streamd.core.odds import chance, log_odds
+from streamd.core.query import Query, probabilities
+from streamd.core.regions import box_within
+from streamd.core.sample import Encoding, Encodings, Floats
+from streamd.core.views import Box, box_of
 
-STEPS = 4
-"""The last step's tiles have about a seventh of the first box's shorter side."""
+_AS_CLEAR = 1.5  # Log-odds by which a region may trail the best, and be more of the same thing.
 
-_SHRINK = 0.62
-_STRIDE = 0.67  # Of a tile, so that a thing on the edge of one is well inside the next.
-_MOST_IN_A_ROW = 6
-_AS_CLEAR = 1.5  # Log-odds that a smaller tile may lose, and still be the better answer.
+
+@runtime_checkable
+class Regional(Protocol):
+    def log_odds(self, cosines: Floats, encodings: Encodings) -> Floats:
+        """Encodings by regions."""
+
+
+@dataclass(frozen=True)
+class Location:
+    box: Box | None
+    """None if nothing shows it."""
+    score: float
+    scores: Mapping[Box, float]
+    """Of every region of the view that shows it best."""
 
 
 def sought(formula: Formula, denied: bool = False) -> list[Seen]:
@@ -32,33 +43,23 @@ def sought(formula: Formula, denied: bool = False) -> list[Seen]:
             return sought(part, denied)
 
 
-def tiles(box: Box, size: tuple[int, int]) -> list[Box]:
-    """Overlapping parts that cover a box in a picture of this size. Most are square."""
-    lengths = box.width * size[0], box.height * size[1]
-    middles, sides = [], []
-    for start, length, full in zip(box, lengths, size, strict=False):
-        side = max(_SHRINK * min(lengths), length / (1 + _STRIDE * (_MOST_IN_A_ROW - 1)))
-        count = math.ceil(round((length - side) / (_STRIDE * side), 6)) + 1
-        middles.append(start + np.linspace(side / 2, length - side / 2, count) / full)
-        sides.append(side / full)
-    return [
-        Box(x, y, x, y).resized(sides[0], sides[1], box) for y in middles[1] for x in middles[0]
-    ]
+def locate(query: Query, views: Mapping[str, Encoding]) -> Location:
+    """The best region of the best view, with those beside it that show the thing as clearly."""
+    scores = probabilities([query], Encodings.stack(list(views.values())))[0]
+    name, score = list(views)[int(scores.argmax())], float(scores.max())
+    encoding, view = views[name], box_of(name)
+    if not len(encoding.regions):
+        return Location(view if score >= GONE else None, score, {view: score})
+    boxes, odds = [box_within(each, view) for each in encoding.regions], _by_region(query, encoding)
+    best = boxes[int(odds.argmax())]
+    clear = [box for box, each in zip(boxes, odds, strict=True) if each >= odds.max() - _AS_CLEAR]
+    box = Box.around([each for each in clear if each.touches(best)]) if score >= GONE else None
+    return Location(box, score, dict(zip(boxes, chance(odds).tolist(), strict=True)))
 
 
-def is_past_it(scores: Mapping[Box, float], tile: Box) -> bool:
-    """Whether a larger part showed the thing, and this one has cut too much of it away."""
-    return max(scores.values()) >= MATCH and tile not in _clearest(scores)
-
-
-def place(scores: Mapping[Box, float]) -> Box | None:
-    """The smallest part that shows it about as clearly as any does. None if none shows it."""
-    if max(scores.values()) < GONE:
-        return None
-    return min(_clearest(scores), key=lambda box: (round(box.area, 3), -scores[box]))
-
-
-def _clearest(scores: Mapping[Box, float]) -> list[Box]:
-    best = max(scores.values())
-    odds = best / max(1 - best, 1e-2) * math.exp(-_AS_CLEAR)
-    return [box for box, score in scores.items() if score >= odds / (1 + odds)]
+def _by_region(query: Query, encoding: Encoding) -> Floats:
+    if isinstance(query, Regional):
+        one = Encodings.stack([encoding])
+        return query.log_odds(one.embedding @ query.directions.T, one)[0, : len(encoding.regions)]
+    alone = [replace(encoding, regions=each) for each in encoding.regions.reshape(-1, 1)]
+    return log_odds(probabilities([query], Encodings.stack(alone))[0])

@@ -42,6 +42,10 @@ class Box(NamedTuple):
     def holds(self, other: "Box") -> bool:
         return Box.around([self, other]) == self
 
+    def touches(self, other: "Box") -> bool:
+        across = self.left <= other.right and other.left <= self.right
+        return across and self.top <= other.bottom and other.top <= self.bottom
+
     def rounded(self) -> "Box":
         return Box(*(round(float(edge), _DIGITS) for edge in self))
 
@@ -82,3 +86,9 @@ def zones_holding(views: Collection[str]) -> dict[str, frozenset[str]]:
         each: frozenset(name for name, box in zones.items() if each and box.holds(box_of(each)))
         for each in views
     }
+
+
+def views_in(zone: str | None, views: Collection[str]) -> list[str]:
+    """With no zone, all of them."""
+    holding = zones_holding(views)
+    return [each for each in views if zone is None or zone.casefold() in holding[each]]

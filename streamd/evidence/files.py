@@ -2,10 +2,11 @@
 
 import asyncio
 import re
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
-from streamd.core.codec import encoding_of, encoding_signals, pack, unpack
+from streamd.core.codec import Signals, encoding_of, encoding_signals, pack, unpack
 from streamd.core.sample import Encoding
 from streamd.store.evidence import Evidence
 
@@ -41,14 +42,23 @@ class AlertFiles:
         return await self.read(alert_id, "picture")
 
     async def encoding(self, alert_id: str) -> Encoding | None:
-        """That of the picture, unless it has expired or another model made it."""
-        if not (data := await self.read(alert_id, "encoding")):
-            return None
-        signals = unpack(data)
-        return encoding_of(signals) if signals["model"] == self._model else None
+        """That of the view which showed the query best."""
+        signals = await self._signals(alert_id)
+        return encoding_of(signals["views"][signals["best"]]) if signals else None
 
-    def pack(self, encoding: Encoding) -> bytes:
-        return pack(encoding_signals(encoding) | {"model": self._model})
+    async def views(self, alert_id: str) -> dict[str, Encoding]:
+        signals = await self._signals(alert_id)
+        return {name: encoding_of(each) for name, each in signals.get("views", {}).items()}
+
+    def pack(self, best: str, views: Mapping[str, Encoding]) -> bytes:
+        packed = {name: encoding_signals(each) for name, each in views.items()}
+        return pack({"model": self._model, "best": best, "views": packed})
+
+    async def _signals(self, alert_id: str) -> Signals:
+        """Those of the picture, unless they have expired or another model made them."""
+        data = await self.read(alert_id, "encoding")
+        signals: Signals = unpack(data) if data else {}
+        return signals if signals.get("model") == self._model else {}
 
 
 def folder_of(alert_id: str) -> str:

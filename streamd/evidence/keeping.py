@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from streamd.core.alerting import Event
 from streamd.core.query import Query
-from streamd.core.sample import Encoding, Sample
+from streamd.core.sample import Sample
 from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
@@ -123,25 +123,16 @@ class Keeper:
     async def _picture(self, case: _Case, sample: Sample) -> None:
         try:
             async with self._holds.turn(case.worker):
-                encoding = await self._encoding(case, sample)
+                views = await self._feed.views(sample.stream, sample.time) or sample.in_force({})
             async with self._pictures.turn(case.worker):
                 answer = await self._ask(case, {"op": "picture", "at": sample.shown_at})
                 await self._store(case, "picture", answer["jpeg"])
-            if encoding:
-                await self._store(case, "encoding", self._files.pack(encoding))
+            if views and case.query:
+                signals = self._files.pack(likeliest(case.query, views), views)
+                await self._store(case, "encoding", signals)
         except _FAULTS as error:
             if "picture" not in case.files:
                 log.warning("The alert %s gets no picture: %s", case.alert.id, error)
-
-    async def _encoding(self, case: _Case, sample: Sample) -> Encoding | None:
-        """That of the view which showed the query best, at the time of this sample."""
-        if case.query is None:
-            return None
-        held: dict[str, Encoding] = {}
-        for report in await self._feed.recent([sample.stream]):
-            if report.sample.time <= sample.time:
-                held = report.sample.in_force(held)
-        return likeliest(case.query, held) if held else sample.encoding
 
     async def _clip(self, case: _Case) -> None:
         try:

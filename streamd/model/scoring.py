@@ -1,4 +1,4 @@
-"""The probability that a view shows a phrase: a logistic function of its signs and best region's."""
+"""The probability that a view shows a phrase: a logistic function of weighed signs."""
 
 from collections.abc import Mapping
 

@@ -67,10 +67,8 @@ Source = Annotated[_Source, Depends()]
 
 
 async def live_encoding(services: Services, stream: str, query: Query) -> Encoding | None:
-    views: dict[str, Encoding] = {}
-    for report in await Feed(services.redis).recent([stream]):
-        views = report.sample.in_force(views)
-    return likeliest(query, views) if views else None
+    views = await Feed(services.redis).views(stream)
+    return views[likeliest(query, views)] if views else None
 
 
 async def _of_alert(services: Services, alert_id: str) -> tuple[bytes, Encoding | None, str]:

@@ -1,9 +1,11 @@
 """The one ordered log of samples and changes that a scheduler follows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, cast
 
+from streamd.core.sample import Encoding
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
 from streamd.store.wire import Report, unpack_report
@@ -66,6 +68,14 @@ class Feed:
                 batch.lrange(keys.recent(stream), 0, -1)
             lists = await batch.execute()
         return [unpack_report(entry[1:]) for entries in lists for entry in entries]
+
+    async def views(self, stream: str, time: float = math.inf) -> dict[str, Encoding]:
+        """The encodings in force at that time of the stream's clock, if they are still kept."""
+        views: dict[str, Encoding] = {}
+        for report in await self.recent([stream]):
+            if report.sample.time <= time:
+                views = report.sample.in_force(views)
+        return views
 
     async def read(self) -> list[Report | Change]:
         """The next events, or none after a short wait."""

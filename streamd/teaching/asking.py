@@ -9,7 +9,7 @@ from streamd.core.formula import level
 from streamd.core.odds import log_odds
 from streamd.core.query import Query
 from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.core.views import zones_holding
+from streamd.core.views import views_in
 from streamd.teaching.learning import Glance, same_scene
 
 SAME_PICTURE = 0.99
@@ -22,12 +22,11 @@ def at_a_glance(query: Query, pictures: Encodings) -> Floats:
     return level(combination.formula, Glance(combination.pictures(pictures).terms))
 
 
-def likeliest(query: Query, views: Mapping[str, Encoding]) -> Encoding:
+def likeliest(query: Query, views: Mapping[str, Encoding]) -> str:
     """Of one picture's views, that which shows the query best, in its zones if it names any."""
-    wanted = {(leaf.zone or "").casefold() for leaf in Combination.of(query).leaves}
-    inside = [views[name] for name, zones in zones_holding(views).items() if zones & wanted]
-    found = inside or list(views.values())
-    return found[int(at_a_glance(query, Encodings.stack(found)).argmax())]
+    zones = [leaf.zone for leaf in Combination.of(query).leaves if leaf.zone]
+    names = [name for zone in zones for name in views_in(zone, views)] or list(views)
+    return names[int(at_a_glance(query, Encodings.stack([views[each] for each in names])).argmax())]
 
 
 def questions(query: Query, pool: Encodings, settled: Floats, most: int) -> list[tuple[int, float]]:

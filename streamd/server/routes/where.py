@@ -7,28 +7,23 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from streamd.core.combination import Combination
-from streamd.core.locating import sought
-from streamd.core.views import EVERYTHING, Box
-from streamd.errors import BusyError, ConflictError, InvalidError, NotFoundError
+from streamd.core.locating import locate, sought
+from streamd.core.sample import Encoding
+from streamd.core.views import WHOLE_PICTURE, views_in
+from streamd.errors import ConflictError, InvalidError, NotFoundError
 from streamd.language.grammar import parse
 from streamd.language.zones import check_zones
 from streamd.records.base import Record
 from streamd.records.zones import Edges, Zone
-from streamd.server.locating import Locator
+from streamd.server.marking import WIDEST, marked
 from streamd.server.routes.alerts import AlertId, get_alert
 from streamd.server.routes.media import still
 from streamd.server.services import Given, Services
-
-MOST_AT_ONCE = 2
-"""Each takes about 20 pictures' worth of a worker's time, which its streams need too."""
+from streamd.store.feed import Feed
 
 MOST_PARTS = 3
 
-_STILL_WIDTH = 1920
-
 router = APIRouter(tags=["zones"])
-
-_room = asyncio.Semaphore(MOST_AT_ONCE)
 
 
 class Tile(Record):
@@ -40,7 +35,7 @@ class Place(Record):
     part: str
     box: Edges | None = Field(description="Null if no part of the picture shows it")
     score: float
-    tiles: list[Tile] = Field(description="Every part that was looked at, as a coarse heat map")
+    tiles: list[Tile] = Field(description="Every region of the best view, as a coarse heat map")
 
 
 class Whereabouts(Record):
@@ -51,51 +46,49 @@ class Whereabouts(Record):
 
 @router.get("/streams/{name}/where")
 async def where_on_stream(services: Given, name: str, q: str) -> Whereabouts:
-    """In the picture of its latest look. This takes seconds, on a CPU."""
+    """In the picture of its latest look."""
     zones = (await services.catalog.streams.get(name)).zones
-    if not (jpeg := (await still(services, name, _STILL_WIDTH)).body):
+    if not (jpeg := (await still(services, name, WIDEST)).body):
         raise ConflictError(f"'{name}' is not live, so it has no picture")
-    return await _search(services, bytes(jpeg), q, zones)
+    views = await Feed(services.redis).views(name)
+    return await _search(services, bytes(jpeg), views, q, zones)
 
 
 @router.get("/alerts/{alert_id}/where")
 async def where_in_alert(services: Given, alert_id: AlertId, q: str | None = None) -> Whereabouts:
-    """In its picture, for its own query unless `q` is given. This takes seconds, on a CPU."""
+    """In its picture, for its own query unless `q` is given."""
     alert = await get_alert(services, alert_id)
     if not q and alert.kind != "seen":
         raise InvalidError("this alert has no query of its own: say what to look for")
     if not (jpeg := await services.alert_files.picture(alert_id)):
         raise NotFoundError("the alert has no picture: it is still on its way, or has expired")
     stream = await services.catalog.streams.find(alert.stream)
-    return await _search(services, jpeg, q or alert.query, stream.zones if stream else [])
+    views = await services.alert_files.views(alert_id)
+    return await _search(services, jpeg, views, q or alert.query, stream.zones if stream else [])
 
 
-async def _search(services: Services, jpeg: bytes, text: str, zones: list[Zone]) -> Whereabouts:
+async def _search(
+    services: Services, jpeg: bytes, views: dict[str, Encoding], text: str, zones: list[Zone]
+) -> Whereabouts:
     query = Combination.of(await (await services.queries()).read(text))
     check_zones(text, zones)
     if not (leaves := sought(query.formula)[:MOST_PARTS]):
         raise InvalidError("the query only says what is absent, which has no place")
-    if _room.locked():
-        raise BusyError("other pictures are being searched: try again in a few seconds")
-    async with _room:
-        masks = [zone.place for zone in zones if zone.mask]
-        locator = await asyncio.to_thread(Locator, jpeg, masks, services.encoder.encode)
-        found = [
-            await locator.find(query.terms[leaf.term], _within(leaf.zone, zones)) for leaf in leaves
-        ]
-        marked = await asyncio.to_thread(locator.marked, [each.box for each in found if each.box])
+    # An alert's may have expired, or be another model's.
+    views = views or {WHOLE_PICTURE: (await services.encoder.encode([jpeg]))[0]}
+    found = []
+    for leaf in leaves:
+        within = {name: views[name] for name in views_in(leaf.zone, views)}
+        found.append(locate(query.terms[leaf.term], within or views))
+    framed = await asyncio.to_thread(marked, jpeg, [each.box for each in found if each.box])
     places = [
         Place(
             part=str(leaf),
             box=list(each.box) if each.box else None,
-            score=each.scores[each.box] if each.box else max(each.scores.values()),
+            score=each.score,
             tiles=[Tile(box=list(box), score=score) for box, score in each.scores.items()],
         )
         for leaf, each in zip(sought(parse(text)), found, strict=False)
     ]
-    picture = "data:image/jpeg;base64," + base64.b64encode(marked).decode()
+    picture = "data:image/jpeg;base64," + base64.b64encode(framed).decode()
     return Whereabouts(query=text, places=places, picture=picture)
-
-
-def _within(name: str | None, zones: list[Zone]) -> Box:
-    return next((zone.place for zone in zones if name and zone.is_named(name)), EVERYTHING)

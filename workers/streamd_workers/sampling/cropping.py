@@ -51,7 +51,7 @@ class Cropper:
         self._resumed = tuple(resumed)
         self._motion = Motion() if seeks else None
         self._settled: dict[Box, Crop] = {}
-        """Things that came to rest. The background soon takes them in, so they are known by sight."""
+        """Things that came to rest. The background soon takes them in, so they go by sight."""
         self._cells: Pixels | None = None
         """Of the last look that left no thing waiting for its crop."""
 

@@ -18,7 +18,7 @@ SHORTEST_GAP = 0.5
 """An extra look this near another would show little new."""
 
 DEFAULT_BUDGET = 0.7
-"""Encodes a second for a busy stream: its regular looks, and crops and extra looks with the rest."""
+"""Encodes a second for a busy stream: its regular looks, and with the rest crops and more looks."""
 
 SAVED_SECONDS = 45.0
 """A stream saves up this much of its budget while it is still, to spend on the next visitor."""

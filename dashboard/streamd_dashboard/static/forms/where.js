@@ -15,7 +15,7 @@ function verdict({ part, box, score }) {
 }
 
 function show(path, query) {
-  const waiting = h("p.hint", "Looking at the picture part by part. This takes a few seconds…");
+  const waiting = h("p.hint", "Looking…");
   const outcome = h("div.where", { role: "status" }, waiting);
   openDialog(`Where is “${query}”?`, () => outcome);
   get(`${path}/where`, { q: query }).then(
