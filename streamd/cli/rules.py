@@ -6,7 +6,7 @@ import typer
 
 from streamd.cli.durations import duration_option, show_duration
 from streamd.cli.options import Name, Streams, Tags, given, new_list
-from streamd.cli.output import JsonOption, listing, note, report
+from streamd.cli.output import JsonOption, listing, note, report, say
 from streamd.cli.receivers import Grouping, Notified, notified, show_notify, try_rule
 from streamd.client import Client
 from streamd.client.api import Json
@@ -100,6 +100,9 @@ def ls(as_json: JsonOption = False) -> None:
     what = "NAME", "KIND", "QUERY", "WHERE", "SENSITIVITY", "FOR"
     none = "No rules yet. Make one with `streamd rule add NAME TEXT`."
     listing(answer, as_json, (*what, "COOLDOWN", "HOURS", "NOTIFY", "STATE"), rows, none)
+    for rule in answer["rules"]:
+        if rule.get("note") and not as_json:
+            say(f"\n{rule['name']}: {rule['note']}")
 
 
 @app.command()

@@ -65,6 +65,7 @@ class Rule(Reply):
     time_zone: str | None
     paused: bool
     fault: str | None
+    note: str | None
 
 
 class Switch(Reply):

@@ -1,13 +1,14 @@
 """How the parts of a query combine. NaN is "unknown", as for a zone that a stream lacks."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Protocol
 
 import numpy as np
 
 from streamd.core.sample import Floats
+from streamd.errors import InvalidError
 
 CLEAR_LEAD = 2.5
 """Log-odds by which one picture must lead another for "more" to be as likely as not.
@@ -23,6 +24,14 @@ FAINT = 0.01
 class Seen:
     term: str
     zone: str | None = None
+    subject: "Seen | None" = None
+    """What to look for in the term's place, unless a user has described the term."""
+    lacks: tuple[str, ...] = ()
+    """What one and the same subject must not have, wear or do."""
+
+    @property
+    def phrases(self) -> list[str]:
+        return [self.term, *(self.subject.phrases if self.subject else ()), *self.lacks]
 
     def __str__(self) -> str:
         return f"{self.term} @{self.zone}" if self.zone else self.term
@@ -119,6 +128,22 @@ def walk(formula: Formula) -> Iterator[Formula]:
 
 def leaves(formula: Formula) -> list[Seen]:
     return list(dict.fromkeys(node for node in walk(formula) if isinstance(node, Seen)))
+
+
+def substitute(formula: Formula, change: Callable[[Seen], Formula]) -> Formula:
+    match formula:
+        case Seen():
+            return change(formula)
+        case Not(part):
+            return Not(substitute(part, change))
+        case And(parts) | Or(parts):
+            return replace(formula, parts=tuple(substitute(each, change) for each in parts))
+        case Then(first, second, seconds):
+            return Then(substitute(first, change), substitute(second, change), seconds)
+        case More(part):
+            if not isinstance(changed := change(part), Seen):
+                raise InvalidError(f"{part} has several parts, and so cannot be compared")
+            return replace(formula, part=changed)
 
 
 def _log_odds(probability: Floats) -> Floats:

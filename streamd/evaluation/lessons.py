@@ -41,8 +41,12 @@ class Material:
         saved = _read_export(export, settings.model) if export else Lessons()
         configured = [Description(**dict(each)) for each in settings.descriptions]
         rules = {each.name: each.query for each in settings.rules if each.has_query}
+        changed = {name for name, query in rules.items() if query != saved.rules.get(name)}
         saved = replace(
-            saved, descriptions=[*saved.descriptions, *configured], rules={**saved.rules, **rules}
+            saved,
+            descriptions=[*saved.descriptions, *configured],
+            rules={**saved.rules, **rules},
+            readings={name: each for name, each in saved.readings.items() if name not in changed},
         )
         named = [name for text in texts for name in examples_in(text)]
         for each in configured:  # One that no query uses may name any of the daemon's examples.

@@ -1,6 +1,8 @@
 """AND, OR, NOT, THEN and brackets, around phrases."""
 
 import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
@@ -10,6 +12,7 @@ from streamd.durations import DURATION
 from streamd.errors import InvalidError
 from streamd.language.denials import QUOTED
 from streamd.language.lookback import lookback
+from streamd.language.meaning import interpret
 from streamd.language.phrasing import read_phrase
 
 LONGEST_QUERY = 1_000
@@ -56,17 +59,37 @@ _WANTED = {
 
 @lru_cache(2048)
 def parse(text: str) -> Formula:
+    """Today's reading of a query."""
+    return _parse(text, lambda phrase: interpret(read_phrase(phrase)))
+
+
+@lru_cache(2048)
+def parse_literally(text: str) -> Formula:
+    """With no phrase interpreted. Stored descriptions rely on it, so it must not change."""
+    return _parse(text, read_phrase)
+
+
+def format_2_readings(queries: Mapping[str, str]) -> dict[str, Formula]:
+    """How rules were read before their readings were stored. One that was refused is left out."""
+    readings = {}
+    for name, text in queries.items():
+        with suppress(InvalidError):
+            readings[name] = parse_literally(text)
+    return readings
+
+
+def _parse(text: str, read: Callable[[str], Formula]) -> Formula:
     """Text with no operator is one phrase, brackets and all."""
     if len(text) > LONGEST_QUERY:
         raise InvalidError(f"The query has {len(text)} characters; the limit is {LONGEST_QUERY}.")
     if not re.search(_OPERATOR, re.sub(QUOTED, "", text)):
-        formula = read_phrase(text)
+        formula = read(text)
     else:
         try:
-            formula = _build(_parser().parse(text), 0)
+            formula = _build(_parser().parse(text), read, 0)
         except UnexpectedInput as error:
             raise InvalidError(_complaint(text, error)) from None
-    if (count := len(leaves(formula))) > MOST_TERMS:
+    if (count := sum(1 + len(leaf.lacks) for leaf in leaves(formula))) > MOST_TERMS:
         raise InvalidError(f"The query has {count} parts; the limit is {MOST_TERMS}.")
     return formula
 
@@ -76,16 +99,16 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr")
 
 
-def _build(tree: Tree[Token] | Token, depth: int) -> Formula:
+def _build(tree: Tree[Token] | Token, read: Callable[[str], Formula], depth: int) -> Formula:
     if depth > DEEPEST:
         raise InvalidError(f"The query is nested more than {DEEPEST} deep. Write it more simply.")
     if isinstance(tree, Token):
-        return read_phrase(tree.strip())
+        return read(tree.strip())
     if tree.data == "then":
         first, second, *limit = tree.children
         seconds = lookback(str(limit[0])) if limit else DEFAULT_LIMIT
-        return Then(_build(first, depth + 1), _build(second, depth + 1), seconds)
-    parts = tuple(_build(child, depth + 1) for child in tree.children)
+        return Then(_build(first, read, depth + 1), _build(second, read, depth + 1), seconds)
+    parts = tuple(_build(child, read, depth + 1) for child in tree.children)
     if tree.data == "denial":
         return Not(parts[0])
     return And(parts) if tree.data == "both" else Or(parts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from streamd.core.formula import leaves
+from streamd.core.formula import Formula, leaves
 from streamd.errors import InvalidError
 from streamd.language.grammar import parse
 from streamd.records.zones import NewZone
@@ -10,21 +10,23 @@ from streamd.records.zones import NewZone
 _MOST_LISTED = 10
 
 
-def named_zones(text: str) -> list[str]:
-    return [leaf.zone for leaf in leaves(parse(text)) if leaf.zone] if "@" in text else []
+def named_zones(query: str | Formula) -> list[str]:
+    if isinstance(query, str):
+        return named_zones(parse(query)) if "@" in query else []
+    return [leaf.zone for leaf in leaves(query) if leaf.zone]
 
 
-def missing_zones(text: str, zones: Iterable[NewZone]) -> set[str]:
+def missing_zones(query: str | Formula, zones: Iterable[NewZone]) -> set[str]:
     """The zones that the query names, and that are not among these."""
-    if not (named := named_zones(text)):
+    if not (named := named_zones(query)):
         return set()
     known = {zone.name.casefold() for zone in zones if not zone.mask}
     return {name for name in named if name.casefold() not in known}
 
 
-def check_zones(text: str, zones: Sequence[NewZone]) -> None:
+def check_zones(query: str | Formula, zones: Sequence[NewZone]) -> None:
     """`zones` are those of the streams in scope. A misspelt one would be silent for ever."""
-    if missing := missing_zones(text, zones):
+    if missing := missing_zones(query, zones):
         others = ", ".join(sorted({zone.name for zone in zones if not zone.mask})[:_MOST_LISTED])
         raise InvalidError(
             f"No stream that is asked about has a zone named '{min(missing)}'"

@@ -12,6 +12,7 @@ from streamd.core.hours import Hours
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError
 from streamd.records.base import Name, Names, Origin, Record, Tags
+from streamd.records.readings import Reading
 from streamd.records.receivers import Notifying
 
 MOST_RULES = 1_000
@@ -91,3 +92,5 @@ class NewRule(Condition, Notifying):
 
 class Rule(NewRule):
     origin: Origin = "api"
+    reading: Reading | None = None
+    """How its query was read when it was saved, which is how it runs in every later release."""

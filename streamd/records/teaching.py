@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field
 
 from streamd.records.base import Record
 from streamd.records.concepts import Description
+from streamd.records.readings import Reading
 
 MOST_EXAMPLES = 1_000
 MOST_ANSWERS = 5_000
@@ -43,6 +44,8 @@ class Export(Record):
     descriptions: list[Description]
     rules: dict[str, str]
     """Each one's query, by name."""
+    readings: dict[str, Reading] | None = None
+    """Each rule's stored reading. None in an export of format 2."""
     examples: list[Example]
     answers: list[Answer]
     embeddings: dict[str, bytes]

@@ -36,10 +36,12 @@ class Library:
 
     async def _read(self) -> Lessons:
         descriptions = sorted(await self.store.descriptions.all(), key=lambda each: each.name)
-        rules = {each.name: each.query for each in await self._catalog.rules.all() if each.query}
+        stored = await self._catalog.rules.all()
+        rules = {each.name: each.query for each in stored if each.query}
+        readings = {each.name: each.reading for each in stored if each.reading}
         examples = {each.id: each for each in await self.store.examples.all()}
         answers = sorted(await self.store.answers.all(), key=lambda each: (each.added_at, each.id))
         ids, known = [*examples, *(each.id for each in answers)], self.lessons.embeddings
         embeddings = {each: known[each] for each in ids if each in known}
         embeddings |= await self.store.embeddings([each for each in ids if each not in known])
-        return Lessons(descriptions, rules, examples, answers, embeddings)
+        return Lessons(descriptions, rules, examples, answers, embeddings, readings)

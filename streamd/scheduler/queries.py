@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakValueDictionary
 
 from streamd.core.combination import Combination, combine
+from streamd.core.formula import Formula
 from streamd.core.query import Query
 from streamd.core.sample import Floats
 from streamd.errors import BusyError, InvalidError
@@ -42,28 +43,34 @@ class Queries:
         self.recollect: Callable[[Combination], Awaitable[None]] | None = None
         """Gives a query that looks back in time its past."""
 
-    def cached(self, text: str, rule: str | None = None) -> Query | None:
+    def cached(
+        self, text: str, rule: str | None = None, reading: Formula | None = None
+    ) -> Query | None:
         """Like `read`, if that would not need the model."""
         try:
-            plan = Planner(self._library.lessons, self._streams).plan(text, rule)
+            plan = Planner(self._library.lessons, self._streams).plan(text, rule, reading)
         except InvalidError:
             return None
         terms = {term: self._known(recipe) for term, recipe in plan.recipes.items()}
         known = {term: query for term, query in terms.items() if query}
         return combine(plan.formula, known) if len(known) == len(terms) else None
 
-    async def read(self, text: str, rule: str | None = None) -> Query:
-        """With a rule's name, the text is that rule's query, and its answers count."""
+    async def read(
+        self, text: str, rule: str | None = None, reading: Formula | None = None
+    ) -> Query:
+        """With a rule's name, its answers count. Its stored reading stands in for today's."""
         try:
-            return await self._read(text, rule, await self._library.current())
+            return await self._read(text, rule, reading, await self._library.current())
         except UnknownError:  # It may have been added a moment ago, through another server.
-            return await self._read(text, rule, await self._library.latest())
+            return await self._read(text, rule, reading, await self._library.latest())
 
     async def embed_concept(self, name: str) -> Floats:
         return await self._in_turn(self._reader.embed_concept, name)
 
-    async def _read(self, text: str, rule: str | None, lessons: Lessons) -> Query:
-        plan = Planner(lessons, self._streams).plan(text, rule)
+    async def _read(
+        self, text: str, rule: str | None, reading: Formula | None, lessons: Lessons
+    ) -> Query:
+        plan = Planner(lessons, self._streams).plan(text, rule, reading)
         terms = {term: await self._term(each, lessons) for term, each in plan.recipes.items()}
         query = combine(plan.formula, terms)
         if isinstance(query, Combination) and query.timed and self.recollect:

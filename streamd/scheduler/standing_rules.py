@@ -112,7 +112,7 @@ class StandingRules:
         """Cheaper than reading each again, which for a query with THEN goes through history."""
         rules = (each.alerter.terms for each in self._running.values() if each.query)
         return self._has_faults or not all(
-            self._queries.cached(each.query, each.name) for each in rules
+            self._queries.cached(each.query, each.name, each.reading) for each in rules
         )
 
     async def _start_and_stop(self) -> None:
@@ -140,7 +140,9 @@ class StandingRules:
             await self._faults.replace(faults)
 
     async def _bring_up_to_date(self, rule: Rule, term: object) -> None:
-        query = await self._queries.read(rule.query, rule.name) if rule.has_query else None
+        query = None
+        if rule.has_query:
+            query = await self._queries.read(rule.query, rule.name, rule.reading)
         running = self._running.get(rule.name)
         if running and _watch_of(running.alerter.terms) == _watch_of(rule):
             running.alerter.terms = rule
@@ -245,7 +247,7 @@ def _watched(rule: Rule, query: Query) -> Query:
 def _watch_of(rule: Rule) -> tuple[object, ...]:
     """What a rule must be started afresh for. Its hours and its receivers change in place."""
     timing = rule.for_seconds, rule.cooldown_seconds
-    return rule.kind, rule.query, rule.scope, rule.sensitivity, timing
+    return rule.kind, rule.query, rule.reading, rule.scope, rule.sensitivity, timing
 
 
 def _is_about(alert: Alert, rule: Rule) -> bool:

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from functools import cached_property
 
 from streamd.errors import InvalidError, NotFoundError
+from streamd.language.grammar import parse
 from streamd.records.concepts import Description
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
@@ -76,15 +77,17 @@ class Configured:
 
     async def apply_rules_and_concepts(self, queries: Queries) -> None:
         settings, catalog = self._settings, self._catalog
-        for rule in settings.rules:
+        stored = {(each.name, each.query): each.reading for each in await catalog.rules.all()}
+        rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]
+        for rule in rules:
             try:
                 if rule.has_query:
+                    rule.reading = stored.get((rule.name, rule.query)) or parse(rule.query)
                     with suppress(UnknownError):  # It runs once its example or rule is there.
-                        await queries.read(rule.query, rule.name)
-                    await require_zones(catalog, rule.query, rule.scope)
+                        await queries.read(rule.query, rule.name, rule.reading)
+                    await require_zones(catalog, rule.reading, rule.scope)
             except InvalidError as error:
                 raise InvalidError(f"the config's rule '{rule.name}': {error}") from None
-        rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]
         await self._apply(catalog.rules, rules)
         missing = {*settings.concepts}.difference(await catalog.concepts.names())
         for name in missing.union(await catalog.concepts.unembedded()):

@@ -33,7 +33,7 @@ class Question(Record):
 
 async def ask(services: Services, rule: Rule, skip: Collection[str], most: int) -> list[Question]:
     """`skip` names scenes, alerts and live streams."""
-    query = await (await services.queries()).read(rule.query, rule.name)
+    query = await (await services.queries()).read(rule.query, rule.name, rule.reading)
     streams = [
         each for each in services.scheduler.streams if services.scheduler.covers(rule.scope, each)
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from streamd.core.formula import Formula
 from streamd.core.scope import Scope
 from streamd.language.zones import check_zones, named_zones
 from streamd.records.streams import Stream
@@ -9,9 +10,9 @@ from streamd.records.zones import Zone
 from streamd.store.catalog import Catalog
 
 
-async def require_zones(catalog: Catalog, text: str, scope: Scope) -> None:
-    if named_zones(text):
-        check_zones(text, list(zones_in(await catalog.streams.all(), scope)))
+async def require_zones(catalog: Catalog, query: str | Formula, scope: Scope) -> None:
+    if named_zones(query):
+        check_zones(query, list(zones_in(await catalog.streams.all(), scope)))
 
 
 def zones_in(streams: Iterable[Stream], scope: Scope) -> Iterator[Zone]:

@@ -1,6 +1,6 @@
 """Every key and channel. docs/architecture.md says what each holds."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 PREFIX = "streamd:"
 

@@ -1,9 +1,12 @@
 """Bring what an earlier release stored up to this one's format."""
 
+import json
 import logging
 from collections.abc import Callable
 
 from streamd.errors import UnavailableError
+from streamd.language.grammar import format_2_readings
+from streamd.records.readings import to_json
 from streamd.store import keys
 from streamd.store.alert_index import build_indexes
 from streamd.store.connection import Client, RedisError, explain
@@ -28,4 +31,18 @@ def _from_1(client: Client) -> None:
     build_indexes(client)
 
 
-_STEPS: dict[int, Callable[[Client], None]] = {1: _from_1}
+def _from_2(client: Client) -> None:
+    # Watched, since a process that finished this step first may be editing rules by now.
+    client.transaction(_store_readings, keys.RULES)
+
+
+def _store_readings(transaction: Client) -> None:
+    """Each rule keeps the meaning that it had."""
+    rules = {each["name"]: each for each in map(json.loads, transaction.hvals(keys.RULES))}
+    unread = {name: each["query"] for name, each in rules.items() if not each.get("reading")}
+    transaction.multi()
+    for name, reading in format_2_readings(unread).items():
+        transaction.hset(keys.RULES, name, json.dumps(rules[name] | {"reading": to_json(reading)}))
+
+
+_STEPS: dict[int, Callable[[Client], None]] = {1: _from_1, 2: _from_2}

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from streamd.core.combination import Combination
+from streamd.core.formula import And, Not, Seen
 from streamd.core.novelty import Unusual
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encodings, Floats
@@ -15,7 +17,7 @@ from streamd.model.scoring import Phrase, PhraseQuery
 from streamd.teaching.learning import TaughtQuery, blame
 from streamd.teaching.likeness import ExampleQuery
 from streamd.teaching.mixing import MixedQuery
-from streamd.teaching.recipes import Analogy, Likeness, Mix, Oddity, Recipe, Taught, Words
+from streamd.teaching.recipes import Analogy, Lacking, Likeness, Mix, Oddity, Recipe, Taught, Words
 
 if TYPE_CHECKING:
     from streamd.model.phrases import QueryReader
@@ -41,6 +43,10 @@ class Builder:
                 return MixedQuery(_key(recipe), named)
             case Analogy():
                 return self._analogy(recipe)
+            case Lacking(subject, lacks):
+                terms = {_name(each): self.build(each) for each in (subject, *lacks)}
+                denied = (Not(Seen(_name(each))) for each in lacks)
+                return Combination(And((Seen(_name(subject)), *denied)), terms)
             case Taught():
                 return self._taught(recipe)
 

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
+from streamd.core.formula import Formula, Seen
 from streamd.core.sample import Floats
+from streamd.language.grammar import format_2_readings
 from streamd.model.wording import plain_phrase
 from streamd.records.concepts import Description
 from streamd.records.teaching import Answer, Example, Export
@@ -23,12 +25,22 @@ class Lessons:
     """Oldest first."""
     embeddings: Mapping[str, Floats] = field(default_factory=dict)
     """By the id of an example or an answer. One is missing until the model in use has made it."""
+    readings: Mapping[str, Formula] = field(default_factory=dict)
+    """Each rule's stored reading, by name."""
 
     def described(self, term: str) -> Description | None:
         """Words in double quotes are never a concept's name."""
         if not self.descriptions or term.startswith('"'):
             return None
         return self._by_phrase.get(plain_phrase(term))
+
+    def meant_by(self, leaf: Seen) -> Seen:
+        """A described name keeps its words. Only a leaf that lacks something keeps a subject."""
+        if leaf.subject is None:
+            return leaf
+        if leaf.lacks:
+            return replace(leaf, subject=self.meant_by(leaf.subject))
+        return Seen(leaf.term if self.described(leaf.term) else leaf.subject.term, leaf.zone)
 
     def rule_named(self, name: str) -> str | None:
         if name in self.rules:
@@ -45,6 +57,7 @@ class Lessons:
             model=model,
             descriptions=list(self.descriptions),
             rules=dict(self.rules),
+            readings=dict(self.readings),
             examples=list(self.examples.values()),
             answers=list(self.answers),
             embeddings={name: pack_vector(each) for name, each in self.embeddings.items()},
@@ -54,7 +67,8 @@ class Lessons:
     def of(cls, saved: Export) -> Self:
         examples = {each.id: each for each in saved.examples}
         embeddings = {name: unpack_vector(each) for name, each in saved.embeddings.items()}
-        return cls(saved.descriptions, saved.rules, examples, saved.answers, embeddings)
+        readings = format_2_readings(saved.rules) if saved.readings is None else saved.readings
+        return cls(saved.descriptions, saved.rules, examples, saved.answers, embeddings, readings)
 
     @cached_property
     def _by_phrase(self) -> dict[str, Description]:

@@ -1,10 +1,10 @@
 """What each term of a query means, worked out with no model. Equal recipes score alike."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
-from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then, leaves
+from streamd.core.formula import Formula, Seen, leaves, substitute
 from streamd.errors import InvalidError
 from streamd.language.grammar import MOST_TERMS, parse
 from streamd.language.oddness import asks_for_the_unusual
@@ -53,6 +53,14 @@ class Mix:
 
 
 @dataclass(frozen=True)
+class Lacking:
+    """One thing that has none of these, whatever else is in view."""
+
+    subject: "Recipe"
+    lacks: tuple["Recipe", ...]
+
+
+@dataclass(frozen=True)
 class Told:
     picture: str
     shows: bool
@@ -69,7 +77,7 @@ class Taught:
     answers: tuple[Told, ...]
 
 
-Recipe = Words | Oddity | Likeness | Analogy | Mix | Taught
+Recipe = Words | Oddity | Likeness | Analogy | Mix | Lacking | Taught
 
 
 @dataclass(frozen=True)
@@ -84,15 +92,25 @@ class Planner:
     lessons: Lessons
     streams: Collection[str]
 
-    def plan(self, text: str, rule: str | None = None, within: tuple[str, ...] = ()) -> Plan:
-        """With a rule's name, the text is that rule's query, and its answers count."""
+    def plan(
+        self,
+        text: str,
+        rule: str | None = None,
+        reading: Formula | None = None,
+        within: tuple[str, ...] = (),
+    ) -> Plan:
+        """With a rule's name, the text is that rule's query, and its answers count.
+
+        A stored `reading` of the text stands in for today's.
+        """
+        reading = reading or parse(text)
         if rule is None:
-            return self._untaught(text, within)
+            return self._untaught(reading, within)
         if rule in within:
             raise InvalidError(f"the rule '{rule}' would be made of itself, through taught:")
         if len(within) >= DEEPEST_RULES:
             raise InvalidError(f"taught rules are nested more than {DEEPEST_RULES} deep")
-        plan = self._untaught(text, (*within, rule))
+        plan = self._untaught(reading, (*within, rule))
         answers = tuple(
             Told(each.id, each.shows, each.novelty)
             for each in self.lessons.answers_of(rule, text)
@@ -119,16 +137,17 @@ class Planner:
             parts = [(w if w < 0 or isinstance(each, Words) else 2 * w, each) for w, each in parts]
         return Mix(tuple(parts)) if parts[1:] else parts[0][1]
 
-    def _untaught(self, text: str, within: tuple[str, ...]) -> Plan:
+    def _untaught(self, reading: Formula, within: tuple[str, ...]) -> Plan:
         recipes: dict[str, Recipe] = {}
 
         def read(leaf: Seen) -> Formula:
             if name := wording.taught_rule(leaf.term):
                 return self._splice(leaf, name, recipes, within)
-            recipes[leaf.term] = self._term(leaf.term)
-            return leaf
+            leaf = self.lessons.meant_by(leaf)
+            recipes[leaf.term] = self._leaf(leaf)
+            return Seen(leaf.term, leaf.zone)
 
-        formula = _substitute(with_streams(parse(text), self.streams), read)
+        formula = substitute(with_streams(reading, self.streams), read)
         if (count := len(leaves(formula))) > MOST_TERMS:
             raise InvalidError(
                 f"with its taught rules, the query has {count} parts; the limit is {MOST_TERMS}"
@@ -143,14 +162,19 @@ class Planner:
             raise UnknownError(
                 f"there is no rule named {name!r} that has a query: `streamd rule ls` lists them"
             )
-        plan = self.plan(self.lessons.rules[rule], rule, within)
+        plan = self.plan(self.lessons.rules[rule], rule, self.lessons.readings.get(rule), within)
 
         def rename(inner: Seen) -> Seen:
             term = f"{inner.term} ({outer.term})" if len(plan.recipes) > 1 else outer.term
             recipes[term] = plan.recipes[inner.term]
             return Seen(term, inner.zone or outer.zone)
 
-        return _substitute(plan.formula, rename)
+        return substitute(plan.formula, rename)
+
+    def _leaf(self, leaf: Seen) -> Recipe:
+        if leaf.subject:
+            return Lacking(self._leaf(leaf.subject), tuple(map(self._term, leaf.lacks)))
+        return self._term(leaf.term)
 
     def _term(self, term: str) -> Recipe:
         if concept := self.lessons.described(term):
@@ -191,19 +215,3 @@ def _together(attributes: list[tuple[float, Words]]) -> Words:
     ordered = sorted(attributes, key=lambda each: -each[0])
     text = ", ".join(each.text.strip('"“”') for _, each in ordered)
     return Words(plain_phrase(text[:LONGEST_PHRASE])[:LONGEST_PHRASE])
-
-
-def _substitute(formula: Formula, change: Callable[[Seen], Formula]) -> Formula:
-    match formula:
-        case Seen():
-            return change(formula)
-        case Not(part):
-            return Not(_substitute(part, change))
-        case And(parts) | Or(parts):
-            return replace(formula, parts=tuple(_substitute(each, change) for each in parts))
-        case Then(first, second, seconds):
-            return Then(_substitute(first, change), _substitute(second, change), seconds)
-        case More(part):
-            if not isinstance(changed := change(part), Seen):
-                raise InvalidError(f"{part} has several parts, and so cannot be compared")
-            return replace(formula, part=changed)

@@ -47,7 +47,8 @@ def _rules_with(lessons: Lessons, is_it: Callable[[str], bool]) -> list[str]:
     found = []
     for name, query in lessons.rules.items():
         with suppress(InvalidError):
-            if any(is_it(leaf.term) for leaf in leaves(parse(query))):
+            reading = lessons.readings.get(name) or parse(query)
+            if any(is_it(phrase) for leaf in leaves(reading) for phrase in leaf.phrases):
                 found.append(f"the rule '{name}'")
     return found
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from streamd.core.formula import And, Formula, Not, Or, Seen
 from streamd.errors import InvalidError
-from streamd.language.grammar import MOST_TERMS, parse
+from streamd.language.grammar import MOST_TERMS, parse_literally
 from streamd.model.wording import plain_phrase
 
 LIGHTEST, HEAVIEST = 0.01, 100.0
@@ -57,7 +57,7 @@ def is_arithmetic(term: str) -> bool:
 def check_name(name: str) -> None:
     """A name that a query would read as something else could never be used."""
     try:
-        is_plain = parse(name) == Seen(name) and bool(plain_phrase(name))
+        is_plain = parse_literally(name) == Seen(name) and bool(plain_phrase(name))
     except InvalidError:
         is_plain = False
     if not is_plain or name.startswith('"') or examples_in(name) or taught_rule(name):
@@ -113,4 +113,4 @@ def _read(sign: int, text: str) -> Iterator[Ingredient]:
                     "Put OR, THEN, zones, comparisons and taught rules in the query that uses it"
                 )
 
-    return flatten(parse(weighted[2]), weight * (sign or 1), bool(sign))
+    return flatten(parse_literally(weighted[2]), weight * (sign or 1), bool(sign))

@@ -2,7 +2,10 @@ import json
 import re
 
 import pytest
+import redis
 from playwright.sync_api import expect
+
+from streamd.store import keys
 
 pytestmark = pytest.mark.usefixtures("porch_and_pad")
 
@@ -108,3 +111,14 @@ def test_an_alert_rings_and_notifies_once_the_user_has_asked(tab, daemon):
     page.get_by_role("heading", name="Feed").click()  # A page may not ring before it is touched.
     daemon.post("/rules", name="Launch", query="a rocket")
     tab.until(lambda: set(page.evaluate("heard")) == {"tone", "Launch: “a rocket” on pad"})
+
+
+def test_a_rule_of_an_earlier_release_shows_its_note_until_it_is_saved(tab, daemon):
+    rule = {"name": "Door", "query": "someone at the door", "reading": {"seen": "a door"}}
+    with redis.Redis(unix_socket_path=str(daemon.folder / "data/redis/redis.sock")) as client:
+        client.hset(keys.RULES, "Door", json.dumps(rule))
+    row = tab.open(view="alerts").locator(".rule", has_text="Door")
+    expect(row).to_contain_text('would now be read as "a person"')
+    row.get_by_role("button", name="Edit").click()
+    tab.click("Save rule")
+    expect(row).not_to_contain_text("would now be read")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from streamd.core.formula import And, More, Not, Or, Seen, Then
 from streamd.errors import InvalidError
-from streamd.language.grammar import parse
+from streamd.language.grammar import parse, parse_literally
 from streamd.language.oddness import asks_for_the_unusual
 from streamd.language.references import with_streams
 from streamd.model.wording import plain_phrase
@@ -64,7 +64,7 @@ PERSON, HELMET = Seen("person"), Seen("helmet")
     ],
 )
 def test_a_query_is_read(text, formula):
-    assert parse(text) == formula
+    assert parse_literally(text) == formula
 
 
 @pytest.mark.parametrize(

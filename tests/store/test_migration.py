@@ -1,4 +1,4 @@
-"""What release 0.1.0 stored opens whole."""
+"""What earlier releases stored opens whole."""
 
 import json
 
@@ -89,3 +89,17 @@ def test_format_1_opens_whole_even_if_its_migration_was_cut_short(client, ask):
 
     ask(check)
     assert holds(stored_pipeline(client), PIPELINE)
+
+
+def test_format_2s_rules_keep_their_meaning(client):
+    queries = {"bare": "a man without a hat @gate", "door": "someone at the door", "bad": "cat AND"}
+    rules = {name: RULE | {"name": name, "query": query} for name, query in queries.items()}
+    rules["down"] = RULE | {"name": "down", "query": "", "kind": "down"}
+    client.hset(keys.RULES, mapping={name: json.dumps(rule) for name, rule in rules.items()})
+    man, hat = {"seen": "man", "zone": "gate"}, {"seen": "a hat", "zone": "gate"}
+    rules["bare"]["reading"] = {"and": [man, {"not": hat}]}
+    rules["door"]["reading"] = {"seen": "someone at the door"}
+    for _ in range(2):
+        client.set(keys.FORMAT, 2)
+        migrate(client)
+        assert {name: json.loads(client.hget(keys.RULES, name)) for name in rules} == rules

@@ -69,7 +69,8 @@ async def add_answer(services: Given, name: str, verdict: Verdict, source: Sourc
                 f"says nothing of the rule {name!r} as it is now"
             )
         shows ^= alert.kind == "absent"
-    seen = await source.see(services, await (await services.queries()).read(rule.query, name))
+    query = await (await services.queries()).read(rule.query, name, rule.reading)
+    seen = await source.see(services, query)
     answer = Answer(
         id=hashlib.sha256(ascii((name, rule.query, seen.origin)).encode()).hexdigest()[:_ID_DIGITS],
         added_at=datetime.now(UTC),

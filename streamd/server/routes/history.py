@@ -97,12 +97,15 @@ async def backtest(
 ) -> Backtest:
     """About how often such a rule would have fired, in the past day unless `since` is given.
 
-    With `rule`, the answers that taught it count. With no `q`, its settings are the defaults.
+    With `rule`, the answers that taught it count. With no `q`, its reading and settings hold.
     """
     fields: dict[str, object] = {"name": "backtest"}
+    reading = None
     if rule:
         standing = await services.catalog.rules.get(rule)
-        fields |= standing.model_dump(include=_BACKTESTED) if q is None else {}
+        if q is None:
+            fields |= standing.model_dump(include=_BACKTESTED)
+            reading = standing.reading
     given = {"query": q, "kind": kind, "streams": stream, "tags": tag, "hours": hours}
     given |= {"sensitivity": sensitivity, "time_zone": time_zone}
     seconds = {"for_seconds": for_seconds, "cooldown_seconds": cooldown_seconds}
@@ -113,9 +116,9 @@ async def backtest(
         raise InvalidError(describe(error.errors())) from None
     if not tried.has_query:
         raise InvalidError(f"a rule of the kind '{tried.kind}' has no query to try on the past")
-    query = await (await services.queries()).read(tried.query, rule)
+    query = await (await services.queries()).read(tried.query, rule, reading)
     period = await _period(services, since or "1d", None, tried.streams, tried.tags)
-    await require_zones(services.catalog, tried.query, tried.scope)
+    await require_zones(services.catalog, reading or tried.query, tried.scope)
     if period.streams is None:  # A rule cannot fire on a stream that has been removed.
         period = replace(period, streams=frozenset(services.scheduler.streams))
     return await services.history.read(

@@ -126,7 +126,7 @@ async def explain(
 
 
 def _asks(queries: Queries, rule: Rule, query: Query) -> bool:
-    known = queries.cached(rule.query, rule.name)
+    known = queries.cached(rule.query, rule.name, rule.reading)
     return known is not None and known.key == query.key
 
 

@@ -7,10 +7,10 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from streamd.core.combination import Combination
+from streamd.core.formula import Formula
 from streamd.core.locating import sought
 from streamd.core.views import EVERYTHING, Box
 from streamd.errors import BusyError, ConflictError, InvalidError, NotFoundError
-from streamd.language.grammar import parse
 from streamd.language.zones import check_zones
 from streamd.records.base import Record
 from streamd.records.zones import Edges, Zone
@@ -67,12 +67,18 @@ async def where_in_alert(services: Given, alert_id: AlertId, q: str | None = Non
     if not (jpeg := await services.alert_files.picture(alert_id)):
         raise NotFoundError("the alert has no picture: it is still on its way, or has expired")
     stream = await services.catalog.streams.find(alert.stream)
-    return await _search(services, jpeg, q or alert.query, stream.zones if stream else [])
+    rule = await services.catalog.rules.find(alert.rule) if alert.rule else None
+    text = q or alert.query
+    reading = rule.reading if rule and rule.query == text else None
+    return await _search(services, jpeg, text, stream.zones if stream else [], reading)
 
 
-async def _search(services: Services, jpeg: bytes, text: str, zones: list[Zone]) -> Whereabouts:
-    query = Combination.of(await (await services.queries()).read(text))
-    check_zones(text, zones)
+async def _search(
+    services: Services, jpeg: bytes, text: str, zones: list[Zone], reading: Formula | None = None
+) -> Whereabouts:
+    read = await (await services.queries()).read(text, reading=reading)
+    query = Combination.of(read)
+    check_zones(reading or text, zones)
     if not (leaves := sought(query.formula)[:MOST_PARTS]):
         raise InvalidError("the query only says what is absent, which has no place")
     if _room.locked():
@@ -86,12 +92,12 @@ async def _search(services: Services, jpeg: bytes, text: str, zones: list[Zone])
         marked = await asyncio.to_thread(locator.marked, [each.box for each in found if each.box])
     places = [
         Place(
-            part=str(leaf),
+            part=str(leaf) if query is read else text,  # A lone term is named by its key.
             box=list(each.box) if each.box else None,
             score=each.scores[each.box] if each.box else max(each.scores.values()),
             tiles=[Tile(box=list(box), score=score) for box, score in each.scores.items()],
         )
-        for leaf, each in zip(sought(parse(text)), found, strict=False)
+        for leaf, each in zip(leaves, found, strict=True)
     ]
     picture = "data:image/jpeg;base64," + base64.b64encode(marked).decode()
     return Whereabouts(query=text, places=places, picture=picture)

@@ -95,8 +95,9 @@ async def _spare_rules(services: Services, before: Stream, after: Stream) -> Non
     streams = await services.catalog.streams.all()
     streams = [after, *(each for each in streams if each.zones and each.name != after.name)]
     for rule in await services.catalog.rules.all():
-        lost = missing_zones(rule.query, zones_in(streams, rule.scope))
-        if lost := lost - missing_zones(rule.query, zones_in([before], rule.scope)):
+        query = rule.reading or rule.query
+        lost = missing_zones(query, zones_in(streams, rule.scope))
+        if lost := lost - missing_zones(query, zones_in([before], rule.scope)):
             raise ConflictError(
                 f"the rule '{rule.name}' needs the zone '{min(lost)}': change or remove that first"
             )

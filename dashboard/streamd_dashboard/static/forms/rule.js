@@ -75,6 +75,7 @@ export function openRuleForm(rule) {
       field("Name", name),
       quiet.node,
       configNote(rule),
+      rule.note && h("p.hint", rule.note),
     );
     return h("div.rule-form", h("div.fields", field("Kind", kind), ofQuery), outlook, settings);
   }
@@ -125,7 +126,8 @@ function preview(rule, condition, inputs, signal) {
     if (unknown) return say(`There is no stream named ${unknown}.`);
     const search = { limit: RANKED, stream, tag, sensitivity };
     const onFault = (fault) => say(capitalised(fault));
-    const asked = rule.name && query === rule.query ? taught(rule.name) : query;
+    // Saving reads the query afresh, so a rule with a note is shown as it would then be.
+    const asked = rule.name && query === rule.query && !rule.note ? taught(rule.name) : query;
     followQuery(kind === "absent" ? `NOT (${asked})` : asked, { search, onRanking, onFault }, running);
   }
 

@@ -20,7 +20,7 @@ export function rulesCard(signal) {
 
 function row(rule) {
   const path = named("rules", rule.name);
-  const [status, query, terms] = [pill(), h("span"), h("span.hint")];
+  const [status, query, terms, note] = [pill(), h("span"), h("span.hint"), h("span.hint")];
   const trial = iconButton("trial", `Test ${rule.name}`, () => tryRule(rule.name));
   const actions = rowActions(rule.name, {
     needs: "rules",
@@ -40,11 +40,13 @@ function row(rule) {
     else setPill(status, "bad", rule.fault ? "Not running" : "");
     setText(query, subject(rule));
     setText(terms, rule.fault ?? describe(rule));
+    setText(note, rule.note ?? "");
+    note.hidden = !rule.note;
     actions.update(rule);
   }
 
   const title = h("div.line", h("strong.clipped", rule.name), status);
-  return { node: h("li.rule", title, actions.node, query, terms), update };
+  return { node: h("li.rule", title, actions.node, query, terms, note), update };
 }
 
 function subject({ kind, query }) {
