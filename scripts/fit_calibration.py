@@ -107,6 +107,17 @@ def crops_of(path, boxes, size, dice):
             yield squared(small, size), touched | {thing: True}
 
 
+def add_blanks(casebook, setup, queries):
+    """Pictures of nothing, which none of the sets has: plain colours, and noise."""
+    dice, shape = np.random.default_rng(0), (setup.size, setup.size, 3)
+    colours = [(0, 0, 0), (128, 128, 128), (255, 255, 255), (0, 0, 255), (0, 255, 0), (255, 0, 0)]
+    pictures = [dice.normal(each, noise, shape) for each in colours for noise in (0, 8, 80)]
+    encodings = setup.encode(np.clip(pictures, 0, 255).astype(np.uint8))
+    blanks = [([casebook.keep(each)], False) for each in encodings]
+    for query in queries:
+        casebook.label(query, blanks, no=ABSENT_WEIGHT)
+
+
 def make_profile(tuning):
     tower = PictureTower(DEFAULT_MODEL)
     photos = (stretched(each.read_bytes(), tower.size) for each in sorted(tuning.glob("*/*.jpg")))
@@ -123,9 +134,12 @@ def gather(tuning, aside):
         add_videos(casebook, tuning / "channels", aside)
         looks = [*add_videos(casebook, tuning / "cctv", aside)]
         looks += add_videos(casebook, tuning / "cameras", aside)
-        for place, query in enumerate(read_queries(SCRIPTS / "absent-queries.txt")):
-            if place % 3 != 2 and plain_phrase(query) not in aside:
-                casebook.label(query, [(views, False) for views in looks], no=ABSENT_WEIGHT)
+        absent = read_queries(SCRIPTS / "absent-queries.txt")
+        del absent[2::3]
+        absent = [each for each in absent if plain_phrase(each) not in aside]
+        for query in absent:
+            casebook.label(query, [(views, False) for views in looks], no=ABSENT_WEIGHT)
+        add_blanks(casebook, setup, [*absent, *read_queries(tuning / "cctv" / "queries.txt")])
     return casebook
 
 

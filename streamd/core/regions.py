@@ -1,6 +1,6 @@
 """A region is a group of a view's patches that look alike, such as one car, with its embedding.
 
-Regions are kept as they are sent and stored, in 148 bytes each: a thousand streams' then fit in
+Regions are kept as they are sent and stored, in 149 bytes each: a thousand streams' then fit in
 a processor's cache far better, and live and stored scores are the same.
 """
 
@@ -30,9 +30,10 @@ REGION = np.dtype(
         ("step", "<f4"),  # What one level of the code stands for.
         ("log_partition", "<f4"),  # Over the vocabulary, as an encoding's.
         ("colour_partition", "<f4"),
+        ("echo", "u1"),  # Its cosine to its whole view.
         ("families", "u1", len(FAMILIES)),  # The share of the vocabulary's softmax on each.
-        ("area", "u1"),  # Its share of the view.
-        ("box", "u1", 4),  # Around its largest piece, in shares of the view.
+        ("area", "u1"),  # That of its largest piece, as a share of the view.
+        ("box", "u1", 4),  # Around that piece.
     ]
 )
 

@@ -14,7 +14,7 @@ CALIBRATION_FILE = "calibration.json"
 
 FACTORS = {
     "starting odds for a phrase this broad": ("base", "breadth", "emptiness"),
-    "likeness to the phrase": ("likeness", "coarse", "middle", "fine", "lead"),
+    "likeness to the phrase": ("likeness", "lead"),
     "other concepts that fit the picture": ("rivals",),
     "kinds of it in view": ("kinds", "family_of_broad", "family_of_narrow"),
     "the picture looks blank": ("blank",),
@@ -24,14 +24,9 @@ FACTORS = {
         "camera_for_colour",
     ),
     "it is seen only in a crop": ("crop", "crop_of_family"),
-    "its best region's likeness to the phrase": (
-        "region_likeness",
-        "region_coarse",
-        "region_middle",
-        "region_fine",
-    ),
+    "its best region's likeness to the phrase": ("region_likeness",),
     "other concepts that fit that region": ("region_rivals", "region_vagueness"),
-    "that region's size": ("region_size",),
+    "how far that region is a thing of its own": ("region_size", "region_echo"),
     "that region's colour": ("names_colour", "colour", "other_colours"),
 }
 """Every sign, under the words that explain it to people."""

@@ -20,7 +20,11 @@ class Clusters(NamedTuple):
     """Unit rows."""
     areas: Floats
     boxes: Floats
-    """Like `areas`, in shares of the view."""
+    """Both of its largest piece, in shares of the view.
+
+    The model keeps notes on the whole picture in scattered patches of the background. They group
+    together, and would otherwise pass for a large thing.
+    """
 
 
 def cluster(patches: Floats, most: int) -> Clusters:
@@ -34,15 +38,13 @@ def cluster(patches: Floats, most: int) -> Clusters:
     labels = fcluster(linkage(distances, "ward"), most, "maxclust")
     members = labels == np.unique(labels)[:, np.newaxis]
     sums = members.astype(np.float32) @ patches
-    boxes = np.array([_largest_piece(each.reshape(side, side)) for each in members], np.float32)
-    return Clusters(
-        sums / np.linalg.norm(sums, axis=1, keepdims=True),
-        members.mean(axis=1, dtype=np.float32),
-        np.divide(boxes, side, dtype=np.float32),
-    )
+    pieces = np.array([_largest_piece(each.reshape(side, side)) for each in members], np.float32)
+    embeddings = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+    return Clusters(embeddings, pieces[:, 4] / len(patches), pieces[:, :4] / side)
 
 
-def _largest_piece(mask: NDArray[np.bool_]) -> tuple[int, int, int, int]:
+def _largest_piece(mask: NDArray[np.bool_]) -> tuple[int, int, int, int, int]:
+    """Its edges, and how many patches it has."""
     pieces = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:].tolist()
-    left, top, width, height, _ = max(pieces, key=lambda each: each[cv2.CC_STAT_AREA])
-    return left, top, left + width, top + height
+    left, top, width, height, area = max(pieces, key=lambda each: each[cv2.CC_STAT_AREA])
+    return left, top, left + width, top + height, area

@@ -50,5 +50,5 @@ class PictureEncoder(PictureTower):
         if self.profile is None:
             return encoding
         clusters = cluster(patches, MOST_REGIONS // QUARTERS if is_crop else MOST_REGIONS)
-        regions = self.profile.regions(clusters, self.vocabulary)
+        regions = self.profile.regions(clusters, embedding, self.vocabulary)
         return replace(encoding, regions=regions, basis=self.profile.basis)

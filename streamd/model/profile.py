@@ -97,7 +97,7 @@ class Profile:
         """Stored beside codes, so that those of another profile are never misread."""
         return zlib.crc32(self.decoder.tobytes()) or 1
 
-    def regions(self, clusters: Clusters, vocabulary: Vocabulary) -> Regions:
+    def regions(self, clusters: Clusters, whole: Floats, vocabulary: Vocabulary) -> Regions:
         embeddings = clusters.embeddings
         regions = quantise((embeddings - self.mean) @ self.encoder)
         shares, regions["log_partition"] = softmax(
@@ -106,6 +106,7 @@ class Profile:
         regions["colour_partition"] = softmax(COLOUR_SCALE * embeddings @ self.colours.T)[1]
         families = np.stack([listing().kinds[each] for each in FAMILIES], axis=1)
         regions["families"] = np.rint(FULL * shares @ families)
+        regions["echo"] = np.rint(FULL * (embeddings @ whole).clip(0, 1))
         regions["area"] = np.ceil(FULL * clusters.areas)
         regions["box"] = np.rint(FULL * clusters.boxes)
         return regions
@@ -113,10 +114,6 @@ class Profile:
     def products(self, regions: Regions, direction: Floats) -> Floats:
         """Each region's embedding times a direction among the model's own embeddings."""
         return products(regions, self.decoder @ direction) + float(self.mean @ direction)
-
-    def band(self, direction: Floats, rows: slice) -> Floats:
-        """The part of a direction that these rows of the code carry."""
-        return self.encoder[:, rows] @ (self.decoder[rows] @ direction)
 
     def colour_named(self, embedding: Floats) -> Floats | None:
         """The direction of the colour that a text names, in whatever language."""

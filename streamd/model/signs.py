@@ -31,9 +31,6 @@ NONSENSE_PENALTY = 12.0
 GAUGE_SCALE = 10.0
 """Brings a cosine between texts to about the spread of the other signs."""
 
-BANDS = {"coarse": slice(8), "middle": slice(8, 32), "fine": slice(32, 96)}
-"""Rows of a region's code. The first say what sort of scene it is, more than what is in it."""
-
 _SHARES = np.log(np.arange(FULL + 1, dtype=np.float32).clip(min=1) / FULL)
 
 
@@ -83,14 +80,14 @@ class Phrase:
     def view_axes(self) -> dict[str, Floats]:
         """Besides the phrase's own embedding, whose product is the sign `likeness`."""
         camera = LOGIT_SCALE * self.vocabulary.surveillance
-        return self._bands("") | {
+        return {
             "camera": camera,
             "camera_for_kinds": camera * (self.kinds is not None),
             "camera_for_colour": camera * (self.colour is not None),
         }
 
     def region_axes(self) -> dict[str, Floats]:
-        axes = self._bands("region_") | {
+        axes = {
             "region_likeness": LOGIT_SCALE * self.embedding,
             "region_vagueness": LOGIT_SCALE * self.vocabulary.centre,
         }
@@ -119,17 +116,13 @@ class Phrase:
         family = regions["families"][..., self.families.argmax()] * (self.families.max() / FULL)
         signs: Signs = {
             "region_rivals": regions["log_partition"],
+            "region_echo": regions["echo"] * np.float32(GAUGE_SCALE / FULL),
             "region_size": _SHARES.take(regions["area"]),
             "family_of_narrow" if self.kinds is None else "family_of_broad": family,
         }
         if self.colour is not None:
             signs["other_colours"] = regions["colour_partition"]
         return signs
-
-    def _bands(self, prefix: str) -> dict[str, Floats]:
-        assert self.profile
-        own = LOGIT_SCALE * (self.embedding - self.vocabulary.centre)
-        return {prefix + name: self.profile.band(own, rows) for name, rows in BANDS.items()}
 
 
 def _share(members: Floats, encodings: Encodings, heeded: int) -> Floats:

@@ -11,7 +11,7 @@ from streamd_workers.packets.decoding import Pixels
 from streamd_workers.sampling.cells import Patch, differing, grown, inside, marking
 from streamd_workers.sampling.motion import Motion
 
-LARGEST_THING = 0.9
+LARGEST_THING = 0.8
 SMALLEST_CROP = 0.15
 """Both in shares of the picture's shorter side."""
 
