@@ -6,7 +6,7 @@ from typing import Any
 
 from streamd.settings import Settings
 
-_PART_ROWS = 4_000
+_PART_ROWS = 2_000
 _TRIES = 3
 
 
@@ -56,13 +56,14 @@ def replace(settings: Settings, parts: Iterable[tuple[str, bytes]]) -> None:
     import pyarrow as pa
     import pyarrow.parquet as parquet
 
+    from streamd.history.migration import migrated
     from streamd.history.store import connect, table_names
 
     database = connect(settings)
     for name in table_names(database):
         database.drop_table(name)
     for path, data in parts:
-        rows, name = parquet.read_table(pa.BufferReader(data)), path.partition("/")[0]
+        rows, name = migrated(parquet.read_table(pa.BufferReader(data))), path.partition("/")[0]
         if name in table_names(database):
             database.open_table(name).add(rows)
         else:

@@ -10,12 +10,12 @@ from streamd.core.scenes import Period, Scene, Watch
 MOST_UNWRITTEN = 20_000
 """While the store cannot be written to. The oldest are then given up."""
 
-_COUNTER_BITS = 16
+COUNTER_BITS = 16
 
 
 def new_id() -> int:
     """Far from any other, so that it can be counted on from."""
-    return secrets.randbits(62 - _COUNTER_BITS) << _COUNTER_BITS
+    return secrets.randbits(62 - COUNTER_BITS) << COUNTER_BITS
 
 
 @dataclass(frozen=True)

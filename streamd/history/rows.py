@@ -1,32 +1,40 @@
 """Scenes as Arrow tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from streamd.core.regions import MOST_REGIONS, REGION
 from streamd.core.sample import STRONGEST_CONCEPTS, Encodings, Floats
 from streamd.core.scenes import Scenes, Spans, Watch
 from streamd.model.vocabulary import LOGIT_SCALE
 
-SPAN = ["id", "stream", "region", "started", "ended"]
-SCENE = [*SPAN, "vector", "signs", "novelty"]
+SIGNALS = pa.schema(
+    {
+        "log_partition": pa.float32(),
+        "concept_ids": pa.list_(pa.int16(), STRONGEST_CONCEPTS),
+        "concept_logits": pa.list_(pa.float32(), STRONGEST_CONCEPTS),
+        "regions": pa.binary(),
+        "basis": pa.uint32(),
+        "is_crop": pa.bool_(),
+    }
+)
+"""Named as in the codec, but in columns, which are read with no work for each row."""
+
+SPAN = ["id", "stream", "region", "started", "ended"]  # "region" holds the track's name.
+SCENE = [*SPAN, "vector", "novelty", *SIGNALS.names]
 
 WATCHES = pa.schema(
     {"id": pa.int64(), "stream": pa.string(), "started": pa.float64(), "ended": pa.float64()}
 )
 
 _SPARE = 8  # The index wants a multiple of eight.
-_SIGNS = np.dtype(
-    [
-        ("log_partition", "<f4"),
-        ("concept_ids", "<i2", STRONGEST_CONCEPTS),
-        ("concept_logits", "<f4", STRONGEST_CONCEPTS),
-    ]
-)
+_REGION_BYTES = np.dtype((np.void, REGION.itemsize))  # Copied whole, not field by field.
 
 
 def scene_schema(dimensions: int) -> pa.Schema:
@@ -35,9 +43,9 @@ def scene_schema(dimensions: int) -> pa.Schema:
             *WATCHES,
             ("region", pa.string()),
             ("vector", pa.list_(pa.float16(), dimensions + _SPARE)),
-            ("signs", pa.binary(_SIGNS.itemsize)),
             ("novelty", pa.float32()),
             ("thumbnail", pa.binary()),
+            *SIGNALS,
         ]
     )
 
@@ -58,25 +66,34 @@ def direction(toward: Floats, for_log_partition: float) -> Floats:
 
 def scene_rows(scenes: Scenes, thumbnails: Mapping[int, bytes]) -> pa.Table:
     spans, encodings = scenes.spans, scenes.encodings
-    signs = np.empty(len(scenes), _SIGNS)
-    for name in _SIGNS.names or ():
-        signs[name] = getattr(encodings, name)
-    halves = vectors(encodings.embedding, encodings.log_partition).astype(np.float16)
-    schema = scene_schema(encodings.embedding.shape[1])
+    signals = signal_rows(encodings)
     columns = {
         "id": spans.ids,
         "stream": spans.streams,
         "started": spans.started,
         "ended": spans.ended,
         "region": spans.tracks,
-        "vector": pa.FixedSizeListArray.from_arrays(halves.ravel(), halves.shape[1]),
-        "signs": pa.Array.from_buffers(
-            schema.field("signs").type, len(signs), [None, pa.py_buffer(signs.tobytes())]
-        ),
+        "vector": _lists(vectors(encodings.embedding, encodings.log_partition).astype(np.float16)),
         "novelty": encodings.novelty,
         "thumbnail": [thumbnails.get(each) for each in spans.ids.tolist()],
+        **{name: signals[name] for name in SIGNALS.names},
     }
-    return pa.table(columns, schema)
+    return pa.table(columns, scene_schema(encodings.embedding.shape[1]))
+
+
+def signal_rows(encodings: Encodings) -> pa.Table:
+    present = encodings.regions["area"] > 0
+    offsets = np.cumsum([0, *present.sum(axis=1)], dtype=np.int32) * REGION.itemsize
+    buffers = map(pa.py_buffer, (offsets, encodings.regions.view(_REGION_BYTES)[present].tobytes()))
+    columns = {
+        "log_partition": np.ascontiguousarray(encodings.log_partition),
+        "concept_ids": _lists(encodings.concept_ids.astype(np.int16)),
+        "concept_logits": _lists(encodings.concept_logits),
+        "regions": pa.Array.from_buffers(pa.binary(), len(encodings), [None, *buffers]),
+        "basis": encodings.basis,
+        "is_crop": encodings.is_crop,
+    }
+    return pa.table(columns, SIGNALS)
 
 
 def watch_rows(watches: Sequence[Watch]) -> pa.Table:
@@ -94,19 +111,39 @@ def spans_of(rows: pa.Table) -> Spans:
 
 
 def scenes_of(rows: pa.Table) -> Scenes:
-    vector, packed = rows["vector"].combine_chunks(), rows["signs"].combine_chunks()
-    halves = vector.flatten().to_numpy().reshape(len(rows), vector.type.list_size)
-    start = packed.offset * _SIGNS.itemsize
-    signs = np.frombuffer(packed.buffers()[1] or b"", _SIGNS, len(rows), start)
-    encodings = replace(
-        Encodings.blank(len(rows), 0),
-        embedding=halves[:, :-_SPARE].astype(np.float32),
-        log_partition=signs["log_partition"],
-        concept_ids=signs["concept_ids"].astype(np.int32),
-        concept_logits=signs["concept_logits"],
-        novelty=rows["novelty"].to_numpy(),
+    counts = pc.binary_length(rows["regions"]).to_numpy() // REGION.itemsize
+    regions = np.zeros((len(rows), MOST_REGIONS), _REGION_BYTES)
+    regions[np.arange(MOST_REGIONS) < counts[:, None]] = records(rows["regions"], _REGION_BYTES)
+    encodings = Encodings(
+        _matrix(rows["vector"])[:, :-_SPARE].astype(np.float32),
+        rows["log_partition"].to_numpy(),
+        _matrix(rows["concept_ids"]).astype(np.int32),
+        _matrix(rows["concept_logits"]),
+        rows["novelty"].to_numpy(),
+        regions.view(REGION),
+        rows["basis"].to_numpy(),
+        rows["is_crop"].to_numpy(),
     )
     return Scenes(spans_of(rows), encodings)
+
+
+def records(column: pa.ChunkedArray, kind: np.dtype[np.void]) -> NDArray[np.void]:
+    """All that a column of bytes holds, end to end."""
+    if not len(column):
+        return np.zeros(0, kind)
+    joined = column.cast(pa.large_binary()).combine_chunks()
+    _, offsets, data = joined.buffers()
+    start, end = np.frombuffer(offsets, np.int64)[[joined.offset, joined.offset + len(joined)]]
+    return np.frombuffer(memoryview(data or b"")[start:end], kind)
+
+
+def _lists(matrix: NDArray[Any]) -> pa.Array:
+    return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])
+
+
+def _matrix(column: pa.ChunkedArray) -> NDArray[Any]:
+    values: NDArray[Any] = column.combine_chunks().flatten().to_numpy()
+    return values.reshape(len(column), column.type.list_size)
 
 
 def _names(column: pa.ChunkedArray) -> NDArray[Any]:

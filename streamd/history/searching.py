@@ -24,6 +24,10 @@ MOST_READ = 10_000
 CANDIDATES = 200
 """The fewest that the index is asked for. They are then scored exactly."""
 
+SAMPLED = 500
+"""The index does not see regions. What moved has a crop's scene, but what stood may be in none
+that it gives, so about this many more are taken evenly through the streams' time."""
+
 _REACHES = (2, 32)  # Scenes either side of a candidate that are read, in turn, while they match.
 _PROBE_SCENES = 32
 _NUDGE = 0.002
@@ -44,6 +48,8 @@ def search(
         and (slope := _slope(query, view.some(_PROBE_SCENES).encodings, concepts))
     ):
         found = view.nearest(period, *slope, max(CANDIDATES, 4 * most))
+        sampled = set(view.lasting(period, SAMPLED)) - set(found.spans.ids.tolist())
+        found = Scenes.join([found, view.archived(sampled)])
         moments = Moments.of(combination, [_with_neighbours(view, query, found, mark, most)])
     else:
         moments = read_moments(view, combination, period)
@@ -100,6 +106,8 @@ def _telling(query: Combination, scenes: Scenes) -> Scenes:
 
 def _slope(query: Query, sample: Encodings, concepts: Floats) -> tuple[Floats, float] | None:
     """How a query's log-odds rise with a picture's embedding and log-partition, if they do."""
+    blank = Encodings.blank(len(sample), 0)  # The index holds no regions, so none may count here.
+    sample = replace(sample, regions=blank.regions, basis=blank.basis, is_crop=blank.is_crop)
     cosines = sample.embedding @ query.directions.T
 
     def log_odds(cosines: Floats, encodings: Encodings) -> Floats:

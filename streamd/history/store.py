@@ -9,6 +9,7 @@ import numpy as np
 
 from streamd.core.scenes import Period, Scene, Times, Watch
 from streamd.history import rows
+from streamd.history.migration import migrate
 from streamd.history.shelf import Shelf
 from streamd.history.tables import Table, among
 from streamd.history.view import View
@@ -50,6 +51,7 @@ class Store:
         def table(kind: str, mark: str) -> Table:
             if (name := f"{kind}-{mark}") in names:
                 found = database.open_table(name)
+                migrate(found)
             else:
                 found = database.create_table(name, schema=schemas[kind], exist_ok=True)
             return Table(found, _FILE_ROWS[kind], is_shared=settings.history_url is not None)

@@ -17,7 +17,7 @@ from lancedb.table import Table as LanceTable
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period
 
-_BATCH_ROWS = 4_096
+_BATCH_ROWS = 2_048  # About 16 MB.
 _SCANNED_ROWS = 600_000  # A text lies far from every picture, so its matches are in many clusters.
 _MOST_FILES = 16  # A search reads a few rows of each, and each costs it most of a millisecond.
 _VECTOR_INDEX = "vector_"
@@ -38,6 +38,12 @@ def during(period: Period, track: str | None = None) -> Expr | None:
     if track is not None:
         parts.append(col("region") == track)
     return reduce(and_, parts) if parts else None
+
+
+def with_regions(period: Period) -> Expr:
+    """The period's whole pictures and zones that have regions."""
+    wanted, where = (col("basis") > 0) & ~col("is_crop"), during(period)
+    return wanted if where is None else where & wanted
 
 
 def among(ids: Collection[int]) -> str:

@@ -11,8 +11,12 @@ from streamd.core.cutting import LONGEST_GAP
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period, Scene, Scenes, Spans, Watch
 from streamd.history import rows
+from streamd.history.ledger import COUNTER_BITS
 from streamd.history.shelf import Shelf
-from streamd.history.tables import Where, among, during
+from streamd.history.tables import Where, among, during, with_regions
+
+_PHASES = 1_024
+_SHORTEST_STEP = 1.0
 
 
 class View:
@@ -58,6 +62,18 @@ class View:
         places = np.linspace(0, len(spans) - 1, min(most, len(spans))).round().astype(np.intp)
         found = self.by_id(spans.ids[np.argsort(spans.started)[places]].tolist())
         return found.take(np.argsort(found.spans.started))
+
+    def lasting(self, period: Period, about: int) -> list[int]:
+        """The archived whole pictures and zones that stood at even steps of each one's time."""
+        found = self._shelf.archive.read(["id", "started", "ended"], with_regions(period))
+        ids = found["id"].to_numpy()
+        started = np.maximum(found["started"].to_numpy(), period.since)
+        ended = np.minimum(found["ended"].to_numpy(), period.until)
+        step = max(float((ended - started).sum()) / about, _SHORTEST_STEP)
+        # Tracks are out of step, or a step longer than the period would take from all or none.
+        phases = (ids >> COUNTER_BITS) % _PHASES / _PHASES
+        crossing = np.floor(started / step + phases) < np.floor(ended / step + phases)
+        return list(map(int, ids[crossing]))
 
     def some(self, most: int) -> Scenes:
         """Whichever of the archive's are quickest to read."""

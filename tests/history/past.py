@@ -1,9 +1,12 @@
 """Toy streams, played into a ledger and a real store."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from streamd.core.combination import combine
 from streamd.core.formula import leaves
+from streamd.core.regions import CODE_LENGTH, products, quantise
 from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Sample
 from streamd.history.ledger import Ledger
 from streamd.history.store import Store
@@ -13,18 +16,21 @@ from streamd.settings import Settings
 
 DIMENSIONS = 8
 THINGS = ["hall", "car", "person", "dog", "night"]
+CODES = np.random.default_rng(0).standard_normal((len(THINGS), CODE_LENGTH), np.float32)
 START = 1_800_000_000.0
 
 
 class Thing:
-    """A query that is sure of any picture that holds it."""
+    """A query that is sure of any picture that holds it, as a whole or in a region."""
 
     def __init__(self, name):
         self.key = name
         self.directions = picture(name).embedding[np.newaxis]
 
     def probabilities(self, cosines, encodings):
-        return 1 / (1 + np.exp(8 - 20 * cosines[:, 0]))
+        regions = products(encodings.regions, CODES[THINGS.index(self.key)]) / CODE_LENGTH
+        best = (regions * (encodings.regions["area"] > 0)).max(axis=1)
+        return 1 / (1 + np.exp(8 - 20 * np.where(best > 0.5, 1, cosines[:, 0])))
 
 
 def query(text):
@@ -42,6 +48,17 @@ def encoding(embedding):
 
 def picture(things):
     return encoding(sum(np.eye(DIMENSIONS)[THINGS.index(each)] for each in things.split()))
+
+
+def with_regions(whole, codes, is_crop=False):
+    regions = quantise(np.asarray(codes, np.float32))
+    regions["area"] = 10
+    return replace(whole, regions=regions, basis=2**32 - 1, is_crop=is_crop)
+
+
+def showing(whole, things):
+    """The things are too small to move its embedding."""
+    return with_regions(whole, [CODES[THINGS.index(each)] for each in things.split()])
 
 
 def looks(stream, *shots, start=0):

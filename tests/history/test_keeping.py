@@ -4,12 +4,24 @@ import sys
 import numpy as np
 import pytest
 
+from streamd.core.codec import pack_encoding
+from streamd.core.regions import CODE_LENGTH, MOST_REGIONS
 from streamd.core.sample import Sample
 from streamd.core.scenes import Period
+from streamd.core.views import Box, view
 from streamd.history import backup, shelf
 from streamd.history.recorder import expiry
 from streamd.history.recounting import gaps
-from tests.history.past import DIMENSIONS, START, Past, encoding, spans, thumbnail
+from tests.history.past import (
+    DIMENSIONS,
+    START,
+    Past,
+    encoding,
+    picture,
+    spans,
+    thumbnail,
+    with_regions,
+)
 
 DAY = 86_400
 
@@ -24,10 +36,16 @@ def on_disk(folder):
 
 
 def crowd(past, stream, count, start=0):
-    vectors = np.random.default_rng(count).standard_normal((count, DIMENSIONS))
+    dice = np.random.default_rng(count)
+    vectors = dice.standard_normal((count, DIMENSIONS))
     times = range(start, start + 2 * count, 2)
     return past.see(
-        Sample(stream, at, START + at, encoding(each))
+        Sample(
+            stream,
+            at,
+            START + at,
+            with_regions(encoding(each), dice.random((2, CODE_LENGTH)) - 0.5),
+        )
         for at, each in zip(times, vectors, strict=True)
     )
 
@@ -39,6 +57,18 @@ def test_a_scene_grows_in_place_and_keeps_its_thumbnail(past, tmp_path):
     (scene,) = every(reopened)
     assert spans([scene]) == spans(reopened.view.watched(Period())) == [("hall", 0, 30)]
     assert reopened.store.thumbnail(scene.id) == thumbnail(scene)
+
+
+def test_a_scene_comes_back_with_every_signal_and_takes_room_only_for_its_own_regions(past):
+    codes = np.random.default_rng(0).standard_normal((MOST_REGIONS, CODE_LENGTH))
+    whole, bare = with_regions(picture("hall"), codes), picture("car")
+    crop = with_regions(picture("dog"), codes[:3], is_crop=True)
+    parts = {view(Box(0, 0, 1, 0.5), "door"): bare, view(Box(0, 0, 0.1, 0.1)): crop}
+    past.see([Sample("hall", 0, START, whole, parts)]).write()
+    stored = {pack_encoding(each.encoding) for each in every(past)}
+    assert stored == set(map(pack_encoding, (whole, bare, crop)))
+    sizes = map(len, past.store.own.recent.read(["regions"])["regions"].to_pylist())
+    assert sorted(sizes) == [0, crop.regions.nbytes, whole.regions.nbytes]
 
 
 WRITER = """
@@ -85,6 +115,7 @@ def test_erasing_leaves_no_byte_of_any_table_version_or_model(past, tmp_path, mo
     )
     traces = [thumbnail(each) for each in gone]
     traces += [each.encoding.embedding.astype(np.float16).tobytes() for each in gone[:-1]]
+    traces += [code.tobytes() for each in gone for code in each.encoding.regions["code"]]
     before = on_disk(tmp_path)
     assert all(each in before for each in traces)
 
@@ -144,5 +175,6 @@ def test_a_backup_restores_scenes_and_thumbnails_in_place_of_what_was_there(past
     assert spans(every(other)) == spans(every(past))
     assert other.view.watched(Period()) == past.view.watched(Period())
     first = every(other)[0]
+    assert pack_encoding(first.encoding) == pack_encoding(every(past)[0].encoding)
     assert other.store.thumbnail(first.id) == thumbnail(first)
     assert len(every(other.play("more", ("dog", 10)).write())) == len(every(past)) + 1

@@ -7,19 +7,31 @@ import numpy as np
 import pytest
 
 from streamd.core.novelty import Unusual
-from streamd.core.sample import Sample
+from streamd.core.sample import Encodings, Sample
 from streamd.core.scenes import Period
 from streamd.core.views import Box, view
 from streamd.errors import InvalidError
 from streamd.history import answers, searching, shelf
 from streamd.history.recounting import gaps
 from streamd.history.times import read_time
-from streamd.model.calibration import Calibration
-from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.model.calibration import SIGNS, Calibration
+from streamd.model.profile import Profile
+from streamd.model.scoring import PhraseQuery
+from streamd.model.signs import Phrase
 from streamd.model.vocabulary import Vocabulary, listing
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.rules import NewRule
-from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, query, spans
+from tests.history.past import (
+    DIMENSIONS,
+    START,
+    THINGS,
+    encoding,
+    looks,
+    picture,
+    query,
+    showing,
+    spans,
+)
 
 ALWAYS = Period()
 search = partial(searching.search, concepts=np.eye(DIMENSIONS, dtype=np.float32))
@@ -106,13 +118,52 @@ def test_the_index_finds_what_reading_everything_does(past, monkeypatch):
     assert odd.started <= START + 200 <= odd.ended
 
 
+def test_a_thing_that_only_a_region_shows_is_found_among_more_than_can_be_read(past, monkeypatch):
+    vectors = np.random.default_rng(0).standard_normal((1_500, DIMENSIONS))
+    vectors[:, THINGS.index("car")] = np.where(abs(np.arange(1_500) - 720) < 100, -3, -1)
+    things = ["hall car" if 700 <= n < 735 else "hall" for n in range(1_500)]
+    encodings = map(showing, map(encoding, vectors), things)
+    past.see(Sample("a", 2 * n, START + 2 * n, each) for n, each in enumerate(encodings)).write()
+    assert find(past, "car") == [("a", 1399, 1469)]
+    monkeypatch.setattr(shelf, "FEWEST_INDEXED", 1_000)
+    monkeypatch.setattr(searching, "MOST_READ", 1_000)
+    monkeypatch.setattr(searching, "SAMPLED", 50)
+    past.store.own.keep_up(past.ledger.unfinished, START + 10_000)
+    assert find(past, "car") == [("a", 1399, 1469)]
+    assert len(past.view.lasting(ALWAYS, 50)) == pytest.approx(50, abs=2)
+    parked = past.view.spread(Period(START + 1400, START + 1410), 5)
+    assert min(searching.score_scenes(past.view, query("car"), parked)) > 0.5
+    monkeypatch.setattr(past.view.__class__, "lasting", lambda *_: [])
+    assert find(past, "car") == []
+
+
+def test_the_index_is_asked_by_the_weights_of_whole_pictures():
+    vocabulary, profile = (
+        Vocabulary.load(DEFAULT_MODEL, Path()),
+        Profile.load(DEFAULT_MODEL, Path()),
+    )
+    concepts = vocabulary.embeddings
+    calibration = replace(
+        Calibration.shipped(DEFAULT_MODEL), region_weights=dict.fromkeys(SIGNS, 0.1)
+    )
+    phrase = Phrase.of("dishwasher", concepts[listing().ids["dishwasher"]], vocabulary, profile)
+    seen = replace(showing(vocabulary.encoding(phrase.embedding / 10), "hall"), basis=profile.basis)
+    toward, rivals = searching._slope(
+        PhraseQuery(phrase, calibration), Encodings.stack([seen]), concepts
+    )
+    assert toward @ phrase.embedding / np.linalg.norm(toward) == pytest.approx(1, abs=0.01)
+    assert rivals < 0
+
+
 def test_a_broad_word_is_looked_up_towards_its_kinds():
     vocabulary = Vocabulary.load(DEFAULT_MODEL, Path())
     concepts, ids = vocabulary.embeddings, listing().ids
-    (seen,) = vocabulary.encodings(concepts[:1] / 10)
+    seen = vocabulary.encoding(concepts[0] / 10)
 
     def nearest_kind(name):
-        phrase = Phrase.of(name, concepts[ids[name]], vocabulary)
+        phrase = Phrase.of(
+            name, concepts[ids[name]], vocabulary, Profile.load(DEFAULT_MODEL, Path())
+        )
         asked = PhraseQuery(phrase, Calibration.shipped(DEFAULT_MODEL))
         way = searching._kinds(asked, seen, concepts)
         return way.any() and phrase.kinds[(concepts @ way).argmax()]
