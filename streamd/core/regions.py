@@ -51,6 +51,13 @@ def quantise(codes: Floats) -> Regions:
     return regions
 
 
+def first_numbers(regions: Regions, count: int) -> Floats:
+    """Of each code, up to half of it."""
+    levels = (regions["code"][:, :count] & 15).astype(np.float32)
+    found: Floats = (levels - _ZERO) * regions["step"][:, np.newaxis]
+    return found
+
+
 def products(regions: Regions, direction: Floats) -> Floats:
     """Each region's code times a direction of CODE_LENGTH numbers."""
     low, high = np.split(direction, 2)
