@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from streamd.core.combination import Combination
+from streamd.core.formula import And, Not, Seen
 from streamd.core.novelty import Unusual
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings
+from streamd.model.lacking import LackingQuery
 from streamd.model.scoring import PhraseQuery
 from streamd.model.signs import Phrase
 from streamd.teaching.learning import TaughtQuery, blame
 from streamd.teaching.likeness import ExampleQuery
 from streamd.teaching.mixing import MixedQuery
-from streamd.teaching.recipes import Analogy, Likeness, Mix, Oddity, Recipe, Taught, Words
+from streamd.teaching.recipes import Analogy, Lacking, Likeness, Mix, Oddity, Recipe, Taught, Words
 
 if TYPE_CHECKING:
     from streamd.model.phrases import QueryReader
@@ -39,6 +42,8 @@ class Builder:
                 return MixedQuery(_key(recipe), named)
             case Analogy():
                 return self._analogy(recipe)
+            case Lacking():
+                return self._lacking(recipe)
             case Taught():
                 return self._taught(recipe)
 
@@ -51,6 +56,15 @@ class Builder:
         embedding /= np.linalg.norm(embedding)
         phrase = Phrase.of(_key(recipe), embedding, self.reader.vocabulary, self.reader.profile)
         return PhraseQuery(replace(phrase, penalty=0.0), self.reader.calibration)
+
+    def _lacking(self, recipe: Lacking) -> Query:
+        """Only phrases have a place in the picture. Examples and mixtures are judged as a whole."""
+        terms = {_name(each): self.build(each) for each in (recipe.subject, *recipe.lacks)}
+        phrases = [each for each in terms.values() if isinstance(each, PhraseQuery)]
+        if len(phrases) > len(recipe.lacks):
+            return LackingQuery(_key(recipe), phrases[0], phrases[1:])
+        denied = (Not(Seen(_name(each))) for each in recipe.lacks)
+        return Combination(And((Seen(_name(recipe.subject)), *denied)), terms)
 
     def _taught(self, recipe: Taught) -> Query:
         pictures = replace(
