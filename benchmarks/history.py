@@ -22,7 +22,9 @@ from streamd.history.answers import describe_hits
 from streamd.history.searching import search
 from streamd.machine import reuse_freed_memory
 from streamd.model.calibration import Calibration
-from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.model.profile import Profile
+from streamd.model.scoring import PhraseQuery
+from streamd.model.signs import Phrase
 from streamd.model.vocabulary import Vocabulary, listing
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.history import Found
@@ -42,9 +44,11 @@ def searching(minutes: float, count: int = SCENES) -> Iterator[Figure]:
     reuse_freed_memory()
     pa.set_memory_pool(pa.system_memory_pool())
     vocabulary = Vocabulary.load(DEFAULT_MODEL, CACHE)
-    queries, times = _queries(vocabulary), []
+    profile = Profile.load(DEFAULT_MODEL, CACHE)
+    assert profile
+    queries, times = _queries(vocabulary, profile), []
     for size in (count // 10, count):
-        store = scenes.store_of(size, vocabulary)
+        store = scenes.store_of(size, vocabulary, profile)
 
         def ask(query: PhraseQuery, period: Period, store=store) -> list[Found]:
             view = store.view()
@@ -108,17 +112,13 @@ def _stored_bytes(daemon: Daemon) -> int:
     )
 
 
-def _queries(vocabulary: Vocabulary) -> list[PhraseQuery]:
+def _queries(vocabulary: Vocabulary, profile: Profile) -> list[PhraseQuery]:
     """Common subjects and rare ones, and broad words, whose scores are furthest from linear."""
     calibration, order = Calibration.shipped(DEFAULT_MODEL), scenes.commonest_first(vocabulary)
     ranks = np.geomspace(10, len(order), _QUERIES - len(_BROAD)).astype(int) - 1
     ids = [*(order[rank] for rank in ranks), *(listing().ids[name] for name in _BROAD)]
-    return [
-        PhraseQuery(
-            Phrase.of(vocabulary.names[each], vocabulary.embeddings[each], vocabulary), calibration
-        )
-        for each in ids
-    ]
+    named = ((vocabulary.names[each], vocabulary.embeddings[each]) for each in ids)
+    return [PhraseQuery(Phrase.of(*each, vocabulary, profile), calibration) for each in named]
 
 
 def _exact(view, queries: list[PhraseQuery]) -> Iterator[list[Hit]]:

@@ -24,10 +24,13 @@ STEPS = 7
 
 REGION_CHANGE = 0.7
 """A small thing hardly moves the embedding. So a scene also starts when a region comes or goes that
-is this far, as 1 - cosine, from all the other picture's. Regrouping alone gives up to about 0.6."""
+is this far, as 1 - cosine, from all the other picture's. Regrouping alone seldom gives that."""
 
 FAMILY_CHANGE = 0.5
 """And when the share of person, vehicle or animal in the region with most of it changes so much."""
+
+STEADY = 0.02
+"""Regions count only while the median step is below this. Where all moves, they always differ."""
 
 LONGEST_GAP = 60.0
 """Seconds between two looks beyond which the stream counts as not watched."""
@@ -35,7 +38,7 @@ LONGEST_GAP = 60.0
 LONGEST_SCENE = 6 * 3_600.0
 """So that no picture outlives its retention by standing for the weeks after it."""
 
-_COMPARED = 32  # The first numbers of a code say what a region is, and the rest vary more.
+_COMPARED = 96  # The first numbers of a code say what a region is, and the rest vary more.
 _SETTLING = 0.25  # Of a large step, so much is usual in the next: the thing was still coming in.
 _CROP_STEP = 0.1  # A crop is taken of something that moves.
 _LONGEST_LEAD = 1.0  # A change came between two looks, and most likely not long before the second.
@@ -57,6 +60,7 @@ class _Track:
         self.scene, self.latest = first, first.encoding
         self._latest_began, self.picture = first.started, (view, first.started)
         self._steps = deque([_CROP_STEP if is_crop(view) else 0.0], STEPS)
+        self._compared = first.encoding  # The last whose regions were compared with the scene's.
 
     def see(self, view: str, shown_at: float, encoding: Encoding | None) -> Cut | None:
         """An unchanged picture is judged again: what was a stir in a busy spell may have stayed."""
@@ -66,12 +70,13 @@ class _Track:
             step = _distance(encoding, self.latest)
             self.latest, self.picture = encoding, (view, shown_at)
             self._latest_began = now - min((now - scene.ended) / 2, _LONGEST_LEAD)
-        usual = RESTLESSNESS * max(statistics.median(self._steps), _SETTLING * self._steps[-1])
+        median = statistics.median(self._steps)
+        usual = RESTLESSNESS * max(median, _SETTLING * self._steps[-1])
         self._steps.append(step)
         latest, began = self.latest, self._latest_began
         if (
             _distance(latest, scene.encoding) > min(max(usual, LEAST_CHANGE), MOST_CHANGE)
-            or (encoding and _regions_differ(encoding, scene.encoding))
+            or (median < STEADY and self._regions_have_changed())
             or began - scene.started > LONGEST_SCENE
         ):
             self.scene = replace(scene, id=scene.id + 1, started=began, ended=now, encoding=latest)
@@ -81,6 +86,10 @@ class _Track:
             kept = replace(kept, novelty=latest.novelty)
         self.scene = replace(scene, ended=now, encoding=kept)
         return None
+
+    def _regions_have_changed(self) -> bool:
+        is_new, self._compared = self.latest is not self._compared, self.latest
+        return is_new and _regions_differ(self.latest, self.scene.encoding)
 
 
 class Cutter:

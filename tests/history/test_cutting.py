@@ -11,7 +11,7 @@ from streamd.core.scenes import lies_in
 from streamd.core.views import Box, view
 from streamd.evaluation.history import cut
 from streamd_workers.sampling.thumbnails import Thumbnails
-from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, spans
+from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, showing, spans
 
 
 def turned(*distances):
@@ -61,6 +61,47 @@ def test_crops_of_a_moving_thing_are_one_scene_in_the_zone_that_holds_them():
     assert spans([dog]) == [("hall", 2, 8)]
     assert lies_in(dog.track, "door")
     assert not lies_in(dog.track, "gate")
+
+
+def test_a_thing_that_is_still_coming_in_is_one_scene():
+    assert len(cut(turned(0.0, None, 0.3, 0.6, 0.0, None))) == 3
+
+
+def test_a_region_that_comes_or_goes_starts_a_scene_though_the_embedding_stays():
+    shots = ["hall night", "night hall", "hall car night", None, "hall night", "hall night hall"]
+    seen = [each and showing(picture("hall"), each) for each in shots]
+    scenes = cut(Sample("hall", 2 * n, START + 2 * n, each) for n, each in enumerate(seen))
+    assert spans(scenes) == [("hall", 0, 3), ("hall", 3, 7), ("hall", 7, 10)]
+
+
+def test_a_thing_that_left_in_a_busy_spell_stops_being_shown_once_that_is_over():
+    samples = list(turned(*[0.01, -0.01] * 10, *[None] * 10))
+    for number, sample in enumerate(samples[:20]):
+        things = "hall car" if number < 19 else "hall"
+        samples[number] = replace(sample, encoding=showing(sample.encoding, things))
+    last = cut(samples)[-1]
+    assert (spans([last]), len(last.encoding.regions)) == ([("hall", 37, 58)], 1)
+
+
+def test_a_region_that_comes_to_hold_a_person_starts_a_scene():
+    seen = [showing(picture("hall"), "hall night") for _ in range(3)]
+    seen[1].regions["families"][0, 0], seen[2].regions["families"][0, 0] = 30, 200
+    scenes = cut(Sample("hall", 2 * n, START + 2 * n, each) for n, each in enumerate(seen))
+    assert spans(scenes) == [("hall", 0, 3), ("hall", 3, 4)]
+
+
+def test_each_crop_stays_with_its_thing_in_whatever_order_they_come():
+    shots = ["car dog person", "person car dog", "dog person", "person dog", "person", ""]
+    samples = list(looks("hall", ("hall", 2 * len(shots))))
+    standing = view(Box(0.9, 0.9, 1, 1))
+    for number, things in enumerate(shots):
+        boxes = (view(Box(number / 10, each / 10, 0.8, 0.8)) for each in itertools.count())
+        parts = dict(zip(boxes, map(picture, things.split()), strict=False))
+        parts[standing] = None if number else picture("night")
+        samples[number] = replace(samples[number], parts=parts)
+    crops = [each for each in cut(samples) if each.track]
+    ends = [(THINGS[each.encoding.embedding.argmax()], each.ended - START) for each in crops]
+    assert ends == [("car", 4), ("dog", 8), ("person", 10), ("night", 10)]
 
 
 @given(st.lists(st.none() | st.floats(-0.9, 0.9), max_size=40))

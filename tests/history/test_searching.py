@@ -90,6 +90,16 @@ def test_a_term_counts_on_its_best_view_and_a_zone_only_on_its_own(past):
     assert find(past, "dog @door") == find(past, "hall AND NOT dog") == []
 
 
+def test_a_small_thing_is_found_by_its_region_or_its_crop_until_it_leaves(past):
+    shots = ["hall", "hall car", "hall car", "hall", "hall", "hall", "hall"]
+    for number, things in enumerate(shots):
+        parts = {view(Box(0, 0, 0.1, 0.1)): picture("dog")} if number == 4 else {}
+        whole = showing(picture("hall"), things)
+        past.see([Sample("hall", 2 * number, START + 2 * number, whole, parts)])
+    assert find(past.write(), "car") == [("hall", 1, 5)]
+    assert find(past, "dog") == [("hall", 8, 10)]
+
+
 def test_a_live_query_recollects_what_its_trail_needs_and_no_more(past):
     past.play("drive", ("car", 2), *[("hall", 2), ("night", 2)] * 150).write()
     timed = query("car THEN person WITHIN 20 min")
@@ -137,36 +147,37 @@ def test_a_thing_that_only_a_region_shows_is_found_among_more_than_can_be_read(p
     assert find(past, "car") == []
 
 
-def test_the_index_is_asked_by_the_weights_of_whole_pictures():
-    vocabulary, profile = (
-        Vocabulary.load(DEFAULT_MODEL, Path()),
+@pytest.fixture(scope="module")
+def vocabulary():
+    return Vocabulary.load(DEFAULT_MODEL, Path())
+
+
+def phrase_query(name, vocabulary):
+    weights = {"base": -20.0, "likeness": 1.0, "rivals": -0.6, "kinds": 10.0}
+    calibration = Calibration(DEFAULT_MODEL, weights, dict.fromkeys(SIGNS, 0.1))
+    embedding, profile = (
+        vocabulary.embeddings[listing().ids[name]],
         Profile.load(DEFAULT_MODEL, Path()),
     )
+    return PhraseQuery(Phrase.of(name, embedding, vocabulary, profile), calibration)
+
+
+def test_the_index_is_asked_by_the_weights_of_whole_pictures(vocabulary):
+    asked = phrase_query("dishwasher", vocabulary)
+    text, basis = asked.phrase.embedding, asked.phrase.profile.basis
+    seen = replace(showing(vocabulary.encoding(text / 10), "hall"), basis=basis)
+    toward, rivals = searching._slope(asked, Encodings.stack([seen]), vocabulary.embeddings)
+    assert toward == pytest.approx(100 * text, abs=0.1)
+    assert rivals == pytest.approx(-0.6, abs=0.01)
+
+
+def test_a_broad_word_is_looked_up_towards_its_kinds(vocabulary):
     concepts = vocabulary.embeddings
-    calibration = replace(
-        Calibration.shipped(DEFAULT_MODEL), region_weights=dict.fromkeys(SIGNS, 0.1)
-    )
-    phrase = Phrase.of("dishwasher", concepts[listing().ids["dishwasher"]], vocabulary, profile)
-    seen = replace(showing(vocabulary.encoding(phrase.embedding / 10), "hall"), basis=profile.basis)
-    toward, rivals = searching._slope(
-        PhraseQuery(phrase, calibration), Encodings.stack([seen]), concepts
-    )
-    assert toward @ phrase.embedding / np.linalg.norm(toward) == pytest.approx(1, abs=0.01)
-    assert rivals < 0
-
-
-def test_a_broad_word_is_looked_up_towards_its_kinds():
-    vocabulary = Vocabulary.load(DEFAULT_MODEL, Path())
-    concepts, ids = vocabulary.embeddings, listing().ids
-    seen = vocabulary.encoding(concepts[0] / 10)
 
     def nearest_kind(name):
-        phrase = Phrase.of(
-            name, concepts[ids[name]], vocabulary, Profile.load(DEFAULT_MODEL, Path())
-        )
-        asked = PhraseQuery(phrase, Calibration.shipped(DEFAULT_MODEL))
-        way = searching._kinds(asked, seen, concepts)
-        return way.any() and phrase.kinds[(concepts @ way).argmax()]
+        asked = phrase_query(name, vocabulary)
+        way = searching._kinds(asked, vocabulary.encoding(concepts[0] / 10), concepts)
+        return way.any() and asked.phrase.kinds[(concepts @ way).argmax()]
 
     assert (nearest_kind("animal"), nearest_kind("dishwasher")) == (1, False)
 
