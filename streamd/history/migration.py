@@ -32,7 +32,7 @@ def migrate(table: LanceTable, tries: int = _TRIES) -> None:
     except (OSError, RuntimeError, ValueError):
         if tries == 1:
             raise
-        table.checkout_latest()
+        table.checkout_latest()  # type: ignore[no-untyped-call]
         migrate(table, tries - 1)
 
 
