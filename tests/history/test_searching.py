@@ -7,19 +7,31 @@ import numpy as np
 import pytest
 
 from streamd.core.novelty import Unusual
-from streamd.core.sample import Sample
+from streamd.core.sample import Encodings, Sample
 from streamd.core.scenes import Period
 from streamd.core.views import Box, view
 from streamd.errors import InvalidError
 from streamd.history import answers, searching, shelf
 from streamd.history.recounting import gaps
 from streamd.history.times import read_time
-from streamd.model.calibration import Calibration
-from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.model.calibration import SIGNS, Calibration
+from streamd.model.profile import Profile
+from streamd.model.scoring import PhraseQuery
+from streamd.model.signs import Phrase
 from streamd.model.vocabulary import Vocabulary, listing
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.rules import NewRule
-from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, query, spans
+from tests.history.past import (
+    DIMENSIONS,
+    START,
+    THINGS,
+    encoding,
+    looks,
+    picture,
+    query,
+    showing,
+    spans,
+)
 
 ALWAYS = Period()
 search = partial(searching.search, concepts=np.eye(DIMENSIONS, dtype=np.float32))
@@ -78,6 +90,16 @@ def test_a_term_counts_on_its_best_view_and_a_zone_only_on_its_own(past):
     assert find(past, "dog @door") == find(past, "hall AND NOT dog") == []
 
 
+def test_a_small_thing_is_found_by_its_region_or_its_crop_until_it_leaves(past):
+    shots = ["hall", "hall car", "hall car", "hall", "hall", "hall", "hall"]
+    for number, things in enumerate(shots):
+        parts = {view(Box(0, 0, 0.1, 0.1)): picture("dog")} if number == 4 else {}
+        whole = showing(picture("hall"), things)
+        past.see([Sample("hall", 2 * number, START + 2 * number, whole, parts)])
+    assert find(past.write(), "car") == [("hall", 1, 5)]
+    assert find(past, "dog") == [("hall", 8, 10)]
+
+
 def test_a_live_query_recollects_what_its_trail_needs_and_no_more(past):
     past.play("drive", ("car", 2), *[("hall", 2), ("night", 2)] * 150).write()
     timed = query("car THEN person WITHIN 20 min")
@@ -106,16 +128,56 @@ def test_the_index_finds_what_reading_everything_does(past, monkeypatch):
     assert odd.started <= START + 200 <= odd.ended
 
 
-def test_a_broad_word_is_looked_up_towards_its_kinds():
-    vocabulary = Vocabulary.load(DEFAULT_MODEL, Path())
-    concepts, ids = vocabulary.embeddings, listing().ids
-    (seen,) = vocabulary.encodings(concepts[:1] / 10)
+def test_a_thing_that_only_a_region_shows_is_found_among_more_than_can_be_read(past, monkeypatch):
+    vectors = np.random.default_rng(0).standard_normal((1_500, DIMENSIONS))
+    vectors[:, THINGS.index("car")] = np.where(abs(np.arange(1_500) - 720) < 100, -3, -1)
+    things = ["hall car" if 700 <= n < 735 else "hall" for n in range(1_500)]
+    encodings = map(showing, map(encoding, vectors), things)
+    past.see(Sample("a", 2 * n, START + 2 * n, each) for n, each in enumerate(encodings)).write()
+    assert find(past, "car") == [("a", 1399, 1469)]
+    monkeypatch.setattr(shelf, "FEWEST_INDEXED", 1_000)
+    monkeypatch.setattr(searching, "MOST_READ", 1_000)
+    monkeypatch.setattr(searching, "SAMPLED", 50)
+    past.store.own.keep_up(past.ledger.unfinished, START + 10_000)
+    assert find(past, "car") == [("a", 1399, 1469)]
+    assert len(past.view.lasting(ALWAYS, 50)) == pytest.approx(50, abs=2)
+    parked = past.view.spread(Period(START + 1400, START + 1410), 5)
+    assert min(searching.score_scenes(past.view, query("car"), parked)) > 0.5
+    monkeypatch.setattr(past.view.__class__, "lasting", lambda *_: [])
+    assert find(past, "car") == []
+
+
+@pytest.fixture(scope="module")
+def vocabulary():
+    return Vocabulary.load(DEFAULT_MODEL, Path())
+
+
+def phrase_query(name, vocabulary):
+    weights = {"base": -20.0, "likeness": 1.0, "rivals": -0.6, "kinds": 10.0}
+    calibration = Calibration(DEFAULT_MODEL, weights, dict.fromkeys(SIGNS, 0.1))
+    embedding, profile = (
+        vocabulary.embeddings[listing().ids[name]],
+        Profile.load(DEFAULT_MODEL, Path()),
+    )
+    return PhraseQuery(Phrase.of(name, embedding, vocabulary, profile), calibration)
+
+
+def test_the_index_is_asked_by_the_weights_of_whole_pictures(vocabulary):
+    asked = phrase_query("dishwasher", vocabulary)
+    text, basis = asked.phrase.embedding, asked.phrase.profile.basis
+    seen = replace(showing(vocabulary.encoding(text / 10), "hall"), basis=basis)
+    toward, rivals = searching._slope(asked, Encodings.stack([seen]), vocabulary.embeddings)
+    assert toward == pytest.approx(100 * text, abs=0.1)
+    assert rivals == pytest.approx(-0.6, abs=0.01)
+
+
+def test_a_broad_word_is_looked_up_towards_its_kinds(vocabulary):
+    concepts = vocabulary.embeddings
 
     def nearest_kind(name):
-        phrase = Phrase.of(name, concepts[ids[name]], vocabulary)
-        asked = PhraseQuery(phrase, Calibration.shipped(DEFAULT_MODEL))
-        way = searching._kinds(asked, seen, concepts)
-        return way.any() and phrase.kinds[(concepts @ way).argmax()]
+        asked = phrase_query(name, vocabulary)
+        way = searching._kinds(asked, vocabulary.encoding(concepts[0] / 10), concepts)
+        return way.any() and asked.phrase.kinds[(concepts @ way).argmax()]
 
     assert (nearest_kind("animal"), nearest_kind("dishwasher")) == (1, False)
 
