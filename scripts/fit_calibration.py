@@ -17,13 +17,13 @@ from streamd.cli.replay import choose_cache
 from streamd.core.sample import Encodings
 from streamd.core.views import EVERYTHING, Box
 from streamd.evaluation.calibrate import build_profile, keyframes
-from streamd.evaluation.cases import ABSENT_WEIGHT, MOST_PRESENT, Casebook
+from streamd.evaluation.cases import ABSENT_WEIGHT, MISSING_WEIGHT, MOST_PRESENT, Casebook
 from streamd.evaluation.labels import read_set
 from streamd.evaluation.loading import loaded
 from streamd.evaluation.sheets import read_queries
 from streamd.model.calibration import CALIBRATION_FILE, SIGNS, WHOLE_SIGNS, Calibration
 from streamd.model.fitting import fit
-from streamd.model.mosaic import QUARTERS, mosaic
+from streamd.model.mosaic import QUARTERS, crop_size, mosaic
 from streamd.model.towers import PictureTower, TextTower
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR
@@ -60,7 +60,9 @@ def add_videos(casebook, folder, aside):
     for query, pictures in added.items():
         if plain_phrase(query) not in aside:
             absent = sum(not shows for _, shows in pictures)
-            casebook.label(query, pictures, no=min(1, MOST_PRESENT / max(absent, 1)))
+            casebook.label(
+                query, pictures, no=MISSING_WEIGHT * min(1, MOST_PRESENT / max(absent, 1))
+            )
     return [views for each in looks.values() for views in each.values()]
 
 
@@ -74,18 +76,20 @@ def add_photos(casebook, setup, folder, aside):
     for path in sorted(folder.glob("*.jpg")):
         (encoding,) = setup.encode(stretched(path.read_bytes(), setup.size)[np.newaxis])
         views[path.name] = [casebook.keep(encoding)]
-        crops += crops_of(path, boxes[path.name], setup.size // 2, dice)
+        crops += crops_of(path, boxes[path.name], dice)
     dice.shuffle(crops)
     cropped = []
-    for start in range(0, len(crops), QUARTERS):
-        pixels, labels = zip(*crops[start : start + QUARTERS], strict=True)
+    while crops:
+        count = dice.randint(1, QUARTERS)
+        (small, labels), crops = zip(*crops[:count], strict=True), crops[count:]
+        pixels = [squared(each, crop_size(len(small), setup.size)) for each in small]
         encodings = setup.encode(mosaic(pixels, setup.size)[np.newaxis], [len(pixels)])
         cropped += zip(map(casebook.keep, encodings), labels, strict=True)
 
     for thing in read_queries(folder / "queries.txt"):
         casebook.label(thing, [(views[name], thing in dict(boxes[name])) for name in views], no=0.5)
         known = [([row], shows.get(thing, False)) for row, shows in cropped]
-        casebook.label(thing, [each for each in known if each[1] is not None], no=0.5)
+        casebook.label(thing, [each for each in known if each[1] is not None], yes=0.5, no=0.25)
     added = defaultdict(list)
     for row in rows_of(SCRIPTS / "labels" / "photos.csv"):
         if row["picture"] in views and plain_phrase(row["query"]) not in aside:
@@ -94,7 +98,7 @@ def add_photos(casebook, setup, folder, aside):
         casebook.label(query, pictures, yes=2, no=2)
 
 
-def crops_of(path, boxes, size, dice):
+def crops_of(path, boxes, dice):
     """Of a few of its things, each with what it shows. None is for a thing that is partly in it."""
     photo = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
     height, width = photo.shape[:2]
@@ -104,7 +108,7 @@ def crops_of(path, boxes, size, dice):
             square = box.resized(side / width, side / height, EVERYTHING)
             touched = {name: None for name, each in boxes if each.touches(square)}
             small = squared(photo[inside(square, photo)], dice.randint(*CROP_PIXELS))
-            yield squared(small, size), touched | {thing: True}
+            yield small, touched | {thing: True}
 
 
 def add_blanks(casebook, setup, queries):

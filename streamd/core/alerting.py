@@ -4,8 +4,11 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from streamd.core.memory import Welling
-from streamd.core.sample import Light, Sample
+from streamd.core.odds import log_odds
+from streamd.core.sample import Floats, Light, Sample
 from streamd.core.zapping import MATCH
 
 Sensitivity = Literal["low", "normal", "high"]
@@ -19,7 +22,13 @@ FIRING_MARKS: dict[Sensitivity, float] = {"low": 0.85, "normal": MATCH, "high": 
 GONE = 0.1
 """Evidence under this says that the thing has left."""
 
-LINGER = 1.0
+FAR_FAINTER = 4.0
+"""So does a picture that comes to rest under the mark, this many log-odds below a visit's peak.
+
+An empty room may look a little like one with a person in it, and must not hide the next visitor.
+"""
+
+LINGER = 2.0
 """Seconds from the first look that finds the thing gone to one that can resolve its alert."""
 
 LINGER_AFTER_CUT = 6.0
@@ -40,6 +49,14 @@ _LONGEST_VISIT = 60.0
 _BEST_SECONDS = 10.0  # An older picture has left the worker's ring.
 
 
+def firing_evidence(scores: Floats, newest_looks: Floats) -> Floats:
+    """What a search calls a match fires a rule too, even if the newest look is less sure.
+
+    It is for a rule that starts now. One that stood has fired on the look that made the match.
+    """
+    return np.where(scores >= MATCH, np.maximum(scores, newest_looks), newest_looks)
+
+
 @dataclass
 class Event:
     """One thing on one stream, from the first look that found it."""
@@ -52,6 +69,7 @@ class Event:
     best: Sample | None = None
     """The look of the last few seconds that showed it most clearly."""
     best_evidence: float = 0.0
+    peak: float = 0.0
     first_missed: Sample | None = None
     cut_away: bool = False
     shown: float = 0.0
@@ -74,7 +92,7 @@ class Event:
         if before and evidence >= GONE:
             self.shown += (seconds := sample.time - before.time)
             self.still += seconds * (not sample.encodes)
-        self.newest = sample
+        self.newest, self.peak = sample, max(self.peak, evidence)
         is_clearer = sample.encodes and evidence > self.best_evidence
         if not self.best or is_clearer or sample.time - self.best.time > _BEST_SECONDS:
             self.best, self.best_evidence = sample, evidence
@@ -142,7 +160,7 @@ class Watcher:
     def _observe_firing(self, event: Event, sample: Sample, evidence: float) -> Transition | None:
         if event.parked_in:
             return self._observe_hidden(event, event.parked_in, sample, evidence)
-        if evidence >= GONE:
+        if evidence >= GONE and not self._has_passed(event, sample, evidence):
             event.first_missed = None
             return None
         first = event.first_missed = event.first_missed or sample
@@ -150,6 +168,12 @@ class Watcher:
             return None
         del self.events[sample.stream]
         return Transition(sample.stream, "resolved", evidence, first.shown_at)
+
+    def _has_passed(self, event: Event, sample: Sample, evidence: float) -> bool:
+        if sample.encodes or evidence >= self.mark or event.shown >= PARKED:
+            return False
+        peak, now = log_odds(np.array([event.peak, evidence], np.float32)).tolist()
+        return bool(peak - now >= FAR_FAINTER)
 
     def _observe_hidden(
         self, event: Event, parked_in: Light, sample: Sample, evidence: float

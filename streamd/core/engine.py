@@ -10,7 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from streamd.core.alerting import EVIDENCE, Transition, Watcher
+from streamd.core.alerting import EVIDENCE, Transition, Watcher, firing_evidence
 from streamd.core.attention import near_mark
 from streamd.core.board import CUT_COSINE, Board, depth_for, rounds
 from streamd.core.combination import Combination
@@ -61,7 +61,7 @@ class Engine:
         standing, streams = self._standing.get(query.key), self._covered(scope)
         weighing = standing.weighing if standing else self._weighing(query)
         scores, evidence = weighing.levels(streams, self._recall(weighing.query))
-        return streams, scores, evidence
+        return streams, scores, firing_evidence(scores, evidence)
 
     def parts(self, query: Query, streams: Sequence[str]) -> dict[Seen, Floats]:
         """Each part's score on these live streams, NaN where unknown. A plain query has none."""

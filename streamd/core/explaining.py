@@ -3,14 +3,11 @@
 from streamd.core.alerting import FIRING_MARKS, GONE, Sensitivity
 
 
-def verdict(evidence: float, latest: float, sensitivity: Sensitivity) -> str:
-    """`latest` is the probability of the newest picture alone."""
+def verdict(evidence: float, sensitivity: Sensitivity) -> str:
     mark = FIRING_MARKS[sensitivity]
     if evidence >= mark:
         return f"It fires: the evidence, {evidence:.2f}, has reached the mark of {mark:.2f}."
     short = f"It does not fire: the evidence, {evidence:.2f}, is under the mark of {mark:.2f}."
-    if latest >= mark:
-        return f"{short} The newest picture alone would do, so one more like it will fire."
     if keener := [name for name, other in FIRING_MARKS.items() if other <= evidence]:
         return f"{short} It would fire at {keener[0]} sensitivity."
     if evidence >= GONE:

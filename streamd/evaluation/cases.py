@@ -19,8 +19,9 @@ Views = Sequence[int]
 MOST_PRESENT = 40
 """What one query's positives count for at most, so that no query or long scene decides the fit."""
 
-ABSENT_WEIGHT = 40.0
-"""What a look counts for against a query that is present nowhere.
+MISSING_WEIGHT = 2.0
+ABSENT_WEIGHT = 30.0
+"""What a look without a query counts for: if that is present elsewhere, and if it is nowhere.
 
 A set holds minutes of video, and a rule waits for days, nearly all of them without its subject.
 """
@@ -76,5 +77,5 @@ class Casebook:
                     sure = {each.sure for each in own if each.start <= time < each.end}
                     if sure != {False}:
                         pictures.append((views, bool(sure)))
-            self.label(query, pictures, no=1.0 if spans else ABSENT_WEIGHT)
+            self.label(query, pictures, no=MISSING_WEIGHT if spans else ABSENT_WEIGHT)
         return looks

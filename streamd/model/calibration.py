@@ -13,17 +13,16 @@ FORMAT = 1
 CALIBRATION_FILE = "calibration.json"
 
 FACTORS = {
-    "starting odds for a phrase this broad": ("base", "breadth", "emptiness"),
+    "starting odds for a phrase this broad": ("base", "breadth", "emptiness", "coverage"),
     "likeness to the phrase": ("likeness", "lead"),
     "other concepts that fit the picture": ("rivals",),
-    "kinds of it in view": ("kinds", "family_of_broad", "family_of_narrow"),
+    "kinds of it in view": ("kinds", "family_of_broad", "family_of_narrow", "family_for_coverage"),
     "the picture looks blank": ("blank",),
     "the picture looks like a security camera's": (
-        "camera",
-        "camera_for_kinds",
-        "camera_for_colour",
+        *("camera", "camera_for_kinds", "camera_for_coverage"),
+        *("camera_for_colour", "camera_for_crop"),
     ),
-    "it is seen only in a crop": ("crop", "crop_of_family"),
+    "it is seen only in a crop": ("crop", "crop_for_coverage"),
     "its best region's likeness to the phrase": ("region_likeness",),
     "other concepts that fit that region": ("region_rivals", "region_vagueness"),
     "how far that region is a thing of its own": ("region_size", "region_echo"),

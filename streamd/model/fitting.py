@@ -4,7 +4,7 @@ A label says that something is in a picture, and not where. So the fit goes roun
 SVM: find each picture's best view and region by the weights so far, and regress on those.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -25,6 +25,14 @@ RIDGE = 0.3
 
 ROUNDS = 4
 
+MOST_COUNT = 4.0
+STARTING_ODDS = {
+    *("base", "coverage", "kinds", "family_for_coverage", "names_colour"),
+    *(name for name in SIGNS if name.startswith(("camera", "crop"))),
+}
+"""Only these weights heed a label that counts for more. A few false alerts would bend the rest."""
+
+_RIGID = 1e12
 _MOST_STEPS = 100
 _SETTLED = 1e-3
 
@@ -78,12 +86,15 @@ def fit(
     labels: Sequence[Labelled], encodings: Encodings, prior: Calibration, trust: float = 0.0
 ) -> Calibration:
     """`trust`, from 0 to 1, is how much the prior's own answers count beside the labels."""
-    wholes = Cases.join([_whole_cases(each, encodings) for each in labels])
+    even = [replace(each, counts=np.minimum(each.counts, MOST_COUNT)) for each in labels]
+    wholes = Cases.join([_whole_cases(each, encodings) for each in even])
     fitted = replace(prior, weights=regress(wholes, prior.weights, trust))
     for _ in range(ROUNDS):
-        cases = Cases.join([best_cases(each, encodings, fitted) for each in labels])
+        cases = Cases.join([best_cases(each, encodings, fitted) for each in even])
         fitted = replace(fitted, region_weights=regress(cases, prior.region_weights, trust))
-    return fitted
+    cases = Cases.join([best_cases(each, encodings, fitted) for each in labels])
+    weights = regress(cases, fitted.region_weights, trust, STARTING_ODDS)
+    return replace(fitted, region_weights=weights)
 
 
 def best_cases(labelled: Labelled, encodings: Encodings, calibration: Calibration) -> Cases:
@@ -95,12 +106,15 @@ def best_cases(labelled: Labelled, encodings: Encodings, calibration: Calibratio
     return Cases.of(labelled, query.best_signs(chosen), SIGNS)
 
 
-def regress(cases: Cases, prior: Weights, trust: float = 0.0) -> dict[str, float]:
-    """Logistic regression by Newton's method."""
+def regress(
+    cases: Cases, prior: Weights, trust: float = 0.0, free: Collection[str] = SIGNS
+) -> dict[str, float]:
+    """Logistic regression by Newton's method. Weights that are not `free` stay the prior's."""
     weights = centre = np.array([*prior.values()])
     targets = (1 - trust) * cases.shown + trust * _sigmoid(cases.log_odds(centre))
     # The base stays free, since it has to follow every other weight.
     ridge = np.array([RIDGE / 1e4 if name == "base" else RIDGE for name in prior])
+    ridge[[name not in free for name in prior]] = _RIGID
 
     def objective(weights: Doubles) -> float:
         pull = float(ridge @ (weights - centre) ** 2) / 2
@@ -122,7 +136,7 @@ def regress(cases: Cases, prior: Weights, trust: float = 0.0) -> dict[str, float
 
 def _whole_cases(labelled: Labelled, encodings: Encodings) -> Cases:
     phrase, wholes = labelled.phrase, encodings.take(labelled.views[:, 0])
-    signs = phrase.view_signs(wholes.embedding @ phrase.embedding, wholes)
+    signs = phrase.view_signs(wholes.embedding @ phrase.directions.T, wholes)
     return Cases.of(labelled, signs, WHOLE_SIGNS)
 
 

@@ -10,8 +10,15 @@ QUARTERS = 4
 _GREY = 128
 
 
+def crop_size(count: int, size: int) -> int:
+    """A lone crop fills the picture."""
+    return size if count == 1 else size // 2
+
+
 def mosaic(crops: Sequence[NDArray[np.uint8]], size: int) -> NDArray[np.uint8]:
-    """Each crop is half of `size` a side."""
+    """Each crop is of the size that `crop_size` gives."""
+    if len(crops) == 1:
+        return crops[0]
     pixels = np.full((size, size, 3), _GREY, np.uint8)
     for place, crop in zip(_quarters(size), crops, strict=False):
         pixels[place] = crop

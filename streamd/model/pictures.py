@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from streamd.core.regions import MOST_REGIONS
 from streamd.core.sample import Encoding, Floats
 from streamd.model.clustering import cluster
-from streamd.model.mosaic import QUARTERS, quarter_masks
+from streamd.model.mosaic import quarter_masks
 from streamd.model.profile import Profile
 from streamd.model.towers import POOLED, PictureTower
 from streamd.model.vocabulary import Vocabulary, listing
+
+CROP_REGIONS = 10
 
 
 class PictureEncoder(PictureTower):
@@ -38,8 +40,9 @@ class PictureEncoder(PictureTower):
             self.embed(pictures), crops or [0] * len(pictures), strict=True
         ):
             patches = embeddings[POOLED:]
-            if not count:
-                encodings.append(self._encoding(embeddings[0], patches, is_crop=False))
+            if count <= 1:
+                encodings.append(self._encoding(embeddings[0], patches, is_crop=count == 1))
+                continue
             quarters = quarter_masks(math.isqrt(len(patches)))[:count]
             for embedding, mask in zip(embeddings[1:], quarters, strict=False):
                 encodings.append(self._encoding(embedding, patches[mask], is_crop=True))
@@ -49,6 +52,6 @@ class PictureEncoder(PictureTower):
         encoding = replace(self.vocabulary.encoding(embedding), is_crop=is_crop)
         if self.profile is None:
             return encoding
-        clusters = cluster(patches, MOST_REGIONS // QUARTERS if is_crop else MOST_REGIONS)
+        clusters = cluster(patches, CROP_REGIONS if is_crop else MOST_REGIONS)
         regions = self.profile.regions(clusters, embedding, self.vocabulary)
         return replace(encoding, regions=regions, basis=self.profile.basis)

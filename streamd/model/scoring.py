@@ -18,11 +18,8 @@ class PhraseQuery:
         self.phrase, self.key = phrase, phrase.text
         self._whole_weights, self._weights = calibration.weights, calibration.region_weights
         self._profile = phrase.profile if self._weights else None
-        self.directions = phrase.embedding[np.newaxis]
+        self.directions = phrase.directions
         if self._profile:
-            self.directions = np.stack(
-                [phrase.embedding, _weighed(phrase.view_axes(), self._weights)]
-            )
             region_axis = _weighed(phrase.region_axes(), self._weights)
             self._code_axis = self._profile.decoder @ region_axis
             self._code_offset = float(self._profile.mean @ region_axis)
@@ -32,10 +29,10 @@ class PhraseQuery:
 
     def log_odds(self, cosines: Floats, encodings: Encodings) -> Floats:
         """Encodings by regions: what each view's would be, were that region its best."""
-        signs, regions = self.phrase.view_signs(cosines[:, 0], encodings), encodings.regions
+        signs, regions = self.phrase.view_signs(cosines, encodings), encodings.regions
         if not self._profile or not (usable := encodings.basis == self._profile.basis).any():
             return np.broadcast_to(self._without_regions(signs), regions.shape)
-        view = _weighed(signs, self._weights) + cosines[:, 1] - self.phrase.penalty
+        view = _weighed(signs, self._weights) - self.phrase.penalty
         odds = products(regions, self._code_axis)
         odds += _weighed(self.phrase.region_signs(regions), self._weights)
         odds += view[:, np.newaxis] + self._code_offset
@@ -51,8 +48,7 @@ class PhraseQuery:
         cosines = encodings.embedding @ self.directions.T
         best = self.log_odds(cosines, encodings).argmax(axis=1)
         regions = encodings.regions[np.arange(len(best)), best]
-        signs = phrase.view_signs(cosines[:, 0], encodings) | phrase.region_signs(regions)
-        signs |= {name: encodings.embedding @ axis for name, axis in phrase.view_axes().items()}
+        signs = phrase.view_signs(cosines, encodings) | phrase.region_signs(regions)
         axes = phrase.region_axes()
         return signs | {name: profile.products(regions, axis) for name, axis in axes.items()}
 
@@ -62,7 +58,7 @@ class PhraseQuery:
         if self._profile and encoding.basis == self._profile.basis:
             signs, weights = self.best_signs(one), self._weights
         else:
-            signs = self.phrase.view_signs(one.embedding @ self.phrase.embedding, one)
+            signs = self.phrase.view_signs(one.embedding @ self.directions.T, one)
             weights = self._whole_weights
         factors = {
             words: float(np.sum(_weighed({name: signs[name] for name in present}, weights)))

@@ -1,7 +1,7 @@
 """The signs that a picture shows a phrase, which a calibration weighs.
 
-Each is a number for a whole view, or for each of its regions. Most are a product with an axis
-among the embeddings, so that once weighed they add up to one axis, and cost one product.
+Each is a number for a whole view, or for each of its regions. Some of a region's are its product
+with an axis among the embeddings. Once weighed, those add up to one axis, and cost one product.
 """
 
 from dataclasses import dataclass
@@ -31,6 +31,12 @@ NONSENSE_PENALTY = 12.0
 GAUGE_SCALE = 10.0
 """Brings a cosine between texts to about the spread of the other signs."""
 
+CAMERA_LIKENESS = 2.0
+"""The logit at which a picture is as like a security camera's as not.
+
+People photograph and film subjects. A camera shows its place, and seldom what is asked for.
+"""
+
 _SHARES = np.log(np.arange(FULL + 1, dtype=np.float32).clip(min=1) / FULL)
 
 
@@ -49,6 +55,8 @@ class Phrase:
     """1 for each concept of a picture of nothing. None if such a picture is what is asked for."""
     families: Floats
     """How far it speaks of each of FAMILIES, from 0 to 1."""
+    coverage: float
+    """For a broad phrase, the share of its family's concepts that show it: 1 for "person"."""
     colour: Floats | None
     vocabulary: Vocabulary
     profile: Profile | None
@@ -60,6 +68,8 @@ class Phrase:
         readings, kinds = vocabulary.gauges.read(embedding), vocabulary.kinds_of(embedding)
         is_concept = text in listing().ids
         nonsense = 0.0 if is_concept else np.interp(readings.nonsense, NONSENSE_READINGS, (0, 1))
+        members = listing().kinds.get(text)
+        families = [listing().kinds[each] for each in FAMILIES if members is not None]
         blanks = listing().kinds[BLANK]
         # "Orange" and "salmon" are things, not colours of things.
         may_be_coloured = profile and (" " in text or not is_concept)
@@ -69,22 +79,19 @@ class Phrase:
             GAUGE_SCALE * readings.breadth,
             GAUGE_SCALE * readings.emptiness,
             NONSENSE_PENALTY * float(nonsense),
-            listing().kinds.get(text),
+            members,
             None if blanks[vocabulary.closeness(embedding).argmax()] else blanks,
             np.array([kinds[each] for each in FAMILIES], np.float32),
+            max((float(members @ each / each.sum()) for each in families), default=0.0),
             profile.colour_named(embedding) if profile and may_be_coloured else None,
             vocabulary,
             profile,
         )
 
-    def view_axes(self) -> dict[str, Floats]:
-        """Besides the phrase's own embedding, whose product is the sign `likeness`."""
-        camera = LOGIT_SCALE * self.vocabulary.surveillance
-        return {
-            "camera": camera,
-            "camera_for_kinds": camera * (self.kinds is not None),
-            "camera_for_colour": camera * (self.colour is not None),
-        }
+    @property
+    def directions(self) -> Floats:
+        """Those whose cosines to a view `view_signs` takes."""
+        return np.stack([self.embedding, self.vocabulary.surveillance])
 
     def region_axes(self) -> dict[str, Floats]:
         axes = {
@@ -94,7 +101,8 @@ class Phrase:
         return axes if self.colour is None else axes | {"colour": COLOUR_SCALE * self.colour}
 
     def view_signs(self, cosines: Floats, encodings: Encodings) -> Signs:
-        likeness = LOGIT_SCALE * cosines
+        likeness = LOGIT_SCALE * cosines[:, 0]
+        camera = chance(LOGIT_SCALE * cosines[:, 1] - CAMERA_LIKENESS)
         signs: Signs = {
             "base": 1.0,
             "breadth": self.breadth,
@@ -103,8 +111,14 @@ class Phrase:
             "likeness": likeness,
             "rivals": encodings.log_partition,
             "lead": chance(likeness - encodings.log_partition),
+            "coverage": self.coverage,
+            "crop_for_coverage": encodings.is_crop * np.float32(self.coverage),
+            "camera_for_crop": camera * encodings.is_crop,
+            "camera_for_coverage": camera * self.coverage,
+            "camera": camera,
+            "camera_for_kinds": camera * (self.kinds is not None),
+            "camera_for_colour": camera * (self.colour is not None),
             "crop": encodings.is_crop.astype(np.float32),
-            "crop_of_family": encodings.is_crop * self.families.max(),
         }
         if self.kinds is not None:
             signs["kinds"] = _share(self.kinds, encodings, KINDS_HEEDED)
@@ -117,6 +131,7 @@ class Phrase:
         signs: Signs = {
             "region_rivals": regions["log_partition"],
             "region_echo": regions["echo"] * np.float32(GAUGE_SCALE / FULL),
+            "family_for_coverage": family * self.coverage,
             "region_size": _SHARES.take(regions["area"]),
             "family_of_narrow" if self.kinds is None else "family_of_broad": family,
         }

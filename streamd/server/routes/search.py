@@ -114,7 +114,7 @@ async def explain(
     return Explanation(
         **vars(_best(services, query, scope, sensitivity, 1)[0]),
         query=q,
-        verdict=verdict(float(evidence), looks[0].probability, sensitivity),
+        verdict=verdict(float(evidence), sensitivity),
         evidence=float(evidence),
         fires_at=mark,
         resolves_under=GONE,

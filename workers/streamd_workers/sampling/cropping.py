@@ -15,8 +15,12 @@ LARGEST_THING = 0.8
 SMALLEST_CROP = 0.15
 """Both in shares of the picture's shorter side."""
 
+FEWEST_PIXELS = 64
+"""Of a crop's side. Enlarged any further, a person is a blot that passes for anything."""
+
 CROP_OVER_THING = 1.3
-"""A crop's side over its thing's longer one."""
+LONE_CROP_OVER_THING = 2.0
+"""A crop's side over its thing's longer one. One that has an encode to itself has room for more."""
 
 MOST_CROPS = 6
 """That count at once. A further one takes the place of the oldest."""
@@ -66,19 +70,19 @@ class Cropper:
         settled = self._settled | {crop.patch.box: crop for crop in standing}
         self._settled = dict(list(settled.items())[-MOST_CROPS:])
         covered = [crop.patch.box for crop in standing]
-        places = [(box, box.resized(box.width / 2, box.height / 2, box)) for box in self._resumed]
-        for thing in self._moving(cells, covered):
-            if _extent(thing, size) <= LARGEST_THING and (box := _frame(thing, size, zones)):
-                places.append((box, thing))
-        places += [
-            (box, crop.thing)
-            for box, crop in self._settled.items()
-            if box not in covered and _is_there(crop, cells)
+        known = {box: box.resized(box.width / 2, box.height / 2, box) for box in self._resumed}
+        moving = [
+            each for each in self._moving(cells, covered) if _extent(each, size) <= LARGEST_THING
         ]
+        for box, crop in self._settled.items():
+            if box not in covered and _is_there(crop, cells):
+                known[box] = crop.thing
+        margin = CROP_OVER_THING if len(moving) + len(known) > 1 else LONE_CROP_OVER_THING
+        framed = [(_frame(each, margin, size, zones), each) for each in moving]
         wanted: dict[Box, Crop] = {}
-        for box, thing in places:
-            if len(wanted) < QUARTERS and not any(each.holds(thing) for each in wanted):
-                wanted[box] = Crop(Patch(box, cells, time), thing)
+        for place, thing in [*known.items(), *framed]:
+            if place and len(wanted) < QUARTERS and not any(each.holds(thing) for each in wanted):
+                wanted[place] = Crop(Patch(place, cells, time), thing)
         return Survey(standing, tuple(wanted.values()))
 
     def take(self, survey: Survey, cells: Pixels) -> None:
@@ -102,19 +106,20 @@ def _is_there(crop: Crop, cells: Pixels) -> bool:
     return bool(now.std() and before.std() and np.corrcoef(now, before)[0, 1] >= _SAME_THING)
 
 
-def _frame(thing: Box, size: tuple[int, int], zones: Sequence[Box]) -> Box | None:
+def _frame(thing: Box, margin: float, size: tuple[int, int], zones: Sequence[Box]) -> Box | None:
     """A thing's crop stays in its zone. None if the zone is as good as that crop."""
-    box = _square(thing, size, EVERYTHING)
+    box = _square(thing, margin, size, EVERYTHING)
     holding = [zone for zone in zones if zone.holds(thing.middle)]
     if not (zone := min(holding, key=lambda each: each.area, default=None)):
         return box
     if zone.width <= _NEARLY_A_CROP * box.width and zone.height <= _NEARLY_A_CROP * box.height:
         return None
-    return _square(thing, size, zone)
+    return _square(thing, margin, size, zone)
 
 
-def _square(thing: Box, size: tuple[int, int], within: Box) -> Box:
-    side = min(max(SMALLEST_CROP, CROP_OVER_THING * _extent(thing, size)), 1) * min(size)
+def _square(thing: Box, margin: float, size: tuple[int, int], within: Box) -> Box:
+    side = max(SMALLEST_CROP, margin * _extent(thing, size)) * min(size)
+    side = min(max(side, FEWEST_PIXELS), *size)
     return thing.resized(side / size[0], side / size[1], within)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from streamd.core.sample import Encoding, Light, Sample
 from streamd.core.views import WHOLE_PICTURE, box_of, is_crop
-from streamd.model.mosaic import mosaic
+from streamd.model.mosaic import crop_size, mosaic
 from streamd.records.zones import Zone
 from streamd_workers.packets.decoding import Decoder, Picture, Pixels
 from streamd_workers.packets.ring import Packet, Position, Ring, Track
@@ -102,7 +102,8 @@ class Sampler:
             boxes, cut_out(picture, list(boxes.values()), masks, self._size), strict=True
         )
         inputs = [(each, 0) for each in pictures.values()]
-        if crops := cut_out(picture, list(map(box_of, choice.crops)), masks, self._size // 2):
+        side = crop_size(len(choice.crops), self._size)
+        if crops := cut_out(picture, list(map(box_of, choice.crops)), masks, side):
             pictures |= zip(choice.crops, crops, strict=True)
             inputs.append((mosaic(crops, self._size), len(crops)))
             self.planner.follow(picture.time)
