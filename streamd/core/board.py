@@ -196,7 +196,10 @@ class Board:
         if encoding is None:
             self._ticks[row, -1] += ticks
             return
-        if encoding.embedding @ self._encodings.embedding[self._slots[row, -1]] < self._cut_cosine:
+        before = self._slots[row, -1]
+        if before == _NO_SLOT or (
+            1 - encoding.distance(self._encodings.embedding[before]) < self._cut_cosine
+        ):
             ticks = math.inf
         slot = self._empty_slot() if self._slots[row, 0] == _NO_SLOT else self._slots[row, 0]
         self._encodings.put(slot, encoding)

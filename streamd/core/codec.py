@@ -42,6 +42,7 @@ def encoding_signals(encoding: Encoding) -> Signals:
         "regions": encoding.regions.tobytes(),
         "basis": encoding.basis,
         "is_crop": encoding.is_crop,
+        "spread": encoding.spread,
     }
 
 
@@ -55,6 +56,7 @@ def encoding_of(signals: Signals) -> Encoding:
         np.frombuffer(signals.get("regions", b""), REGION),
         signals.get("basis", 0),
         signals.get("is_crop", False),
+        signals.get("spread", 1.0),
     )
 
 

@@ -67,7 +67,7 @@ class _Track:
         scene, step = self.scene, 0.0
         now = max(shown_at, scene.ended)
         if encoding:
-            step = _distance(encoding, self.latest)
+            step = encoding.distance(self.latest.embedding)
             self.latest, self.picture = encoding, (view, shown_at)
             self._latest_began = now - min((now - scene.ended) / 2, _LONGEST_LEAD)
         median = statistics.median(self._steps)
@@ -75,7 +75,7 @@ class _Track:
         self._steps.append(step)
         latest, began = self.latest, self._latest_began
         if (
-            _distance(latest, scene.encoding) > min(max(usual, LEAST_CHANGE), MOST_CHANGE)
+            latest.distance(scene.encoding.embedding) > min(max(usual, LEAST_CHANGE), MOST_CHANGE)
             or (median < STEADY and self._regions_have_changed())
             or began - scene.started > LONGEST_SCENE
         ):
@@ -139,7 +139,7 @@ def _track_names(
     names = {view: track_name(zones[view], zone_of(view)) for view in views if not is_crop(view)}
     crops = list(filter(is_crop, views))
     pairs = [
-        (_distance(encoding, track.latest) if encoding else -1, view, name)
+        (encoding.distance(track.latest.embedding) if encoding else -1, view, name)
         for view, (name, track) in itertools.product(crops, tracks.items())
         if name.startswith(track_name(zones[view], "/"))
         and ((encoding := views[view]) or track.picture[0] == view)
@@ -151,10 +151,6 @@ def _track_names(
         numbered = (track_name(zones[view], f"/{number}") for number in itertools.count(1))
         names.setdefault(view, next(name for name in numbered if name not in names.values()))
     return names
-
-
-def _distance(one: Encoding, other: Encoding) -> float:
-    return 1 - float(one.embedding @ other.embedding)
 
 
 def _regions_differ(one: Encoding, other: Encoding) -> bool:

@@ -63,7 +63,7 @@ class Normality:
         seconds = min(max(0.0, time - self.time), _LONGEST_STEP) if self.views else 0.0
         self.age, self.time = self.age + seconds, time
         self.surprises = [each for each in self.surprises if self.age - each[1] < _HOUR]
-        distances = [1 - float(view.embedding @ encoding.embedding) for view in self.views]
+        distances = [encoding.distance(view.embedding) for view in self.views]
         normal = (
             each for each, view in zip(distances, self.views, strict=True) if self._is_normal(view)
         )

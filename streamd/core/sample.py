@@ -36,6 +36,12 @@ class Encoding:
     basis: int = 0
     """Names the basis that the regions' codes are in. 0 if there are none."""
     is_crop: bool = False
+    spread: float = 1.0
+    """How far apart its model puts pictures, where the default model puts them 1 apart."""
+
+    def distance(self, embedding: Floats) -> float:
+        """One minus the cosine, on a scale that is the same for every model."""
+        return (1 - float(self.embedding @ embedding)) / self.spread
 
 
 @dataclass(frozen=True, slots=True)

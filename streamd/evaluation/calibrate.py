@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import resources
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import DEFAULT_MODEL, model_dir
 from streamd.model.wording import plain_phrase
 from streamd.settings import Settings
+from streamd_workers.answers.encoding import stretched
 from streamd_workers.packets.decoding import Decoder, Pixels
 from streamd_workers.packets.ring import Ring
 
@@ -66,7 +68,10 @@ def build_profile(
     pictures: Iterable[Pixels], tower: PictureTower, texts: TextTower, vocabulary: Vocabulary
 ) -> Profile:
     patches = [tower.embed(each[np.newaxis])[0, POOLED:] for each in pictures]
-    return Profile.learn(np.concatenate(patches), vocabulary, texts.embed)
+    files = sorted((resources.files("streamd") / "demo" / "photos").iterdir(), key=str)
+    photos = [stretched(each.read_bytes(), tower.size) for each in files if ".jpg" in each.name]
+    wholes = tower.embed(np.stack(photos))[:, 0]
+    return Profile.learn(np.concatenate(patches), wholes, vocabulary, texts.embed)
 
 
 def keyframes(videos: Iterable[Path], size: int) -> Iterator[Pixels]:

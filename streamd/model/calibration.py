@@ -13,7 +13,13 @@ FORMAT = 1
 CALIBRATION_FILE = "calibration.json"
 
 FACTORS = {
-    "starting odds for a phrase this broad": ("base", "breadth", "emptiness", "coverage"),
+    "starting odds for a phrase this broad": (
+        "base",
+        "breadth",
+        "emptiness",
+        "coverage",
+        "appearance",
+    ),
     "likeness to the phrase": ("likeness", "lead"),
     "other concepts that fit the picture": ("rivals",),
     "kinds of it in view": ("kinds", "family_of_broad", "family_of_narrow", "family_for_coverage"),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from streamd.core.sample import Floats
 from streamd.model.calibration import Calibration
-from streamd.model.profile import Profile
+from streamd.model.profile import Profile, spread_of
 from streamd.model.scoring import PhraseQuery
 from streamd.model.signs import Phrase
 from streamd.model.towers import TextTower
@@ -34,6 +34,7 @@ class QueryReader:
         self.calibration = calibration or Calibration.load(model, data_dir)
         self.vocabulary = Vocabulary.load(model, data_dir)
         self.profile = Profile.load(model, data_dir)
+        self.spread = spread_of(self.profile)
         self._tower = TextTower(model)
         self._capacity = capacity
         self._queries: OrderedDict[str, PhraseQuery] = OrderedDict()

@@ -12,7 +12,7 @@ from streamd.core.regions import MOST_REGIONS
 from streamd.core.sample import Encoding, Floats
 from streamd.model.clustering import cluster
 from streamd.model.mosaic import quarter_masks
-from streamd.model.profile import Profile
+from streamd.model.profile import Profile, spread_of
 from streamd.model.towers import POOLED, PictureTower
 from streamd.model.vocabulary import Vocabulary, listing
 
@@ -29,6 +29,7 @@ class PictureEncoder(PictureTower):
         self.vocabulary = Vocabulary.load(model, data_dir)
         self.profile = Profile.load(model, data_dir)
         super().__init__(model, device, threads)
+        self.spread = spread_of(self.profile)
         basis = self.profile.basis if self.profile else 0
         self.name = f"{model} in {self.precision}, {listing().digest}, {basis}"
         """Encodings under one name are the same, and can be kept and shared."""
@@ -54,4 +55,4 @@ class PictureEncoder(PictureTower):
             return encoding
         clusters = cluster(patches, CROP_REGIONS if is_crop else MOST_REGIONS)
         regions = self.profile.regions(clusters, embedding, self.vocabulary)
-        return replace(encoding, regions=regions, basis=self.profile.basis)
+        return replace(encoding, regions=regions, basis=self.profile.basis, spread=self.spread)

@@ -1,5 +1,6 @@
-"""What is measured once for a model, with no labels: its regions' code, and its colours."""
+"""What is measured once for a model, with no labels: its regions' code, and some gauges."""
 
+import re
 import zipfile
 import zlib
 from dataclasses import asdict, dataclass
@@ -8,13 +9,14 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from streamd.core.regions import CODE_LENGTH, FAMILIES, FULL, Regions, products, quantise
 from streamd.core.sample import Floats
 from streamd.model.clustering import Clusters
 from streamd.model.gauges import Embed, read_gauges, regress
 from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary, listing, softmax
-from streamd.model.weights import model_files, not_calibrated, replacing
+from streamd.model.weights import DEFAULT_MODEL, model_files, not_calibrated, replacing
 
 PROFILE_FILE = "profile.npz"
 
@@ -31,7 +33,17 @@ _COLOURED = (
 )
 _NAMES_A_COLOUR = 0.5
 _COLOURED_WEIGHT = 5.0
-_COLOUR_RIDGE = 0.3
+_APPEARANCES = (
+    "with short hair, with curly hair, with blond hair, with a ponytail, with a beard, "
+    "with glasses, with a handbag, with a rucksack, carrying a suitcase, carrying a shopping bag, "
+    "wearing a cap, wearing a hat, wearing a coat, wearing a jacket, wearing jeans, wearing shorts, "
+    "wearing a dress, in a hoodie, in a shirt, in a sweater"
+)
+_APPEARANCE_WEIGHT = 3.0
+_MAY_BE_APPEARANCE = re.compile(
+    r"\w+ (?:with|in) .*\b(?:glasses|hat|hoodie|suit|dress|coat|t-shirt|hair|bag|backpack|beard)$"
+)
+_GAUGE_RIDGE = 0.3
 _MEAN_CONCEPT_WEIGHT = 0.2
 _SHRINKAGE = 0.05  # So that the code keeps some of what a small set of pictures never showed.
 
@@ -47,9 +59,14 @@ class Profile:
     colours: Floats
     """For each of COLOURS, the way in which naming it moves a text's embedding."""
     colour_gauges: Floats
+    appearance_gauge: Floats
+    distance: Floats
+    """One number: the mean distance between the demo's photographs, as one minus their cosine."""
 
     @classmethod
-    def learn(cls, patches: Floats, vocabulary: Vocabulary, embed: Embed) -> Self:
+    def learn(
+        cls, patches: Floats, photographs: Floats, vocabulary: Vocabulary, embed: Embed
+    ) -> Self:
         """The code keeps what changes patches' cosines to texts most: a reduced-rank regression."""
         concepts = vocabulary.embeddings.astype(np.float64)
         centre = concepts.mean(axis=0)
@@ -71,7 +88,9 @@ class Profile:
             whitening @ kept,
             kept.T @ colouring.T,
             (by_form - by_form.mean(axis=1, keepdims=True)).mean(axis=0),
-            regress(known, named, weights, _COLOUR_RIDGE),
+            regress(known, named, weights, _GAUGE_RIDGE),
+            _learn_appearance(vocabulary, embed),
+            pdist(photographs, "cosine").mean(keepdims=True),
         )
         return cls(*(each.astype(np.float16).astype(np.float32) for each in arrays))
 
@@ -119,3 +138,24 @@ class Profile:
         """The direction of the colour that a text names, in whatever language."""
         readings = read_gauges(self.colour_gauges, embedding)
         return self.colours[readings.argmax(), :] if readings.max() >= _NAMES_A_COLOUR else None
+
+    def appearance(self, embedding: Floats) -> float:
+        """From 0 to 1, how far a text says what a person looks like, wears or carries."""
+        return float(read_gauges(self.appearance_gauge, embedding).clip(0, 1)[0])
+
+
+def spread_of(profile: Profile | None) -> float:
+    """Every constant that is a distance between pictures is for the default model, at 1."""
+    default = Profile.load(DEFAULT_MODEL, Path())
+    return float(profile.distance[0] / default.distance[0]) if profile and default else 1.0
+
+
+def _learn_appearance(vocabulary: Vocabulary, embed: Embed) -> Floats:
+    people = ("person", "man", "woman")
+    described = embed([f"{who} {each}" for who in people for each in _APPEARANCES.split(", ")])
+    others = vocabulary.embeddings[
+        [not _MAY_BE_APPEARANCE.match(each) for each in vocabulary.names]
+    ]
+    targets = np.repeat([0.0, 1.0], [len(others), len(described)])
+    weights = np.where(targets, _APPEARANCE_WEIGHT, 1)
+    return regress(np.vstack([others, described]), targets[:, np.newaxis], weights, _GAUGE_RIDGE)

@@ -58,6 +58,8 @@ class Phrase:
     coverage: float
     """For a broad phrase, the share of its family's concepts that show it: 1 for "person"."""
     colour: Floats | None
+    appearance: float
+    """Most people in view have some hair or clothes, where few are fighting or on crutches."""
     vocabulary: Vocabulary
     profile: Profile | None
 
@@ -69,10 +71,10 @@ class Phrase:
         is_concept = text in listing().ids
         nonsense = 0.0 if is_concept else np.interp(readings.nonsense, NONSENSE_READINGS, (0, 1))
         members = listing().kinds.get(text)
-        families = [listing().kinds[each] for each in FAMILIES if members is not None]
         blanks = listing().kinds[BLANK]
         # "Orange" and "salmon" are things, not colours of things.
-        may_be_coloured = profile and (" " in text or not is_concept)
+        may_be_coloured = " " in text or not is_concept
+        colour = profile.colour_named(embedding) if profile and may_be_coloured else None
         return cls(
             text,
             embedding,
@@ -82,8 +84,9 @@ class Phrase:
             members,
             None if blanks[vocabulary.closeness(embedding).argmax()] else blanks,
             np.array([kinds[each] for each in FAMILIES], np.float32),
-            max((float(members @ each / each.sum()) for each in families), default=0.0),
-            profile.colour_named(embedding) if profile and may_be_coloured else None,
+            0.0 if members is None else _coverage(members),
+            colour,
+            profile.appearance(embedding) if profile and colour is None else 0.0,
             vocabulary,
             profile,
         )
@@ -108,6 +111,7 @@ class Phrase:
             "breadth": self.breadth,
             "emptiness": self.emptiness,
             "names_colour": float(self.colour is not None),
+            "appearance": self.appearance,
             "likeness": likeness,
             "rivals": encodings.log_partition,
             "lead": chance(likeness - encodings.log_partition),
@@ -138,6 +142,11 @@ class Phrase:
         if self.colour is not None:
             signs["other_colours"] = regions["colour_partition"]
         return signs
+
+
+def _coverage(members: Floats) -> float:
+    families = (listing().kinds[each] for each in FAMILIES)
+    return max(float(members @ each / each.sum()) for each in families)
 
 
 def _share(members: Floats, encodings: Encodings, heeded: int) -> Floats:

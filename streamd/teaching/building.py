@@ -36,7 +36,7 @@ class Builder:
             case Oddity():
                 return Unusual(self.reader.vocabulary.embeddings.shape[1])
             case Likeness(examples):
-                return ExampleQuery(_key(recipe), self._encodings(examples))
+                return ExampleQuery(_key(recipe), self._encodings(examples), self.reader.spread)
             case Mix(parts):
                 named = [(_name(part), weight, self.build(part)) for weight, part in parts]
                 return MixedQuery(_key(recipe), named)
@@ -75,7 +75,7 @@ class Builder:
         scores = dict(zip(priors, probabilities(list(priors.values()), pictures), strict=True))
         shows = np.array([each.shows for each in recipe.answers], np.float32)
         targets = blame(recipe.formula, scores, shows)[recipe.term]
-        return TaughtQuery(_key(recipe), priors[recipe.term], pictures, targets)
+        return TaughtQuery(_key(recipe), priors[recipe.term], pictures, targets, self.reader.spread)
 
     def _encodings(self, pictures: Iterable[str]) -> Encodings:
         """Their concepts are worked out again, since the oldest were stored with none."""

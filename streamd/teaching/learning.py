@@ -41,11 +41,13 @@ Doubles = NDArray[np.float64]
 
 
 class TaughtQuery:
-    def __init__(self, key: str, prior: Query, pictures: Encodings, targets: Floats) -> None:
+    def __init__(
+        self, key: str, prior: Query, pictures: Encodings, targets: Floats, spread: float = 1.0
+    ) -> None:
         """`targets` holds the chance, by its answer, that each picture shows the prior's query."""
         self.key = key
         self.directions = np.concatenate([prior.directions, pictures.embedding])
-        self._prior = prior
+        self._prior, self._spread = prior, spread
         vectors = concept_vectors(pictures)
         shown = vectors[targets > _SHOWN]
         self._profiles = Profiles(np.vstack([vectors, class_mean(shown)]))
@@ -65,7 +67,7 @@ class TaughtQuery:
     def _process(self, cosines: Floats, encodings: Encodings) -> tuple[Floats, Floats]:
         """Each picture's covariance with the answered ones, and its mean."""
         own, overlaps = len(self._prior.directions), self._profiles.overlaps(encodings)
-        kinship = SCENE_SPREAD**2 * same_scene(cosines[:, own:])
+        kinship = SCENE_SPREAD**2 * same_scene(cosines[:, own:]) ** (1 / self._spread)
         kinship += self._concept_spread**2 * overlaps[:, :-1] ** 2
         prior = log_odds(self._prior.probabilities(cosines[:, :own], encodings))
         return kinship, _tempered(prior) + CLASS_LIFT * overlaps[:, -1]

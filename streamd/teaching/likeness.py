@@ -48,14 +48,20 @@ def class_mean(vectors: Floats) -> Floats:
 
 
 class ExampleQuery:
-    def __init__(self, key: str, examples: Encodings) -> None:
-        self.key = key
+    def __init__(self, key: str, examples: Encodings, spread: float = 1.0) -> None:
+        self.key, self._spread = key, spread
         self.directions = class_mean(examples.embedding)
         self._profile = Profiles(class_mean(concept_vectors(examples)))
 
     def _signs(self, cosines: Floats, encodings: Encodings) -> Floats:
         """Encodings by WEIGHTS."""
-        return np.hstack([np.ones_like(cosines), cosines, self._profile.overlaps(encodings)])
+        return np.hstack(
+            [
+                np.ones_like(cosines),
+                1 - (1 - cosines) / self._spread,
+                self._profile.overlaps(encodings),
+            ]
+        )
 
     def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
         return chance(self._signs(cosines, encodings) @ np.array([*WEIGHTS.values()], np.float32))

@@ -37,9 +37,10 @@ class ColourQuery:
         return cosines[:, 0] ** 2
 
 
-def encode(pictures: Pixels) -> list[Encoding]:
+def encode(pictures: Pixels, crops=()) -> list[Encoding]:
     colours = pictures.mean(axis=(1, 2)) @ _AXES[: len(COLOURS)]
-    return VOCABULARY.encodings(colours / np.linalg.norm(colours, axis=1, keepdims=True))
+    colours = colours.repeat(np.maximum(crops or 1, 1), axis=0)
+    return [VOCABULARY.encoding(each / np.linalg.norm(each)) for each in colours]
 
 
 SETUP = Setup(encode, SIZE, len(_AXES), Welling(m=4, leak=0.001))
