@@ -24,7 +24,7 @@ def measure(minutes: float) -> Iterator[Figure]:
     on_gpu, on_cpu = PictureTower(DEFAULT_MODEL, "cuda"), PictureTower(DEFAULT_MODEL, "cpu")
     scenes = [(path.stem, 1) for path in PHOTOS.glob("*.jpg")]
     pictures = np.stack(list(frames(scenes, (on_gpu.size,) * 2, 1)))
-    agreement = (on_gpu.embed(pictures) * on_cpu.embed(pictures)).sum(axis=1).min()
+    agreement = (on_gpu.embed(pictures) * on_cpu.embed(pictures))[:, 0].sum(axis=1).min()
     yield "lowest cosine between a GPU embedding and the CPU's", float(agreement), ""
 
     films = footage.busy().path, footage.quiet(2).path

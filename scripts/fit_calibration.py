@@ -17,7 +17,7 @@ from streamd.cli.replay import choose_cache
 from streamd.core.sample import Encodings
 from streamd.core.views import EVERYTHING, Box
 from streamd.evaluation.calibrate import build_profile, keyframes
-from streamd.evaluation.cases import ABSENT_WEIGHT, MISSING_WEIGHT, MOST_PRESENT, Casebook
+from streamd.evaluation.cases import ABSENT_WEIGHT, LOOK_WEIGHT, MOST_PRESENT, Casebook
 from streamd.evaluation.labels import read_set
 from streamd.evaluation.loading import loaded
 from streamd.evaluation.sheets import read_queries
@@ -61,7 +61,10 @@ def add_videos(casebook, folder, aside):
         if plain_phrase(query) not in aside:
             absent = sum(not shows for _, shows in pictures)
             casebook.label(
-                query, pictures, no=MISSING_WEIGHT * min(1, MOST_PRESENT / max(absent, 1))
+                query,
+                pictures,
+                yes=LOOK_WEIGHT,
+                no=LOOK_WEIGHT * min(1, MOST_PRESENT / max(absent, 1)),
             )
     return [views for each in looks.values() for views in each.values()]
 
@@ -89,7 +92,7 @@ def add_photos(casebook, setup, folder, aside):
     for thing in read_queries(folder / "queries.txt"):
         casebook.label(thing, [(views[name], thing in dict(boxes[name])) for name in views], no=0.5)
         known = [([row], shows.get(thing, False)) for row, shows in cropped]
-        casebook.label(thing, [each for each in known if each[1] is not None], yes=0.5, no=0.25)
+        casebook.label(thing, [each for each in known if each[1] is not None], yes=1.5, no=0.75)
     added = defaultdict(list)
     for row in rows_of(SCRIPTS / "labels" / "photos.csv"):
         if row["picture"] in views and plain_phrase(row["query"]) not in aside:

@@ -24,7 +24,8 @@ from streamd.evaluation.lessons import Material
 from streamd.evaluation.loading import loaded, read_all
 from streamd.evaluation.playback import Playback
 from streamd.model.phrases import QueryReader
-from streamd.model.scoring import Phrase, PhraseQuery
+from streamd.model.scoring import PhraseQuery
+from streamd.model.signs import Phrase
 from streamd.records.teaching import Answer, Example
 from streamd.settings import load_settings
 from streamd.teaching import learning
@@ -58,8 +59,9 @@ class Bench:
     def __init__(self, playback: Playback, reader: QueryReader) -> None:
         self.playback, self.reader = playback, reader
         self.halves = Halves.of(playback)
-        self.embeddings = {str(row): each for row, each in enumerate(self.halves.earlier.embedding)}
-        self.examples = {name: Example(id=name, added_at=NOW) for name in self.embeddings}
+        earlier = self.halves.earlier
+        self.encodings = {str(row): earlier.row(row) for row in range(len(earlier))}
+        self.examples = {name: Example(id=name, added_at=NOW) for name in self.encodings}
         later = {span.query for span in self.halves.later.labelled.spans if span.sure}
         self.recurring = [
             text for text in playback.queries if text in later and self.halves.shows[text].any()
@@ -91,7 +93,7 @@ class Bench:
         _print(f"{config.name}, {len(described)} queries", judged)
 
     def show(self) -> None:
-        lessons = Lessons(examples=self.examples, embeddings=self.embeddings)
+        lessons = Lessons(examples=self.examples, encodings=self.encodings)
 
         def by_example(count: int, with_words: bool, seed: int) -> Judgement:
             dice, queries = np.random.default_rng(seed), {}
@@ -182,7 +184,7 @@ class Bench:
             )
             for row, shows in zip(rows, self.halves.shows[text][list(rows)].tolist(), strict=True)
         ]
-        lessons = Lessons(rules={"rule": text}, answers=answers, embeddings=self.embeddings)
+        lessons = Lessons(rules={"rule": text}, answers=answers, encodings=self.encodings)
         return self.read("taught:rule", lessons)
 
     def _low_rank(self, text: str, rows: Sequence[int]) -> Query:
@@ -222,7 +224,9 @@ class Bench:
     def _mean(self, description: str) -> Query:
         parts = [self.reader.read(each.term).directions[0] for each in ingredients(description)]
         mean = np.mean(parts, axis=0)
-        phrase = Phrase.of(description, mean / np.linalg.norm(mean), self.reader.vocabulary)
+        phrase = Phrase.of(
+            description, mean / np.linalg.norm(mean), self.reader.vocabulary, self.reader.profile
+        )
         return PhraseQuery(replace(phrase, penalty=0.0), self.reader.calibration)
 
 

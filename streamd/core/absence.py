@@ -9,6 +9,9 @@ from streamd.core.outages import FREEZE_NOTICED
 from streamd.core.query import Query
 from streamd.core.sample import Sample
 
+ABSENCE_MARKS: dict[Sensitivity, float] = {"low": 0.9, "normal": 0.7, "high": 0.45}
+"""Higher than those for what is seen: a thing that is only in doubt is not yet missing."""
+
 
 def absence_of(query: Query) -> Query:
     whole = Combination.of(query)
@@ -21,7 +24,7 @@ class AbsenceWatcher(Watcher):
     def __init__(self, sensitivity: Sensitivity, lasting: float, frozen: Container[str]) -> None:
         """The caller keeps `frozen` up to date."""
         super().__init__(sensitivity, lasting)
-        self._frozen = frozen
+        self.mark, self._frozen = ABSENCE_MARKS[sensitivity], frozen
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         stream = sample.stream

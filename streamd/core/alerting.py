@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from streamd.core.memory import Welling
+from streamd.core.memory import Pooling, Welling
 from streamd.core.odds import log_odds
 from streamd.core.sample import Floats, Light, Sample
 from streamd.core.zapping import MATCH
@@ -15,6 +15,15 @@ Sensitivity = Literal["low", "normal", "high"]
 
 EVIDENCE = Welling(m=1, leak=0.0)
 """Alerts go by the newest look alone, as a scene in history does."""
+
+DENIED_EVIDENCE = Pooling(m=20, method="max")
+"""What a rule denies counts as it was at its clearest of late, until it has left."""
+
+SETTLING = 1.0
+"""Seconds for which a rule that denies something lets a changing picture settle.
+
+The first look at someone who walks in may show a person, and not yet what kind.
+"""
 
 FIRING_MARKS: dict[Sensitivity, float] = {"low": 0.85, "normal": MATCH, "high": 0.3}
 """The evidence at which an alert fires."""
@@ -116,6 +125,8 @@ class Watcher:
     def __init__(self, sensitivity: Sensitivity = "normal", lasting: float = 0.0) -> None:
         self.mark = FIRING_MARKS[sensitivity]
         self.lasting = lasting
+        self.denies = False
+        """Whether its query wants something absent."""
         self.events: dict[str, Event] = {}
 
     def is_firing(self, stream: str) -> bool:
@@ -152,7 +163,8 @@ class Watcher:
             del self.events[sample.stream]
             return None
         first = event.first_seen or sample
-        if evidence < self.mark or sample.time - first.time < self.lasting - TIME_SLACK:
+        lasting = max(self.lasting, SETTLING if self.denies and sample.encodes else 0.0)
+        if evidence < self.mark or sample.time - first.time < lasting - TIME_SLACK:
             return None
         event.firing = True
         return Transition(sample.stream, "firing", evidence, first.shown_at, event)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamd.core.formula import Formula, More, Seen, Then, leaves, level, walk
+from streamd.core.formula import Formula, More, Not, Seen, Then, leaves, level, sought, walk
 from streamd.core.query import Query, probabilities, split_probabilities
 from streamd.core.sample import Encoding, Encodings, Floats, Past
 
@@ -19,6 +19,7 @@ class Combination:
     def __init__(self, formula: Formula, terms: Mapping[str, Query], past: Past | None = None):
         self.formula = formula
         self.leaves = leaves(formula)
+        self.denied = set(sought(Not(formula))) - set(sought(formula))
         self.terms = {leaf.term: terms[leaf.term] for leaf in self.leaves}
         self.timed = [
             node for node in walk(formula) if isinstance(node, Then | More) and node.seconds

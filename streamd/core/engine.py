@@ -10,7 +10,14 @@ from functools import cache
 
 import numpy as np
 
-from streamd.core.alerting import EVIDENCE, Transition, Watcher, firing_evidence
+from streamd.core.alerting import (
+    DENIED_EVIDENCE,
+    EVIDENCE,
+    GONE,
+    Transition,
+    Watcher,
+    firing_evidence,
+)
 from streamd.core.attention import near_mark
 from streamd.core.board import CUT_COSINE, Board, depth_for, rounds
 from streamd.core.combination import Combination
@@ -85,7 +92,11 @@ class Engine:
         self, key: Hashable, query: Query, watcher: Watcher, scope: Scope = EVERYWHERE
     ) -> Outcome:
         """Start with what is in view already."""
-        self._stand(key, query).watches[key] = (scope, watcher)
+        standing = self._stand(key, query)
+        standing.watches[key], watcher.denies = (
+            (scope, watcher),
+            bool(standing.weighing.query.denied),
+        )
         streams, _, evidence = self.rank(query, scope)
         outcome = Outcome()
         for stream, value in zip(streams, evidence.tolist(), strict=True):
@@ -214,10 +225,9 @@ class Engine:
             return self.board.score(term) if column is None else self.board.standing(column)
 
         def recall(leaf: Seen, streams: Sequence[str]) -> Floats:
-            memories = self.memory, EVIDENCE
-            return np.stack(
-                self.board.recall(scored(leaf.term), streams, *memories, zone=leaf.zone)
-            )
+            memories = [self.memory, EVIDENCE, *[DENIED_EVIDENCE] * (leaf in query.denied)]
+            found = self.board.recall(scored(leaf.term), streams, *memories, zone=leaf.zone)
+            return np.stack([found[0], np.where(found[1] >= GONE, found[-1], found[1])])
 
         return recall
 

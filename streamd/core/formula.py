@@ -146,6 +146,19 @@ def substitute(formula: Formula, change: Callable[[Seen], Formula]) -> Formula:
             return replace(formula, part=changed)
 
 
+def sought(formula: Formula, denied: bool = False) -> list[Seen]:
+    """The parts that a query wants in view. What it wants absent is nowhere."""
+    match formula:
+        case Seen():
+            return [] if denied else [formula]
+        case Not(part):
+            return sought(part, not denied)
+        case And(parts) | Or(parts):
+            return list(dict.fromkeys(leaf for each in parts for leaf in sought(each, denied)))
+        case Then(_, part) | More(part):
+            return sought(part, denied)
+
+
 def _log_odds(probability: Floats) -> Floats:
     bounded = np.minimum(probability, 1 - 1e-6)
     return np.asarray(np.log(bounded + FAINT) - np.log1p(-bounded), np.float32)

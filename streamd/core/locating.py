@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
 from streamd.core.alerting import GONE
-from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then
 from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
 from streamd.core.regions import box_within
@@ -28,19 +27,6 @@ class Location:
     score: float
     scores: Mapping[Box, float]
     """Of every region of the view that shows it best."""
-
-
-def sought(formula: Formula, denied: bool = False) -> list[Seen]:
-    """The parts that a query wants in view. What it wants absent is nowhere."""
-    match formula:
-        case Seen():
-            return [] if denied else [formula]
-        case Not(part):
-            return sought(part, not denied)
-        case And(parts) | Or(parts):
-            return list(dict.fromkeys(leaf for each in parts for leaf in sought(each, denied)))
-        case Then(_, part) | More(part):
-            return sought(part, denied)
 
 
 def locate(query: Query, views: Mapping[str, Encoding]) -> Location:

@@ -15,6 +15,9 @@ Regions = NDArray[np.void]
 """Records of the type REGION. One with no area only fills a row."""
 
 MOST_REGIONS = 32
+CROP_REGIONS = 12
+QUARTER_REGIONS = 8
+"""Of a whole picture or a zone; of a lone crop; and of a crop that shared its encode."""
 
 CODE_LENGTH = 256
 """A region's embedding is reduced to this many numbers, of four bits each."""

@@ -19,9 +19,9 @@ Views = Sequence[int]
 MOST_PRESENT = 40
 """What one query's positives count for at most, so that no query or long scene decides the fit."""
 
-MISSING_WEIGHT = 2.0
-ABSENT_WEIGHT = 30.0
-"""What a look without a query counts for: if that is present elsewhere, and if it is nowhere.
+LOOK_WEIGHT = 2.0
+ABSENT_WEIGHT = 45.0
+"""What a look counts for; and one against a query that is present nowhere.
 
 A set holds minutes of video, and a rule waits for days, nearly all of them without its subject.
 """
@@ -77,5 +77,5 @@ class Casebook:
                     sure = {each.sure for each in own if each.start <= time < each.end}
                     if sure != {False}:
                         pictures.append((views, bool(sure)))
-            self.label(query, pictures, no=MISSING_WEIGHT if spans else ABSENT_WEIGHT)
+            self.label(query, pictures, yes=LOOK_WEIGHT, no=LOOK_WEIGHT if spans else ABSENT_WEIGHT)
         return looks

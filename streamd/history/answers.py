@@ -59,6 +59,7 @@ def describe_hits(view: "View", hits: Sequence[Hit]) -> list[Found]:
 
 def backtest(view: "View", rule: NewRule, query: Query, period: Period, shown: int) -> Backtest:
     watcher = Watcher(rule.sensitivity, rule.for_seconds)
+    watcher.denies = bool(Combination.of(query).denied)
     if rule.kind == "absent":
         query, watcher = absence_of(query), AbsenceWatcher(rule.sensitivity, rule.for_seconds, ())
     period = view.newest(period, MOST_BACKTESTED)

@@ -28,11 +28,11 @@ FACTORS = {
         *("camera", "camera_for_kinds", "camera_for_coverage"),
         *("camera_for_colour", "camera_for_crop"),
     ),
-    "it is seen only in a crop": ("crop", "crop_for_coverage"),
+    "it is seen only in a crop": ("crop", "crop_in_mosaic", "crop_for_coverage"),
     "its best region's likeness to the phrase": ("region_likeness",),
     "other concepts that fit that region": ("region_rivals", "region_vagueness"),
     "how far that region is a thing of its own": ("region_size", "region_echo"),
-    "that region's colour": ("names_colour", "colour", "other_colours"),
+    "that region's colour": ("names_colour", "colour", "other_colours", "colour_of_another"),
 }
 """Every sign, under the words that explain it to people."""
 

@@ -40,7 +40,8 @@ def cluster(patches: Floats, most: int) -> Clusters:
     sums = members.astype(np.float32) @ patches
     pieces = np.array([_largest_piece(each.reshape(side, side)) for each in members], np.float32)
     embeddings = sums / np.linalg.norm(sums, axis=1, keepdims=True)
-    return Clusters(embeddings, pieces[:, 4] / len(patches), pieces[:, :4] / side)
+    pieces /= [side, side, side, side, len(patches)]
+    return Clusters(embeddings, pieces[:, 4], pieces[:, :4])
 
 
 def _largest_piece(mask: NDArray[np.bool_]) -> tuple[int, int, int, int, int]:

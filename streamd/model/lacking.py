@@ -13,7 +13,7 @@ from streamd.model.scoring import PhraseQuery
 AS_CLEAR = 2.0
 """Log-odds by which a region may trail its view's best, and still be one of the subjects."""
 
-BENEFIT_OF_DOUBT = 3.0
+BENEFIT_OF_DOUBT = 2.5
 """Log-odds that what is lacked gains. It is often small, and to miss it would be a false alert."""
 
 SMALLEST_SUBJECT = 0.01

@@ -8,15 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.regions import MOST_REGIONS
+from streamd.core.regions import CROP_REGIONS, MOST_REGIONS, QUARTER_REGIONS
 from streamd.core.sample import Encoding, Floats
 from streamd.model.clustering import cluster
 from streamd.model.mosaic import quarter_masks
 from streamd.model.profile import Profile, spread_of
 from streamd.model.towers import POOLED, PictureTower
 from streamd.model.vocabulary import Vocabulary, listing
-
-CROP_REGIONS = 10
 
 
 class PictureEncoder(PictureTower):
@@ -42,17 +40,19 @@ class PictureEncoder(PictureTower):
         ):
             patches = embeddings[POOLED:]
             if count <= 1:
-                encodings.append(self._encoding(embeddings[0], patches, is_crop=count == 1))
+                encodings.append(
+                    self._encoding(embeddings[0], patches, CROP_REGIONS if count else MOST_REGIONS)
+                )
                 continue
             quarters = quarter_masks(math.isqrt(len(patches)))[:count]
             for embedding, mask in zip(embeddings[1:], quarters, strict=False):
-                encodings.append(self._encoding(embedding, patches[mask], is_crop=True))
+                encodings.append(self._encoding(embedding, patches[mask], QUARTER_REGIONS))
         return encodings
 
-    def _encoding(self, embedding: Floats, patches: Floats, is_crop: bool) -> Encoding:
-        encoding = replace(self.vocabulary.encoding(embedding), is_crop=is_crop)
+    def _encoding(self, embedding: Floats, patches: Floats, most: int) -> Encoding:
+        encoding = replace(self.vocabulary.encoding(embedding), is_crop=most < MOST_REGIONS)
         if self.profile is None:
             return encoding
-        clusters = cluster(patches, CROP_REGIONS if is_crop else MOST_REGIONS)
+        clusters = cluster(patches, most)
         regions = self.profile.regions(clusters, embedding, self.vocabulary)
         return replace(encoding, regions=regions, basis=self.profile.basis, spread=self.spread)

@@ -36,8 +36,8 @@ _COLOURED_WEIGHT = 5.0
 _APPEARANCES = (
     "with short hair, with curly hair, with blond hair, with a ponytail, with a beard, "
     "with glasses, with a handbag, with a rucksack, carrying a suitcase, carrying a shopping bag, "
-    "wearing a cap, wearing a hat, wearing a coat, wearing a jacket, wearing jeans, wearing shorts, "
-    "wearing a dress, in a hoodie, in a shirt, in a sweater"
+    "wearing a cap, wearing a hat, wearing a coat, wearing a jacket, wearing jeans, "
+    "wearing shorts, wearing a dress, in a hoodie, in a shirt, in a sweater"
 )
 _APPEARANCE_WEIGHT = 3.0
 _MAY_BE_APPEARANCE = re.compile(

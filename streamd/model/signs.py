@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from streamd.core.odds import chance
-from streamd.core.regions import FAMILIES, FULL, Regions
+from streamd.core.regions import FAMILIES, FULL, QUARTER_REGIONS, Regions
 from streamd.core.sample import Encodings, Floats
 from streamd.model.profile import COLOUR_SCALE, Profile
 from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary, listing
@@ -36,6 +36,9 @@ CAMERA_LIKENESS = 2.0
 
 People photograph and film subjects. A camera shows its place, and seldom what is asked for.
 """
+
+LEAST_FAMILY = 0.1
+"""A region with less of it is not the person, vehicle or animal that a colour is meant for."""
 
 _SHARES = np.log(np.arange(FULL + 1, dtype=np.float32).clip(min=1) / FULL)
 
@@ -116,6 +119,8 @@ class Phrase:
             "rivals": encodings.log_partition,
             "lead": chance(likeness - encodings.log_partition),
             "coverage": self.coverage,
+            "crop_in_mosaic": encodings.is_crop
+            & (encodings.regions["area"][:, QUARTER_REGIONS] == 0),
             "crop_for_coverage": encodings.is_crop * np.float32(self.coverage),
             "camera_for_crop": camera * encodings.is_crop,
             "camera_for_coverage": camera * self.coverage,
@@ -141,6 +146,7 @@ class Phrase:
         }
         if self.colour is not None:
             signs["other_colours"] = regions["colour_partition"]
+            signs["colour_of_another"] = (family < LEAST_FAMILY) & (self.families.max() > 0.5)
         return signs
 
 

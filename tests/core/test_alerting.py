@@ -24,8 +24,15 @@ def test_a_flicker_or_a_doubt_does_not_resolve():
     assert timeline(Watcher(), evidence) == [(0, "firing", 0)]
 
 
-def test_a_lone_picture_that_leaves_doubt_does_not_fire():
-    assert timeline(Watcher(), {0: 0.75, 0.5: 0.3}) == []
+def test_an_empty_room_that_is_a_little_like_a_visit_does_not_hide_the_next():
+    def states(peak):
+        watcher = Watcher()
+        looks = [(0, peak, peak), (2, 0.2, 0.2), (4, None, 0.2), (6, None, 0.2), (9, peak, peak)]
+        found = [watcher.observe(seen("hall", time, new), value) for time, new, value in looks]
+        return [each.state for each in found if each]
+
+    assert states(peak=0.999) == ["firing", "resolved", "firing"]
+    assert states(peak=0.6) == ["firing"]
 
 
 def test_a_cut_away_is_waited_for_as_long_as_the_subject_was_shown():
@@ -70,10 +77,10 @@ def test_time_while_the_stream_was_down_counts_for_nothing():
 def test_each_sensitivity_fires_at_its_mark_and_is_explained_so(sensitivity):
     mark = FIRING_MARKS[sensitivity]
     assert not timeline(Watcher(sensitivity), {0: mark - 0.01, 2: mark - 0.01})
-    assert timeline(Watcher(sensitivity), {0: mark, 0.5: mark}) == [(0.5, "firing", 0)]
-    assert verdict(mark, mark, sensitivity).startswith("It fires")
-    assert verdict(mark - 0.01, 0.0, sensitivity).startswith("It does not fire")
+    assert timeline(Watcher(sensitivity), {0: mark, 0.5: mark}) == [(0, "firing", 0)]
+    assert verdict(mark, sensitivity).startswith("It fires")
+    assert verdict(mark - 0.01, sensitivity).startswith("It does not fire")
 
 
 def test_a_near_miss_is_told_which_sensitivity_would_fire():
-    assert "at high sensitivity" in verdict(FIRING_MARKS["high"], 0.0, "normal")
+    assert "at high sensitivity" in verdict(FIRING_MARKS["high"], "normal")

@@ -100,3 +100,9 @@ def test_of_two_streams_without_the_thing_neither_has_more(engine):
 def test_more_than_a_while_ago_ends_once_that_is_the_past_too(engine):
     timeline = [(time, 0.01 if time < 20 else 0.95) for time in range(0, 44, 4)]
     assert alerts(engine, More(A, seconds=8), *timeline) == [(20, "firing"), (32, "resolved")]
+
+
+def test_a_denial_waits_for_a_visitor_to_come_into_view_and_outlasts_a_doubt(engine):
+    entering, doubted = [(0, 0.9, 0.0), (1, 0.9, 0.9)], [(3, 0.9, 0.3), (5, 0.9, 0.3)]
+    another = [(7, 0.0, 0.0), (9, 0.9, 0.0), (11, 0.9, 0.0)]
+    assert alerts(engine, And((A, Not(B))), *entering, *doubted, *another) == [(11, "firing")]

@@ -6,7 +6,7 @@ from streamd.core.alerting import FIRING_MARKS, Watcher
 from streamd.core.engine import Engine
 from streamd.core.memory import Pooling, Welling
 from streamd.core.scope import Scope
-from streamd.core.zapping import Zapper
+from streamd.core.zapping import MATCH, Zapper
 from tests.support.toys import DIMENSIONS, Axis, seen
 
 
@@ -135,3 +135,14 @@ def test_a_zap_decides_as_if_it_weighed_every_stream_each_time(steps):
         switches = engine.feed([seen(stream, time, value)]).switches
         expected = zapper.update(engine.scores("zap"))
         assert [choice for _, choice in switches] == ([expected] if expected else [])
+
+
+@given(st.lists(st.tuples(st.sampled_from([0.5, 1, 2]), st.floats(0, 1)), min_size=1, max_size=8))
+def test_what_a_search_calls_a_match_a_rule_fires_on(looks):
+    engine, standing, time = Engine(DIMENSIONS, Welling(m=4, leak=0)), Watcher(), 0
+    engine.watch("standing", Axis(), standing)
+    for step, value in looks:
+        engine.feed([seen("a", time := time + step, value)])
+        engine.watch("new", Axis(), new := Watcher())
+        if max(engine.rank(Axis())[1][0], value) > MATCH:
+            assert standing.is_firing("a") and new.is_firing("a")

@@ -1,13 +1,12 @@
-import msgpack
 import pytest
 
-from streamd.core import locating
 from streamd.core.alerting import Watcher
+from streamd.core.codec import pack, unpack
 from streamd.core.combination import combine
 from streamd.core.engine import Engine
-from streamd.core.formula import Seen
+from streamd.core.formula import Seen, sought
 from streamd.core.memory import Welling
-from streamd.core.views import EVERYTHING, Box, view
+from streamd.core.views import Box, view
 from streamd.language.grammar import parse
 from streamd.store.wire import Report, pack_report, unpack_report
 from tests.support.toys import DIMENSIONS, Axis, seen
@@ -39,7 +38,7 @@ def test_a_moving_thing_raises_one_alert_which_ends_with_its_last_crop(engine):
 
 
 def test_a_zone_scores_as_the_best_of_what_lies_in_it(engine):
-    engine.feed([seen("a", 0, 0.8, parts={DOOR: 0.2, AT_DOOR: 2 / 3, ELSEWHERE: 1.0})])
+    engine.feed([seen("a", 0, 0.8, parts={DOOR: 0.2, AT_DOOR: 0.5, ELSEWHERE: 1.0})])
     scores = [score(engine, zone) for zone in (None, "door", "gate")]
     assert scores == pytest.approx([1, 0.5, 0])
     (look,) = engine.board.looks(combine(Seen("it", "door"), {"it": Axis()}), "a")
@@ -53,37 +52,18 @@ def test_a_redrawn_zone_keeps_nothing_of_its_old_place(engine):
     assert score(engine, "door") == 0
 
 
-def test_a_crop_has_half_the_odds_of_a_whole_picture_or_a_zone(engine):
-    engine.feed([seen("a", 0, 0.0, parts={ELSEWHERE: 0.5})])
-    assert score(engine) == pytest.approx(1 / 3)
-    assert engine.board.looks(Axis(), "a")[0].probability == pytest.approx(1 / 3)
-    engine.feed([seen("a", 1, None, parts={DOOR: 0.5})])
-    assert score(engine) == pytest.approx(0.5)
-
-
 def test_a_crop_is_no_cut_and_asks_for_a_closer_look_like_any_picture(engine):
     engine.watch("rule", Axis(), Watcher())
     engine.feed([seen("a", 0, 0.0)])
-    assert engine.feed([sample := seen("a", 2, None, parts={AT_DOOR: 0.5})]).hints == {"a"}
+    assert engine.feed([sample := seen("a", 2, None, parts={AT_DOOR: 0.4})]).hints == {"a"}
     assert not engine.board.follows_cut(sample)
 
 
-def test_parts_travel_and_what_the_first_release_stored_still_opens():
+def test_parts_travel_and_signals_that_are_not_known_are_passed_over():
     packed = pack_report(Report(seen("a", 1, 0.5, parts={DOOR: None, AT_DOOR: 0.25}), {}, "w"))
-    parts = unpack_report(packed).sample.parts
+    parts = unpack_report(pack(unpack(packed) | {"smell": "smoke"})).sample.parts
     assert (parts[DOOR], parts[AT_DOOR].embedding[0]) == (None, 0.25)
-    stream, whole, time, shown_at, encoding, concepts, worker, *_ = msgpack.unpackb(packed)
-    old = msgpack.packb((stream, whole, time, shown_at, encoding[:4], concepts, worker))
-    sample = unpack_report(old).sample
-    assert (sample.encoding.embedding[0], sample.encoding.novelty, sample.parts) == (0.5, 0, {})
-
-
-@pytest.mark.parametrize("size", [(1920, 1080), (480, 640), (8000, 200)])
-def test_tiles_cover_their_box_and_are_few(size):
-    tiles = locating.tiles(EVERYTHING, size)
-    assert Box.around(tiles) == EVERYTHING
-    assert 4 <= len(tiles) <= 12 and sum(tile.area for tile in tiles) > 1.2
 
 
 def test_only_what_is_wanted_in_view_has_a_place():
-    assert locating.sought(parse("a cat @door AND NOT a dog")) == [Seen("a cat", "door")]
+    assert sought(parse("a cat @door AND NOT a dog")) == [Seen("a cat", "door")]

@@ -41,11 +41,11 @@ def test_replay_reads_picture_files_the_config_s_descriptions_and_exported_answe
     )
     settings = load_settings()
     with loaded(settings) as (setup, _):
-        seen = Material.read(settings, None, ['like:"My Cat.jpg"']).encoded(setup).embeddings
+        seen = Material.read(settings, None, ['like:"My Cat.jpg"']).encoded(setup).encodings
     told = {"rule": "pets", "query": "a dog", "verdict": "right", "shows": True}
     answer = Answer(id="a", added_at=datetime.now(UTC), **told)
     lessons = Lessons(
-        rules={"pets": "a dog"}, answers=[answer], embeddings={"a": seen["My Cat.jpg"]}
+        rules={"pets": "a dog"}, answers=[answer], encodings={"a": seen["My Cat.jpg"]}
     )
     exported = lessons.export(settings.model).model_dump_json()
     (tmp_path / "lessons.json").write_text(exported, "utf-16")

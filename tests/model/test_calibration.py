@@ -5,16 +5,19 @@ import numpy as np
 import pytest
 
 from streamd.cli.calibrate import calibrate
+from streamd.core.query import probabilities
+from streamd.core.sample import Encodings
 from streamd.errors import InvalidError
-from streamd.model.calibration import CALIBRATION_FILE, WEIGHT_NAMES, Calibration, LeftOut
-from streamd.model.fitting import Cases, fit
+from streamd.model.calibration import CALIBRATION_FILE, WHOLE_SIGNS, Calibration
+from streamd.model.fitting import Cases, regress
+from streamd.model.scoring import PhraseQuery
 from streamd.model.weights import DEFAULT_MODEL, model_dir
 
 SHIPPED = Calibration.shipped(DEFAULT_MODEL)
 
 
 def weighing(*weights):
-    return Calibration(DEFAULT_MODEL, dict(zip(WEIGHT_NAMES, weights, strict=True)))
+    return Calibration(DEFAULT_MODEL, dict(zip(WHOLE_SIGNS, weights, strict=True)))
 
 
 @pytest.fixture
@@ -29,13 +32,13 @@ def drawn():
 def test_a_fit_finds_the_true_weights_and_keeps_those_it_cannot_see(drawn):
     true, cases = drawn
     expected = {**true.weights, "blank": SHIPPED.weights["blank"]}
-    assert fit(cases, SHIPPED).weights == pytest.approx(expected, abs=0.1)
+    assert regress(cases, SHIPPED.weights) == pytest.approx(expected, abs=0.1)
 
 
 def test_trust_holds_a_fit_near_its_prior(drawn):
     _, cases = drawn
     prior = weighing(1, 1, 1, 1, 1, 1, 1)
-    assert fit(cases, prior, trust=0.98).weights == pytest.approx(prior.weights, abs=0.2)
+    assert regress(cases, prior.weights, trust=0.98) == pytest.approx(prior.weights, abs=0.2)
 
 
 def test_a_model_with_no_calibration_is_refused_with_advice(tmp_path):
@@ -46,7 +49,8 @@ def test_a_model_with_no_calibration_is_refused_with_advice(tmp_path):
 @pytest.mark.parametrize(
     "change",
     [{"model": "other"}, {"format": 0}, {"weights": {}}, {"weights": None}]
-    + [{"weights": dict.fromkeys(WEIGHT_NAMES, value)} for value in ("x", float("nan"))],
+    + [{"region_weights": {"base": 1}}]
+    + [{"weights": dict.fromkeys(WHOLE_SIGNS, value)} for value in ("x", float("nan"))],
 )
 def test_a_wrong_calibration_is_never_used(tmp_path, change):
     path = model_dir(DEFAULT_MODEL, tmp_path) / CALIBRATION_FILE
@@ -56,20 +60,24 @@ def test_a_wrong_calibration_is_never_used(tmp_path, change):
         Calibration.load(DEFAULT_MODEL, tmp_path)
 
 
-def test_left_out_fits_are_found_by_any_wording(tmp_path):
-    LeftOut({"dog": SHIPPED}).save(tmp_path / "fits.json")
-    fits = LeftOut.read(DEFAULT_MODEL, tmp_path / "fits.json")
-    assert (fits.for_query("Dogs?"), fits.for_query("a cat")) == (SHIPPED, None)
+def test_a_fit_from_before_regions_still_scores_as_it_did(tmp_path, reader, encodings):
+    path = model_dir(DEFAULT_MODEL, tmp_path) / CALIBRATION_FILE
+    path.parent.mkdir(parents=True)
+    weights = weighing(-3, 0, 0, 0, 0, 0, 0).weights
+    path.write_text(json.dumps({"format": 1, "model": DEFAULT_MODEL, "weights": weights}))
+    query = PhraseQuery(reader.read("a cat").phrase, Calibration.load(DEFAULT_MODEL, tmp_path))
+    [[score]] = probabilities([query], Encodings.stack([encodings["cat"]]))
+    assert score == pytest.approx(1 / (1 + np.exp(3)))
 
 
 @pytest.fixture
 def labelled(tmp_path, pictures):
-    """Makes a set of one video, which shows a cat for a second and then coffee."""
+    """Makes a set of one video, which shows a cat for two seconds and then coffee."""
 
     def make(*rows):
         with av.open(tmp_path / "porch.mp4", "w") as container:
             video = container.add_stream("libx264", rate=2, width=224, height=224)
-            for name in ["cat", "cat", "coffee", "coffee"]:
+            for name in ["cat"] * 4 + ["coffee"] * 4:
                 container.mux(video.encode(av.VideoFrame.from_ndarray(pictures[name], "rgb24")))
             container.mux(video.encode())
         (tmp_path / "queries.txt").write_text("a cat\ncoffee\na dog\n")
@@ -80,7 +88,7 @@ def labelled(tmp_path, pictures):
 
 
 def test_a_tiny_set_is_fitted_saved_and_does_no_harm(labelled, reader, encodings, capsys):
-    folder = labelled("porch,a cat,0,1,yes", "porch,coffee,1,2,yes")
+    folder = labelled("porch,a cat,0,2,yes", "porch,coffee,2,4,yes")
     calibrate(folder, as_json=True, data_dir=folder / "data", no_cache=True)
     printed, own = (
         json.loads(capsys.readouterr().out),
@@ -89,7 +97,10 @@ def test_a_tiny_set_is_fitted_saved_and_does_no_harm(labelled, reader, encodings
     assert (printed["events"], printed["calibration"]) == (2, own.as_json())
     assert own != SHIPPED
     for encoding in encodings.values():
-        before, after = (reader.read("a person", each).factors(encoding) for each in (SHIPPED, own))
+        before, after = (
+            PhraseQuery(reader.read("a person").phrase, each).factors(encoding)
+            for each in (SHIPPED, own)
+        )
         assert sum(after.values()) == pytest.approx(sum(before.values()), abs=0.3)
 
 

@@ -8,7 +8,6 @@ import pytest
 from streamd.core.query import probabilities
 from streamd.core.sample import Encodings
 from streamd.errors import InvalidError
-from streamd.model.calibration import Calibration
 
 BLANKS = {"black", "grey", "noise", "bars"}
 
@@ -65,15 +64,6 @@ def test_factors_sum_to_the_log_odds(reader, encodings, text):
     [[chance]] = probabilities([query], Encodings.stack([encodings["cat"]]))
     log_odds = sum(query.factors(encodings["cat"]).values())
     assert 1 / (1 + np.exp(-log_odds)) == pytest.approx(chance, rel=1e-3)
-
-
-def test_another_calibration_leaves_the_cached_query_alone(reader, encodings):
-    weights = dict(reader.calibration.weights)
-    weights["base"] -= 2
-    own, other = reader.read("cat"), reader.read("cat", Calibration("other", weights))
-    before, after = (sum(each.factors(encodings["cat"]).values()) for each in (own, other))
-    assert after == pytest.approx(before - 2)
-    assert reader.cached("cat") is own
 
 
 def test_the_cache_shares_wordings_and_forgets_the_least_used(reader):

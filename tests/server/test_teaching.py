@@ -4,7 +4,6 @@ import asyncio
 import json
 from datetime import UTC, datetime
 
-import numpy as np
 import pytest
 
 from streamd.model.weights import DEFAULT_MODEL
@@ -12,6 +11,7 @@ from streamd.records.teaching import Example
 from streamd.store.connection import connect_async
 from streamd.store.lessons import LessonStore
 from tests.support.lessons import photo, tidied
+from tests.support.toys import seen
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
 
@@ -86,7 +86,7 @@ def test_an_example_that_only_another_model_saw_is_encoded_again(pets):
     async def as_another_server_left_it():
         redis = connect_async(f"unix://{next((pets.folder / 'data').rglob('redis.sock'))}")
         store = LessonStore(redis, f"not {DEFAULT_MODEL}")
-        await store.put_embeddings({"0ld": np.ones(4, np.float32)})
+        await store.put_encodings({"0ld": seen("a", 0, 0.5).encoding})
         await store.examples.put("0ld", Example(id="0ld", added_at=datetime.now(UTC)))
         await redis.aclose()
 

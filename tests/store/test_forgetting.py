@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from streamd.core.alerting import Event
+from streamd.core.codec import pack_vector
 from streamd.core.engine import Engine
 from streamd.core.sample import Sample
 from streamd.core.scenes import Period
@@ -30,7 +31,7 @@ from streamd.store.feed import Feed, FellBehindError
 from streamd.store.history_notes import WRITER, HistoryNotes
 from streamd.store.mail import AsyncMail
 from streamd.store.relay import Relay
-from streamd.store.wire import Report, pack_vector
+from streamd.store.wire import Report
 from streamd_workers.watching.accustoming import Accustomer
 from tests.history.past import DIMENSIONS, encoding, picture
 from tests.store.test_holdings import join

@@ -1,6 +1,6 @@
 """Made-up pictures: each is of one of a few scenes, and the prior is told what to say of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
@@ -39,12 +39,11 @@ def pictures(scenes, priors, seed=0):
     embedding = 1.25 * np.eye(DIMENSIONS)[-1] + np.eye(DIMENSIONS)[scenes] + noise
     embedding /= np.linalg.norm(embedding, axis=1, keepdims=True)
     ids = STRONGEST_CONCEPTS * np.array(scenes)[:, np.newaxis] + np.arange(STRONGEST_CONCEPTS)
-    return Encodings(
-        embedding.astype(np.float32),
-        np.zeros(len(scenes), np.float32),
-        ids.astype(np.int32),
-        np.zeros(ids.shape, np.float32),
-        np.array(priors, np.float32),
+    return replace(
+        Encodings.blank(*embedding.shape),
+        embedding=embedding.astype(np.float32),
+        concept_ids=ids.astype(np.int32),
+        novelty=np.array(priors, np.float32),
     )
 
 

@@ -1,7 +1,6 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +13,7 @@ from streamd.teaching import uses
 from streamd.teaching.lessons import Lessons
 from streamd.teaching.recipes import Analogy, Likeness, Mix, Oddity, Planner, Taught, Words
 from streamd.teaching.wording import check_name, ingredients
+from tests.support.toys import seen
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 BARE = "a person AND NOT a helmet"
@@ -31,7 +31,7 @@ LESSONS = Lessons(
     {"stripes": "a zebra", "No helmet": BARE, "door": "taught:stripes @door", "van": "like:b2"},
     {name: Example(id=name, added_at=NOW) for name in ("a1", "b2", "c3", "unseen")},
     [answer("x", "stripes", "a zebra"), answer("y", "No helmet", BARE), answer("z", "van", "old")],
-    {name: np.ones(2, np.float32) for name in ("a1", "b2", "c3", "x", "y", "z")},
+    {name: seen("a", 0, 0.5).encoding for name in ("a1", "b2", "c3", "x", "y", "z")},
 )
 PLANNER = Planner(LESSONS, ["lobby"])
 

@@ -20,7 +20,7 @@ class HeldModel:
     def use_threads(self, count):
         pass
 
-    def encode(self, pictures):
+    def encode(self, pictures, crops):
         self.batches.append(pictures.ravel().tolist())
         self.go.wait()
         return [1 / number for number in self.batches[-1]]
@@ -38,7 +38,7 @@ def test_streams_share_batches_in_which_the_first_due_go_first():
     futures = {number: submit(batcher, number, due=-number) for number in range(2, 7)}
     assert futures.pop(5).cancel()
     model.go.set()
-    assert all(future.result(10) == 1 / number for number, future in futures.items())
+    assert all(future.result(10) == [1 / number] for number, future in futures.items())
     assert model.batches == [[1], [6, 4, 3], [2]]
 
 

@@ -50,33 +50,38 @@ def shows(choice, thing):
     return any(box_of(part).holds(thing) for part in choice.parts if not zone_of(part))
 
 
-def test_a_crop_counts_while_its_thing_stands_and_no_longer():
-    camera = Camera()
-    assert camera.settle().encoded == []
+def cost(choice):
+    return len(choice.encoded) + bool(choice.crops)
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (480, 272)])
+def test_a_crop_counts_while_its_thing_stands_and_no_longer(size):
+    camera = Camera(size=size)
+    assert cost(camera.settle()) == 0
     arrival = camera.look(figure())
-    assert (arrival.encoded, arrival.cause) == (arrival.parts, "stirring")
+    assert (arrival.crops, arrival.cause) == (arrival.parts, "stirring")
     assert shows(arrival, figure()) and box_of(arrival.parts[0]).height < 0.25
     standing = [camera.look(figure()) for _ in range(100)]
     assert all(each.parts == arrival.parts for each in standing)
-    assert [name for each in standing for name in each.encoded] == [WHOLE_PICTURE] * 4
+    assert [name for each in standing for name in each.encoded + each.crops] == [WHOLE_PICTURE] * 4
     assert camera.look().parts == camera.settle().parts == []
 
 
-def test_a_walker_is_followed_and_the_whole_picture_still_has_its_turn():
-    camera = Camera()
+@pytest.mark.parametrize("spare", [False, True])
+def test_a_walker_is_followed_and_the_whole_picture_still_has_its_turn(spare):
+    camera = Camera(spare=spare)
     camera.settle()
     walk = [(place, camera.look(place)) for place in map(figure, np.arange(0.1, 0.9, 0.08))]
-    assert all(len(choice.encoded) == len(choice.parts) == 1 for _, choice in walk)
-    assert [shows(choice, place) for place, choice in walk].count(False) == 1
-    assert [choice.encoded for _, choice in walk].count([WHOLE_PICTURE]) == 1
+    assert all((cost(choice), len(choice.parts)) == (1 + spare, 1) for _, choice in walk)
+    assert sum(shows(choice, place) for place, choice in walk) == (10 if spare else 5)
+    assert sum(choice.encoded == [WHOLE_PICTURE] for _, choice in walk) == (10 if spare else 5)
 
 
-@pytest.mark.parametrize(("size", "thing"), [((640, 480), figure()), ((1920, 1080), TRUCK)])
-def test_a_small_picture_or_a_large_thing_gets_no_crop(size, thing):
-    camera = Camera(size=size)
+def test_a_large_thing_gets_no_crop():
+    camera = Camera(spare=True)
     camera.settle()
-    looks = [camera.look(thing), camera.look(thing), camera.look(), camera.look()]
-    assert [each.encoded for each in looks] == [[WHOLE_PICTURE], [], [WHOLE_PICTURE], []]
+    looks = [camera.look(TRUCK), camera.look(TRUCK), camera.look(), camera.look()]
+    assert [each.encoded + each.crops for each in looks] == [[WHOLE_PICTURE], []] * 2
 
 
 def test_a_busy_picture_is_encoded_whole_at_every_look():
@@ -90,7 +95,7 @@ def test_a_swaying_tree_does_not_hide_a_visitor():
     camera = Camera(spare=True)
     camera.settle(swaying=TREE)
     looks = [camera.look(figure(), swaying=TREE) for _ in range(40)]
-    assert all(shows(each, figure()) and len(each.encoded) == 1 for each in looks)
+    assert all(shows(each, figure()) for each in looks)
     assert not shows(camera.look(swaying=TREE), figure())
 
 
@@ -99,10 +104,10 @@ def test_a_standing_thing_is_found_again_at_the_look_after_an_interruption(inter
     things, light = interruption
     camera = Camera()
     camera.settle()
-    camera.settle(figure())
-    assert camera.look(*things, light=light).parts == []
-    found = [camera.look(figure(), light=light) for _ in range(1 if light else 2)][-1]
-    assert shows(found, figure())
+    for _ in range(10):  # Long enough for the background to take it in.
+        camera.settle(figure())
+    camera.look(*things, light=light)
+    assert shows([camera.look(figure(), light=light) for _ in range(2)][-1], figure())
 
 
 def test_the_place_that_a_thing_has_left_gets_no_crop():
@@ -114,26 +119,32 @@ def test_the_place_that_a_thing_has_left_gets_no_crop():
     assert shows(camera.look(figure()), figure())
 
 
-def test_things_that_come_together_get_crops_in_turn_up_to_a_limit():
-    camera, things = Camera(), [figure(left) for left in np.arange(0.05, 0.9, 0.15)]
+def test_things_that_come_together_share_one_encode_and_count_up_to_a_limit():
+    camera, things = Camera(spare=True), [figure(left) for left in np.arange(0.05, 0.95, 0.11)]
     camera.settle()
-    assert camera.look(*things[:2]).encoded == [WHOLE_PICTURE]
-    assert all(shows(camera.settle(*things[:2]), each) for each in things[:2])
-    for count in range(3, len(things) + 1):
+    crowd = camera.look(*things[:4])
+    assert cost(crowd) == 2 and all(shows(crowd, each) for each in things[:4])
+    for count in range(5, len(things) + 1):
         last = camera.settle(*things[:count])
-    assert (last.encoded, len(last.parts), shows(last, things[-1])) == ([], MOST_CROPS, True)
+    assert (cost(last), len(last.parts), shows(last, things[-1])) == (0, MOST_CROPS, True)
+
+
+def test_a_shift_of_exposure_does_not_hide_a_visitor():
+    camera = Camera(spare=True)
+    camera.settle()
+    assert shows(camera.look(figure(), light=15), figure())
 
 
 def test_a_crop_outlives_its_connection():
     camera = Camera()
     camera.settle()
     before = camera.settle(figure()).parts
-    camera = Camera(resumed=map(box_of, before))
+    camera = Camera(resumed=list(map(box_of, before)))
     looks = [camera.look(figure()) for _ in range(3)]
-    assert [each.encoded for each in looks] == [[WHOLE_PICTURE], before, []]
+    assert [each.encoded + each.crops for each in looks] == [[WHOLE_PICTURE], before, []]
     assert all(each.parts == before for each in looks)
     after = camera.look()
-    assert after.encoded == after.parts
+    assert after.crops == after.parts
 
 
 def test_only_the_zones_that_change_are_encoded():

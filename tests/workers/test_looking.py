@@ -30,7 +30,7 @@ from tests.workers.test_batching import HeldModel
 class Model(HeldModel):
     batch_size = 1
 
-    def encode(self, pictures):
+    def encode(self, pictures, crops):
         self.go.wait()
         return [seen("a", 0, 0.5).encoding]
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from streamd.demo.filming import frames, write_h264
 from streamd_workers.packets import ring
 from streamd_workers.packets.timeline import Timeline
-from streamd_workers.sampling.gate import OLDEST_ENCODING, Gate
+from streamd_workers.sampling.gate import CHANGED_BLOCKS, OLDEST_ENCODING, Gate
+from streamd_workers.sampling.planning import Planner
 from streamd_workers.sampling.sampler import Sampler
 from streamd_workers.sources import recorded
 from tests.support.videos import write_video
@@ -55,6 +56,14 @@ def test_no_stream_exceeds_its_budget_however_often_it_is_hinted(tmp_path, keyfr
     path = write_video(tmp_path / "a.mp4", scenes, (96, 64), keyframe_seconds=keyframe_seconds)
     _, sightings = sample(path, closer=True)
     assert 0.4 * 60 < len(encoded(sightings)) <= 0.7 * 60 + 5
+
+
+def test_a_still_stream_saves_its_budget_for_the_next_visitor_up_to_a_limit():
+    def spare_after(seconds):
+        planner = Planner(budget=0.7)
+        return sum(planner.spare(seconds) for _ in range(100))
+
+    assert [spare_after(each) for each in (0, 10, 3_600)] == [4, 11, 31]
 
 
 def test_nothing_is_scored_before_the_first_keyframe(tmp_path):
@@ -105,9 +114,9 @@ def test_the_gate_passes_a_small_figure_and_age_but_not_noise_or_a_clock():
     clock[4:12, 200:206] = 255
     gate = Gate()
     gate.remember(scene, 0)
-    assert not gate.differs(np.clip(scene + noise, 0, 255).astype(np.uint8))
-    assert not gate.differs(clock)
-    assert gate.differs(figure)
+    assert gate.changed_blocks(np.clip(scene + noise, 0, 255).astype(np.uint8)) < CHANGED_BLOCKS
+    assert gate.changed_blocks(clock) < CHANGED_BLOCKS
+    assert gate.changed_blocks(figure) >= CHANGED_BLOCKS
     assert (gate.has_aged(2), gate.has_aged(OLDEST_ENCODING)) == (False, True)
 
 

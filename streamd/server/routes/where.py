@@ -7,8 +7,8 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from streamd.core.combination import Combination
-from streamd.core.formula import Formula
-from streamd.core.locating import locate, sought
+from streamd.core.formula import Formula, sought
+from streamd.core.locating import locate
 from streamd.core.sample import Encoding
 from streamd.core.views import WHOLE_PICTURE, views_in
 from streamd.errors import ConflictError, InvalidError, NotFoundError

@@ -12,13 +12,16 @@ from streamd.records.zones import Zone
 from streamd_workers.packets.decoding import Pixels
 from streamd_workers.sampling.cells import Patch, cells_of
 from streamd_workers.sampling.cropping import Cropper
-from streamd_workers.sampling.gate import Gate
+from streamd_workers.sampling.gate import BLOCKS, CHANGED_BLOCKS, Gate
 
 Cause = Literal["stirring", "change", "age", "none"]
 """Why a picture is encoded. "stirring" is a change in a scene that was still a moment ago."""
 
 STIRRING_SECONDS = 4.5
 """Two looks, since the first may catch only the edge of what is coming."""
+
+LARGE_CHANGE = 0.08 * BLOCKS**2
+"""Then the whole picture waits for no crop: its last encoding may show someone who has gone."""
 
 _MOSAIC = "/"
 
@@ -72,11 +75,14 @@ class Chooser:
         survey = self._cropper.survey(cells, time, size, list(self._boxes.values()))
         wanted = [name for name in self._boxes if self._has_changed(name, cells, time)]
         wanted += [_MOSAIC] if survey.wanted else []
-        differs, has_aged = self._gate.differs(pixels), self._gate.has_aged(time - patience)
+        changed = self._gate.changed_blocks(pixels)
+        differs, has_aged = changed >= CHANGED_BLOCKS, self._gate.has_aged(time - patience)
         cause = self._cause(bool(wanted) or differs, has_aged, time)
         wanted += [WHOLE_PICTURE] if differs or has_aged else []
         self._wanted_since = {name: self._wanted_since.get(name, time) for name in wanted}
         line = sorted(wanted, key=self._wanted_since.__getitem__)
+        if changed >= LARGE_CHANGE:
+            line.sort(key=lambda name: name == _MOSAIC)
         chosen = line[: sum(itertools.takewhile(bool, itertools.islice(encodes, len(line))))]
         if line and not chosen:
             return None
@@ -88,6 +94,8 @@ class Chooser:
             self._gate.remember(pixels, time)
         if _MOSAIC not in self._wanted_since:
             self._cropper.take(survey, cells)
+        elif changed >= LARGE_CHANGE:
+            self._cropper.drop_stale(survey)
         crops = [view(crop.patch.box) for crop in survey.wanted if _MOSAIC in chosen]
         encoded = [name for name in chosen if name != _MOSAIC]
         return Choice(encoded, crops, [*self._boxes, *map(view, self.crops)], cause)

@@ -92,6 +92,9 @@ class Cropper:
         pushed_out = {crop.patch.box for crop in survey.standing} - set(self.boxes)
         self._settled = {box: each for box, each in self._settled.items() if box not in pushed_out}
 
+    def drop_stale(self, survey: Survey) -> None:
+        self._crops = survey.standing
+
     def _moving(self, cells: Pixels, covered: Sequence[Box]) -> list[Box]:
         found = self._motion.things(cells, marking(covered)) if self._motion else []
         if not found or self._cells is None:

@@ -28,11 +28,11 @@ class Gate:
     def has_aged(self, time: float) -> bool:
         return time - self._time >= OLDEST_ENCODING
 
-    def differs(self, pixels: Pixels) -> bool:
+    def changed_blocks(self, pixels: Pixels) -> int:
         if self._blocks is None:
-            return True
+            return BLOCKS**2
         change = cv2.absdiff(_blocks(pixels), self._blocks).max(axis=2)
-        return bool(np.count_nonzero(change >= BLOCK_CHANGE) >= CHANGED_BLOCKS)
+        return int(np.count_nonzero(change >= BLOCK_CHANGE))
 
     def remember(self, pixels: Pixels, time: float) -> None:
         self._blocks, self._time = _blocks(pixels), time

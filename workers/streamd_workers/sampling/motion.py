@@ -7,7 +7,7 @@ import numpy as np
 
 from streamd.core.views import Box
 from streamd_workers.packets.decoding import Pixels
-from streamd_workers.sampling.cells import Marks, grown, marking, things
+from streamd_workers.sampling.cells import CELLS, Marks, grown, marking, things
 
 _HISTORY = 100  # Looks. A thing that stops is background a tenth of that later.
 _MODES = 3
@@ -15,6 +15,8 @@ _DEVIATIONS = 5.0
 _VARIANCES = 12.0, 400.0  # A compressed picture's noise, and leaves in the wind.
 _MOST_FOREGROUND = 0.5  # Of the picture. Beyond it the light has changed, or the camera moved.
 _FEWER_EDGES = 0.75
+_RESTLESS = 0.6  # The share of looks at which a cell is foreground, if it shows a tree or a screen.
+_RESTLESS_SMOOTHING = 0.05
 
 CONTRASTS = (20, 40, 80)
 """Out of 255. A shadow or a shift of exposure may join things up at one, but not at the next."""
@@ -33,6 +35,7 @@ class Motion:
         self._subtractor.setVarMin(_VARIANCES[0])
         self._subtractor.setVarMax(_VARIANCES[1])
         self._looks_lost = 2
+        self._busyness = np.zeros((CELLS, CELLS), np.float32)
 
     def things(self, cells: Pixels, ignored: Marks) -> list[Box]:
         """Those that stand out from the background most come first. Call it at every look."""
@@ -40,14 +43,17 @@ class Motion:
         background = cells if is_new_scene else self._subtractor.getBackgroundImage()
         # 1 starts afresh, and -1 learns quickly at first, so that the first picture soon fades.
         found = self._subtractor.apply(cells, learningRate=1 if is_new_scene else -1)
-        if is_new_scene or not things(np.asarray(found) > 0):
+        foreground = (np.asarray(found) > 0) & (not is_new_scene)
+        self._busyness += _RESTLESS_SMOOTHING * (foreground - self._busyness)
+        if not things(foreground):
             self._looks_lost = 0
             return []
-        contrast = cv2.absdiff(cells, background).max(axis=2) * (np.asarray(found) > 0)
+        contrast = cv2.absdiff(cells, background).max(axis=2) * foreground
         is_lost = (contrast >= CONTRASTS[0]).mean() > _MOST_FOREGROUND
         self._looks_lost = self._looks_lost + 1 if is_lost else 0
         if is_lost:
             return []
+        ignored = ignored | grown(self._busyness > _RESTLESS)
         edges, edges_before = _edges(cells), _edges(background)
         weights = {}
         for box in _blobs(contrast * ~ignored, CONTRASTS):

@@ -30,6 +30,7 @@ CUT_SIZE = 0.4
 CUT_SURGE = 2.0
 """A packet at least CUT_SIZE of a keyframe, and CUT_SURGE times the usual, starts a new scene."""
 
+_FIRST_SAVINGS = 4.5
 _KEPT_FOR_CROPS = 8.0  # Following stops with this many encodes saved.
 _REGULAR_LOOKS_SAVED = 1.5
 _SIZE_SMOOTHING = 0.2
@@ -40,9 +41,9 @@ _SLACK = 0.05
 class Allowance:
     """A token bucket on a stream's own clock."""
 
-    def __init__(self, rate: float, most: float) -> None:
+    def __init__(self, rate: float, most: float, first: float) -> None:
         self._rate, self._most = rate, most
-        self._tokens, self._time = most if rate else 0.0, 0.0
+        self._tokens, self._time = min(first, most) if rate else 0.0, 0.0
 
     def saved(self, time: float) -> float:
         self._tokens = min(self._most, self._tokens + max(0.0, time - self._time) * self._rate)
@@ -64,8 +65,8 @@ class Plan:
 
 class Planner:
     def __init__(self, budget: float = DEFAULT_BUDGET) -> None:
-        self._budget = Allowance(budget, budget * SAVED_SECONDS)
-        self._regular = Allowance(min(budget, 1 / LOOK_INTERVAL), _REGULAR_LOOKS_SAVED)
+        self._budget = Allowance(budget, budget * SAVED_SECONDS, _FIRST_SAVINGS)
+        self._regular = Allowance(min(budget, 1 / LOOK_INTERVAL), _REGULAR_LOOKS_SAVED, math.inf)
         self._last_look = self._last_regular = self._last_keyframe_look = -math.inf
         self._keyframe: Packet | None = None
         self._usual_size = 0.0
