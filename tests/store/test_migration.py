@@ -1,10 +1,14 @@
 """What earlier releases stored opens whole."""
 
+import hashlib
 import json
+
+import numpy as np
 
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog, stored_pipeline
+from streamd.store.lessons import ENCODINGS, LessonStore
 from streamd.store.migration import migrate
 
 STREAM = {
@@ -103,3 +107,15 @@ def test_format_2s_rules_keep_their_meaning(client):
         client.set(keys.FORMAT, 2)
         migrate(client)
         assert {name: json.loads(client.hget(keys.RULES, name)) for name in rules} == rules
+
+
+def test_format_2s_examples_keep_their_embeddings_and_its_samples_go(client, ask):
+    embedding, mark = np.arange(4, dtype=np.float32), hashlib.sha256(b"model").digest()[:8]
+    client.hset(ENCODINGS, "cat", mark + embedding.astype("<f2").tobytes())
+    client.rpush(keys.recent("porch"), b"e\x9a")
+    for _ in range(2):
+        client.set(keys.FORMAT, 2)
+        migrate(client)
+    found = ask(lambda each: LessonStore(each, "model").encodings(["cat"]))
+    assert found["cat"].embedding.tolist() == embedding.tolist()
+    assert not client.exists(keys.recent("porch"))

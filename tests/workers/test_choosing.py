@@ -112,7 +112,8 @@ def test_a_standing_thing_is_found_again_at_the_look_after_an_interruption(inter
 
 def test_the_place_that_a_thing_has_left_gets_no_crop():
     camera = Camera()
-    camera.settle()
+    for _ in range(10):  # In its first minute, the background takes in whatever stands.
+        camera.settle()
     camera.settle(Box(0, 0, 0.4, 1), figure())
     camera.look(figure())
     assert [camera.look().parts for _ in range(3)] == [[]] * 3
