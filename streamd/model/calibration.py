@@ -20,7 +20,7 @@ FACTORS = {
         "coverage",
         "appearance",
     ),
-    "likeness to the phrase": ("likeness", "lead"),
+    "likeness to the phrase": ("likeness", "lead", "plain_to_see"),
     "other concepts that fit the picture": ("rivals",),
     "kinds of it in view": ("kinds", "family_of_broad", "family_of_narrow", "family_for_coverage"),
     "the picture looks blank": ("blank",),

@@ -27,7 +27,15 @@ ROUNDS = 4
 
 MOST_COUNT = 4.0
 STARTING_ODDS = {
-    *("base", "coverage", "appearance", "kinds", "family_for_coverage", "names_colour"),
+    *(
+        "base",
+        "coverage",
+        "appearance",
+        "kinds",
+        "family_for_coverage",
+        "names_colour",
+        "plain_to_see",
+    ),
     *(name for name in SIGNS if name.startswith(("camera", "crop"))),
 }
 """Only these weights heed a label that counts for more. A few false alerts would bend the rest."""

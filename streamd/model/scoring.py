@@ -29,16 +29,16 @@ class PhraseQuery:
 
     def log_odds(self, cosines: Floats, encodings: Encodings) -> Floats:
         """Encodings by regions: what each view's would be, were that region its best."""
-        signs, regions = self.phrase.view_signs(cosines, encodings), encodings.regions
+        (signs, alone), regions = self._view_signs(cosines, encodings), encodings.regions
         if not self._profile or not (usable := encodings.basis == self._profile.basis).any():
-            return np.broadcast_to(self._without_regions(signs), regions.shape)
+            return np.broadcast_to(alone[:, np.newaxis], regions.shape)
         view = _weighed(signs, self._weights) - self.phrase.penalty
         odds = products(regions, self._code_axis)
         odds += _weighed(self.phrase.region_signs(regions), self._weights)
         odds += view[:, np.newaxis] + self._code_offset
         odds[regions["area"] == 0] = -np.inf
         if not usable.all():
-            odds[~usable] = self._without_regions(signs)[~usable]
+            odds[~usable] = alone[~usable, np.newaxis]
         return odds
 
     def best_signs(self, encodings: Encodings) -> Signs:
@@ -48,7 +48,7 @@ class PhraseQuery:
         cosines = encodings.embedding @ self.directions.T
         best = self.log_odds(cosines, encodings).argmax(axis=1)
         regions = encodings.regions[np.arange(len(best)), best]
-        signs = phrase.view_signs(cosines, encodings) | phrase.region_signs(regions)
+        signs = self._view_signs(cosines, encodings)[0] | phrase.region_signs(regions)
         axes = phrase.region_axes()
         return signs | {name: profile.products(regions, axis) for name, axis in axes.items()}
 
@@ -68,8 +68,11 @@ class PhraseQuery:
         factors["the text looks like gibberish"] = -self.phrase.penalty
         return {words: value for words, value in factors.items() if value}
 
-    def _without_regions(self, signs: Signs) -> Floats:
-        return (_weighed(signs, self._whole_weights) - self.phrase.penalty)[:, np.newaxis]
+    def _view_signs(self, cosines: Floats, encodings: Encodings) -> tuple[Signs, Floats]:
+        """And each view's log-odds without its regions, which are a sign too if they are high."""
+        signs = self.phrase.view_signs(cosines, encodings)
+        alone = _weighed(signs, self._whole_weights) - self.phrase.penalty
+        return signs | {"plain_to_see": np.logaddexp(0, alone)}, alone
 
 
 def _weighed(signs: Mapping[str, Floats | float], weights: Mapping[str, float]) -> Floats:

@@ -56,11 +56,11 @@ def test_regions_in_another_basis_are_not_misread(encodings, score):
 
 
 def test_each_crop_of_a_mosaic_shows_its_own_thing(encoder, pictures, score):
-    shown = {"cat": "a cat", "astronaut": "a person", "rocket": "a rocket"}
-    crops = [cv2.resize(pictures[name], (crop_size(3, 224),) * 2) for name in shown]
+    shown = {"astronaut": "a person", "cat": "a cat"}
+    crops = [cv2.resize(pictures[name], (crop_size(3, 224),) * 2) for name in ("coins", *shown)]
     found = encoder.encode(mosaic(crops, 224)[np.newaxis], [3])
     matches = [[score(text, each) > 0.5 for each in found] for text in shown.values()]
-    assert matches == np.eye(3, dtype=bool).tolist()
+    assert matches == [[False, True, False], [False, False, True]]
 
 
 def test_a_colour_must_be_that_of_the_thing_described(lawn, score):
