@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol, runtime_checkable
 
+import numpy as np
+
 from streamd.core.alerting import GONE
 from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
@@ -34,9 +36,10 @@ def locate(query: Query, views: Mapping[str, Encoding]) -> Location:
     scores = probabilities([query], Encodings.stack(list(views.values())))[0]
     name, score = list(views)[int(scores.argmax())], float(scores.max())
     encoding, view = views[name], box_of(name)
-    if not len(encoding.regions):
+    # An example, for one, goes by the whole view.
+    if not len(encoding.regions) or np.ptp(odds := _by_region(query, encoding)) < 1e-3:
         return Location(view if score >= GONE else None, score, {view: score})
-    boxes, odds = [box_within(each, view) for each in encoding.regions], _by_region(query, encoding)
+    boxes = [box_within(each, view) for each in encoding.regions]
     best = boxes[int(odds.argmax())]
     clear = [box for box, each in zip(boxes, odds, strict=True) if each >= odds.max() - _AS_CLEAR]
     box = Box.around([each for each in clear if each.touches(best)]) if score >= GONE else None

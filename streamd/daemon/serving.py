@@ -64,7 +64,9 @@ def _start_and_run(
     listener = stack.enter_context(_listen(*settings.address))
     stack.enter_context(data_folder.owned(settings.data_dir))
     if not Calibration.load(settings.model, settings.data_dir).region_weights:
-        log.warning("Your calibration misses small things, as it is older than regions: run `streamd calibrate` again")
+        log.warning(
+            "Your calibration is too old to find small things: run `streamd calibrate` again"
+        )
     vocabulary = Vocabulary.load(settings.model, settings.data_dir)
     private = None
     if settings.redis:

@@ -11,10 +11,11 @@ from streamd.core.locating import locate
 from streamd.core.query import probabilities
 from streamd.core.regions import NO_REGIONS
 from streamd.core.sample import Encodings
-from streamd.core.views import WHOLE_PICTURE, Box
+from streamd.core.views import WHOLE_PICTURE, Box, view
 from streamd.demo.filming import frames
 from streamd.evaluation.loading import read_all
 from streamd.model.mosaic import crop_size, mosaic
+from streamd.teaching.likeness import ExampleQuery
 from streamd_workers.sampling.cells import inside
 
 CORNER = Box(0.6, 0.55, 0.95, 0.9)
@@ -47,6 +48,11 @@ def test_a_thing_in_a_corner_is_found_and_placed_from_what_is_stored(lawn, reade
     found = locate(reader.read("a cup"), {WHOLE_PICTURE: stored})
     assert found.score > 0.5 and CORNER.holds(found.box.middle) and found.box.area < 0.25
     assert locate(reader.read("a horse"), {WHOLE_PICTURE: stored}).box is None
+
+
+def test_an_example_is_placed_in_its_whole_view(encodings):
+    like_it = ExampleQuery("like", Encodings.stack([encodings["cat"]]))
+    assert locate(like_it, {view(CORNER): encodings["cat"]}).box == CORNER
 
 
 def test_regions_in_another_basis_are_not_misread(encodings, score):

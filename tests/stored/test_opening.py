@@ -35,4 +35,6 @@ def test_a_stored_folder_opens_whole(tmp_path, version):
         if version >= 2:
             for kind in ("picture", "clip"):
                 assert daemon.api.get(f"/alerts/{alert['id']}/{kind}").status_code == 200
+            answer = {"alert": alert["id"], "verdict": "wrong"}  # With no worker to encode it anew.
+            daemon.api.post("/rules/cat/answers", params=answer).raise_for_status()
     assert "Traceback" not in daemon.log

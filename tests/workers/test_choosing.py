@@ -181,3 +181,11 @@ def test_a_copy_goes_back_to_before_a_look():
     dropped = camera.look(figure(), figure(0.8))
     camera.chooser = before
     assert camera.look(figure(), figure(0.8)).encoded == dropped.encoded
+
+
+def test_the_empty_crops_of_an_earlier_connection_do_not_crowd_out_a_visitor():
+    camera = Camera(resumed=[Box(left, 0.1, left + 0.1, 0.3) for left in np.arange(6) / 7])
+    camera.settle()
+    camera.spare = True
+    after = camera.look(figure(), light=14)
+    assert shows(after, figure()) and len(after.parts) == 1

@@ -2,15 +2,17 @@
 
 import asyncio
 import base64
+from dataclasses import replace
 
 from fastapi import APIRouter
 from pydantic import Field
 
 from streamd.core.combination import Combination
 from streamd.core.formula import Formula, sought
-from streamd.core.locating import locate
+from streamd.core.locating import Location, locate
+from streamd.core.regions import box_within
 from streamd.core.sample import Encoding
-from streamd.core.views import WHOLE_PICTURE, views_in
+from streamd.core.views import EVERYTHING, WHOLE_PICTURE, views_in
 from streamd.errors import ConflictError, InvalidError, NotFoundError
 from streamd.language.zones import check_zones
 from streamd.records.base import Record
@@ -83,12 +85,15 @@ async def _search(
     check_zones(reading or text, zones)
     if not (leaves := sought(query.formula)[:MOST_PARTS]):
         raise InvalidError("the query only says what is absent, which has no place")
-    # An alert's may have expired, or be another model's.
-    views = views or {WHOLE_PICTURE: (await services.encoder.encode([jpeg]))[0]}
+    # An alert's may have expired, or be another model's, or from before there were regions.
+    is_kept = any(len(each.regions) for each in views.values())
+    afresh = None if is_kept else (await services.encoder.encode([jpeg]))[0]
     found = []
     for leaf in leaves:
         within = {name: views[name] for name in views_in(leaf.zone, views)}
-        found.append(locate(query.terms[leaf.term], within or views))
+        if afresh:
+            within = {WHOLE_PICTURE: _confined(afresh, leaf.zone, zones)}
+        found.append(locate(query.terms[leaf.term], within) if within else Location(None, 0, {}))
     framed = await asyncio.to_thread(marked, jpeg, [each.box for each in found if each.box])
     places = [
         Place(
@@ -101,3 +106,12 @@ async def _search(
     ]
     picture = "data:image/jpeg;base64," + base64.b64encode(framed).decode()
     return Whereabouts(query=text, places=places, picture=picture)
+
+
+def _confined(whole: Encoding, name: str | None, zones: list[Zone]) -> Encoding:
+    """With only the regions that lie in the zone of this name, and in no mask."""
+    zone = next((each.place for each in zones if name and each.is_named(name)), EVERYTHING)
+    masks = [each.place for each in zones if each.mask]
+    middles = [box_within(each, EVERYTHING).middle for each in whole.regions]
+    kept = [zone.holds(at) and not any(mask.holds(at) for mask in masks) for at in middles]
+    return replace(whole, regions=whole.regions[kept]) if any(kept) else whole

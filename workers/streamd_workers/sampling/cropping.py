@@ -33,7 +33,8 @@ _SAME_THING = 0.8  # A correlation, which a change of light leaves as it is.
 @dataclass(frozen=True)
 class Crop:
     patch: Patch
-    thing: Box
+    thing: Box | None
+    """None for one of an earlier connection, which may have left since."""
 
 
 @dataclass(frozen=True)
@@ -67,21 +68,24 @@ class Cropper:
         self, cells: Pixels, time: float, size: tuple[int, int], zones: Sequence[Box]
     ) -> Survey:
         standing = tuple(crop for crop in self._crops if not crop.patch.has_changed(cells, time))
-        settled = self._settled | {crop.patch.box: crop for crop in standing}
+        settled = self._settled | {crop.patch.box: crop for crop in standing if crop.thing}
         self._settled = dict(list(settled.items())[-MOST_CROPS:])
         covered = [crop.patch.box for crop in standing]
-        known = {box: box.resized(box.width / 2, box.height / 2, box) for box in self._resumed}
         moving = [
             each for each in self._moving(cells, covered) if _extent(each, size) <= LARGEST_THING
         ]
-        for box, crop in self._settled.items():
-            if box not in covered and _is_there(crop, cells):
-                known[box] = crop.thing
-        margin = CROP_OVER_THING if len(moving) + len(known) > 1 else LONE_CROP_OVER_THING
+        back = [
+            (box, crop.thing)
+            for box, crop in self._settled.items()
+            if box not in covered and _is_there(crop, cells)
+        ]
+        wanted = {box: Crop(Patch(box, cells, time), None) for box in self._resumed[:QUARTERS]}
+        is_alone = len(wanted) + len(moving) + len(back) == 1
+        margin = LONE_CROP_OVER_THING if is_alone else CROP_OVER_THING
         framed = [(_frame(each, margin, size, zones), each) for each in moving]
-        wanted: dict[Box, Crop] = {}
-        for place, thing in [*known.items(), *framed]:
-            if place and len(wanted) < QUARTERS and not any(each.holds(thing) for each in wanted):
+        for place, thing in [*framed, *back]:
+            is_held = thing and any(each.holds(thing) for each in wanted)
+            if place and len(wanted) < QUARTERS and not is_held:
                 wanted[place] = Crop(Patch(place, cells, time), thing)
         return Survey(standing, tuple(wanted.values()))
 
@@ -104,7 +108,7 @@ class Cropper:
 
 
 def _is_there(crop: Crop, cells: Pixels) -> bool:
-    place = grown(marking([crop.thing]))
+    place = grown(marking([crop.thing or crop.patch.box]))
     now, before = (each[place].mean(axis=1, dtype=np.float32) for each in (cells, crop.patch.cells))
     return bool(now.std() and before.std() and np.corrcoef(now, before)[0, 1] >= _SAME_THING)
 

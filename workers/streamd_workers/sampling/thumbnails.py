@@ -6,8 +6,9 @@ from typing import NamedTuple
 import cv2
 from PIL import Image
 
-from streamd.core.views import zone_of
+from streamd.core.views import is_crop, zone_of
 from streamd_workers.packets.decoding import Pixels
+from streamd_workers.sampling.cropping import MOST_CROPS
 
 WIDEST = 224
 HIGHEST = 168
@@ -32,7 +33,9 @@ class Thumbnails:
     def keep(self, view: str, shown_at: float, pixels: Pixels, size: tuple[int, int]) -> None:
         """`size` is the view's width and height before it was made square."""
         kept = [*self._kept, _Kept(view, shown_at, pixels, size)]
-        standing = {(zone_of(each.view), bool(each.view)): id(each) for each in kept}.values()
+        newest = {zone_of(each.view): each for each in kept if not is_crop(each.view)}
+        crops = [each for each in kept if is_crop(each.view)][-MOST_CROPS:]
+        standing = set(map(id, [*newest.values(), *crops]))
         self._kept = [
             each
             for each in kept
