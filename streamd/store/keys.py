@@ -25,7 +25,7 @@ ALERT_EVENTS = f"{PREFIX}alerts:events"
 WAKE_CHANNEL = f"{PREFIX}wake"
 
 MOST_EVENTS = 10_000
-"""About 20 s of samples from 1,000 busy streams. A scheduler that falls further behind reloads."""
+"""About 14 s of samples from 1,000 busy streams. A scheduler that falls further behind reloads."""
 
 MOST_ALERTS = 100_000
 

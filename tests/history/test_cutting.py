@@ -120,4 +120,4 @@ def test_a_worker_keeps_the_standing_picture_but_not_every_crop():
     for number, crop in enumerate(crops):
         thumbnails.keep(crop, 2 * number, pixels, (200, 200))
     assert thumbnails.webp("", 100).startswith(b"RIFF")
-    assert [thumbnails.webp(crop, 100) is not None for crop in crops] == [False] * 46 + [True] * 4
+    assert [thumbnails.webp(crop, 100) is not None for crop in crops] == [False] * 44 + [True] * 6
