@@ -14,7 +14,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # A test process holds the model, the shared daemon and at times one or two more, all in fp32.
-BYTES_A_PROCESS = 7 * 2**30
+BYTES_A_PROCESS = 8 * 2**30
 BYTES_LEFT_FREE = 4 * 2**30
 
 

@@ -16,6 +16,9 @@ AS_CLEAR = 2.0
 BENEFIT_OF_DOUBT = 2.5
 """Log-odds that what is lacked gains. It is often small, and to miss it would be a false alert."""
 
+SUREST = 1.5
+"""A thing that is plain to see lifts the odds of all its view's regions. The best is held to this."""
+
 SMALLEST_SUBJECT = 0.01
 """A share of the view. What a smaller one has cannot be seen there: that is left to its crop."""
 
@@ -40,6 +43,7 @@ class LackingQuery:
         some = encodings.take(rows)
         lacks = zip(self._queries[1:], others, strict=True)
         shown = np.max([query.log_odds(each[rows], some) for query, each in lacks], axis=0)
+        shown -= np.maximum(shown.max(axis=1, keepdims=True) - SUREST, 0)
         # A view with no regions is judged as a whole.
         is_whole = some.basis[:, np.newaxis] == 0
         on_it = _on_one_thing(some.regions) | is_whole[..., np.newaxis]

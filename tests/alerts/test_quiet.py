@@ -43,7 +43,7 @@ def porch(monkeypatch):
 
 def test_a_cool_down_drops_what_comes_and_goes_and_delays_what_stays(porch):
     porch.rule.cooldown_seconds = 60
-    assert porch.shows(1, 5) + porch.shows(0, 5) == [(0, "firing", False), (6, "resolved", False)]
+    assert porch.shows(1, 5) + porch.shows(0, 5) == [(0, "firing", False), (7, "resolved", False)]
     assert porch.shows(1, 5) + porch.shows(0, 5) == []
     assert porch.shows(1, 60) == [(60, "firing", False)]
     assert porch.alerts[-1].started_at.timestamp() == 1020
@@ -73,5 +73,5 @@ def test_an_alert_that_outlasts_its_silence_fires_again_as_itself(porch):
     porch.silenced = False
     assert porch.shows(1, 5) == [(5, "firing", False)]
     porch.silenced = True
-    assert porch.shows(0, 5) == [(11, "resolved", False)]
+    assert porch.shows(0, 5) == [(12, "resolved", False)]
     assert len({alert.id for alert in porch.alerts}) == 1

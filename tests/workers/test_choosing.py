@@ -189,3 +189,9 @@ def test_the_empty_crops_of_an_earlier_connection_do_not_crowd_out_a_visitor():
     camera.spare = True
     after = camera.look(figure(), light=14)
     assert shows(after, figure()) and len(after.parts) == 1
+
+
+def test_a_thing_that_was_there_from_the_start_leaves_no_crop_behind():
+    camera = Camera(spare=True)
+    camera.settle(figure())
+    assert camera.look().parts == []

@@ -14,7 +14,7 @@ _MODES = 3
 _DEVIATIONS = 5.0
 _VARIANCES = 12.0, 400.0  # A compressed picture's noise, and leaves in the wind.
 _MOST_FOREGROUND = 0.5  # Of the picture. Beyond it the light has changed, or the camera moved.
-_FEWER_EDGES = 0.75
+_BLENDS_IN = 0.5
 _RESTLESS = 0.6  # The share of looks at which a cell is foreground, if it shows a tree or a screen.
 _RESTLESS_SMOOTHING = 0.05
 
@@ -54,13 +54,12 @@ class Motion:
         if is_lost:
             return []
         ignored = ignored | grown(self._busyness > _RESTLESS)
-        edges, edges_before = _edges(cells), _edges(background)
         weights = {}
         for box in _blobs(contrast * ~ignored, CONTRASTS):
             own = contrast * marking([box])
-            around = grown(own >= CONTRASTS[0])
-            # The place that a thing has left differs too, but has lost its outline.
-            is_vacated = edges[around].sum() < _FEWER_EDGES * edges_before[around].sum()
+            # The place that a thing has left differs too, but is now like its surroundings.
+            now, before = (_standing_out(each, own >= CONTRASTS[0]) for each in (cells, background))
+            is_vacated = now < _BLENDS_IN * before
             if np.count_nonzero(own >= _STRIKING) >= _STRIKING_CELLS and not is_vacated:
                 weights[box] = int(own[own >= _STRIKING].sum())
         return sorted(weights, key=weights.__getitem__, reverse=True)
@@ -77,6 +76,7 @@ def _blobs(contrast: Pixels, levels: Sequence[int]) -> Iterator[Box]:
             yield box
 
 
-def _edges(cells: cv2.typing.MatLike) -> cv2.typing.MatLike:
-    edges: cv2.typing.MatLike = np.abs(cv2.Laplacian(cells, cv2.CV_16S)).sum(axis=2)
-    return edges
+def _standing_out(cells: cv2.typing.MatLike, blob: Marks) -> float:
+    """How far a blob's cells are, on average, from the mean colour around it."""
+    surroundings = cv2.mean(cells, (grown(grown(blob)) & ~blob).view(np.uint8))[:3]
+    return float(np.abs(cells[blob] - np.array(surroundings)).mean())
