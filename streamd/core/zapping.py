@@ -15,7 +15,7 @@ CLEARLY_BETTER = 0.45
 BETTER_GUESS = 3.0
 """While nothing matches, how many times likelier another stream must be."""
 
-NO_GUESS = 0.02
+NO_GUESS = 0.005
 """Below this score no stream is worth a switch."""
 
 

@@ -31,6 +31,7 @@ STARTING_ODDS = {
         "base",
         "coverage",
         "appearance",
+        "activity",
         "kinds",
         "family_for_coverage",
         "names_colour",

@@ -63,6 +63,8 @@ class Phrase:
     colour: Floats | None
     appearance: float
     """Most people in view have some hair or clothes, where few are fighting or on crutches."""
+    activity: float
+    """One is told by the whole scene, where a thing is told by its region."""
     vocabulary: Vocabulary
     profile: Profile | None
 
@@ -90,6 +92,7 @@ class Phrase:
             0.0 if members is None else _coverage(members),
             colour,
             profile.appearance(embedding) if profile and colour is None else 0.0,
+            vocabulary.activity(embedding),
             vocabulary,
             profile,
         )
@@ -102,6 +105,7 @@ class Phrase:
     def region_axes(self) -> dict[str, Floats]:
         axes = {
             "region_likeness": LOGIT_SCALE * self.embedding,
+            "region_likeness_for_activity": LOGIT_SCALE * self.activity * self.embedding,
             "region_vagueness": LOGIT_SCALE * self.vocabulary.centre,
         }
         return axes if self.colour is None else axes | {"colour": COLOUR_SCALE * self.colour}
@@ -117,6 +121,9 @@ class Phrase:
             "appearance": self.appearance,
             "likeness": likeness,
             "rivals": encodings.log_partition,
+            "activity": self.activity,
+            "likeness_for_activity": self.activity * likeness,
+            "rivals_for_activity": self.activity * encodings.log_partition,
             "lead": chance(likeness - encodings.log_partition),
             "coverage": self.coverage,
             "crop_in_mosaic": encodings.is_crop

@@ -22,6 +22,7 @@ LOGIT_SCALE = 100.0
 EMBEDDINGS_FILE = "vocabulary.npz"
 
 _KINDS_RIDGE = 1.0
+_ACTIVITIES = ("sport", "music", "dancing")
 
 
 @dataclass(frozen=True)
@@ -134,6 +135,10 @@ class Vocabulary:
         readings = read_gauges(self._kind_gauges, embedding).clip(0, 1)
         return dict(zip(listing().kinds, readings.tolist(), strict=True))
 
+    def activity(self, embedding: Floats) -> float:
+        """From 0 to 1, how far a text names something that people do, such as a sport."""
+        return float(read_gauges(self._activity_gauge, embedding).clip(0, 1)[0])
+
     @cached_property
     def centre(self) -> Floats:
         """The mean concept."""
@@ -151,6 +156,14 @@ class Vocabulary:
     def _lengths(self) -> Floats:
         lengths: Floats = np.linalg.norm(self.embeddings - self.centre, axis=1)
         return lengths
+
+    @cached_property
+    def _activity_gauge(self) -> Floats:
+        kinds, is_doing = listing().kinds, [each.split()[0].endswith("ing") for each in self.names]
+        members = np.max(
+            [kinds["person"] * is_doing, *(kinds[each] for each in _ACTIVITIES)], axis=0
+        )
+        return regress(self.embeddings, members[:, np.newaxis], np.ones(len(members)), _KINDS_RIDGE)
 
     @cached_property
     def _kind_gauges(self) -> Floats:
