@@ -17,7 +17,7 @@ BENEFIT_OF_DOUBT = 2.5
 """Log-odds that what is lacked gains. It is often small, and to miss it would be a false alert."""
 
 SUREST = 1.5
-"""A thing that is plain to see lifts the odds of all its view's regions. The best is held to this."""
+"""A thing in plain view lifts the odds of all regions, so the best of them is held to this."""
 
 SMALLEST_SUBJECT = 0.01
 """A share of the view. What a smaller one has cannot be seen there: that is left to its crop."""
