@@ -20,7 +20,7 @@ MOST_PRESENT = 40
 """What one query's positives count for at most, so that no query or long scene decides the fit."""
 
 LOOK_WEIGHT = 2.0
-ABSENT_WEIGHT = 70.0
+ABSENT_WEIGHT = 50.0
 """What a look counts for; and one against a query that is present nowhere.
 
 A set holds minutes of video, and a rule waits for days, nearly all of them without its subject.

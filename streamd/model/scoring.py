@@ -33,6 +33,7 @@ class PhraseQuery:
         if not self._profile or not (usable := encodings.basis == self._profile.basis).any():
             return np.broadcast_to(alone[:, np.newaxis], regions.shape)
         view = _weighed(signs, self._weights) - self.phrase.penalty
+        view -= self.phrase.crowd_penalty(encodings)
         odds = products(regions, self._code_axis)
         odds += _weighed(self.phrase.region_signs(regions), self._weights)
         odds += view[:, np.newaxis] + self._code_offset
@@ -65,6 +66,10 @@ class PhraseQuery:
             for words, names in FACTORS.items()
             if (present := signs.keys() & weights.keys() & set(names))
         }
+        if weights is self._weights:
+            factors["it is one of several things that move"] = -float(
+                self.phrase.crowd_penalty(one)[0]
+            )
         factors["the text looks like gibberish"] = -self.phrase.penalty
         return {words: value for words, value in factors.items() if value}
 

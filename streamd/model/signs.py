@@ -28,6 +28,13 @@ NONSENSE_READINGS = (0.3, 0.5)
 NONSENSE_PENALTY = 12.0
 """Log-odds that gibberish loses, from none at the lower reading to all at the higher."""
 
+CROWD_PENALTY = 7.0
+"""Log-odds that a crop in a mosaic loses, unless a person, a vehicle or an animal is asked for.
+
+Where several things move and are none of those, they are leaves or moths, whose blur passes for
+smoke or snow. The labelled sets hold too little of that for a fit to find it.
+"""
+
 GAUGE_SCALE = 10.0
 """Brings a cosine between texts to about the spread of the other signs."""
 
@@ -126,8 +133,7 @@ class Phrase:
             "rivals_for_activity": self.activity * encodings.log_partition,
             "lead": chance(likeness - encodings.log_partition),
             "coverage": self.coverage,
-            "crop_in_mosaic": encodings.is_crop
-            & (encodings.regions["area"][:, QUARTER_REGIONS] == 0),
+            "crop_in_mosaic": _in_mosaic(encodings),
             "crop_for_coverage": encodings.is_crop * np.float32(self.coverage),
             "camera_for_crop": camera * encodings.is_crop,
             "camera_for_coverage": camera * self.coverage,
@@ -142,6 +148,9 @@ class Phrase:
             signs["blank"] = _share(self.blanks, encodings, BLANKS_HEEDED)
         return signs
 
+    def crowd_penalty(self, encodings: Encodings) -> Floats:
+        return _in_mosaic(encodings) * np.float32(CROWD_PENALTY * (self.families.max() < 0.5))
+
     def region_signs(self, regions: Regions) -> Signs:
         family = regions["families"][..., self.families.argmax()] * (self.families.max() / FULL)
         signs: Signs = {
@@ -155,6 +164,11 @@ class Phrase:
             signs["other_colours"] = regions["colour_partition"]
             signs["colour_of_another"] = (family < LEAST_FAMILY) & (self.families.max() > 0.5)
         return signs
+
+
+def _in_mosaic(encodings: Encodings) -> Floats:
+    is_quarter = encodings.is_crop & (encodings.regions["area"][:, QUARTER_REGIONS] == 0)
+    return np.asarray(is_quarter, np.float32)
 
 
 def _coverage(members: Floats) -> float:
