@@ -1,6 +1,6 @@
 """Score combinations, comparisons and emoji against plain phrases, on any labelled set.
 
-The labels of each follow from those of its parts. docs/queries.md has the figures.
+The labels of each follow from those of its parts.
 """
 
 import argparse

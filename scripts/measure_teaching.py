@@ -1,7 +1,6 @@
 """Measure descriptions, examples and teaching against the plain phrase, on any labelled set.
 
 Examples and answers come from the first half of each video, and are judged on the second.
-docs/teaching.md has the figures.
 """
 
 import argparse
