@@ -17,7 +17,7 @@ import psutil
 
 from benchmarks.figures import Figure
 from benchmarks.footage import RATE, SIZE
-from streamd.demo.filming import Frame, frames, write_h264
+from streamd.demo.slideshow import Frame, frames, write_h264
 from tests.dashboard.browser import Tab, chromium
 from tests.support.cameras import Camera, MediaServer
 from tests.support.daemon import Daemon

@@ -14,10 +14,10 @@ import torch
 from transformers import DetrConfig, DetrForObjectDetection, DetrImageProcessorPil, ResNetConfig
 
 from streamd.core.sample import TICK, Floats
-from streamd.evaluation.deciding import highest
+from streamd.evaluation.decisions import highest
+from streamd.evaluation.ground_truth import Answers, Truth
 from streamd.evaluation.labels import read_set
 from streamd.evaluation.measures import measure
-from streamd.evaluation.truth import Answers, Truth
 
 MODEL = "facebook/detr-resnet-50"
 INTERVAL = 2.0

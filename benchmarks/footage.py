@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 
 from benchmarks.figures import CACHE
-from streamd.demo.filming import Frame, frames, with_noise, write_h264
+from streamd.demo.slideshow import Frame, frames, with_noise, write_h264
 
 SIZE = 1920, 1080
 RATE = 30

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks import footage
 from benchmarks.figures import CACHE, CpuMeter, Figure, family, p95
 from benchmarks.studio import Studio
-from streamd.demo.filming import PHOTOS, frames
+from streamd.demo.slideshow import PHOTOS, frames
 from streamd.model.weights import DEFAULT_MODEL
 from tests.support.daemon import Daemon
 from tests.support.waiting import wait_for

@@ -14,17 +14,17 @@ from threadpoolctl import threadpool_limits
 from benchmarks import footage, scenes
 from benchmarks.figures import CACHE, CpuMeter, Figure, family, milliseconds, p95
 from streamd.core.combination import Combination
-from streamd.core.moments import Hit, Moments
+from streamd.core.intervals import Hit, Intervals
 from streamd.core.query import probabilities
 from streamd.core.scenes import Period, Spans, scene_name
 from streamd.core.zapping import MATCH
-from streamd.history.answers import describe_hits
-from streamd.history.searching import search
+from streamd.history.results import describe_hits
+from streamd.history.search import search
 from streamd.machine import reuse_freed_memory
 from streamd.model.calibration import Calibration
+from streamd.model.features import Phrase
+from streamd.model.phrase_query import PhraseQuery
 from streamd.model.profile import Profile
-from streamd.model.scoring import PhraseQuery
-from streamd.model.signs import Phrase
 from streamd.model.vocabulary import Vocabulary, listing
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.history import Found
@@ -127,7 +127,7 @@ def _exact(view, queries: list[PhraseQuery]) -> Iterator[list[Hit]]:
     spans, scores = Spans.join([each for each, _ in read]), np.hstack([each for _, each in read])
     for query, row in zip(queries, scores, strict=True):
         rows = np.flatnonzero(row >= MATCH)
-        moments = Moments(Combination.of(query), spans.take(rows), {query.key: row[rows]})
+        moments = Intervals(Combination.of(query), spans.take(rows), {query.key: row[rows]})
         yield moments.hits(MATCH, 10)
 
 

@@ -14,8 +14,8 @@ from streamd.core.regions import MOST_REGIONS, Regions
 from streamd.core.sample import STRONGEST_CONCEPTS, Encodings, Floats
 from streamd.core.scenes import Scenes, Spans
 from streamd.history import rows
-from streamd.history.shelf import MOST_RECENT
 from streamd.history.store import Store
+from streamd.history.tables import MOST_RECENT
 from streamd.model.clustering import Clusters
 from streamd.model.profile import Profile
 from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary

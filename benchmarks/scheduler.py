@@ -19,13 +19,13 @@ from websockets.asyncio.client import connect as connect_websocket
 from benchmarks.figures import CpuMeter, Figure, family, milliseconds, p95
 from benchmarks.footage import SUBJECTS
 from streamd.core.sample import Encoding, Sample
-from streamd.demo.filming import frames
+from streamd.demo.slideshow import frames
 from streamd.records.workers import WorkerInfo
 from streamd.settings import Settings
+from streamd.store.assignments import Assignments
 from streamd.store.connection import connect
-from streamd.store.holdings import Holdings
-from streamd.store.roster import Roster
-from streamd.store.wire import Report
+from streamd.store.reports import Report
+from streamd.store.worker_store import WorkerStore
 from tests.support.daemon import Daemon
 from tests.support.waiting import wait_for
 
@@ -51,7 +51,7 @@ def measure(minutes: float) -> Iterator[Figure]:
 
 
 def _record() -> list[Encoding]:
-    from streamd.model.pictures import PictureEncoder
+    from streamd.model.picture_encoder import PictureEncoder
 
     settings = Settings()
     encoder = PictureEncoder(settings.model, settings.data_dir)
@@ -81,15 +81,15 @@ def _fed(daemon: Daemon, streams: int, encodings: list[Encoding]) -> Iterator[No
 
 def _feed(url: str, streams: int, encodings: list[Encoding]) -> None:
     """A worker with no cameras: it holds every stream, and publishes for each stream in turn."""
-    holdings = Holdings(connect(url), "recorded", Settings().pipeline)
+    worker_store = WorkerStore(connect(url), "recorded", Settings().pipeline)
     names, random = [f"s{number}" for number in range(streams)], np.random.default_rng(0)
     concepts = {f"concept {number}": 0.1 for number in range(8)}
-    info = WorkerInfo(name=holdings.worker, device="none", precision="fp32", streams=streams)
-    Roster(connect(url)).move(dict.fromkeys(names, holdings.worker))
+    info = WorkerInfo(name=worker_store.worker, device="none", precision="fp32", streams=streams)
+    Assignments(connect(url)).move(dict.fromkeys(names, worker_store.worker))
     started, renewed = time.monotonic(), 0.0
     for count in range(10**9):
         if time.monotonic() - renewed > 1:
-            holdings.renew(info)
+            worker_store.renew(info)
             renewed = time.monotonic()
         number = count % streams
         shown = number % len(_BACKGROUNDS)
@@ -97,7 +97,9 @@ def _feed(url: str, streams: int, encodings: list[Encoding]) -> None:
             shown = random.integers(len(_BACKGROUNDS), len(encodings))
         time.sleep(max(0.0, started + count / _SAMPLES_A_SECOND - time.monotonic()))
         sample = Sample(names[number], time.monotonic(), time.time(), encodings[shown])
-        holdings.publish(Report(sample, concepts, holdings.worker), [(concepts, 4)], depth=6)
+        worker_store.publish(
+            Report(sample, concepts, worker_store.worker), [(concepts, 4)], depth=6
+        )
 
 
 def _interfaces(daemon: Daemon, streams: int) -> Iterator[Figure]:

@@ -8,9 +8,9 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.figures import Figure
+from streamd.sampling.gate import OLDEST_ENCODING
 from streamd.store import keys
 from streamd.store.connection import Client, connect
-from streamd_workers.sampling.gate import OLDEST_ENCODING
 from tests.support.daemon import Daemon
 from tests.support.fleet import private_url, wait_until_live
 from tests.support.videos import write_video

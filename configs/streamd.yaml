@@ -80,7 +80,7 @@ memory_n: 10
 memory_leak:
 
 # The most pictures a second that the model encodes for a busy stream. 0.5 of it goes to regular
-# looks, and the rest to crops, and to a closer look after a cut or near a rule's mark.
+# looks, and the rest to crops, and to a closer look after a cut or near a rule's threshold.
 budget: 0.7
 
 # debug, info, warning or error.

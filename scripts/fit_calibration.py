@@ -17,22 +17,22 @@ from streamd.cli.replay import choose_cache
 from streamd.core.sample import Encodings
 from streamd.core.views import EVERYTHING, Box
 from streamd.evaluation.calibrate import build_profile, keyframes
-from streamd.evaluation.cases import ABSENT_WEIGHT, LOOK_WEIGHT, MOST_PRESENT, Casebook
+from streamd.evaluation.cases import ABSENT_WEIGHT, LOOK_WEIGHT, MOST_PRESENT, CaseCollector
 from streamd.evaluation.labels import read_set
-from streamd.evaluation.loading import loaded
+from streamd.evaluation.loader import loaded
 from streamd.evaluation.sheets import read_queries
 from streamd.model.calibration import CALIBRATION_FILE, SIGNS, WHOLE_SIGNS, Calibration
-from streamd.model.fitting import fit
+from streamd.model.fit import fit
 from streamd.model.mosaic import QUARTERS, crop_size, mosaic
 from streamd.model.towers import PictureTower, TextTower
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR
-from streamd.model.wording import plain_phrase
+from streamd.query.normalisation import plain_phrase
+from streamd.sampling.cells import inside
+from streamd.sampling.crops import CROP_OVER_THING
+from streamd.sampling.masks import squared
+from streamd.sampling.picture_file import stretched
 from streamd.settings import Settings
-from streamd_workers.answers.encoding import stretched
-from streamd_workers.sampling.cells import inside
-from streamd_workers.sampling.cropping import CROP_OVER_THING
-from streamd_workers.sampling.masking import squared
 
 SCRIPTS = Path(__file__).parent
 
@@ -136,7 +136,7 @@ def make_profile(tuning):
 def gather(tuning, aside):
     settings = Settings(model=DEFAULT_MODEL)
     with loaded(settings, cache=choose_cache(None, False), calibration=START) as (setup, reader):
-        casebook = Casebook(replace(setup, zones={}), reader)
+        casebook = CaseCollector(replace(setup, zones={}), reader)
         add_photos(casebook, setup, tuning / "photos", aside)
         add_videos(casebook, tuning / "channels", aside)
         looks = [*add_videos(casebook, tuning / "cctv", aside)]

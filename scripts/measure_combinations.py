@@ -14,11 +14,11 @@ import numpy as np
 
 from streamd.cli.output import table
 from streamd.core.sample import TICK
+from streamd.evaluation.ground_truth import Flags, Truth
 from streamd.evaluation.labels import Span, read_set
-from streamd.evaluation.loading import loaded, read_all
+from streamd.evaluation.loader import loaded, read_all
 from streamd.evaluation.playback import Playback
-from streamd.evaluation.truth import Flags, Truth
-from streamd.model.phrases import QueryReader
+from streamd.query.phrase_encoder import PhraseEncoder
 from streamd.settings import load_settings
 
 MOST_CASES = 20
@@ -89,7 +89,9 @@ def spans(query: str, truth: Truth, flags: Flags, sure: bool) -> Iterator[Span]:
             yield Span(stream, query, start, end, sure and end - start >= SHORTEST * TICK / 2)
 
 
-def scored(playback: Playback, reader: QueryReader, form: str, cases: Sequence[Case]) -> list[str]:
+def scored(
+    playback: Playback, reader: PhraseEncoder, form: str, cases: Sequence[Case]
+) -> list[str]:
     texts, labels = [form.format(*case.words) for case in cases], list[Span]()
     for text, case in zip(texts, cases, strict=True):
         labels += spans(text, playback.truth, case.relevant & ~case.unsure, True)
@@ -100,7 +102,7 @@ def scored(playback: Playback, reader: QueryReader, form: str, cases: Sequence[C
     return [form.format("A", "B"), f"{found.tap:.2f}", f"{found.f1:.2f}"]
 
 
-def measure(playback: Playback, reader: QueryReader, wordings: Path | None) -> None:
+def measure(playback: Playback, reader: PhraseEncoder, wordings: Path | None) -> None:
     truth = playback.truth
     kinds = {forms: combined(truth, combine) for forms, combine in OPERATORS.items()}
     for way in "more", "less":

@@ -19,18 +19,18 @@ from streamd.core.query import Query, probabilities, split_probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.evaluation.halves import Halves, Judgement, judge
 from streamd.evaluation.labels import read_set
-from streamd.evaluation.lessons import Material
-from streamd.evaluation.loading import loaded, read_all
+from streamd.evaluation.loader import loaded, read_all
 from streamd.evaluation.playback import Playback
-from streamd.model.phrases import QueryReader
-from streamd.model.scoring import PhraseQuery
-from streamd.model.signs import Phrase
+from streamd.evaluation.teaching_files import TeachingFiles
+from streamd.model import taught_query
+from streamd.model.features import Phrase
+from streamd.model.phrase_query import PhraseQuery
+from streamd.query.phrase_encoder import PhraseEncoder
+from streamd.query.teaching_data import TeachingData
+from streamd.query.terms import examples_in, ingredients, is_arithmetic
 from streamd.records.teaching import Answer, Example
 from streamd.settings import load_settings
-from streamd.teaching import learning
-from streamd.teaching.asking import questions
-from streamd.teaching.lessons import Lessons
-from streamd.teaching.wording import examples_in, ingredients, is_arithmetic
+from streamd.teaching.uncertainty import questions
 
 ANSWERS = 10
 DRAWS = 5
@@ -55,7 +55,7 @@ class Rival:
 
 
 class Bench:
-    def __init__(self, playback: Playback, reader: QueryReader) -> None:
+    def __init__(self, playback: Playback, reader: PhraseEncoder) -> None:
         self.playback, self.reader = playback, reader
         self.halves = Halves.of(playback)
         earlier = self.halves.earlier
@@ -66,12 +66,12 @@ class Bench:
             text for text in playback.queries if text in later and self.halves.shows[text].any()
         ]
 
-    def read(self, text: str, lessons: Lessons | None = None) -> Query:
+    def read(self, text: str, lessons: TeachingData | None = None) -> Query:
         return read_all(self.reader, [text], self.playback.labelled.videos, lessons=lessons)[text]
 
     def describe(self, config: Path) -> None:
         """A description stands in for the query that it is named after."""
-        material = Material.read(load_settings(config), None, [])
+        material = TeachingFiles.read(load_settings(config), None, [])
         lessons = material.encoded(self.playback.setup)
         playback = self.halves.later if material.pictures else self.playback
         present = {span.query for span in playback.labelled.spans if span.sure}
@@ -92,7 +92,7 @@ class Bench:
         _print(f"{config.name}, {len(described)} queries", judged)
 
     def show(self) -> None:
-        lessons = Lessons(examples=self.examples, encodings=self.encodings)
+        lessons = TeachingData(examples=self.examples, encodings=self.encodings)
 
         def by_example(count: int, with_words: bool, seed: int) -> Judgement:
             dice, queries = np.random.default_rng(seed), {}
@@ -183,7 +183,7 @@ class Bench:
             )
             for row, shows in zip(rows, self.halves.shows[text][list(rows)].tolist(), strict=True)
         ]
-        lessons = Lessons(rules={"rule": text}, answers=answers, encodings=self.encodings)
+        lessons = TeachingData(rules={"rule": text}, answers=answers, encodings=self.encodings)
         return self.read("taught:rule", lessons)
 
     def _low_rank(self, text: str, rows: Sequence[int]) -> Query:
@@ -198,10 +198,12 @@ class Bench:
 
         def kinship(others: Floats) -> Floats:
             distances = np.square(others[:, np.newaxis] - places).sum(axis=2)
-            return np.asarray(learning.SCENE_SPREAD**2 * np.exp(-distances / spread), np.float32)
+            return np.asarray(
+                taught_query.SCENE_SPREAD**2 * np.exp(-distances / spread), np.float32
+            )
 
         odds = log_odds(probabilities([prior], pictures)[0])
-        pulls = learning.fit(kinship(places), odds, shows.astype(np.float32))
+        pulls = taught_query.fit(kinship(places), odds, shows.astype(np.float32))
 
         def scores(cosines: Floats, encodings: Encodings) -> Floats:
             odds = log_odds(prior.probabilities(cosines[:, RANK:], encodings))

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from streamd.evaluation.sheets import read_queries
-from streamd.model.wording import plain_phrase
+from streamd.query.normalisation import plain_phrase
 
 SETS = ("cctv", "cameras", "channels", "photos")
 

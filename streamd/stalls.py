@@ -28,7 +28,7 @@ class Stalls:
         self._under_way: dict[object, tuple[str, float]] = {}
 
     @contextmanager
-    def watching(self, work: str) -> Iterator[None]:
+    def timing(self, work: str) -> Iterator[None]:
         self._under_way[token := object()] = work, self._clock.seconds
         try:
             yield

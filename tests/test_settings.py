@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from streamd.errors import InvalidError
+from streamd.sampling.look_planner import DEFAULT_BUDGET
 from streamd.settings import Settings, load_settings
-from streamd_workers.sampling.planning import DEFAULT_BUDGET
 
 SAMPLE = Path(__file__).parents[1] / "configs" / "streamd.yaml"
 

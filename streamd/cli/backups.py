@@ -32,7 +32,7 @@ def backup(
 
     Example: streamd backup streamd.zip
     """
-    from streamd.backup import saving
+    from streamd.backup import save
     from streamd.settings import load_settings
 
     if file.exists() and not (overwrite and file.is_file()):
@@ -40,8 +40,8 @@ def backup(
     settings = load_settings(config, data_dir=data_dir, redis=redis)
     is_remote = os.environ.get("STREAMD_URL") and not (data_dir or config or redis)
     client = Client() if is_remote else _local_daemon(settings)
-    pieces = client.download("POST", "backup") if client else saving.pieces_at_rest(settings)
-    manifest = saving.save(pieces, file)
+    pieces = client.download("POST", "backup") if client else save.pieces_at_rest(settings)
+    manifest = save.save(pieces, file)
     if as_json:
         emit(manifest | {"file": str(file)})
     else:
@@ -62,11 +62,11 @@ def restore(
 
     Example: streamd restore streamd.zip
     """
-    from streamd.backup import restoring
+    from streamd.backup import restore
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, redis=redis)
-    result = restoring.restore(settings, file, replace)
+    result = restore.restore(settings, file, replace)
     if as_json:
         emit(result)
         return

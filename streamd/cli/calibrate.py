@@ -41,8 +41,8 @@ def calibrate(
     check_queries(labelled.queries, folder / "queries.txt")
 
     from streamd.evaluation import calibrate as steps
-    from streamd.evaluation.cases import Casebook
-    from streamd.evaluation.loading import loaded
+    from streamd.evaluation.cases import CaseCollector
+    from streamd.evaluation.loader import loaded
     from streamd.model.calibration import CALIBRATION_FILE, Calibration
     from streamd.model.weights import fetch, model_dir
 
@@ -55,7 +55,7 @@ def calibrate(
             setup,
             reader,
         ):
-            casebook = Casebook(setup, reader)
+            casebook = CaseCollector(setup, reader)
             casebook.add_set(
                 labelled, lambda done, total: report("Looking at the videos", done, total)
             )

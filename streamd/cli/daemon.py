@@ -48,9 +48,9 @@ def serve(
     settings = _settings(
         config, listen=listen, data_dir=data_dir, redis=redis, workers=workers, device=device
     )
-    from streamd.daemon import serving
+    from streamd.daemon import serve
 
-    serving.serve(settings, partial(_greet, ["streamd add rtsp://USER:PASSWORD@CAMERA/PATH"]))
+    serve.serve(settings, partial(_greet, ["streamd add rtsp://USER:PASSWORD@CAMERA/PATH"]))
 
 
 def demo(
@@ -69,7 +69,7 @@ def demo(
     settings = _settings(
         config, listen=listen, data_dir=data_dir, redis=redis, workers=workers, device=device
     )
-    from streamd.daemon import serving
+    from streamd.daemon import serve
     from streamd.demo import channels
 
     streams = channels.folder_channels(folder) if folder else channels.sample_channels()
@@ -80,7 +80,7 @@ def demo(
     ]
     if not folder:
         tips.append("Other queries: " + ", ".join(f'"{text}"' for text in queries[len(commands) :]))
-    serving.serve(settings, partial(_greet, tips), streams)
+    serve.serve(settings, partial(_greet, tips), streams)
 
 
 def worker(
@@ -150,9 +150,9 @@ def doctor(
     Example: streamd doctor --config cameras.yaml
     """
     settings = _settings(config, data_dir=data_dir, redis=redis, device=device)
-    from streamd.daemon.checkup import Checkup
+    from streamd.daemon.doctor import Doctor
 
-    checkup, findings = Checkup(settings), []
+    checkup, findings = Doctor(settings), []
     for finding in checkup.run():
         findings.append(vars(finding))
         if not as_json:

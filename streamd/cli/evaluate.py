@@ -60,11 +60,11 @@ def evaluate(
 
     Example: streamd eval my-cameras --report report.html
     """
+    from streamd.evaluation.ground_truth import grid_shape
     from streamd.evaluation.labels import read_absent, read_set
-    from streamd.evaluation.lessons import Material
     from streamd.evaluation.picture_labels import is_picture_set
+    from streamd.evaluation.teaching_files import TeachingFiles
     from streamd.evaluation.terminal import printing, progress
-    from streamd.evaluation.truth import grid_shape
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
@@ -88,14 +88,14 @@ def evaluate(
     if absent:
         texts += check_queries(read_absent(absent, labelled), absent)
     grid_shape(len(texts), labelled.durations)
-    material = Material.read(settings, lessons, texts)
+    material = TeachingFiles.read(settings, lessons, texts)
     strangers = _videos_in(foreign) if foreign else None
 
     with progress(max(labelled.durations.values())) as reach:
         from streamd.evaluation.comparison import compare
         from streamd.evaluation.history import measure_history
-        from streamd.evaluation.loading import loaded, read_all
-        from streamd.evaluation.oddness import measure_oddness
+        from streamd.evaluation.loader import loaded, read_all
+        from streamd.evaluation.novelty import measure_oddness
         from streamd.evaluation.playback import Playback
 
         with loaded(settings, sensitivity, cache) as (setup, reader):

@@ -12,7 +12,7 @@ from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError
 from streamd.files import read_file, write_file
-from streamd.teaching.pictures import LARGEST_PICTURE
+from streamd.images import LARGEST_PICTURE
 
 app = typer.Typer(help="Pictures to search by. A query names one as like:ID.")
 

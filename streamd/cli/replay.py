@@ -57,20 +57,20 @@ def replay(
     Example: streamd replay porch.mp4 hall.mp4 --query "a dog" --query "a person"
     """
     from streamd.evaluation.columns import counted
-    from streamd.evaluation.lessons import Material
     from streamd.evaluation.recordings import clock, duration, name_streams
+    from streamd.evaluation.teaching_files import TeachingFiles
     from streamd.evaluation.terminal import Narrator, printing, progress
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
     cache = choose_cache(cache, no_cache)
     texts = gather_queries(query, queries)
-    material = Material.read(settings, lessons, texts)
+    material = TeachingFiles.read(settings, lessons, texts)
     videos = name_streams(files)
     seconds = max(map(duration, videos.values()))
 
     with printing(), progress(seconds) as reach:
-        from streamd.evaluation.loading import loaded, read_all
+        from streamd.evaluation.loader import loaded, read_all
 
         narrator = Narrator()
         with loaded(settings, sensitivity, cache) as (setup, reader):
@@ -115,7 +115,7 @@ def check_queries(
 ) -> list[str]:
     """Finds the faults that can be found without the model: by default, those of grammar."""
     from streamd.evaluation.sheets import quoted
-    from streamd.language.grammar import parse
+    from streamd.query.grammar import parse
 
     checked = []
     for text in texts:

@@ -51,7 +51,7 @@ def score(
     """
     from streamd.evaluation.picture_files import name_pictures
     from streamd.evaluation.terminal import printing
-    from streamd.pictures import SCORE_DIGITS
+    from streamd.query.single_picture import SCORE_DIGITS
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
@@ -105,21 +105,21 @@ def _scored(
     cache: Path | None,
 ) -> Iterator[tuple[str, "Floats"]]:
     """Each picture's name and scores, as they come."""
-    from streamd.evaluation.lessons import Material
     from streamd.evaluation.picture_files import check_pictures, score_pictures
+    from streamd.evaluation.teaching_files import TeachingFiles
     from streamd.evaluation.terminal import progress
-    from streamd.pictures import check_picture_query
+    from streamd.query.single_picture import check_picture_query
 
-    material = Material.read(settings, export, texts)
-    check_queries(texts, "cannot score", partial(check_picture_query, lessons=material.saved))
+    material = TeachingFiles.read(settings, export, texts)
+    check_queries(texts, "cannot score", partial(check_picture_query, teaching=material.saved))
     check_pictures(pictures.values())
     with progress(len(pictures), "Scored", str) as reach:
-        from streamd.evaluation.loading import loaded, read_all
+        from streamd.evaluation.loader import loaded, read_all
 
         with loaded(settings, cache=cache) as (setup, reader):
             lessons = material.encoded(setup)
             # Again, since only now can a query with like:FILE be planned.
-            check_queries(texts, "cannot score", partial(check_picture_query, lessons=lessons))
+            check_queries(texts, "cannot score", partial(check_picture_query, teaching=lessons))
             queries = list(read_all(reader, texts, lessons=lessons).values())
             rows = score_pictures(list(pictures.values()), queries, setup)
             for count, scored in enumerate(zip(pictures, rows, strict=True), 1):

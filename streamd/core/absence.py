@@ -2,14 +2,14 @@
 
 from collections.abc import Container
 
-from streamd.core.alerting import TIME_SLACK, Event, Sensitivity, Transition, Watcher
+from streamd.core.alerting import TIME_SLACK, Detector, Event, Sensitivity, Transition
 from streamd.core.combination import Combination
 from streamd.core.formula import Not
 from streamd.core.outages import FREEZE_NOTICED
 from streamd.core.query import Query
 from streamd.core.sample import Sample
 
-ABSENCE_MARKS: dict[Sensitivity, float] = {"low": 0.9, "normal": 0.7, "high": 0.45}
+ABSENCE_THRESHOLDS: dict[Sensitivity, float] = {"low": 0.9, "normal": 0.7, "high": 0.45}
 """Higher than those for what is seen: a thing that is only in doubt is not yet missing."""
 
 
@@ -18,20 +18,20 @@ def absence_of(query: Query) -> Query:
     return Combination(Not(whole.formula), whole.terms, whole.past)
 
 
-class AbsenceWatcher(Watcher):
+class AbsenceDetector(Detector):
     """Takes the evidence of `absence_of`. Only time in which the camera could see counts."""
 
     def __init__(self, sensitivity: Sensitivity, lasting: float, frozen: Container[str]) -> None:
         """The caller keeps `frozen` up to date."""
         super().__init__(sensitivity, lasting)
-        self.mark, self._frozen = ABSENCE_MARKS[sensitivity], frozen
+        self.threshold, self._frozen = ABSENCE_THRESHOLDS[sensitivity], frozen
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         stream = sample.stream
         if stream in self._frozen or sample.light == "dark":
             self.interrupt(stream)
             return None
-        if evidence < (self.mark / 2 if self.is_firing(stream) else self.mark):
+        if evidence < (self.threshold / 2 if self.is_firing(stream) else self.threshold):
             event = self.events.pop(stream, None)
             was_firing = event and event.firing
             return Transition(stream, "resolved", evidence, sample.shown_at) if was_firing else None

@@ -25,14 +25,14 @@ SETTLING = 1.0
 The first look at someone who walks in may show a person, and not yet what kind.
 """
 
-FIRING_MARKS: dict[Sensitivity, float] = {"low": 0.85, "normal": MATCH, "high": 0.3}
+FIRING_THRESHOLDS: dict[Sensitivity, float] = {"low": 0.85, "normal": MATCH, "high": 0.3}
 """The evidence at which an alert fires."""
 
 GONE = 0.1
 """Evidence under this says that the thing has left."""
 
 FAR_FAINTER = 4.0
-"""So does a picture that comes to rest under the mark, this many log-odds below a visit's peak.
+"""So does a picture at rest under the threshold, this many log-odds below a visit's peak.
 
 An empty room may look a little like one with a person in it, and must not hide the next visitor.
 """
@@ -115,15 +115,15 @@ class Transition:
     at: float | None
     """The Unix time at which the thing was first seen, or first found gone; None for "now"."""
     event: Event | None = field(default=None, compare=False)
-    """Of one that fires. The watcher keeps it up to date."""
+    """Of one that fires. The detector keeps it up to date."""
     reason: str | None = None
 
 
-class Watcher:
+class Detector:
     """One rule's events. Timers run on each stream's own clock, and stop when its samples do."""
 
     def __init__(self, sensitivity: Sensitivity = "normal", lasting: float = 0.0) -> None:
-        self.mark = FIRING_MARKS[sensitivity]
+        self.threshold = FIRING_THRESHOLDS[sensitivity]
         self.lasting = lasting
         self.denies = False
         """Whether its query wants something absent."""
@@ -152,19 +152,19 @@ class Watcher:
         """`cut` says that the picture is of another scene than the one before."""
         event = self.events.get(sample.stream)
         if event is None:
-            if evidence < self.mark:
+            if evidence < self.threshold:
                 return None
             event = self.events[sample.stream] = Event(firing=False, first_seen=sample)
         event.note(sample, evidence)
         if event.firing:
-            event.cut_away = cut or (event.cut_away and evidence < self.mark)
+            event.cut_away = cut or (event.cut_away and evidence < self.threshold)
             return self._observe_firing(event, sample, evidence)
-        if evidence < self.mark / 2:
+        if evidence < self.threshold / 2:
             del self.events[sample.stream]
             return None
         first = event.first_seen or sample
         lasting = max(self.lasting, SETTLING if self.denies and sample.encodes else 0.0)
-        if evidence < self.mark or sample.time - first.time < lasting - TIME_SLACK:
+        if evidence < self.threshold or sample.time - first.time < lasting - TIME_SLACK:
             return None
         event.firing = True
         return Transition(sample.stream, "firing", evidence, first.shown_at, event)
@@ -182,7 +182,7 @@ class Watcher:
         return Transition(sample.stream, "resolved", evidence, first.shown_at)
 
     def _has_passed(self, event: Event, sample: Sample, evidence: float) -> bool:
-        if sample.encodes or evidence >= self.mark or event.shown >= PARKED:
+        if sample.encodes or evidence >= self.threshold or event.shown >= PARKED:
             return False
         peak, now = log_odds(np.array([event.peak, evidence], np.float32)).tolist()
         return bool(peak - now >= FAR_FAINTER)
@@ -191,7 +191,7 @@ class Watcher:
         self, event: Event, parked_in: Light, sample: Sample, evidence: float
     ) -> Transition | None:
         first = event.first_missed = event.first_missed or sample
-        is_seen, is_overdue = evidence >= self.mark, sample.time - first.time > LONGEST_LINGER
+        is_seen, is_overdue = evidence >= self.threshold, sample.time - first.time > LONGEST_LINGER
         if not _is_poorer(sample.light, parked_in) or (is_seen and not is_overdue):
             event.parked_in = event.first_missed = None
             return None

@@ -26,7 +26,7 @@ class Combination:
         ]
         """The nodes that look back in time, parts first."""
         self.past = past
-        """For those, what the streams showed before the pictures that the board still holds."""
+        """For those, what the streams showed before the pictures that the matrix still holds."""
         self.key = repr((formula, [query.key for query in self.terms.values()]))
 
     @classmethod
@@ -56,7 +56,7 @@ class Combination:
 
 @dataclass(frozen=True)
 class Pictures:
-    """A formula's sight of single, whole pictures, which have no zone, past or neighbour."""
+    """The term scores of single, whole pictures, which have no zone, past or neighbour."""
 
     terms: Mapping[str, Floats]
 

@@ -14,19 +14,19 @@ from streamd.core.alerting import (
     DENIED_EVIDENCE,
     EVIDENCE,
     GONE,
+    Detector,
     Transition,
-    Watcher,
     firing_evidence,
 )
-from streamd.core.attention import near_mark
-from streamd.core.board import CUT_COSINE, Board, depth_for, rounds
+from streamd.core.attention import near_threshold
 from streamd.core.combination import Combination
+from streamd.core.evaluator import FormulaEvaluator, Recall
 from streamd.core.formula import Seen
 from streamd.core.memory import Memory
 from streamd.core.query import Query
 from streamd.core.sample import Floats, Sample
 from streamd.core.scope import EVERYWHERE, Scope
-from streamd.core.weighing import Recall, Weighing
+from streamd.core.score_matrix import CUT_COSINE, ScoreMatrix, depth_for, rounds
 from streamd.core.zapping import NO_GUESS, Choice, Zapper
 
 
@@ -40,34 +40,34 @@ class Outcome:
 
 
 @dataclass
-class _Standing:
+class _ActiveQuery:
     """All that stands on one query."""
 
     scores: dict[str, float]
-    weighing: Weighing
+    evaluator: FormulaEvaluator
     plain: str | None
     """The key of its one term, where it is no more than that."""
     zaps: dict[Hashable, tuple[Scope, Zapper]] = field(default_factory=dict)
-    watches: dict[Hashable, tuple[Scope, Watcher]] = field(default_factory=dict)
+    watches: dict[Hashable, tuple[Scope, Detector]] = field(default_factory=dict)
 
 
 class Engine:
     def __init__(self, dimensions: int, memory: Memory, cut_cosine: float = CUT_COSINE) -> None:
         self.memory = memory
-        self.board = Board(dimensions, depth_for(memory), cut_cosine)
+        self.matrix = ScoreMatrix(dimensions, depth_for(memory), cut_cosine)
         self.live: dict[str, Sample] = {}
         """The newest sample of each stream that is in the ranking."""
         self.tags: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
-        self._standing: dict[str, _Standing] = {}
+        self._standing: dict[str, _ActiveQuery] = {}
         self._columns: dict[str, int] = {}
-        """Where the board has each standing term."""
+        """Where the matrix has each standing term."""
         self._query_of: dict[Hashable, str] = {}
 
     def rank(self, query: Query, scope: Scope = EVERYWHERE) -> tuple[list[str], Floats, Floats]:
         """The live streams in scope, in no order, with their scores and their alert evidence."""
         standing, streams = self._standing.get(query.key), self._covered(scope)
-        weighing = standing.weighing if standing else self._weighing(query)
-        scores, evidence = weighing.levels(streams, self._recall(weighing.query))
+        evaluator = standing.evaluator if standing else self._evaluator(query)
+        scores, evidence = evaluator.levels(streams, self._recall(evaluator.query))
         return streams, scores, firing_evidence(scores, evidence)
 
     def parts(self, query: Query, streams: Sequence[str]) -> dict[Seen, Floats]:
@@ -89,18 +89,18 @@ class Engine:
         return outcome
 
     def watch(
-        self, key: Hashable, query: Query, watcher: Watcher, scope: Scope = EVERYWHERE
+        self, key: Hashable, query: Query, detector: Detector, scope: Scope = EVERYWHERE
     ) -> Outcome:
         """Start with what is in view already."""
         standing = self._stand(key, query)
-        standing.watches[key], watcher.denies = (
-            (scope, watcher),
-            bool(standing.weighing.query.denied),
+        standing.watches[key], detector.denies = (
+            (scope, detector),
+            bool(standing.evaluator.query.denied),
         )
         streams, _, evidence = self.rank(query, scope)
         outcome = Outcome()
         for stream, value in zip(streams, evidence.tolist(), strict=True):
-            if transition := watcher.observe(self.live[stream], value):
+            if transition := detector.observe(self.live[stream], value):
                 outcome.transitions.append((key, transition))
         return outcome
 
@@ -125,14 +125,14 @@ class Engine:
         standing.watches.pop(key, None)
         if not standing.zaps and not standing.watches:
             del self._standing[query_key]
-            self._remove_columns(standing.weighing.query.terms.values())
+            self._remove_columns(standing.evaluator.query.terms.values())
 
     def feed(self, samples: Iterable[Sample]) -> Outcome:
         """Take samples, each stream's in order. A sample puts its stream in the ranking."""
         outcome = Outcome()
         changed: set[str] = set()
         for batch in rounds(samples):
-            if taken := self.board.add(batch):
+            if taken := self.matrix.add(batch):
                 self.live.update((sample.stream, sample) for sample in taken)
                 changed.update(sample.stream for sample in taken)
                 self._advance(taken, outcome)
@@ -149,8 +149,8 @@ class Engine:
                 del standing.scores[stream]
                 if any(zapper.shows(stream) for _, zapper in standing.zaps.values()):
                     self._switch(standing, outcome)
-                for _, watcher in standing.watches.values():
-                    watcher.interrupt(stream)
+                for _, detector in standing.watches.values():
+                    detector.interrupt(stream)
         return outcome
 
     def set_tags(self, stream: str, tags: frozenset[str]) -> Outcome:
@@ -166,20 +166,20 @@ class Engine:
     def remove(self, stream: str) -> Outcome:
         """Forget a stream, and resolve its alerts."""
         switches = self.drop(stream).switches
-        self.board.forget(stream)
+        self.matrix.forget(stream)
         self.tags.pop(stream, None)
         for standing in self._standing.values():
-            standing.weighing.forget(stream)
+            standing.evaluator.forget(stream)
         return Outcome(switches, self._close_events(stream, removed=True).transitions)
 
     def _close_events(self, stream: str, removed: bool) -> Outcome:
         outcome = Outcome()
         for standing in self._standing.values():
-            for key, (scope, watcher) in standing.watches.items():
+            for key, (scope, detector) in standing.watches.items():
                 if removed or not scope.covers(stream, self.tags[stream]):
-                    if watcher.is_firing(stream):
+                    if detector.is_firing(stream):
                         outcome.transitions.append((key, Transition(stream, "resolved", 0.0, None)))
-                    watcher.events.pop(stream, None)
+                    detector.events.pop(stream, None)
         return outcome
 
     def _covered(self, scope: Scope) -> list[str]:
@@ -187,59 +187,59 @@ class Engine:
             return list(self.live)
         return [stream for stream in self.live if scope.covers(stream, self.tags[stream])]
 
-    def _stand(self, key: Hashable, query: Query) -> _Standing:
+    def _stand(self, key: Hashable, query: Query) -> _ActiveQuery:
         self.cancel(key)
         if query.key not in self._standing:
-            weighing = self._weighing(query)
-            for term in weighing.query.terms.values():
+            evaluator = self._evaluator(query)
+            for term in evaluator.query.terms.values():
                 if term.key not in self._columns:
-                    self._columns[term.key] = len(self.board.queries)
-                    self.board.add_query(term)
+                    self._columns[term.key] = len(self.matrix.queries)
+                    self.matrix.add_query(term)
             plain = None if isinstance(query, Combination) else query.key
-            self._standing[query.key] = standing = _Standing({}, weighing, plain)
+            self._standing[query.key] = standing = _ActiveQuery({}, evaluator, plain)
             streams, scores, _ = self.rank(query)
             standing.scores.update(zip(streams, scores.tolist(), strict=True))
         self._query_of[key] = query.key
         return self._standing[query.key]
 
     def _remove_columns(self, terms: Iterable[Query]) -> None:
-        standing = (each.weighing.query.terms.values() for each in self._standing.values())
+        standing = (each.evaluator.query.terms.values() for each in self._standing.values())
         needed = {term.key for each in standing for term in each}
         for column in sorted({self._columns[term.key] for term in terms}, reverse=True):
-            if self.board.queries[column].key not in needed:
-                self.board.remove_query(column)
-        self._columns = {term.key: column for column, term in enumerate(self.board.queries)}
+            if self.matrix.queries[column].key not in needed:
+                self.matrix.remove_query(column)
+        self._columns = {term.key: column for column, term in enumerate(self.matrix.queries)}
 
-    def _weighing(self, query: Query) -> Weighing:
-        weighing = Weighing(combination := Combination.of(query), self.live)
+    def _evaluator(self, query: Query) -> FormulaEvaluator:
+        evaluator = FormulaEvaluator(combination := Combination.of(query), self.live)
         if combination.timed:
             if combination.past:
-                weighing.recollect(combination.past)
-            weighing.recollect(self.board.past(list(self.live)))
-        return weighing
+                evaluator.recollect(combination.past)
+            evaluator.recollect(self.matrix.past(list(self.live)))
+        return evaluator
 
     def _recall(self, query: Combination) -> Recall:
         @cache
         def scored(text: str) -> Floats:
             column = self._columns.get((term := query.terms[text]).key)
-            return self.board.score(term) if column is None else self.board.standing(column)
+            return self.matrix.score(term) if column is None else self.matrix.standing(column)
 
         def recall(leaf: Seen, streams: Sequence[str]) -> Floats:
             memories = [self.memory, EVIDENCE, *[DENIED_EVIDENCE] * (leaf in query.denied)]
-            found = self.board.recall(scored(leaf.term), streams, *memories, zone=leaf.zone)
+            found = self.matrix.recall(scored(leaf.term), streams, *memories, zone=leaf.zone)
             return np.stack([found[0], np.where(found[1] >= GONE, found[-1], found[1])])
 
         return recall
 
     def _levels(self, streams: list[str]) -> Floats:
         """Scores and evidence, by streams, by standing queries. Call it once for each sample."""
-        terms = np.stack(self.board.recall(self.board.standing(), streams, self.memory, EVIDENCE))
+        terms = np.stack(self.matrix.recall(self.matrix.standing(), streams, self.memory, EVIDENCE))
         standing = self._standing.values()
         levels = terms[:, :, [self._columns.get(each.plain or "", 0) for each in standing]]
         for place, each in enumerate(standing):
             if each.plain is None:
-                recall = self._recall(each.weighing.query)
-                levels[:, :, place] = each.weighing.levels(streams, recall, advance=True)
+                recall = self._recall(each.evaluator.query)
+                levels[:, :, place] = each.evaluator.levels(streams, recall, advance=True)
         return levels
 
     def _advance(self, samples: Sequence[Sample], outcome: Outcome) -> None:
@@ -248,35 +248,35 @@ class Engine:
         newest = {sample.stream: sample for sample in samples}
         streams = list(newest)
         scores, evidence = self._levels(streams)
-        cuts = {stream: self.board.follows_cut(sample) for stream, sample in newest.items()}
-        near = near_mark(evidence)
+        cuts = {stream: self.matrix.follows_cut(sample) for stream, sample in newest.items()}
+        near = near_threshold(evidence)
         near &= np.array([[sample.encodes > 0] for sample in newest.values()])
         peaks, any_near = evidence.max(axis=0).tolist(), near.sum(axis=0).tolist()
         for column, standing in enumerate(self._standing.values()):
             standing.scores.update(zip(streams, scores[:, column].tolist(), strict=True))
-            for key, (scope, watcher) in standing.watches.items():
-                if peaks[column] < watcher.mark and not watcher.events:
+            for key, (scope, detector) in standing.watches.items():
+                if peaks[column] < detector.threshold and not detector.events:
                     continue
                 for stream, value in zip(streams, evidence[:, column].tolist(), strict=True):
                     if (
-                        (value >= watcher.mark or stream in watcher.events)
+                        (value >= detector.threshold or stream in detector.events)
                         and scope.covers(stream, self.tags[stream])
-                        and (transition := watcher.observe(newest[stream], value, cuts[stream]))
+                        and (transition := detector.observe(newest[stream], value, cuts[stream]))
                     ):
                         outcome.transitions.append((key, transition))
             if any_near[column]:
                 close = (streams[row] for row in np.flatnonzero(near[:, column]))
                 outcome.hints.update(each for each in close if self._undecided(standing, each))
 
-    def _undecided(self, standing: _Standing, stream: str) -> bool:
+    def _undecided(self, standing: _ActiveQuery, stream: str) -> bool:
         tags = self.tags[stream]
         return any(
-            scope.covers(stream, tags) and not watcher.is_firing(stream)
-            for scope, watcher in standing.watches.values()
+            scope.covers(stream, tags) and not detector.is_firing(stream)
+            for scope, detector in standing.watches.values()
         )
 
     def _switch(
-        self, standing: _Standing, outcome: Outcome, changed: Collection[str] | None = None
+        self, standing: _ActiveQuery, outcome: Outcome, changed: Collection[str] | None = None
     ) -> None:
         """A stream that did not take the screen before cannot now, if neither score has changed."""
         scores = standing.scores

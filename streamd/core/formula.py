@@ -74,7 +74,7 @@ class More:
 Formula = Seen | Not | And | Or | Then | More
 
 
-class Sight(Protocol):
+class TermScores(Protocol):
     """The probabilities that a formula is worked out from. The arrays broadcast together."""
 
     def seen(self, leaf: Seen) -> Floats: ...
@@ -85,31 +85,31 @@ class Sight(Protocol):
         """What `trace` gave: at its strongest within a `Then`'s limit, or at a `More`'s moment."""
 
 
-def level(formula: Formula, sight: Sight) -> Floats:
+def level(formula: Formula, scores_of: TermScores) -> Floats:
     found: Floats
     match formula:
         case Seen():
-            found = sight.seen(formula)
+            found = scores_of.seen(formula)
         case Not(part):
-            found = 1 - level(part, sight)
+            found = 1 - level(part, scores_of)
         case And(parts):
-            found = reduce(np.minimum, (level(part, sight) for part in parts))
+            found = reduce(np.minimum, (level(part, scores_of) for part in parts))
         case Or(parts):
-            found = reduce(np.fmax, (level(part, sight) for part in parts))
+            found = reduce(np.fmax, (level(part, scores_of) for part in parts))
         case Then(_, second):
-            found = sight.earlier(formula) * level(second, sight)
+            found = scores_of.earlier(formula) * level(second, scores_of)
         case More(part, less, stream):
-            other = sight.elsewhere(part, stream) if stream else sight.earlier(formula)
-            lead = _log_odds(sight.seen(part)) - _log_odds(other)
+            other = scores_of.elsewhere(part, stream) if stream else scores_of.earlier(formula)
+            lead = _log_odds(scores_of.seen(part)) - _log_odds(other)
             found = 1 / (1 + np.exp(CLEAR_LEAD + (lead if less else -lead)))
     return found
 
 
-def trace(node: Then | More, sight: Sight) -> Floats:
+def trace(node: Then | More, scores_of: TermScores) -> Floats:
     """What a node must remember of the present."""
     if isinstance(node, More):
-        return sight.seen(node.part)
-    return level(And((node.first, Not(node.second))), sight)
+        return scores_of.seen(node.part)
+    return level(And((node.first, Not(node.second))), scores_of)
 
 
 def walk(formula: Formula) -> Iterator[Formula]:

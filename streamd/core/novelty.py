@@ -14,8 +14,8 @@ MOST_VIEWS = 96
 SAME_VIEW = 0.06
 """Distances are one minus the cosine between embeddings."""
 
-FIRST_MARK = 0.24
-LAST_MARK = 0.14
+FIRST_THRESHOLD = 0.24
+LAST_THRESHOLD = 0.14
 """The least distance that is unusual: high while little is known, and lower as days pass."""
 
 RESTLESS = 5
@@ -36,7 +36,7 @@ _CONCEPTS = 8
 
 
 @dataclass
-class View:
+class Prototype:
     embedding: Floats
     last_seen: float
     normal_from: float
@@ -48,7 +48,7 @@ class View:
 
 
 @dataclass
-class Normality:
+class NoveltyModel:
     """Its times count only the video that it has seen."""
 
     age: float = 0.0
@@ -56,7 +56,7 @@ class Normality:
     """The stream's clock at the last picture."""
     surprises: list[tuple[float, float]] = field(default_factory=list)
     """How far each of the last hour's new views lay from all others, and when. Greatest first."""
-    views: list[View] = field(default_factory=list)
+    views: list[Prototype] = field(default_factory=list)
 
     def judge(self, encoding: Encoding, time: float, shown_at: float = 0.0) -> Encoding:
         """Give it its novelty, and learn from it."""
@@ -69,7 +69,7 @@ class Normality:
         )
         distance = min(normal, default=0.0)
         is_learning = self.age <= LEARNING
-        excess = -math.inf if is_learning else distance - self._mark()
+        excess = -math.inf if is_learning else distance - self._threshold()
         if distances and min(distances) < SAME_VIEW:
             self._revisit(self.views[distances.index(min(distances))], seconds)
         else:
@@ -93,15 +93,15 @@ class Normality:
                 view.normal_from -= self.age
             self.age, self.surprises, self.views = 0.0, [], kept
 
-    def _is_normal(self, view: View) -> bool:
+    def _is_normal(self, view: Prototype) -> bool:
         return view.normal_from <= self.age
 
-    def _mark(self) -> float:
+    def _threshold(self) -> float:
         doubt = _DAY / 4 / (_DAY / 4 + self.age)
         usual = self.surprises[RESTLESS - 1][0] if len(self.surprises) >= RESTLESS else 0.0
-        return max(LAST_MARK + (FIRST_MARK - LAST_MARK) * doubt, MARGIN * usual)
+        return max(LAST_THRESHOLD + (FIRST_THRESHOLD - LAST_THRESHOLD) * doubt, MARGIN * usual)
 
-    def _revisit(self, view: View, seconds: float) -> None:
+    def _revisit(self, view: Prototype, seconds: float) -> None:
         away = self.age - view.last_seen
         view.visits += away > _VISIT_GAP
         view.seconds += seconds if away <= _LONGEST_STEP else 0.0
@@ -117,7 +117,9 @@ class Normality:
             ]
             del self.views[worth.index(min(worth))]
         concepts = encoding.concept_ids[: 2 * _CONCEPTS].tolist()
-        view = View(encoding.embedding, self.age, self.age + delay, concepts, shown_at=shown_at)
+        view = Prototype(
+            encoding.embedding, self.age, self.age + delay, concepts, shown_at=shown_at
+        )
         self.views.append(view)
 
 

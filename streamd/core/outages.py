@@ -30,7 +30,7 @@ class _Spell:
     reconnected: bool = False
 
 
-class Outages:
+class OutageDetector:
     """One rule's events. `now` is on a clock that only runs forward."""
 
     def __init__(self, kind: Literal["down", "frozen"], lasting: float) -> None:

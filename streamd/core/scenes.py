@@ -26,7 +26,7 @@ class Period:
     def is_on(self, stream: str) -> bool:
         return self.streams is None or stream in self.streams
 
-    def holds(self, stretch: "Scene | Watch") -> bool:
+    def holds(self, stretch: "Scene | Coverage") -> bool:
         named = self.is_on(stretch.stream)
         return named and stretch.ended >= self.since and stretch.started <= self.until
 
@@ -57,7 +57,7 @@ class Scene:
 
 
 @dataclass(frozen=True, slots=True)
-class Watch:
+class Coverage:
     """A stretch in which a stream was looked at without a break."""
 
     id: int

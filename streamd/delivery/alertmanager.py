@@ -9,8 +9,8 @@ from functools import cached_property
 from http import HTTPStatus
 from typing import Any
 
-from streamd.delivery.posting import Poster
-from streamd.delivery.sentences import summary
+from streamd.delivery.http_post import Poster
+from streamd.delivery.message_text import summary
 from streamd.records.alerts import Alert
 from streamd.records.deliveries import Message
 
@@ -50,7 +50,7 @@ class AlertmanagerSender(Poster):
     async def tend(self, succeeded: Callable[[], None]) -> None:
         while True:
             async with self._turn:
-                alerts = list(map(self._describe, await self._around.outbox.firing_for(self.name)))
+                alerts = list(map(self._describe, await self._context.outbox.firing_for(self.name)))
                 for start in range(0, len(alerts), _ALERTS_AT_ONCE):
                     await self._tell(alerts[start : start + _ALERTS_AT_ONCE])
                     succeeded()
@@ -71,8 +71,8 @@ class AlertmanagerSender(Poster):
         ends_at = datetime.fromtimestamp(heard_at + LASTING_SECONDS, UTC)
         return {
             "labels": labels | {"source": "streamd"} | ({"trial": "true"} if trial else {}),
-            "annotations": notes | ({} if trial else self._around.links.of(alert)),
+            "annotations": notes | ({} if trial else self._context.links.of(alert)),
             "startsAt": alert.started_at.isoformat(),
             "endsAt": max(ends_at, alert.ended_at or alert.started_at).isoformat(),
-            "generatorURL": f"{self._around.links.base}/?view=alerts",
+            "generatorURL": f"{self._context.links.base}/?view=alerts",
         }

@@ -14,9 +14,9 @@ import aiomqtt
 
 from streamd.delivery.sender import (
     PATIENCE_SECONDS,
+    DeliveryContext,
     DeliveryError,
     Sender,
-    Surroundings,
     addresses_of,
     explained,
     heed_cancellation,
@@ -44,8 +44,8 @@ _library_log = logging.Logger("mqtt", logging.CRITICAL)  # Its faults reach us a
 class MqttSender(Sender):
     keeps_state = True
 
-    def __init__(self, name: str, target: Target, key: Key, around: Surroundings) -> None:
-        super().__init__(name, target, key, around)
+    def __init__(self, name: str, target: Target, key: Key, context: DeliveryContext) -> None:
+        super().__init__(name, target, key, context)
         self._url = split(target.address.revealed)
         self._topics = Topics(
             self._url.rest.strip("/") or "streamd",
@@ -171,7 +171,7 @@ class MqttSender(Sender):
             await self._show_first_states()
         wanted = {}
         for sensor, (rule, stream) in self._sensors.items():
-            is_watched = not rule.paused and (rule.kind == "down" or stream in self._around.live)
+            is_watched = not rule.paused and (rule.kind == "down" or stream in self._context.live)
             wanted[sensor.availability] = "online" if is_watched else "offline"
         wanted |= self._announcements | {self._topics.status: "online"}
         for topic, payload in wanted.items():
@@ -186,11 +186,11 @@ class MqttSender(Sender):
         return {self._topics.status, *self._announcements, *topics}
 
     async def _load_sensors(self) -> None:
-        if (revision := await self._around.directory.revision()) == self._revision:
+        if (revision := await self._context.directory.revision()) == self._revision:
             return
-        defined = (await self._around.directory.all()).get(self.name)
+        defined = (await self._context.directory.all()).get(self.name)
         streams = {
-            each.name: frozenset(each.tags) for each in await self._around.catalog.streams.all()
+            each.name: frozenset(each.tags) for each in await self._context.catalog.streams.all()
         }
         covered = (
             (rule, stream)
@@ -216,7 +216,7 @@ class MqttSender(Sender):
     async def _show_first_states(self) -> None:
         firing = {
             self._topics.sensor(alert.rule or "", alert.stream): alert
-            for alert in await self._around.outbox.firing_for(self.name)
+            for alert in await self._context.outbox.firing_for(self.name)
         }
         for sensor in self._sensors:
             if self._has_state(sensor):

@@ -44,7 +44,7 @@ class DeliveryError(Exception):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class DeliveryContext:
     catalog: Catalog
     directory: Directory
     outbox: Outbox
@@ -59,9 +59,9 @@ class Sender(ABC):
     keeps_state = False
     """The receiver shows each rule and stream as on or off, so alerts go singly and in turn."""
 
-    def __init__(self, name: str, target: Target, key: Key, around: Surroundings) -> None:
+    def __init__(self, name: str, target: Target, key: Key, context: DeliveryContext) -> None:
         self.name, self.target, self.key = name, target, key
-        self._around = around
+        self._context = context
 
     @abstractmethod
     async def send(self, message: Message) -> None:
@@ -82,7 +82,7 @@ class Sender(ABC):
         """As the websocket sends it, with the links to its evidence."""
         alert = notice.alert
         message = AlertMessage.of(alert.id, notice.event_id, alert).model_dump(mode="json")
-        return message | ({"trial": True} if trial else self._around.links.of(alert))
+        return message | ({"trial": True} if trial else self._context.links.of(alert))
 
 
 async def in_thread(work: Callable[..., Result], *arguments: Any) -> Result:

@@ -1,9 +1,9 @@
 """The sender for each kind of receiver."""
 
 from streamd.delivery.alertmanager import AlertmanagerSender
+from streamd.delivery.apprise import AppriseSender
 from streamd.delivery.mqtt import MqttSender
-from streamd.delivery.people import AppriseSender
-from streamd.delivery.sender import Sender, Surroundings
+from streamd.delivery.sender import DeliveryContext, Sender
 from streamd.delivery.webhook import WebhookSender
 from streamd.records.receivers import Kind, Target
 from streamd.store.receivers import Key
@@ -16,5 +16,5 @@ _SENDERS: dict[Kind, type[Sender]] = {
 }
 
 
-def make_sender(name: str, target: Target, key: Key, around: Surroundings) -> Sender:
-    return _SENDERS[target.kind](name, target, key, around)
+def make_sender(name: str, target: Target, key: Key, context: DeliveryContext) -> Sender:
+    return _SENDERS[target.kind](name, target, key, context)

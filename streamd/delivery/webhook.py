@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 from standardwebhooks.webhooks import Webhook
 
-from streamd.delivery.posting import Poster
+from streamd.delivery.http_post import Poster
 from streamd.records.deliveries import Message
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import platformdirs
 
 from streamd.admission import tidy_name, unused_name
-from streamd.demo.filming import frames, write_h264
+from streamd.demo.slideshow import frames, write_h264
 from streamd.errors import InvalidError
 from streamd.files import VIDEO_SUFFIXES
 from streamd.records.streams import Stream

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from streamd.core.sample import TICK
+from streamd.evaluation.ground_truth import Flags, Truth
 from streamd.evaluation.labels import Span
-from streamd.evaluation.truth import Flags, Truth
 
 EARLY = 1.0
 LATE = 2.0

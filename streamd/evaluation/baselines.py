@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from streamd.core.board import Board, depth_for, rounds
 from streamd.core.concepts import ConceptMemory
 from streamd.core.memory import Memory, Welling
 from streamd.core.query import probabilities
 from streamd.core.sample import TICK, Encoding, Encodings, Floats, Sample
+from streamd.core.score_matrix import ScoreMatrix, depth_for, rounds
 from streamd.evaluation.playback import Playback
 from streamd.model.vocabulary import Vocabulary
 
@@ -77,19 +77,19 @@ def unbounded(playback: Playback) -> Iterator[Floats]:
 
 
 def remembered(playback: Playback, memories: Sequence[Memory]) -> list[Floats]:
-    """What the daemon's board recalls through each memory, all in one pass."""
+    """What the daemon's matrix recalls through each memory, all in one pass."""
     setup = playback.setup
-    board = Board(setup.dimensions, max(map(depth_for, memories)), setup.cut_cosine)
+    matrix = ScoreMatrix(setup.dimensions, max(map(depth_for, memories)), setup.cut_cosine)
     for query in playback.queries.values():
-        board.add_query(query)
+        matrix.add_query(query)
     places = {stream: place for place, stream in enumerate(playback.truth.streams)}
     scores = [np.full(playback.truth.shape, np.nan, np.float32) for _ in memories]
     seen: dict[str, int] = {}
     for count, tick in enumerate(playback.ticks):
         for batch in rounds(tick.samples):
-            seen.update((each.stream, places[each.stream]) for each in board.add(batch))
+            seen.update((each.stream, places[each.stream]) for each in matrix.add(batch))
         if seen:
-            levels = board.recall(board.standing(), list(seen), *memories)
+            levels = matrix.recall(matrix.standing(), list(seen), *memories)
             for table, level in zip(scores, levels, strict=True):
                 table[:, count, list(seen.values())] = level.T
     return [_where_live(playback, table) for table in scores]

@@ -16,21 +16,21 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from streamd.core.sample import Encodings, Floats
 from streamd.errors import InvalidError
-from streamd.evaluation.cases import Casebook
+from streamd.evaluation.cases import CaseCollector
 from streamd.evaluation.labels import LabelledSet
 from streamd.evaluation.recordings import packets
 from streamd.evaluation.terminal import LOG_INTERVAL
 from streamd.model.calibration import Calibration
-from streamd.model.fitting import Labelled, best_cases, fit
+from streamd.model.fit import Labelled, best_cases, fit
 from streamd.model.profile import Profile
 from streamd.model.towers import POOLED, TEXT_BATCH, PictureTower, TextTower
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import DEFAULT_MODEL, model_dir
-from streamd.model.wording import plain_phrase
+from streamd.packets.decoder import Decoder, Pixels
+from streamd.packets.ring import Ring
+from streamd.query.normalisation import plain_phrase
+from streamd.sampling.picture_file import stretched
 from streamd.settings import Settings
-from streamd_workers.answers.encoding import stretched
-from streamd_workers.packets.decoding import Decoder, Pixels
-from streamd_workers.packets.ring import Ring
 
 Report = Callable[[str, float, float], None]
 """Takes what is being done, how much of it is done, and how much there is."""
@@ -109,7 +109,7 @@ def check_set(labelled: LabelledSet, model: str) -> None:
         )
 
 
-def fit_own(model: str, labelled: LabelledSet, casebook: Casebook) -> Outcome:
+def fit_own(model: str, labelled: LabelledSet, casebook: CaseCollector) -> Outcome:
     """The default model's fit leans on the shipped one, the more so the smaller the set."""
     labels, encodings = casebook.labels, Encodings.stack(casebook.encodings)
     if not any(each.shown.any() for each in labels):

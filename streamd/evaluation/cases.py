@@ -9,9 +9,9 @@ from streamd.core.sample import Encoding
 from streamd.core.views import WHOLE_PICTURE
 from streamd.evaluation.labels import LabelledSet
 from streamd.evaluation.replay import Setup
-from streamd.model.fitting import Labelled
-from streamd.model.phrases import QueryReader
-from streamd.model.wording import plain_phrase
+from streamd.model.fit import Labelled
+from streamd.query.normalisation import plain_phrase
+from streamd.query.phrase_encoder import PhraseEncoder
 
 Views = Sequence[int]
 """One picture's, as rows among a casebook's encodings. The whole picture's comes first."""
@@ -27,8 +27,8 @@ A set holds minutes of video, and a rule waits for days, nearly all of them with
 """
 
 
-class Casebook:
-    def __init__(self, setup: Setup, reader: QueryReader) -> None:
+class CaseCollector:
+    def __init__(self, setup: Setup, reader: PhraseEncoder) -> None:
         self.encodings: list[Encoding] = []
         self.labels: list[Labelled] = []
         self._setup, self._reader = setup, reader

@@ -7,10 +7,10 @@ from typing import Any, get_args
 from streamd.core.memory import Method, Pooling, Welling, make_memory
 from streamd.core.sample import Floats
 from streamd.evaluation import baselines
-from streamd.evaluation.deciding import as_streamd_would, best_threshold, highest
+from streamd.evaluation.decisions import as_streamd_would, best_threshold, highest
+from streamd.evaluation.ground_truth import Answers
 from streamd.evaluation.measures import Result
 from streamd.evaluation.playback import Playback
-from streamd.evaluation.truth import Answers
 from streamd.model.vocabulary import Vocabulary
 
 _UNBOUNDED = {

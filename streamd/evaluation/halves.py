@@ -10,11 +10,11 @@ from streamd.core.query import Query
 from streamd.core.sample import TICK, Encoding, Encodings
 from streamd.core.views import WHOLE_PICTURE
 from streamd.core.zapping import MATCH
+from streamd.evaluation.ground_truth import Flags
 from streamd.evaluation.labels import Span
 from streamd.evaluation.measures import Measures
 from streamd.evaluation.playback import Playback
 from streamd.evaluation.replay import Tick
-from streamd.evaluation.truth import Flags
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from streamd.core.combination import Combination
-from streamd.core.cutting import Cutter
-from streamd.core.moments import Hit, Moments
+from streamd.core.intervals import Hit, Intervals
 from streamd.core.sample import Sample
 from streamd.core.scenes import Scene, Scenes
+from streamd.core.segmentation import Segmenter
 from streamd.core.zapping import MATCH
 from streamd.evaluation.labels import Span
 from streamd.evaluation.playback import Playback
@@ -50,12 +50,12 @@ class HistoryMeasures:
 
 def cut(samples: Iterable[Sample]) -> list[Scene]:
     first_id = partial(next, itertools.count(0, _IDS_APART))
-    cutters: dict[str, Cutter] = {}
+    segmenters: dict[str, Segmenter] = {}
     scenes: list[Scene] = []
     for sample in samples:
-        cutter = cutters.setdefault(sample.stream, Cutter(sample.shown_at, first_id))
-        scenes += cutter.see(sample)[1]
-    return scenes + [scene for cutter in cutters.values() for scene in cutter.open]
+        segmenter = segmenters.setdefault(sample.stream, Segmenter(sample.shown_at, first_id))
+        scenes += segmenter.see(sample)[1]
+    return scenes + [scene for segmenter in segmenters.values() for scene in segmenter.open]
 
 
 def measure_history(playback: Playback) -> HistoryMeasures:
@@ -66,7 +66,7 @@ def measure_history(playback: Playback) -> HistoryMeasures:
     for text, query in playback.queries.items():
         spans = [span for span in labelled.spans if span.query == text]
         if batches and any(span.sure for span in spans):
-            hits = Moments.of(Combination.of(query), batches).hits(MATCH, len(scenes))
+            hits = Intervals.of(Combination.of(query), batches).hits(MATCH, len(scenes))
             best.append(bool(hits) and 2 * _overlap(hits[0], spans) >= _length(hits[0]))
             found += [any(_overlap(hit, [span]) for hit in hits) for span in spans if span.sure]
     changes = {

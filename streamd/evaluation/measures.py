@@ -8,7 +8,7 @@ import numpy as np
 
 from streamd.core.sample import TICK, Floats
 from streamd.evaluation.alerts import LATE, Run, judge
-from streamd.evaluation.truth import NOTHING, Answers, Flags, Places, Truth
+from streamd.evaluation.ground_truth import NOTHING, Answers, Flags, Places, Truth
 
 DESCRIBED_WORDS = 3
 """A query of this many words or more, counting the article, describes its thing."""

@@ -12,7 +12,7 @@ from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.errors import InvalidError
 from streamd.files import PICTURE_SUFFIXES, read_file
-from streamd.teaching.pictures import LARGEST_PICTURE, as_jpeg
+from streamd.images import LARGEST_PICTURE, as_jpeg
 
 if TYPE_CHECKING:
     from streamd.evaluation.replay import Setup
@@ -37,7 +37,7 @@ def check_pictures(paths: Iterable[Path]) -> None:
 
 def encode_pictures(paths: Sequence[Path], setup: "Setup") -> Iterator[list[Encoding]]:
     """In batches, and as the daemon encodes a picture that is sent to it."""
-    from streamd_workers.answers.encoding import stretched
+    from streamd.sampling.picture_file import stretched
 
     for start in range(0, len(paths), BATCH):
         batch = paths[start : start + BATCH]

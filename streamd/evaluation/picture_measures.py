@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from streamd.core.sample import Floats
+from streamd.evaluation.ground_truth import Flags
 from streamd.evaluation.measures import ratio
 from streamd.evaluation.picture_labels import PictureSet
-from streamd.evaluation.truth import Flags
 
 THRESHOLD = 0.5
 

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from streamd.core.query import Query
+from streamd.evaluation.ground_truth import NOTHING, Answers, Truth
 from streamd.evaluation.labels import LabelledSet
 from streamd.evaluation.measures import Result, measure
 from streamd.evaluation.replay import Setup, Tick
-from streamd.evaluation.truth import NOTHING, Answers, Truth
 
 
 @dataclass(frozen=True)

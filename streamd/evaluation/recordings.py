@@ -5,9 +5,9 @@ from pathlib import Path
 
 from streamd.core.sample import TICK
 from streamd.errors import InvalidError
-from streamd_workers.packets.demuxing import SourceError
-from streamd_workers.packets.ring import Packet, Track
-from streamd_workers.sources import recorded
+from streamd.packets.demuxer import SourceError
+from streamd.packets.ring import Packet, Track
+from streamd.sources import recorded
 
 MOST_VIDEOS = 200
 """All are open at once, and many systems allow a process only 256 open files."""

@@ -8,21 +8,21 @@ from typing import Protocol
 
 import numpy as np
 
-from streamd.core.alerting import Sensitivity, Watcher
-from streamd.core.board import CUT_COSINE
+from streamd.core.alerting import Detector, Sensitivity
 from streamd.core.engine import Engine
 from streamd.core.memory import Pooling, Welling
-from streamd.core.novelty import Normality
+from streamd.core.novelty import NoveltyModel
 from streamd.core.query import Query
 from streamd.core.sample import TICK, Encoding, Sample
+from streamd.core.score_matrix import CUT_COSINE
 from streamd.errors import InvalidError
 from streamd.evaluation.recordings import Ending, packets
-from streamd.language.zones import check_zones
+from streamd.packets.decoder import Pixels
+from streamd.packets.ring import Packet, Track
+from streamd.query.zones import check_zones
 from streamd.records.zones import Zone
-from streamd_workers.packets.decoding import Pixels
-from streamd_workers.packets.ring import Packet, Track
-from streamd_workers.sampling.planning import DEFAULT_BUDGET
-from streamd_workers.sampling.sampler import Sampler, Sighting
+from streamd.sampling.look_planner import DEFAULT_BUDGET
+from streamd.sampling.sampler import SampledFrame, Sampler
 
 
 class Encode(Protocol):
@@ -50,7 +50,7 @@ class Tick:
     encodes: int = 0
 
 
-class Audience:
+class Subscribers:
     """A zap and a rule for each query, on one engine."""
 
     def __init__(
@@ -58,7 +58,7 @@ class Audience:
     ) -> None:
         self._engine = engine
         self._queries = queries
-        self._watchers = {text: Watcher(sensitivity) for text in queries}
+        self._watchers = {text: Detector(sensitivity) for text in queries}
         self._showing: dict[object, str | None] = {}
         self.hints: set[str] = set()
         for text, query in queries.items():
@@ -94,9 +94,9 @@ class Setup:
     """With the masks, by stream."""
     crops: bool = True
 
-    def audience(self, queries: Mapping[str, Query]) -> Audience:
+    def audience(self, queries: Mapping[str, Query]) -> Subscribers:
         engine = Engine(self.dimensions, self.memory, self.cut_cosine)
-        return Audience(engine, queries, self.sensitivity)
+        return Subscribers(engine, queries, self.sensitivity)
 
     def replay(self, files: Mapping[str, Path], queries: Mapping[str, Query]) -> Iterator[Tick]:
         for text in queries:
@@ -112,23 +112,23 @@ class _Recording:
         self._next: tuple[Track, Packet] | None = first
         self.sampler = Sampler(first[0], setup.size, setup.budget, setup.crops)
         self.sampler.zones = setup.zones.get(name, [])
-        self._normality = Normality()
+        self._normality = NoveltyModel()
         self._ending = Ending()
         self._gave_picture = False
 
-    def play_until(self, t: float) -> Iterator[Sighting]:
+    def play_until(self, t: float) -> Iterator[SampledFrame]:
         """Packets come in decoding order, so a B-frame waits for the picture it builds on."""
         while self._next and (packet := self._next[1]).time <= t:
             self._ending.see(packet)
-            if (look := self.sampler.push(packet)) and (sighting := self.sampler.look(look)):
+            if (look := self.sampler.push(packet)) and (sampled := self.sampler.look(look)):
                 self._gave_picture = True
-                yield sighting
+                yield sampled
             self._next = next(self._packets, None)
         if self._next is None and not self._gave_picture:
             raise InvalidError(f"{self._path}: none of its pictures can be decoded")
 
-    def sample(self, sighting: Sighting, encodings: Iterator[Encoding]) -> Sample:
-        sample = sighting.sample(self._name, sighting.time, encodings)
+    def sample(self, sampled: SampledFrame, encodings: Iterator[Encoding]) -> Sample:
+        sample = sampled.sample(self._name, sampled.time, encodings)
         judged = sample.encoding and self._normality.judge(sample.encoding, sample.time)
         return replace(sample, encoding=judged)
 
@@ -136,7 +136,7 @@ class _Recording:
         return self._next is None and t > self._ending.time
 
 
-def _replay(files: Mapping[str, Path], audience: Audience, setup: Setup) -> Iterator[Tick]:
+def _replay(files: Mapping[str, Path], audience: Subscribers, setup: Setup) -> Iterator[Tick]:
     """Every half second from 0 to the end of the longest file. `files` is by stream name."""
     playing = {name: _Recording(name, path, setup) for name, path in files.items()}
     for t in (TICK * count for count in itertools.count()):
@@ -147,7 +147,7 @@ def _replay(files: Mapping[str, Path], audience: Audience, setup: Setup) -> Iter
         if not playing:
             return
         seen = [(name, each) for name, each in seen if name in playing]
-        inputs = [each for _, sighting in seen for each in sighting.inputs]
+        inputs = [each for _, sampled in seen for each in sampled.inputs]
         pictures, crops = [each for each, _ in inputs], [each for _, each in inputs]
         encodings = iter(setup.encode(np.stack(pictures), crops) if inputs else [])
         samples = [playing[name].sample(each, encodings) for name, each in seen]

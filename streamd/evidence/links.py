@@ -10,7 +10,7 @@ from streamd.evidence.files import NAMES, Shown
 from streamd.records.alerts import Alert
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
-from streamd.store.persistence import forever
+from streamd.store.retry import forever
 
 _KEY_SECONDS = 5.0  # A restored backup, or an emptied Redis, brings another key.
 

@@ -12,7 +12,7 @@ from streamd.records.alerts import time_of
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.evidence import Evidence
-from streamd.store.persistence import forever
+from streamd.store.retry import forever
 
 _SWEEP_SECONDS = 600.0
 _LEAST_PAUSE = 2.0

@@ -22,7 +22,7 @@ def export(settings: Settings) -> Iterator[tuple[str, bytes]]:
     import pyarrow.parquet as parquet
 
     from streamd.history.store import KINDS, connect, table_names
-    from streamd.history.tables import Table, Where
+    from streamd.history.table import Table, Where
 
     database = connect(settings)
 

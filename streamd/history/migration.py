@@ -9,7 +9,7 @@ from lancedb.table import Table as LanceTable
 
 from streamd.core.sample import Encodings
 from streamd.history import rows
-from streamd.history.tables import Table
+from streamd.history.table import Table
 
 _SIGNS = np.dtype(
     [("log_partition", "<f4"), ("concept_ids", "<i2", 32), ("concept_logits", "<f4", 32)]

@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from streamd.core.cutting import Cut
 from streamd.core.scenes import Period
+from streamd.core.segmentation import Cut
 from streamd.errors import UnavailableError
-from streamd.history.access import Access, is_in_use
-from streamd.history.ledger import Ledger
-from streamd.history.traces import Traces
+from streamd.history.async_store import AsyncStore, is_in_use
+from streamd.history.erasure import Eraser
+from streamd.history.write_buffer import WriteBuffer
 from streamd.scheduler.scheduler import Scheduler
 from streamd.settings import Settings
 from streamd.store.connection import RedisError
-from streamd.store.history_notes import HistoryNotes
-from streamd.store.persistence import forever
-from streamd.store.relay import Relay
-from streamd.store.wire import Report
+from streamd.store.history_state import HistoryState
+from streamd.store.reports import Report
+from streamd.store.retry import forever
+from streamd.store.worker_client import WorkerClient
 
 if TYPE_CHECKING:
     from streamd.history.store import Store
@@ -48,17 +48,17 @@ class Recorder:
     def __init__(
         self,
         settings: Settings,
-        access: Access,
-        notes: HistoryNotes,
+        access: AsyncStore,
+        notes: HistoryState,
         scheduler: Scheduler,
-        relay: Relay,
-        traces: Traces,
+        workers: WorkerClient,
+        eraser: Eraser,
     ) -> None:
-        self.ledger = Ledger()
+        self.buffer = WriteBuffer()
         self.fault: str | None = None
         """Why scenes are not being stored."""
         self._settings, self._access, self._notes = settings, access, notes
-        self._scheduler, self._relay, self._traces = scheduler, relay, traces
+        self._scheduler, self._workers, self._eraser = scheduler, workers, eraser
         self.is_writer = settings.history_url is None
         self._fetches: set[asyncio.Task[None]] = set()
         self._writing = asyncio.Lock()
@@ -70,14 +70,14 @@ class Recorder:
         stream = sample.stream
         if not (self._settings.history and self.is_writer and stream in self._scheduler.recorded):
             return
-        if sample.encoding is None and not self.ledger.continues(sample):
+        if sample.encoding is None and not self.buffer.continues(sample):
             if stream not in engine.live:
                 return
-            sample = replace(sample, encoding=engine.board.past([stream]).encodings.row(-1))
-        for cut in self.ledger.see(sample):
-            self.ledger.awaited.add(cut.scene.id)
+            sample = replace(sample, encoding=engine.matrix.past([stream]).encodings.row(-1))
+        for cut in self.buffer.see(sample):
+            self.buffer.awaited.add(cut.scene.id)
             self._fetches.add(
-                task := asyncio.create_task(self._illustrate(self.ledger, cut, report.worker))
+                task := asyncio.create_task(self._illustrate(self.buffer, cut, report.worker))
             )
             task.add_done_callback(self._fetches.discard)
 
@@ -90,7 +90,7 @@ class Recorder:
                 for step, pause in ((self._write, WRITE_SECONDS), (self._keep_up, _TICK_SECONDS)):
                     tasks.create_task(forever(partial(self._attempt, step, pause)))
         finally:
-            self.ledger.awaited.clear()
+            self.buffer.awaited.clear()
             with suppress(UnavailableError, TimeoutError):
                 await asyncio.wait_for(self._write(), _LAST_WRITE_SECONDS)
 
@@ -98,10 +98,10 @@ class Recorder:
         if self._settings.history_url:
             self.is_writer = await self._notes.lead()
             if not self.is_writer:
-                self.ledger = Ledger()
+                self.buffer = WriteBuffer()
         scheduler = self._scheduler
-        for stream in self.ledger.streams - (scheduler.recorded & scheduler.engine.live.keys()):
-            self.ledger.stop(stream)
+        for stream in self.buffer.streams - (scheduler.recorded & scheduler.engine.live.keys()):
+            self.buffer.stop(stream)
         await asyncio.sleep(_TICK_SECONDS)
 
     async def _attempt(self, step: Callable[[], Awaitable[None]], pause: float) -> None:
@@ -116,36 +116,36 @@ class Recorder:
             self.fault = str(error)
             await asyncio.sleep(WRITE_SECONDS)
 
-    async def _illustrate(self, ledger: Ledger, cut: Cut, worker: str) -> None:
+    async def _illustrate(self, buffer: WriteBuffer, cut: Cut, worker: str) -> None:
         scene, (view, at), webp = cut.scene, cut.picture, None
         request = {"op": "thumbnail", "stream": scene.stream, "view": view, "at": at}
         with suppress(UnavailableError, RedisError):
-            answer = await self._relay.ask(worker, request, _THUMBNAIL_SECONDS)
+            answer = await self._workers.ask(worker, request, _THUMBNAIL_SECONDS)
             webp = answer.get("webp")
-        ledger.illustrate(scene.id, webp)
+        buffer.illustrate(scene.id, webp)
 
     async def _write(self) -> None:
         async with self._writing:
-            if batch := (ledger := self.ledger).batch():
+            if batch := (buffer := self.buffer).batch():
                 await self._access.write(lambda store: store.own.write(batch))
-                ledger.written(batch)
+                buffer.written(batch)
                 self.fault = None
 
     async def _keep_up(self) -> None:
         for erasure in await self._notes.erasures():
             await self._erase(erasure.period, at_once=True)
-            await self._traces.erase(erasure)
+            await self._eraser.erase(erasure)
             await self._notes.note_erased(erasure.id)
         if time.monotonic() - self._kept_up_at >= _UPKEEP_SECONDS and is_in_use(self._settings):
             self._kept_up_at = time.monotonic()
             async with self._writing:
-                unfinished, now = self.ledger.unfinished, time.time()
+                unfinished, now = self.buffer.unfinished, time.time()
             await self._access.write(lambda store: store.own.keep_up(unfinished, now))
             if cutoff := await self._access.read(partial(expiry, self._settings, now)):
                 await self._erase(Period(until=cutoff), at_once=False)
 
     async def _erase(self, period: Period, at_once: bool) -> None:
-        self.ledger.erase(period)
+        self.buffer.erase(period)
         await self._write()  # So that no write is under way, and the store knows every watch.
         await self._access.write(lambda store: store.erase(period, at_once))
 

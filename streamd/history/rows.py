@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from streamd.core.regions import MOST_REGIONS, REGION
 from streamd.core.sample import STRONGEST_CONCEPTS, Encodings, Floats
-from streamd.core.scenes import Scenes, Spans, Watch
+from streamd.core.scenes import Coverage, Scenes, Spans
 from streamd.model.vocabulary import LOGIT_SCALE
 
 SIGNALS = pa.schema(
@@ -96,7 +96,7 @@ def signal_rows(encodings: Encodings) -> pa.Table:
     return pa.table(columns, SIGNALS)
 
 
-def watch_rows(watches: Sequence[Watch]) -> pa.Table:
+def watch_rows(watches: Sequence[Coverage]) -> pa.Table:
     return pa.Table.from_pylist(list(map(asdict, watches)), WATCHES)
 
 

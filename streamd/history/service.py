@@ -11,18 +11,18 @@ from streamd.core.combination import Combination
 from streamd.core.scenes import Period, Scene, Scenes, Times
 from streamd.core.views import WHOLE_PICTURE
 from streamd.errors import NotFoundError, StreamdError, UnavailableError
-from streamd.history.access import Access, place_of
+from streamd.history.async_store import AsyncStore, place_of
+from streamd.history.erasure import Eraser
 from streamd.history.recorder import Recorder
-from streamd.history.searching import recollect
-from streamd.history.traces import Traces
+from streamd.history.search import recollect
 from streamd.scheduler.scheduler import Scheduler
 from streamd.settings import Settings
 from streamd.store.connection import process_name
-from streamd.store.history_notes import HistoryNotes
-from streamd.store.relay import Relay
+from streamd.store.history_state import HistoryState
+from streamd.store.worker_client import WorkerClient
 
 if TYPE_CHECKING:
-    from streamd.history.view import View
+    from streamd.history.reader import SceneReader
 
 _ERASING_PATIENCE = 80.0
 _RECOLLECTING_PATIENCE = 10.0
@@ -37,17 +37,17 @@ class History:
         settings: Settings,
         dimensions: int,
         scheduler: Scheduler,
-        relay: Relay,
-        traces: Traces,
+        workers: WorkerClient,
+        eraser: Eraser,
     ) -> None:
         self._live = scheduler.engine.live
-        self._access = Access(settings, dimensions)
-        self._notes = HistoryNotes(traces.redis, process_name(), place_of(settings))
-        self.recorder = Recorder(settings, self._access, self._notes, scheduler, relay, traces)
+        self._access = AsyncStore(settings, dimensions)
+        self._notes = HistoryState(eraser.redis, process_name(), place_of(settings))
+        self.recorder = Recorder(settings, self._access, self._notes, scheduler, workers, eraser)
 
-    async def read(self, work: "Callable[[View], Result]") -> Result:
+    async def read(self, work: "Callable[[SceneReader], Result]") -> Result:
         """Run `work` in a thread, on what is stored and what has yet to be."""
-        scenes, watches = self.recorder.ledger.unwritten()
+        scenes, watches = self.recorder.buffer.unwritten()
         return await self._access.read(lambda store: work(store.view(scenes, watches)))
 
     async def scenes(self, period: Period, most: int) -> Scenes:
@@ -65,10 +65,10 @@ class History:
 
     async def thumbnail(self, name: str) -> bytes | None:
         """As WebP. None if the scene is gone, or its worker could not give one."""
-        scene_id, ledger = _id(name), self.recorder.ledger
-        while scene_id in ledger.awaited:
+        scene_id, buffer = _id(name), self.recorder.buffer
+        while scene_id in buffer.awaited:
             await asyncio.sleep(_POLL_SECONDS)
-        unwritten = ledger.thumbnails.get(scene_id)
+        unwritten = buffer.thumbnails.get(scene_id)
         return unwritten or await self._access.read(lambda store: store.thumbnail(scene_id))
 
     async def recollect(self, query: Combination) -> None:
@@ -88,7 +88,7 @@ class History:
         return await self._notes.last_erased()
 
     async def erase(self, period: Period) -> None:
-        """Returns once this server holds no byte of those scenes, nor their `Traces`."""
+        """Returns once this server holds no byte of those scenes, nor anything made from them."""
         now = time.time()
         erasure_id = await self._notes.ask_to_erase(
             Period(period.since, min(period.until, now), period.streams)

@@ -1,4 +1,4 @@
-"""Where scenes are kept: a LanceDB folder or bucket, with a shelf for each model ever used."""
+"""Where scenes are kept: a LanceDB folder or bucket, with tables for each model used."""
 
 import hashlib
 from collections.abc import Sequence
@@ -7,12 +7,12 @@ from datetime import timedelta
 import lancedb
 import numpy as np
 
-from streamd.core.scenes import Period, Scene, Times, Watch
+from streamd.core.scenes import Coverage, Period, Scene, Times
 from streamd.history import rows
 from streamd.history.migration import migrate
-from streamd.history.shelf import Shelf
-from streamd.history.tables import Table, among
-from streamd.history.view import View
+from streamd.history.reader import SceneReader
+from streamd.history.table import Table, among
+from streamd.history.tables import ModelTables
 from streamd.settings import Settings
 
 KINDS = ("recent", "archive", "watches")
@@ -48,8 +48,8 @@ class Store:
         scene = rows.scene_schema(dimensions)
         schemas = dict(zip(KINDS, (scene, scene, rows.WATCHES), strict=True))
 
-        def table(kind: str, mark: str) -> Table:
-            if (name := f"{kind}-{mark}") in names:
+        def table(kind: str, digest: str) -> Table:
+            if (name := f"{kind}-{digest}") in names:
                 found = database.open_table(name)
                 migrate(found)
             else:
@@ -57,12 +57,14 @@ class Store:
             return Table(found, _FILE_ROWS[kind], is_shared=settings.history_url is not None)
 
         own = hashlib.sha256(settings.model.encode()).hexdigest()[:8]
-        marks = dict.fromkeys([own, *(name.partition("-")[2] for name in names)])
-        self._shelves = [Shelf(*(table(kind, mark) for kind in KINDS)) for mark in marks]
-        self.own = self._shelves[0]
+        digests = dict.fromkeys([own, *(name.partition("-")[2] for name in names)])
+        self._model_tables = [
+            ModelTables(*(table(kind, digest) for kind in KINDS)) for digest in digests
+        ]
+        self.own = self._model_tables[0]
 
-    def view(self, scenes: Sequence[Scene] = (), watches: Sequence[Watch] = ()) -> View:
-        return View(self.own, scenes, watches)
+    def view(self, scenes: Sequence[Scene] = (), watches: Sequence[Coverage] = ()) -> SceneReader:
+        return SceneReader(self.own, scenes, watches)
 
     def thumbnail(self, scene_id: int) -> bytes | None:
         for table in (self.own.recent, self.own.archive):
@@ -72,12 +74,16 @@ class Store:
         return None
 
     def erase(self, period: Period, at_once: bool = True) -> None:
-        for shelf in self._shelves:
-            shelf.erase(period, at_once)
+        for model_tables in self._model_tables:
+            model_tables.erase(period, at_once)
 
     def size(self) -> int:
-        return sum(table.size for shelf in self._shelves for table in shelf)
+        return sum(table.size for model_tables in self._model_tables for table in model_tables)
 
     def starts(self) -> Times:
-        tables = [table for shelf in self._shelves for table in (shelf.recent, shelf.archive)]
+        tables = [
+            table
+            for model_tables in self._model_tables
+            for table in (model_tables.recent, model_tables.archive)
+        ]
         return np.concatenate([table.read(["started"])["started"].to_numpy() for table in tables])

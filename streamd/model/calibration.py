@@ -35,7 +35,7 @@ FACTORS = {
     "how far that region is a thing of its own": ("region_size", "region_echo"),
     "that region's colour": ("names_colour", "colour", "other_colours", "colour_of_another"),
 }
-"""Every sign, under the words that explain it to people."""
+"""Every feature, under the words that explain it to people."""
 
 SIGNS = tuple(name for names in FACTORS.values() for name in names)
 WHOLE_SIGNS = ("base", "breadth", "emptiness", "likeness", "rivals", "kinds", "blank")

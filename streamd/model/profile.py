@@ -1,4 +1,4 @@
-"""What is measured once for a model, with no labels: its regions' code, and some gauges."""
+"""What is measured once for a model, with no labels: its regions' code, and some probes."""
 
 import re
 import zipfile
@@ -14,7 +14,7 @@ from scipy.spatial.distance import pdist
 from streamd.core.regions import CODE_LENGTH, FAMILIES, FULL, Regions, products, quantise
 from streamd.core.sample import Floats
 from streamd.model.clustering import Clusters
-from streamd.model.gauges import Embed, read_gauges, regress
+from streamd.model.probes import Embed, read_probes, regress
 from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary, listing, softmax
 from streamd.model.weights import DEFAULT_MODEL, model_files, not_calibrated, replacing
 
@@ -43,7 +43,7 @@ _APPEARANCE_WEIGHT = 3.0
 _MAY_BE_APPEARANCE = re.compile(
     r"\w+ (?:with|in) .*\b(?:glasses|hat|hoodie|suit|dress|coat|t-shirt|hair|bag|backpack|beard)$"
 )
-_GAUGE_RIDGE = 0.3
+_PROBE_RIDGE = 0.3
 _MEAN_CONCEPT_WEIGHT = 0.2
 _SHRINKAGE = 0.05  # So that the code keeps some of what a small set of pictures never showed.
 
@@ -58,8 +58,8 @@ class Profile:
     """Its rows are in order of how much they tell concepts apart."""
     colours: Floats
     """For each of COLOURS, the way in which naming it moves a text's embedding."""
-    colour_gauges: Floats
-    appearance_gauge: Floats
+    colour_probes: Floats
+    appearance_probe: Floats
     distance: Floats
     """One number: the mean distance between the demo's photographs, as one minus their cosine."""
 
@@ -88,7 +88,7 @@ class Profile:
             whitening @ kept,
             kept.T @ colouring.T,
             (by_form - by_form.mean(axis=1, keepdims=True)).mean(axis=0),
-            regress(known, named, weights, _GAUGE_RIDGE),
+            regress(known, named, weights, _PROBE_RIDGE),
             _learn_appearance(vocabulary, embed),
             pdist(photographs, "cosine").mean(keepdims=True),
         )
@@ -136,12 +136,12 @@ class Profile:
 
     def colour_named(self, embedding: Floats) -> Floats | None:
         """The direction of the colour that a text names, in whatever language."""
-        readings = read_gauges(self.colour_gauges, embedding)
+        readings = read_probes(self.colour_probes, embedding)
         return self.colours[readings.argmax(), :] if readings.max() >= _NAMES_A_COLOUR else None
 
     def appearance(self, embedding: Floats) -> float:
         """From 0 to 1, how far a text says what a person looks like, wears or carries."""
-        return float(read_gauges(self.appearance_gauge, embedding).clip(0, 1)[0])
+        return float(read_probes(self.appearance_probe, embedding).clip(0, 1)[0])
 
 
 def spread_of(profile: Profile | None) -> float:
@@ -158,4 +158,4 @@ def _learn_appearance(vocabulary: Vocabulary, embed: Embed) -> Floats:
     ]
     targets = np.repeat([0.0, 1.0], [len(others), len(described)])
     weights = np.where(targets, _APPEARANCE_WEIGHT, 1)
-    return regress(np.vstack([others, described]), targets[:, np.newaxis], weights, _GAUGE_RIDGE)
+    return regress(np.vstack([others, described]), targets[:, np.newaxis], weights, _PROBE_RIDGE)

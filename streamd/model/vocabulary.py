@@ -13,7 +13,7 @@ import numpy as np
 
 from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Floats
 from streamd.errors import InvalidError
-from streamd.model.gauges import Embed, Gauges, read_gauges, regress
+from streamd.model.probes import Embed, Probes, read_probes, regress
 from streamd.model.weights import SHIPPED_DIR, model_files, not_calibrated, replacing
 
 LOGIT_SCALE = 100.0
@@ -61,9 +61,9 @@ def listing() -> Listing:
 
 
 class Vocabulary:
-    def __init__(self, model: str, embeddings: Floats, gauges: Gauges) -> None:
+    def __init__(self, model: str, embeddings: Floats, probes: Probes) -> None:
         self.model = model
-        self.gauges = gauges
+        self.probes = probes
         self.names = listing().names
         self.embeddings: Floats = embeddings.astype(np.float16).astype(np.float32)
 
@@ -72,7 +72,7 @@ class Vocabulary:
         """Runs the model on some four thousand texts, which takes minutes on a CPU."""
         names = listing().names
         embeddings = embed(names)
-        return cls(model, embeddings, Gauges.learn(names, embeddings, embed))
+        return cls(model, embeddings, Probes.learn(names, embeddings, embed))
 
     @classmethod
     def load(cls, model: str, data_dir: Path) -> Self:
@@ -80,14 +80,14 @@ class Vocabulary:
         try:
             with np.load(folder / EMBEDDINGS_FILE) as stored:
                 made_for = (str(stored["model"]), str(stored["digest"]))
-                embeddings, gauges = stored["embeddings"], Gauges(stored["gauges"])
+                embeddings, probes = stored["embeddings"], Probes(stored["gauges"])
         except FileNotFoundError:
             raise not_calibrated(model, "has no calibration") from None
         except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile) as error:
             raise not_calibrated(model, f"has an unreadable vocabulary in {folder}") from error
         if made_for != (model, listing().digest):
             raise not_calibrated(model, "was calibrated with another vocabulary")
-        return cls(model, embeddings, gauges)
+        return cls(model, embeddings, probes)
 
     def save(self, folder: Path) -> None:
         with replacing(folder / EMBEDDINGS_FILE) as file:
@@ -96,7 +96,7 @@ class Vocabulary:
                 model=self.model,
                 digest=listing().digest,
                 embeddings=self.embeddings.astype(np.float16),
-                gauges=self.gauges.rows,
+                gauges=self.probes.rows,
             )
 
     def encoding(self, embedding: Floats) -> Encoding:
@@ -132,12 +132,12 @@ class Vocabulary:
 
     def kinds_of(self, embedding: Floats) -> dict[str, float]:
         """For each broad name, about 1 if a text shows one and 0 if not, in whatever language."""
-        readings = read_gauges(self._kind_gauges, embedding).clip(0, 1)
+        readings = read_probes(self._kind_probes, embedding).clip(0, 1)
         return dict(zip(listing().kinds, readings.tolist(), strict=True))
 
     def activity(self, embedding: Floats) -> float:
         """From 0 to 1, how far a text names something that people do, such as a sport."""
-        return float(read_gauges(self._activity_gauge, embedding).clip(0, 1)[0])
+        return float(read_probes(self._activity_probe, embedding).clip(0, 1)[0])
 
     @cached_property
     def centre(self) -> Floats:
@@ -158,7 +158,7 @@ class Vocabulary:
         return lengths
 
     @cached_property
-    def _activity_gauge(self) -> Floats:
+    def _activity_probe(self) -> Floats:
         kinds, is_doing = listing().kinds, [each.split()[0].endswith("ing") for each in self.names]
         members = np.max(
             [kinds["person"] * is_doing, *(kinds[each] for each in _ACTIVITIES)], axis=0
@@ -166,7 +166,7 @@ class Vocabulary:
         return regress(self.embeddings, members[:, np.newaxis], np.ones(len(members)), _KINDS_RIDGE)
 
     @cached_property
-    def _kind_gauges(self) -> Floats:
+    def _kind_probes(self) -> Floats:
         members = np.stack(list(listing().kinds.values()), axis=1)
         return regress(self.embeddings, members, np.ones(len(members)), _KINDS_RIDGE)
 

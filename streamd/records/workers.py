@@ -4,6 +4,9 @@ from pydantic import Field
 
 from streamd.records.base import Record
 
+READING_CORES = 0.007
+"""The CPU that reading takes: measured for one 1080p30 RTSP stream at 4 Mbit/s."""
+
 TIE = "worker:"
 """A stream with the tag `worker:barn` is read only by workers with the tag `barn`."""
 

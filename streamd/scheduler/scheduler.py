@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from streamd.core.alerting import Transition, Watcher
+from streamd.core.alerting import Detector, Transition
 from streamd.core.engine import Engine, Outcome
 from streamd.core.query import Query
 from streamd.core.scope import Scope
@@ -16,10 +16,10 @@ from streamd.records.streams import Stream
 from streamd.scheduler.listeners import Alerter, Follower
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError, explain
-from streamd.store.feed import Change, Feed, FellBehindError
-from streamd.store.mail import AsyncMail
-from streamd.store.persistence import forever
-from streamd.store.wire import Report
+from streamd.store.events import Change, EventLog, FellBehindError
+from streamd.store.inbox import AsyncInbox
+from streamd.store.reports import Report
+from streamd.store.retry import forever
 
 LONGEST_SILENCE = 60.0
 """Seconds with no sample after which a stream leaves the ranking, whatever its worker says."""
@@ -32,15 +32,15 @@ log = logging.getLogger(__name__)
 
 
 class Scheduler:
-    def __init__(self, engine: Engine, catalog: Catalog, feed: Feed, mail: AsyncMail) -> None:
+    def __init__(self, engine: Engine, catalog: Catalog, feed: EventLog, inbox: AsyncInbox) -> None:
         self.engine = engine
         self.reports: dict[str, Report] = {}
         """The latest from each stream."""
         self.in_step = asyncio.Event()
         self.rules_changed = asyncio.Event()
-        self.lessons_changed = asyncio.Event()
+        self.teaching_changed = asyncio.Event()
         self.on_report: Callable[[Report], None] = lambda report: None
-        self._catalog, self._feed, self._mail = catalog, feed, mail
+        self._catalog, self._feed, self._inbox = catalog, feed, inbox
         self.streams: set[str] = set()
         self.recorded: set[str] = set()
         """The streams that keep a history."""
@@ -54,10 +54,10 @@ class Scheduler:
     def zap(self, follower: Follower, query: Query, scope: Scope) -> None:
         self._tell(self.engine.zap(follower, query, scope))
 
-    def watch(self, alerter: Alerter, query: Query, watcher: Watcher, scope: Scope) -> None:
+    def watch(self, alerter: Alerter, query: Query, detector: Detector, scope: Scope) -> None:
         for stream in alerter.open:
-            watcher.resume(stream)
-        self._tell(self.engine.watch(alerter, query, watcher, scope))
+            detector.resume(stream)
+        self._tell(self.engine.watch(alerter, query, detector, scope))
 
     def requery(self, listener: Follower | Alerter, query: Query) -> None:
         self._tell(self.engine.requery(listener, query))
@@ -92,7 +92,7 @@ class Scheduler:
             raise
 
     async def _load(self) -> None:
-        """Samples that are both loaded here and read later count once: the board sees to that."""
+        """Samples that are both loaded here and read later count once: the matrix sees to that."""
         await self._feed.skip_to_end()
         streams = await self._catalog.streams.all()
         statuses = await self._catalog.statuses(streams)
@@ -110,7 +110,7 @@ class Scheduler:
             self._take(await self._feed.recent(names))
             for name in set(names) - live:
                 self.drop(name)
-        self.lessons_changed.set()
+        self.teaching_changed.set()
         self.rules_changed.set()
         self.in_step.set()
 
@@ -145,7 +145,7 @@ class Scheduler:
             case "no-stream":
                 self._remove(change.name)
             case "rule" | "no-rule" | "concept":
-                self.lessons_changed.set()
+                self.teaching_changed.set()
                 self.rules_changed.set()
 
     def _register(self, stream: Stream) -> None:
@@ -165,7 +165,7 @@ class Scheduler:
         for stream in streams & self.reports.keys():
             by_worker[self.reports[stream].worker].append(stream)
         for worker, names in by_worker.items():
-            await self._mail.send(worker, {"op": "hint", "streams": names})
+            await self._inbox.send(worker, {"op": "hint", "streams": names})
 
     async def _roll_call(self) -> None:
         """A worker that was killed, or is stuck, says no goodbye."""

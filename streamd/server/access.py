@@ -13,8 +13,8 @@ from datetime import UTC, datetime
 from fastapi.requests import HTTPConnection
 
 from streamd.errors import BusyError, ConflictError
+from streamd.query.rate_limit import RateLimit
 from streamd.records.tokens import NewToken, RoleName, Token
-from streamd.scheduler.pacing import Pace
 from streamd.server.site import Site, host_name
 from streamd.settings import Settings
 from streamd.store.connection import RedisError
@@ -44,7 +44,7 @@ class Access:
         self.cookie_name = "streamd-" + _derive(admin_token, "name")[:8]
         self._admin_token = admin_token
         self._admin = Caller(ADMIN, "admin", _digest(_key(admin_token)))
-        self._paces: dict[str, Pace] = defaultdict(lambda: Pace(settings.query_rate))
+        self._paces: dict[str, RateLimit] = defaultdict(lambda: RateLimit(settings.query_rate))
         self._sockets: dict[str, set[asyncio.Timeout]] = {}
 
     async def issue(self, new: NewToken) -> tuple[Token, str]:
@@ -69,7 +69,7 @@ class Access:
     def cookie_for(self, token: str, connection: HTTPConnection) -> str:
         return f"{_key(token)}.{self._seal(host_name(connection))}"
 
-    def pace_of(self, caller: Caller) -> Pace:
+    def limit_of(self, caller: Caller) -> RateLimit:
         return self._paces[caller.digest]
 
     def check_room_for_socket(self, caller: Caller) -> None:

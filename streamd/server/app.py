@@ -15,7 +15,7 @@ from streamd.records.base import Record
 from streamd.records.rules import NewRule
 from streamd.records.streams import NewStream
 from streamd.server.access import Access
-from streamd.server.acknowledging import Acknowledging
+from streamd.server.durability import DurabilityMiddleware
 from streamd.server.guard import Guard, UnderPath
 from streamd.server.roles import by_default
 from streamd.server.routes import API, evidence, health, page, tokens
@@ -60,7 +60,7 @@ def make_app(services: Services) -> FastAPI:
     app.mount("/static", StaticFiles(directory=page.STATIC))
     for fault in _FAULTS:
         app.add_exception_handler(fault, _answer_fault)
-    app.add_middleware(Acknowledging, redis=services.redis)
+    app.add_middleware(DurabilityMiddleware, redis=services.redis)
     app.add_middleware(Guard, access=access)
     if access.site.path:
         app.add_middleware(UnderPath, path=access.site.path)

@@ -7,20 +7,20 @@ from contextlib import closing, suppress
 from functools import cached_property
 
 from streamd.errors import InvalidError, NotFoundError
-from streamd.language.grammar import parse
+from streamd.query.grammar import parse
+from streamd.query.planner import UnknownError
+from streamd.query.reader import QueryReader
+from streamd.query.teaching_cache import TeachingCache
 from streamd.records.concepts import Description
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
 from streamd.records.streams import Stream
 from streamd.records.zones import configured_and_drawn
-from streamd.scheduler.library import Library
-from streamd.scheduler.queries import Queries
 from streamd.server.receivers import Receivers
 from streamd.server.zones import require_zones
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, Named, Records, has_server
 from streamd.store.connection import connect
-from streamd.teaching.recipes import UnknownError
 from streamd.teaching.uses import check_configured
 
 _LISTS = {"streams", "rules", "receivers", "descriptions"}
@@ -59,23 +59,23 @@ class Configured:
                     )
         await self._apply(table, configured)
 
-    async def apply_descriptions(self, library: Library) -> None:
+    async def apply_descriptions(self, teaching_cache: TeachingCache) -> None:
         configured = self._settings.descriptions
         check_configured(configured)
-        lessons, table = await library.latest(), library.store.descriptions
+        teaching, table = await teaching_cache.latest(), teaching_cache.store.descriptions
         for each in configured:
             concept = Description(**dict(each), origin="config")
-            if (before := lessons.described(each.name)) and before.origin == "api":
+            if (before := teaching.described(each.name)) and before.origin == "api":
                 log.warning(_LEFT_OUT, each.name)
             elif before != concept:
                 await table.put(each.name, concept)
         names = {each.name for each in configured}
-        unlisted = [each for each in lessons.descriptions if each.name not in names]
+        unlisted = [each for each in teaching.descriptions if each.name not in names]
         if gone := _told(await self._gone(unlisted)):
             await table.remove(*gone)
-        await library.latest()
+        await teaching_cache.latest()
 
-    async def apply_rules_and_concepts(self, queries: Queries) -> None:
+    async def apply_rules_and_concepts(self, queries: QueryReader) -> None:
         settings, catalog = self._settings, self._catalog
         stored = {(each.name, each.query): each.reading for each in await catalog.rules.all()}
         rules = [Rule(**dict(rule), origin="config") for rule in settings.rules]

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from streamd.errors import BusyError
-from streamd.scheduler.pacing import callers_pace
+from streamd.query.rate_limit import callers_limit
 from streamd.server.access import Access, Caller
 from streamd.store.connection import RedisError, explain
 
@@ -31,7 +31,7 @@ class Guard:
             )
             return
         # Set every time: the requests of one connection may inherit each other's context.
-        callers_pace.set(self._access.pace_of(caller) if caller else None)
+        callers_limit.set(self._access.limit_of(caller) if caller else None)
         if caller:
             scope["role"], scope["caller"] = caller.role, caller.name
         if caller and scope["type"] == "websocket":

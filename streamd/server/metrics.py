@@ -15,7 +15,7 @@ from prometheus_client.registry import Collector
 from streamd.records.alerts import Alert
 from streamd.records.streams import State, Status
 from streamd.records.workers import WorkerInfo
-from streamd.store.wire import Report
+from streamd.store.reports import Report
 
 _WORKER_COUNTERS = {
     "decoded": ("streamd_pictures_decoded", "Pictures decoded"),

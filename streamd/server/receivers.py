@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from streamd.addresses import resolve
-from streamd.delivery.people import check_hosts, load_service
-from streamd.delivery.sender import DeliveryError, Surroundings, explained, in_thread
+from streamd.delivery.apprise import check_hosts, load_service
+from streamd.delivery.sender import DeliveryContext, DeliveryError, explained, in_thread
 from streamd.delivery.senders import make_sender
 from streamd.errors import InvalidError
 from streamd.records.alerts import Alert, new_id
@@ -25,9 +25,9 @@ _RESENT_AT_ONCE = 200
 
 
 class Receivers:
-    def __init__(self, alerts: AlertLog, around: Surroundings) -> None:
-        self.directory, self.outbox = around.directory, around.outbox
-        self._alerts, self._around = alerts, around
+    def __init__(self, alerts: AlertLog, context: DeliveryContext) -> None:
+        self.directory, self.outbox = context.directory, context.outbox
+        self._alerts, self._context = alerts, context
 
     async def admit(
         self, notify: Sequence[str | Target], before: Sequence[str | Target], role: RoleName
@@ -89,7 +89,7 @@ class Receivers:
         async def send(name: str, target: Target | None) -> Trial:
             if target is None:
                 return Trial(receiver=name, error="there is no receiver of that name")
-            sender = make_sender(name, target, key, self._around)
+            sender = make_sender(name, target, key, self._context)
             try:
                 with explained():
                     await sender.send(message)

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from streamd.errors import UnavailableError
 from streamd.store.connection import RedisError
-from streamd.store.mail import Message
-from streamd.store.relay import Relay
+from streamd.store.inbox import Message
+from streamd.store.worker_client import WorkerClient
 
 _RENEW_SECONDS = 2.0
 _KEPT_BYTES = 16 * 2**20
@@ -67,8 +67,8 @@ class _Broadcast:
 
 
 class Broadcasts:
-    def __init__(self, relay: Relay) -> None:
-        self._relay = relay
+    def __init__(self, workers: WorkerClient) -> None:
+        self._workers = workers
         self._running: dict[tuple[str, bool], tuple[_Broadcast, asyncio.Task[None]]] = {}
 
     async def watch(self, stream: str, as_jpeg: bool) -> AsyncGenerator[Message | bytes, None]:
@@ -77,7 +77,7 @@ class Broadcasts:
         if key not in self._running or self._running[key][0].error:
             broadcast = _Broadcast()
             self._running[key] = broadcast, asyncio.create_task(self._keep(broadcast, *key))
-        broadcast, keeper = self._running[key]
+        broadcast, renewal = self._running[key]
         broadcast.viewers += 1
         try:
             async for each in broadcast.play():
@@ -85,21 +85,21 @@ class Broadcasts:
         finally:
             broadcast.viewers -= 1
             if not broadcast.viewers:
-                keeper.cancel()
-                if self._running.get(key) == (broadcast, keeper):
+                renewal.cancel()
+                if self._running.get(key) == (broadcast, renewal):
                     del self._running[key]
 
     async def _keep(self, broadcast: _Broadcast, stream: str, as_jpeg: bool) -> None:
-        relay, worker = self._relay, None
-        with relay.conversation(broadcast.hear) as conversation:
+        workers, worker = self._workers, None
+        with workers.conversation(broadcast.hear) as conversation:
             try:
-                worker = relay.worker_of(stream)
+                worker = workers.worker_of(stream)
                 request: Message = {"op": "broadcast", "stream": stream, "jpeg": as_jpeg}
                 while broadcast.viewers:
-                    await relay.tell(worker, conversation, request)
+                    await workers.tell(worker, conversation, request)
                     request = {"op": "renew"}
                     await asyncio.sleep(_RENEW_SECONDS)
-                    if relay.worker_of(stream) != worker:
+                    if workers.worker_of(stream) != worker:
                         raise UnavailableError("the stream has moved to another worker")
             except UnavailableError as error:
                 broadcast.hear({"error": str(error)})
@@ -108,4 +108,4 @@ class Broadcasts:
             finally:
                 with suppress(UnavailableError, RedisError):
                     if worker:
-                        await relay.tell(worker, conversation, {"op": "end"})
+                        await workers.tell(worker, conversation, {"op": "end"})

@@ -40,7 +40,7 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """The last moment at which the services still run: the signal is raised again after it."""
         app = cast(FastAPI, self.config.app)
-        await asyncio.gather(super().shutdown(sockets), app.state.services.keeper.finish())
+        await asyncio.gather(super().shutdown(sockets), app.state.services.collector.finish())
 
 
 def web_server(app: FastAPI, tls: SSLContext | None) -> uvicorn.Server:

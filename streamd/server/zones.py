@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from streamd.core.formula import Formula
 from streamd.core.scope import Scope
-from streamd.language.zones import check_zones, named_zones
+from streamd.query.zones import check_zones, named_zones
 from streamd.records.streams import Stream
 from streamd.records.zones import Zone
 from streamd.store.catalog import Catalog

@@ -8,7 +8,7 @@ from streamd.store import keys
 from streamd.store.alert_index import INDEX, INDEXING
 from streamd.store.alert_notes import ACKNOWLEDGED, FILES, STARRED
 from streamd.store.connection import AsyncClient
-from streamd.store.feed import last_id, was_trimmed_after
+from streamd.store.events import last_id, was_trimmed_after
 from streamd.store.outbox import POST, pack_routes
 from streamd.store.receivers import Directory
 

@@ -10,7 +10,7 @@ from streamd.errors import InvalidError
 from streamd.records.alerts import time_of
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
-from streamd.store.history_notes import erasures_since
+from streamd.store.history_state import erasures_since
 
 ACKNOWLEDGED = f"{keys.PREFIX}alerts:acknowledged"
 STARRED = f"{keys.PREFIX}alerts:starred"

@@ -15,9 +15,9 @@ from streamd.records.rules import MOST_RULES, Rule
 from streamd.records.streams import Status, Stream
 from streamd.records.workers import WorkerInfo, ties
 from streamd.store import keys
+from streamd.store.assignments import ADD_EVENT, CRASHES, HOLDERS, LIVE_WORKERS, SET_ASIDE
 from streamd.store.connection import AsyncClient, Client
 from streamd.store.durability import why_unwritable
-from streamd.store.roster import ADD_EVENT, CRASHES, HOLDERS, LIVE_WORKERS, SET_ASIDE
 
 Mode = Literal["new", "existing", "any"]
 Named = TypeVar("Named", Stream, Rule, Receiver)

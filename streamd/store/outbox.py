@@ -9,7 +9,7 @@ from streamd.records.base import REVEAL
 from streamd.records.deliveries import FailedMessage, Health, Message, Notice, Route
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
-from streamd.store.feed import order
+from streamd.store.events import order
 
 DELIVERIES = f"{keys.PREFIX}deliveries"
 ROUTES = f"{keys.PREFIX}alerts:routes"

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from streamd.store import keys
 from streamd.store.alert_index import INDEX, build_indexes
 from streamd.store.alert_notes import SIGNING
+from streamd.store.assignments import CRASHES, HOLDERS
 from streamd.store.connection import Client
-from streamd.store.history_notes import ERASED, ERASURES, WRITER
+from streamd.store.history_state import ERASED, ERASURES, WRITER
 from streamd.store.outbox import DELIVERIES, HEALTH
 from streamd.store.receivers import KEY
-from streamd.store.roster import CRASHES, HOLDERS
 
 _TRANSIENT = (
     keys.EVENTS,

@@ -1,1 +1,1 @@
-"""Queries that are more than a phrase: described concepts, examples, and taught rules."""
+"""Examples and answers: take their pictures, keep them, and choose what to ask about."""

@@ -5,31 +5,31 @@ from contextlib import suppress
 
 from streamd.core.formula import leaves
 from streamd.errors import ConflictError, InvalidError
-from streamd.language.grammar import parse
+from streamd.query.grammar import parse
+from streamd.query.planner import Planner, UnknownError
+from streamd.query.teaching_data import TeachingData
+from streamd.query.terms import check_name, examples_in, taught_rule
 from streamd.records.concepts import Description, NewDescription
-from streamd.teaching.lessons import Lessons
-from streamd.teaching.recipes import Planner, UnknownError
-from streamd.teaching.wording import check_name, examples_in, taught_rule
 
 _MOST_NAMED = 5
 
 
-def check_concept_unused(lessons: Lessons, concept: Description) -> None:
-    users = _rules_with(lessons, lambda term: lessons.described(term) == concept)
+def check_concept_unused(teaching: TeachingData, concept: Description) -> None:
+    users = _rules_with(teaching, lambda term: teaching.described(term) == concept)
     _refuse(f"the concept '{concept.name}'", users)
 
 
-def check_example_unused(lessons: Lessons, example: str) -> None:
+def check_example_unused(teaching: TeachingData, example: str) -> None:
     def names_it(text: str) -> bool:
         return example in examples_in(text.lower())
 
-    concepts = [each.name for each in lessons.descriptions if names_it(each.description)]
-    users = [*_rules_with(lessons, names_it), *(f"the concept '{name}'" for name in concepts)]
+    concepts = [each.name for each in teaching.descriptions if names_it(each.description)]
+    users = [*_rules_with(teaching, names_it), *(f"the concept '{name}'" for name in concepts)]
     _refuse(f"the example {example}", users)
 
 
-def check_rule_unused(lessons: Lessons, rule: str) -> None:
-    users = _rules_with(lessons, lambda term: lessons.rule_named(taught_rule(term) or "") == rule)
+def check_rule_unused(teaching: TeachingData, rule: str) -> None:
+    users = _rules_with(teaching, lambda term: teaching.rule_named(taught_rule(term) or "") == rule)
     _refuse(f"the rule '{rule}'", (each for each in users if each != f"the rule '{rule}'"))
 
 
@@ -38,16 +38,16 @@ def check_configured(configured: Sequence[NewDescription]) -> None:
         try:
             check_name(each.name)
             with suppress(UnknownError):
-                Planner(Lessons(), ()).describe(each.description)
+                Planner(TeachingData(), ()).describe(each.description)
         except InvalidError as error:
             raise InvalidError(f"the config's description of '{each.name}': {error}") from None
 
 
-def _rules_with(lessons: Lessons, is_it: Callable[[str], bool]) -> list[str]:
+def _rules_with(teaching: TeachingData, is_it: Callable[[str], bool]) -> list[str]:
     found = []
-    for name, query in lessons.rules.items():
+    for name, query in teaching.rules.items():
         with suppress(InvalidError):
-            reading = lessons.readings.get(name) or parse(query)
+            reading = teaching.readings.get(name) or parse(query)
             if any(is_it(phrase) for leaf in leaves(reading) for phrase in leaf.phrases):
                 found.append(f"the rule '{name}'")
     return found

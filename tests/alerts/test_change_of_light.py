@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from streamd.demo.filming import frames, write_h264
+from streamd.demo.slideshow import frames, write_h264
 from tests.support.daemon import run
 
 SIZE, RATE = (320, 240), 2

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from streamd.core.alerting import Watcher
+from streamd.alerts import quiet
+from streamd.core.alerting import Detector
 from streamd.records.rules import Rule
-from streamd.scheduler import quiet
 from tests.support.toys import seen
 
 
@@ -16,9 +16,9 @@ class Porch:
         clock = SimpleNamespace(monotonic=lambda: self.time, time=lambda: 1000 + self.time)
         monkeypatch.setattr(quiet, "time", clock)
         monkeypatch.setattr(Rule, "is_active_at", lambda *_: self.active)
-        self.rule, self.watcher = Rule(name="fire", query="fire"), Watcher()
+        self.rule, self.detector = Rule(name="fire", query="fire"), Detector()
         self.alerter = quiet.RuleAlerter(
-            self.rule, self.watcher, self.alerts.append, lambda *_: self.silenced, lambda *_: None
+            self.rule, self.detector, self.alerts.append, lambda *_: self.silenced, lambda *_: None
         )
 
     def shows(self, evidence, seconds):
@@ -27,8 +27,8 @@ class Porch:
         for _ in range(seconds):
             known = len(self.alerts)
             if evidence is None:
-                self.watcher.interrupt("porch")
-            elif change := self.watcher.observe(seen("porch", self.time, evidence), evidence):
+                self.detector.interrupt("porch")
+            elif change := self.detector.observe(seen("porch", self.time, evidence), evidence):
                 self.alerter.hear(change)
             self.alerter.review()
             found += [(self.time, each.state, each.silenced) for each in self.alerts[known:]]

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from streamd.core.absence import AbsenceWatcher, absence_of
+from streamd.core.absence import AbsenceDetector, absence_of
 from streamd.core.engine import Engine
 from streamd.core.memory import Welling
 from streamd.core.outages import FREEZE_NOTICED
@@ -11,7 +11,7 @@ class Desk:
     def __init__(self, lasting):
         self.engine, self.frozen, self.time = Engine(DIMENSIONS, Welling(4, 0)), set(), 0
         self.engine.watch(
-            "rule", absence_of(Axis()), AbsenceWatcher("normal", lasting, self.frozen)
+            "rule", absence_of(Axis()), AbsenceDetector("normal", lasting, self.frozen)
         )
 
     def shows(self, probability, seconds, light="colour"):

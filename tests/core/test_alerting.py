@@ -1,34 +1,34 @@
 import pytest
 
-from streamd.core.alerting import FIRING_MARKS, LINGER, Watcher
-from streamd.core.explaining import verdict
+from streamd.core.alerting import FIRING_THRESHOLDS, LINGER, Detector
+from streamd.core.explanation import verdict
 from tests.support.toys import seen
 
 
-def timeline(watcher, evidence):
+def timeline(detector, evidence):
     """Evidence by time goes in; (time, state, time that it is dated to) comes out."""
     found = []
     for time, value in evidence.items():
-        if transition := watcher.observe(seen("porch", time, value), value):
+        if transition := detector.observe(seen("porch", time, value), value):
             found.append((time, transition.state, transition.at - 1000))
     return found
 
 
 def test_one_event_fires_once_and_resolves_once():
     evidence = {0: 0.0, 2: 0.95, 4: 0.99, 6: 0.0, 6 + LINGER: 0.0, 20: 0.0}
-    assert timeline(Watcher(), evidence) == [(2, "firing", 2), (6 + LINGER, "resolved", 6)]
+    assert timeline(Detector(), evidence) == [(2, "firing", 2), (6 + LINGER, "resolved", 6)]
 
 
 def test_a_flicker_or_a_doubt_does_not_resolve():
     evidence = {0: 0.95, 2: 0.0, 2.5: 0.95, 4: 0.3, 30: 0.3, 32: 0.95}
-    assert timeline(Watcher(), evidence) == [(0, "firing", 0)]
+    assert timeline(Detector(), evidence) == [(0, "firing", 0)]
 
 
 def test_an_empty_room_that_is_a_little_like_a_visit_does_not_hide_the_next():
     def states(peak):
-        watcher = Watcher()
+        detector = Detector()
         looks = [(0, peak, peak), (2, 0.2, 0.2), (4, None, 0.2), (6, None, 0.2), (9, peak, peak)]
-        found = [watcher.observe(seen("hall", time, new), value) for time, new, value in looks]
+        found = [detector.observe(seen("hall", time, new), value) for time, new, value in looks]
         return [each.state for each in found if each]
 
     assert states(peak=0.999) == ["firing", "resolved", "firing"]
@@ -37,9 +37,11 @@ def test_an_empty_room_that_is_a_little_like_a_visit_does_not_hide_the_next():
 
 def test_a_cut_away_is_waited_for_as_long_as_the_subject_was_shown():
     def states(shown_for, away_for):
-        watcher = Watcher()
+        detector = Detector()
         looks = [(0, 0.95), (shown_for, 0.0), (shown_for + away_for, 0.0), (99, 0.95)]
-        found = [watcher.observe(seen("tv", time, value), value, cut=True) for time, value in looks]
+        found = [
+            detector.observe(seen("tv", time, value), value, cut=True) for time, value in looks
+        ]
         return [each.state for each in found if each]
 
     assert states(shown_for=20, away_for=4) == ["firing"]
@@ -49,7 +51,7 @@ def test_a_cut_away_is_waited_for_as_long_as_the_subject_was_shown():
 
 def test_a_second_visit_is_a_second_alert():
     evidence = {0: 0.95, 2: 0.0, 10: 0.0, 12: 0.95}
-    assert [state for _, state, _ in timeline(Watcher(), evidence)] == [
+    assert [state for _, state, _ in timeline(Detector(), evidence)] == [
         "firing",
         "resolved",
         "firing",
@@ -59,11 +61,11 @@ def test_a_second_visit_is_a_second_alert():
 def test_a_thing_that_must_last_fires_only_once_it_has():
     brief = {0: 0.95, 2: 0.95, 4: 0.0}
     long = {10: 0.95, 12: 0.95, 14: 0.95, 16: 0.95}
-    assert timeline(Watcher(lasting=5), brief | long) == [(16, "firing", 10)]
+    assert timeline(Detector(lasting=5), brief | long) == [(16, "firing", 10)]
 
 
 def test_time_while_the_stream_was_down_counts_for_nothing():
-    waiting, firing = Watcher(lasting=5), Watcher()
+    waiting, firing = Detector(lasting=5), Detector()
     timeline(waiting, {0: 0.95})
     timeline(firing, {0: 0.95, 2: 0.0})
     waiting.interrupt("porch")
@@ -73,14 +75,14 @@ def test_time_while_the_stream_was_down_counts_for_nothing():
     assert firing.is_firing("porch")
 
 
-@pytest.mark.parametrize("sensitivity", FIRING_MARKS)
-def test_each_sensitivity_fires_at_its_mark_and_is_explained_so(sensitivity):
-    mark = FIRING_MARKS[sensitivity]
-    assert not timeline(Watcher(sensitivity), {0: mark - 0.01, 2: mark - 0.01})
-    assert timeline(Watcher(sensitivity), {0: mark, 0.5: mark}) == [(0, "firing", 0)]
-    assert verdict(mark, sensitivity).startswith("It fires")
-    assert verdict(mark - 0.01, sensitivity).startswith("It does not fire")
+@pytest.mark.parametrize("sensitivity", FIRING_THRESHOLDS)
+def test_each_sensitivity_fires_at_its_threshold_and_is_explained_so(sensitivity):
+    threshold = FIRING_THRESHOLDS[sensitivity]
+    assert not timeline(Detector(sensitivity), {0: threshold - 0.01, 2: threshold - 0.01})
+    assert timeline(Detector(sensitivity), {0: threshold, 0.5: threshold}) == [(0, "firing", 0)]
+    assert verdict(threshold, sensitivity).startswith("It fires")
+    assert verdict(threshold - 0.01, sensitivity).startswith("It does not fire")
 
 
 def test_a_near_miss_is_told_which_sensitivity_would_fire():
-    assert "at high sensitivity" in verdict(FIRING_MARKS["high"], "normal")
+    assert "at high sensitivity" in verdict(FIRING_THRESHOLDS["high"], "normal")

@@ -1,6 +1,6 @@
 import pytest
 
-from streamd.core.alerting import Watcher
+from streamd.core.alerting import Detector
 from streamd.core.combination import Combination
 from streamd.core.engine import Engine
 from streamd.core.formula import And, More, Not, Or, Seen, Then
@@ -26,7 +26,7 @@ def scores(engine, formula):
 
 def alerts(engine, formula, *timeline):
     """Each step is (time, a, b). Gives the times at which it fired and resolved."""
-    engine.watch("watch", query(formula), Watcher())
+    engine.watch("watch", query(formula), Detector())
     outcomes = [(step[0], engine.feed([seen("s", *step)])) for step in timeline]
     return [(time, each.state) for time, outcome in outcomes for _, each in outcome.transitions]
 
@@ -52,12 +52,12 @@ def test_a_stream_without_the_zone_matches_neither_way(engine):
 def test_standing_combinations_share_their_terms(engine):
     engine.zap("plain", Axis(1))
     engine.zap("both", query(And((A, B))))
-    assert len(engine.board.queries) == 2
+    assert len(engine.matrix.queries) == 2
     engine.cancel("plain")
     engine.feed([seen("s", 0, 0.9, 0.6)])
     assert engine.scores("both") == pytest.approx({"s": 0.6})
     engine.cancel("both")
-    assert engine.board.queries == []
+    assert engine.matrix.queries == []
 
 
 def test_then_fires_for_the_second_thing_and_lasts_as_long_as_it(engine):

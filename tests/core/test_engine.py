@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamd.core.alerting import FIRING_MARKS, Watcher
+from streamd.core.alerting import FIRING_THRESHOLDS, Detector
 from streamd.core.engine import Engine
 from streamd.core.memory import Pooling, Welling
 from streamd.core.scope import Scope
@@ -72,16 +72,16 @@ def test_a_new_query_scores_as_one_that_stood_all_along(steps, memory):
 
 def test_equal_queries_share_one_column_until_the_last_leaves(engine):
     engine.zap("zap", Axis())
-    engine.watch("watch", Axis(), Watcher())
-    assert len(engine.board.queries) == 1
+    engine.watch("watch", Axis(), Detector())
+    assert len(engine.matrix.queries) == 1
     engine.cancel("zap")
     assert states(engine.feed([seen("a", 0, 1.0)])) == [("a", "firing")]
     engine.cancel("watch")
-    assert engine.board.queries == []
+    assert engine.matrix.queries == []
 
 
 def test_an_event_inside_one_burst_fires_and_resolves(engine):
-    engine.watch("watch", Axis(), Watcher())
+    engine.watch("watch", Axis(), Detector())
     burst = [seen("a", 2 * step, float(step == 1)) for step in range(8)]
     assert states(engine.feed(burst)) == [("a", "firing"), ("a", "resolved")]
 
@@ -90,14 +90,14 @@ def test_a_watch_starts_with_what_is_in_view_within_its_scope(engine):
     engine.set_tags("b", frozenset(["outside"]))
     engine.feed([seen(stream, 0, 1.0) for stream in "abc"])
     scope = Scope(streams=frozenset("c"), tags=frozenset(["outside"]))
-    outcome = engine.watch("watch", Axis(), Watcher(), scope)
+    outcome = engine.watch("watch", Axis(), Detector(), scope)
     assert states(outcome) == [("b", "firing"), ("c", "firing")]
     assert states(engine.set_tags("b", frozenset())) == [("b", "resolved")]
 
 
 def test_a_dropped_stream_leaves_the_ranking_and_keeps_its_alert(engine):
     engine.zap("zap", Axis())
-    engine.watch("watch", Axis(), Watcher())
+    engine.watch("watch", Axis(), Detector())
     engine.feed([seen("a", 0, 1.0), seen("b", 0, 0.0)])
     dropped = engine.drop("a")
     assert [choice.stream for _, choice in dropped.switches] == ["b"]
@@ -119,9 +119,9 @@ def test_a_zap_passes_over_skipped_streams(engine):
     assert choice.stream == "b"
 
 
-def test_only_a_stream_near_the_mark_gets_a_closer_look(engine):
-    engine.watch("watch", Axis(), Watcher())
-    near = FIRING_MARKS["normal"] - 0.05
+def test_only_a_stream_near_the_threshold_gets_a_closer_look(engine):
+    engine.watch("watch", Axis(), Detector())
+    near = FIRING_THRESHOLDS["normal"] - 0.05
     outcome = engine.feed([seen("far", 0, 0.0), seen("near", 0, near), seen("firing", 0, 1.0)])
     assert outcome.hints == {"near"}
 
@@ -139,10 +139,10 @@ def test_a_zap_decides_as_if_it_weighed_every_stream_each_time(steps):
 
 @given(st.lists(st.tuples(st.sampled_from([0.5, 1, 2]), st.floats(0, 1)), min_size=1, max_size=8))
 def test_what_a_search_calls_a_match_a_rule_fires_on(looks):
-    engine, standing, time = Engine(DIMENSIONS, Welling(m=4, leak=0)), Watcher(), 0
+    engine, standing, time = Engine(DIMENSIONS, Welling(m=4, leak=0)), Detector(), 0
     engine.watch("standing", Axis(), standing)
     for step, value in looks:
         engine.feed([seen("a", time := time + step, value)])
-        engine.watch("new", Axis(), new := Watcher())
+        engine.watch("new", Axis(), new := Detector())
         if max(engine.rank(Axis())[1][0], value) > MATCH:
             assert standing.is_firing("a") and new.is_firing("a")

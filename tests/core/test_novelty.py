@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from streamd.core.novelty import FAMILIAR_SECONDS, LEARNING, MOST_VIEWS, Normality
+from streamd.core.novelty import FAMILIAR_SECONDS, LEARNING, MOST_VIEWS, NoveltyModel
 from streamd.core.sample import Encoding
 
 
 class Camera:
     def __init__(self):
-        self.normality, self.time = Normality(), 0.0
+        self.normality, self.time = NoveltyModel(), 0.0
 
     @staticmethod
     def view(number):

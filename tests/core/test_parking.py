@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from streamd.core.alerting import Watcher
+from streamd.core.alerting import Detector
 from tests.support.toys import seen
 
 PARKED = 0.95, 100
@@ -13,11 +13,11 @@ ONCE, TWICE = ["firing"], ["firing", "resolved", "firing"]
 
 def states(*scenes, moving=False):
     """A scene is (evidence, seconds, light), seen every 2 s and unchanged after its first look."""
-    watcher, found, time = Watcher(), [], 0
+    detector, found, time = Detector(), [], 0
     for evidence, seconds, *light in scenes:
         for step in range(seconds // 2):
             sample = seen("yard", time, evidence if moving or not step else None)
-            found.append(watcher.observe(replace(sample, light=[*light, "colour"][0]), evidence))
+            found.append(detector.observe(replace(sample, light=[*light, "colour"][0]), evidence))
             time += 2
     return [each.state for each in found if each]
 

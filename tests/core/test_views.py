@@ -1,14 +1,14 @@
 import pytest
 
-from streamd.core.alerting import Watcher
+from streamd.core.alerting import Detector
 from streamd.core.codec import pack, unpack
 from streamd.core.combination import combine
 from streamd.core.engine import Engine
 from streamd.core.formula import Seen, sought
 from streamd.core.memory import Welling
 from streamd.core.views import Box, view
-from streamd.language.grammar import parse
-from streamd.store.wire import Report, pack_report, unpack_report
+from streamd.query.grammar import parse
+from streamd.store.reports import Report, pack_report, unpack_report
 from tests.support.toys import DIMENSIONS, Axis, seen
 
 DOOR = view(Box(0.1, 0.1, 0.5, 0.9), "Door")
@@ -25,7 +25,7 @@ def score(engine, zone=None):
 
 
 def test_a_moving_thing_raises_one_alert_which_ends_with_its_last_crop(engine):
-    engine.watch("rule", Axis(), Watcher())
+    engine.watch("rule", Axis(), Detector())
     looks = [{}, {AT_DOOR: 0.95}, {ELSEWHERE: 0.95}, {ELSEWHERE: None}, {}, {}]
     states = [
         [each.state for _, each in engine.feed([sample]).transitions]
@@ -41,7 +41,7 @@ def test_a_zone_scores_as_the_best_of_what_lies_in_it(engine):
     engine.feed([seen("a", 0, 0.8, parts={DOOR: 0.2, AT_DOOR: 0.5, ELSEWHERE: 1.0})])
     scores = [score(engine, zone) for zone in (None, "door", "gate")]
     assert scores == pytest.approx([1, 0.5, 0])
-    (look,) = engine.board.looks(combine(Seen("it", "door"), {"it": Axis()}), "a")
+    (look,) = engine.matrix.looks(combine(Seen("it", "door"), {"it": Axis()}), "a")
     assert look.probability == pytest.approx(0.5)
 
 
@@ -53,10 +53,10 @@ def test_a_redrawn_zone_keeps_nothing_of_its_old_place(engine):
 
 
 def test_a_crop_is_no_cut_and_asks_for_a_closer_look_like_any_picture(engine):
-    engine.watch("rule", Axis(), Watcher())
+    engine.watch("rule", Axis(), Detector())
     engine.feed([seen("a", 0, 0.0)])
     assert engine.feed([sample := seen("a", 2, None, parts={AT_DOOR: 0.4})]).hints == {"a"}
-    assert not engine.board.follows_cut(sample)
+    assert not engine.matrix.follows_cut(sample)
 
 
 def test_parts_travel_and_signals_that_are_not_known_are_passed_over():

@@ -108,7 +108,9 @@ def test_an_alert_rings_and_notifies_once_the_user_has_asked(tab, daemon):
     tab.click("Notifications")
     expect(page.locator(".view-header").get_by_role("button", pressed=True)).to_have_count(2)
     page.reload()
-    page.get_by_role("heading", name="Feed").click()  # A page may not ring before it is touched.
+    page.get_by_role(
+        "heading", name="EventLog"
+    ).click()  # A page may not ring before it is touched.
     daemon.post("/rules", name="Launch", query="a rocket")
     tab.until(lambda: set(page.evaluate("heard")) == {"tone", "Launch: “a rocket” on pad"})
 

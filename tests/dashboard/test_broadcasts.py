@@ -6,11 +6,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from streamd import sources
+from streamd.packets.remuxer import Remuxer
+from streamd.sampling.sampler import Sampler
 from streamd.server.video import Broadcasts
-from streamd_workers import sources
-from streamd_workers.answers.broadcasting import Broadcast, Playout
-from streamd_workers.packets.remuxing import Remuxer
-from streamd_workers.sampling.sampler import Sampler
+from streamd_workers.requests.broadcast import Broadcast, Playout
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from streamd.demo.filming import frames
+from streamd.demo.slideshow import frames
 from tests.support.videos import write_video
 from tests.support.web import web_server
 

@@ -6,7 +6,7 @@ import pytest
 from anyio.from_thread import start_blocking_portal
 
 from streamd.delivery.dispatcher import Dispatcher
-from streamd.delivery.sender import Surroundings
+from streamd.delivery.sender import DeliveryContext
 from streamd.evidence.links import Links
 from streamd.local.private_redis import PrivateRedis
 from streamd.records.alerts import Alert, new_id
@@ -34,7 +34,7 @@ class Office:
         self.log, self.catalog = AlertLog(self._client, "server"), Catalog(self._client)
         self.directory, self.outbox = Directory(self._client), Outbox(self._client)
         links = Links(AlertNotes(self._client), Settings())
-        self._around = Surroundings(
+        self._around = DeliveryContext(
             self.catalog, self.directory, self.outbox, links, self._picture, self.live
         )
         self.receivers = Receivers(self.log, self._around)

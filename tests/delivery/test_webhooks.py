@@ -11,8 +11,8 @@ import trustme
 from standardwebhooks.webhooks import Webhook
 
 from streamd import addresses
-from streamd.delivery import courier, posting, sender
-from streamd.delivery.courier import back_off
+from streamd.delivery import http_post, retry_queue, sender
+from streamd.delivery.retry_queue import back_off
 from streamd.errors import InvalidError
 from streamd.store import keys
 from tests.support.receivers import Hook
@@ -60,7 +60,7 @@ def test_a_resolve_waits_for_its_firing_under_one_id_across_a_restart(office, ho
 
 
 def test_receivers_that_hang_or_refuse_delay_no_other(office, hook, monkeypatch):
-    monkeypatch.setattr(posting, "PATIENCE_SECONDS", 600)
+    monkeypatch.setattr(http_post, "PATIENCE_SECONDS", 600)
     with Hook() as hanging:
         hanging.answering.clear()
         office.receiver("dead", webhook=f"http://127.0.0.1:{free_port()}/")
@@ -78,7 +78,7 @@ def test_receivers_that_hang_or_refuse_delay_no_other(office, hook, monkeypatch)
 
 
 def test_one_that_never_answers_is_tried_again(office, hook, monkeypatch):
-    monkeypatch.setattr(posting, "PATIENCE_SECONDS", 0.3)
+    monkeypatch.setattr(http_post, "PATIENCE_SECONDS", 0.3)
     hook.answering.clear()
     office.receiver("slow", webhook=hook.url)
     office.rule("slow")
@@ -93,7 +93,7 @@ def test_one_that_never_answers_is_tried_again(office, hook, monkeypatch):
 
 def test_back_off_grows_and_stays_under_a_minute_for_the_first_hour():
     assert [back_off(failures, 0) for failures in (1, 2, 3)] == [0.5, 1, 2]
-    assert back_off(10**6, 3599, asked=10**9) + posting.PATIENCE_SECONDS < 60
+    assert back_off(10**6, 3599, asked=10**9) + http_post.PATIENCE_SECONDS < 60
     assert back_off(1, 0, asked=7) == 7
     assert back_off(100, 3600) == 300
 
@@ -133,7 +133,7 @@ def test_what_is_given_up_can_be_sent_again_and_ends_resolved(office, hook):
 
 
 def test_a_backlog_is_bounded_and_what_overflows_is_shown(office, hook, monkeypatch):
-    monkeypatch.setattr(courier, "MOST_WAITING", 5)
+    monkeypatch.setattr(retry_queue, "MOST_WAITING", 5)
     hook.answer = 503
     office.receiver("down", webhook=hook.url)
     office.rule("down")
@@ -217,7 +217,7 @@ def test_a_certificate_must_be_trusted_and_name_the_host(office, monkeypatch):
     with Hook(tls=served) as hook:
         assert "certificate is not trusted" in error_for("localhost")
         authority.configure_trust(trusting := ssl.create_default_context())
-        monkeypatch.setattr(posting, "trusted_authorities", lambda: trusting)
+        monkeypatch.setattr(http_post, "trusted_authorities", lambda: trusting)
         assert error_for("localhost") is None
         assert "certificate is not trusted" in error_for("127.0.0.1")
 
@@ -249,7 +249,7 @@ def serving(monkeypatch):
 
     authority = trustme.CA()
     authority.configure_trust(trusting := ssl.create_default_context())
-    monkeypatch.setattr(posting, "trusted_authorities", lambda: trusting)
+    monkeypatch.setattr(http_post, "trusted_authorities", lambda: trusting)
     return context_for
 
 

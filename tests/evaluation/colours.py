@@ -10,9 +10,9 @@ import numpy as np
 from streamd.core.memory import Welling
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.evaluation.replay import Setup
-from streamd.model.gauges import Gauges
+from streamd.model.probes import Probes
 from streamd.model.vocabulary import Vocabulary, listing
-from streamd_workers.packets.decoding import Pixels
+from streamd.packets.decoder import Pixels
 
 COLOURS = ("red", "green", "blue")
 RATE = 10
@@ -21,7 +21,7 @@ SIZE = 224
 _AXES = np.eye(len(COLOURS) + 1, dtype=np.float32)
 
 _CONCEPTS = _AXES[np.arange(len(listing().names)).clip(max=len(COLOURS))]
-VOCABULARY = Vocabulary("colours", _CONCEPTS, Gauges(np.zeros((3, len(_AXES) + 1), np.float32)))
+VOCABULARY = Vocabulary("colours", _CONCEPTS, Probes(np.zeros((3, len(_AXES) + 1), np.float32)))
 """Its first three concepts are the colours, and no picture is like any other concept."""
 
 

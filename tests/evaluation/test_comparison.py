@@ -7,7 +7,7 @@ from streamd.core.alerting import EVIDENCE
 from streamd.core.memory import Pooling
 from streamd.evaluation import baselines
 from streamd.evaluation.comparison import compare
-from streamd.evaluation.deciding import as_streamd_would, best_threshold
+from streamd.evaluation.decisions import as_streamd_would, best_threshold
 from tests.evaluation.colours import QUERIES, SETUP, TEXTS, VOCABULARY
 
 RED, HALL, PORCH = 0, 0, 1

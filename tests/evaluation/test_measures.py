@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from streamd.errors import InvalidError
+from streamd.evaluation.ground_truth import Answers, Truth
 from streamd.evaluation.labels import Span
 from streamd.evaluation.measures import measure
-from streamd.evaluation.truth import Answers, Truth
 
 
 def ranked(scores, spans, showing=None):

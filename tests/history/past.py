@@ -1,4 +1,4 @@
-"""Toy streams, played into a ledger and a real store."""
+"""Toy streams, played into a buffer and a real store."""
 
 from dataclasses import replace
 
@@ -8,10 +8,10 @@ from streamd.core.combination import combine
 from streamd.core.formula import leaves
 from streamd.core.regions import CODE_LENGTH, products, quantise
 from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Sample
-from streamd.history.ledger import Ledger
 from streamd.history.store import Store
-from streamd.language.grammar import parse
-from streamd.language.references import with_streams
+from streamd.history.write_buffer import WriteBuffer
+from streamd.query.grammar import parse
+from streamd.query.stream_names import with_streams
 from streamd.settings import Settings
 
 DIMENSIONS = 8
@@ -72,25 +72,25 @@ def looks(stream, *shots, start=0):
 class Past:
     def __init__(self, folder, **settings):
         self.settings = Settings(data_dir=folder, **settings)
-        self.store, self.ledger = Store(self.settings, DIMENSIONS), Ledger()
+        self.store, self.buffer = Store(self.settings, DIMENSIONS), WriteBuffer()
 
     @property
     def view(self):
-        return self.store.view(*self.ledger.unwritten())
+        return self.store.view(*self.buffer.unwritten())
 
     def play(self, stream, *shots, start=0):
         return self.see(looks(stream, *shots, start=start))
 
     def see(self, samples):
         for sample in samples:
-            for cut in self.ledger.see(sample):
-                self.ledger.illustrate(cut.scene.id, thumbnail(cut.scene))
+            for cut in self.buffer.see(sample):
+                self.buffer.illustrate(cut.scene.id, thumbnail(cut.scene))
         return self
 
     def write(self):
-        batch = self.ledger.batch()
+        batch = self.buffer.batch()
         self.store.own.write(batch)
-        self.ledger.written(batch)
+        self.buffer.written(batch)
         return self
 
 

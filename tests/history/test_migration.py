@@ -9,13 +9,13 @@ from lancedb.table import LanceTable
 
 from streamd.core.sample import Sample
 from streamd.core.scenes import Period
-from streamd.history import backup, migration, shelf
-from streamd.history.ledger import Ledger
+from streamd.history import backup, migration, tables
 from streamd.history.store import Store, connect, table_names
-from streamd.history.tables import Table
+from streamd.history.table import Table
+from streamd.history.write_buffer import WriteBuffer
 from streamd.settings import Settings
 from tests.history.past import CODES, START, encoding, with_regions
-from tests.history.test_keeping import on_disk
+from tests.history.test_store import on_disk
 
 DIMENSIONS = 768
 ARCHIVED = 5_000
@@ -50,9 +50,9 @@ def signs_in(store):
 
 
 def record_more(store):
-    ledger = Ledger()
-    ledger.see(Sample("new", 0, START, with_regions(encoding(np.ones(DIMENSIONS)), CODES)))
-    store.own.write(ledger.batch())
+    buffer = WriteBuffer()
+    buffer.see(Sample("new", 0, START, with_regions(encoding(np.ones(DIMENSIONS)), CODES)))
+    store.own.write(buffer.batch())
     store.own.keep_up((), START + 100)
     assert store.own.recent.count() == 0
     return store.view().spread(Period(streams=frozenset(["new"])), 1).row(0).encoding
@@ -63,7 +63,7 @@ def test_servers_that_open_an_old_store_at_once_find_it_whole_and_can_add_to_it(
     with ThreadPoolExecutor() as threads:
         stores = list(threads.map(Store, [settings] * 3, [DIMENSIONS] * 3))
     assert all(signs_in(each) == before for each in stores)
-    monkeypatch.setattr(shelf, "MOST_RECENT", 1)
+    monkeypatch.setattr(tables, "MOST_RECENT", 1)
     assert len(record_more(stores[0]).regions) == len(CODES)
 
 
@@ -81,7 +81,7 @@ def test_a_migration_that_was_cut_short_is_finished_and_can_be_backed_up(old, mo
     backup.replace(other, backup.export(settings))
     restored = Store(other, DIMENSIONS)
     assert signs_in(Store(settings, DIMENSIONS)) == signs_in(restored) == before
-    monkeypatch.setattr(shelf, "MOST_RECENT", 1)
+    monkeypatch.setattr(tables, "MOST_RECENT", 1)
     assert len(record_more(restored).regions) == len(CODES)
 
 

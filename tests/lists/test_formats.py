@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from streamd.errors import InvalidError
 from streamd.lists import m3u, table
-from streamd.lists.importing import Import, judge, read
+from streamd.lists.importer import Import, judge, read
 from streamd.records.base import REVEAL
 
 SAMPLES = {path.name: path.read_text() for path in (Path(__file__).parent / "samples").iterdir()}

@@ -4,9 +4,9 @@ import av
 import numpy as np
 import pytest
 
-from streamd.model.phrases import QueryReader
-from streamd.model.pictures import PictureEncoder
+from streamd.model.picture_encoder import PictureEncoder
 from streamd.model.weights import DEFAULT_MODEL
+from streamd.query.phrase_encoder import PhraseEncoder
 
 PHOTOS = ("astronaut", "cat", "coffee", "coins", "rocket")
 
@@ -18,7 +18,7 @@ def encoder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def reader(tmp_path_factory):
-    return QueryReader(DEFAULT_MODEL, tmp_path_factory.mktemp("data"), capacity=8)
+    return PhraseEncoder(DEFAULT_MODEL, tmp_path_factory.mktemp("data"), capacity=8)
 
 
 @pytest.fixture(scope="session")

@@ -9,24 +9,24 @@ from streamd.core.query import probabilities
 from streamd.core.sample import Encodings
 from streamd.errors import InvalidError
 from streamd.model.calibration import CALIBRATION_FILE, WHOLE_SIGNS, Calibration
-from streamd.model.fitting import Cases, regress
-from streamd.model.scoring import PhraseQuery
+from streamd.model.fit import Cases, regress
+from streamd.model.phrase_query import PhraseQuery
 from streamd.model.weights import DEFAULT_MODEL, model_dir
 
 SHIPPED = Calibration.shipped(DEFAULT_MODEL)
 
 
-def weighing(*weights):
+def evaluator(*weights):
     return Calibration(DEFAULT_MODEL, dict(zip(WHOLE_SIGNS, weights, strict=True)))
 
 
 @pytest.fixture
 def drawn():
-    """A true calibration, and cases drawn from it in which the last sign never varies."""
-    true, dice, count = weighing(-1, 2, -1, 1, -0.5, 3, 0), np.random.default_rng(0), 20_000
-    signs = np.column_stack([np.ones(count), dice.normal(size=(count, 5)), np.zeros(count)])
-    shown = dice.logistic(size=count) < signs @ list(true.weights.values())
-    return true, Cases(signs, np.zeros(count), shown.astype(float), np.ones(count))
+    """A true calibration, and cases drawn from it in which the last feature never varies."""
+    true, dice, count = evaluator(-1, 2, -1, 1, -0.5, 3, 0), np.random.default_rng(0), 20_000
+    features = np.column_stack([np.ones(count), dice.normal(size=(count, 5)), np.zeros(count)])
+    shown = dice.logistic(size=count) < features @ list(true.weights.values())
+    return true, Cases(features, np.zeros(count), shown.astype(float), np.ones(count))
 
 
 def test_a_fit_finds_the_true_weights_and_keeps_those_it_cannot_see(drawn):
@@ -37,7 +37,7 @@ def test_a_fit_finds_the_true_weights_and_keeps_those_it_cannot_see(drawn):
 
 def test_trust_holds_a_fit_near_its_prior(drawn):
     _, cases = drawn
-    prior = weighing(1, 1, 1, 1, 1, 1, 1)
+    prior = evaluator(1, 1, 1, 1, 1, 1, 1)
     assert regress(cases, prior.weights, trust=0.98) == pytest.approx(prior.weights, abs=0.2)
 
 
@@ -63,7 +63,7 @@ def test_a_wrong_calibration_is_never_used(tmp_path, change):
 def test_a_fit_from_before_regions_still_scores_as_it_did(tmp_path, reader, encodings):
     path = model_dir(DEFAULT_MODEL, tmp_path) / CALIBRATION_FILE
     path.parent.mkdir(parents=True)
-    weights = weighing(-3, 0, 0, 0, 0, 0, 0).weights
+    weights = evaluator(-3, 0, 0, 0, 0, 0, 0).weights
     path.write_text(json.dumps({"format": 1, "model": DEFAULT_MODEL, "weights": weights}))
     query = PhraseQuery(reader.read("a cat").phrase, Calibration.load(DEFAULT_MODEL, tmp_path))
     [[score]] = probabilities([query], Encodings.stack([encodings["cat"]]))

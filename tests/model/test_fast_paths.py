@@ -3,7 +3,7 @@ import pytest
 import torch
 from transformers import SiglipVisionModel
 
-from streamd.demo.filming import PHOTOS, frames
+from streamd.demo.slideshow import PHOTOS, frames
 from streamd.model.cpu_tuning import tune
 from streamd.model.towers import POOLED, PictureTower
 from streamd.model.weights import DEFAULT_MODEL, fetch

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from streamd.core.codec import pack_encoding, unpack_encoding
-from streamd.core.locating import locate
+from streamd.core.localisation import locate
 from streamd.core.query import probabilities
 from streamd.core.regions import NO_REGIONS
 from streamd.core.sample import Encodings
 from streamd.core.views import WHOLE_PICTURE, Box, view
-from streamd.demo.filming import frames
-from streamd.evaluation.loading import read_all
+from streamd.demo.slideshow import frames
+from streamd.evaluation.loader import read_all
+from streamd.model.example_query import ExampleQuery
 from streamd.model.mosaic import crop_size, mosaic
-from streamd.teaching.likeness import ExampleQuery
-from streamd_workers.sampling.cells import inside
+from streamd.sampling.cells import inside
 
 CORNER = Box(0.6, 0.55, 0.95, 0.9)
 LEFT, RIGHT = Box(0, 0.25, 0.45, 0.75), Box(0.55, 0.25, 1, 0.75)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from streamd.errors import InvalidError, StreamdError
-from streamd.model.pictures import PictureEncoder
+from streamd.model.picture_encoder import PictureEncoder
 from streamd.model.vocabulary import EMBEDDINGS_FILE, LOGIT_SCALE, Vocabulary, listing
 from streamd.model.weights import DEFAULT_MODEL, fetch, model_dir
 

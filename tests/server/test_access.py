@@ -9,7 +9,7 @@ from websockets.exceptions import ConnectionClosedError, InvalidStatus
 from websockets.sync.client import connect
 
 from streamd.errors import BusyError
-from streamd.scheduler.pacing import Pace
+from streamd.query.rate_limit import RateLimit
 from tests.support.daemon import TOKEN, run
 from tests.support.tokens import named_token
 
@@ -134,7 +134,7 @@ def test_headers_without_end_are_cut_off(daemon):
 
 
 def test_new_queries_pass_in_a_burst_then_are_spaced_then_refused():
-    pace = Pace(4)
+    pace = RateLimit(4)
     waits = [pace.book(0) for _ in range(104)]
     assert waits[:42] == [0] * 40 + [0.25, 0.5]
     with pytest.raises(BusyError, match="4 new queries a second"):

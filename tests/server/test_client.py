@@ -79,18 +79,18 @@ def test_a_server_that_never_had_the_watch_carries_its_alerts_on(daemon, client,
     known = {"alert_id": "abc", "stream": "sofa", "score": 1, "started_at": "2026-01-01T00:00:00Z"}
     firing = [known, known | {"alert_id": "def", "stream": "gone"}]
     request = {"op": "watch", "id": 1, "query": "a cat", "key": "k" * 16, "after": "1-1"}
-    with daemon.websocket() as watcher:
-        watcher.send(**request, firing=firing)
-        watcher.expect(alert_id="def")
+    with daemon.websocket() as detector:
+        detector.send(**request, firing=firing)
+        detector.expect(alert_id="def")
     client.add_stream(str(still("cat")), "visit")
     daemon.wait_until("visit")
     client.remove_stream("visit")
     client.remove_stream("sofa")
-    with daemon.websocket() as watcher:  # As if the first connection had brought it nothing.
-        watcher.send(**request, firing=firing)
-        watcher.expect(alert_id="abc", state="resolved")
-        watcher.send(op="cancel", id=1)
-    assert [(each["stream"], each["state"]) for each in watcher.received] == [
+    with daemon.websocket() as detector:  # As if the first connection had brought it nothing.
+        detector.send(**request, firing=firing)
+        detector.expect(alert_id="abc", state="resolved")
+        detector.send(op="cancel", id=1)
+    assert [(each["stream"], each["state"]) for each in detector.received] == [
         ("gone", "resolved"),
         ("visit", "firing"),
         ("visit", "resolved"),

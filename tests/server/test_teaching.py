@@ -9,7 +9,7 @@ import pytest
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.teaching import Example
 from streamd.store.connection import connect_async
-from streamd.store.lessons import LessonStore
+from streamd.store.teaching import TeachingStore
 from tests.support.lessons import photo, tidied
 from tests.support.toys import seen
 from tests.support.videos import write_video
@@ -85,7 +85,7 @@ def test_an_example_finds_its_like_alone_with_words_and_from_a_stream(pets):
 def test_an_example_that_only_another_model_saw_is_encoded_again(pets):
     async def as_another_server_left_it():
         redis = connect_async(f"unix://{next((pets.folder / 'data').rglob('redis.sock'))}")
-        store = LessonStore(redis, f"not {DEFAULT_MODEL}")
+        store = TeachingStore(redis, f"not {DEFAULT_MODEL}")
         await store.put_encodings({"0ld": seen("a", 0, 0.5).encoding})
         await store.examples.put("0ld", Example(id="0ld", added_at=datetime.now(UTC)))
         await redis.aclose()

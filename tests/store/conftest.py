@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from streamd.local.private_redis import PrivateRedis
+from streamd.migration import migrate
 from streamd.records.streams import Stream
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog, adopt_pipeline
 from streamd.store.connection import connect, connect_async
-from streamd.store.migration import migrate
 
 
 @pytest.fixture(scope="module")

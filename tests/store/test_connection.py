@@ -9,10 +9,10 @@ import pytest
 import trustme
 
 from streamd.errors import InvalidError, UnavailableError
-from streamd.store import mail
+from streamd.migration import migrate
+from streamd.store import inbox
 from streamd.store.connection import RedisError, connect, connect_async
 from streamd.store.durability import hazards, wait_until_logged, why_unwritable
-from streamd.store.migration import migrate
 from tests.support.redis import LOGIN, Server, watched_pair
 from tests.support.waiting import free_port, wait_for
 
@@ -113,9 +113,9 @@ def test_a_write_that_redis_answered_but_could_not_log_is_not_called_saved(tmp_p
 
 
 def test_a_listener_notices_that_redis_has_gone_silent(tmp_path, monkeypatch):
-    monkeypatch.setattr(mail, "_PING_SECONDS", 0.2)
+    monkeypatch.setattr(inbox, "_PING_SECONDS", 0.2)
     with Server(tmp_path) as server:
-        post = mail.Mail(connect(server.url), "me")
+        post = inbox.Inbox(connect(server.url), "me")
 
         def knock():
             while not post.send("me", {"op": "knock"}):

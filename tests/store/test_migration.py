@@ -5,11 +5,11 @@ import json
 
 import numpy as np
 
+from streamd.migration import migrate
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog, stored_pipeline
-from streamd.store.lessons import ENCODINGS, LessonStore
-from streamd.store.migration import migrate
+from streamd.store.teaching import ENCODINGS, TeachingStore
 
 STREAM = {
     "name": "porch",
@@ -116,6 +116,6 @@ def test_format_2s_examples_keep_their_embeddings_and_its_samples_go(client, ask
     for _ in range(2):
         client.set(keys.FORMAT, 2)
         migrate(client)
-    found = ask(lambda each: LessonStore(each, "model").encodings(["cat"]))
+    found = ask(lambda each: TeachingStore(each, "model").encodings(["cat"]))
     assert found["cat"].embedding.tolist() == embedding.tolist()
     assert not client.exists(keys.recent("porch"))

@@ -2,21 +2,21 @@
 
 from types import SimpleNamespace
 
-from streamd.core.outages import Outages
+from streamd.alerts.health import HealthCheck
+from streamd.core.outages import OutageDetector
 from streamd.records.rules import Rule
 from streamd.records.streams import Stream
-from streamd.scheduler.health import HealthCheck
+from streamd.store.assignments import Assignments
 from streamd.store.catalog import Catalog
-from streamd.store.feed import Change, Feed
-from streamd.store.roster import Roster
+from streamd.store.events import Change, EventLog
 
 
 def test_a_stream_that_leaves_its_worker_is_down_even_if_it_had_no_status_yet(client, ask):
-    roster = Roster(client)
+    assignments = Assignments(client)
     for worker in ("one", None):
-        roster.holders([])
-        roster.move({"a": worker})
-    assert ask(lambda each: Feed(each).read())[-1] == Change("down", "a")
+        assignments.holders([])
+        assignments.move({"a": worker})
+    assert ask(lambda each: EventLog(each).read())[-1] == Change("down", "a")
 
 
 def test_a_down_rule_minds_a_stream_that_was_set_aside_but_not_a_paused_one(client, ask):
@@ -26,7 +26,7 @@ def test_a_down_rule_minds_a_stream_that_was_set_aside_but_not_a_paused_one(clie
         await health.refresh()
         health.apply(SimpleNamespace(terms=Rule(name="cameras", kind="down")), outages)
 
-    outages = Outages("down", 0)
-    assert [Roster(client).count_crash("a") for _ in range(2)] == [False, True]
+    outages = OutageDetector("down", 0)
+    assert [Assignments(client).count_crash("a") for _ in range(2)] == [False, True]
     ask(check)
     assert outages.spells.keys() == {"a"}

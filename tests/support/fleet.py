@@ -9,7 +9,7 @@ import psutil
 
 from streamd.store import keys
 from streamd.store.connection import connect
-from streamd.store.wire import unpack_report
+from streamd.store.reports import unpack_report
 from tests.support.daemon import STREAMD, environment
 from tests.support.waiting import wait_for
 

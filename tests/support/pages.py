@@ -1,6 +1,6 @@
 """A streamlink plugin for pages at /watch on loopback."""
 
-from streamd_workers.sources import pages
+from streamd.sources import pages
 
 PLUGIN = """
 import re

@@ -6,14 +6,14 @@ from contextlib import closing
 import cv2
 import numpy as np
 
-from streamd.demo.filming import frames
+from streamd import sources
+from streamd.demo.slideshow import frames
+from streamd.packets.decoder import Decoder
+from streamd.packets.demuxer import SourceError
+from streamd.packets.ring import Ring
 from streamd.records.streams import Source
-from streamd_workers import sources
-from streamd_workers.answers.stills import try_source
-from streamd_workers.packets.decoding import Decoder
-from streamd_workers.packets.demuxing import SourceError
-from streamd_workers.packets.ring import Ring
-from streamd_workers.sampling.planning import Planner
+from streamd.sampling.look_planner import LookPlanner
+from streamd_workers.requests.stills import try_source
 
 PHOTOS = ("astronaut", "bricks", "cat", "coffee", "rocket")
 
@@ -42,7 +42,7 @@ def pictures(packets):
     ring = None
     for track, packet in packets:
         if ring is None or ring.track != track:
-            ring, planner, decoder = Ring(track), Planner(), Decoder()
+            ring, planner, decoder = Ring(track), LookPlanner(), Decoder()
         position = ring.append(packet)
         if planner.consider(packet) and (picture := decoder.picture_at(position)):
             yield picture

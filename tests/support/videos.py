@@ -1,6 +1,6 @@
 """Small test videos, made from the demo's photographs."""
 
-from streamd.demo.filming import frames, write_h264
+from streamd.demo.slideshow import frames, write_h264
 
 
 def write_video(path, scenes, size=(320, 240), rate=10, keyframe_seconds=2.0, pan=False, **options):

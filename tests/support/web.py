@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
 
-from streamd.demo.filming import frames
+from streamd.demo.slideshow import frames
 
 
 def jpeg(photo, size=(320, 240)):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from streamd.backup import archive, restoring, saving
+from streamd.backup import archive, restore, save
 from streamd.errors import ConflictError, InvalidError
 from streamd.settings import Settings
 from streamd.store import keys
@@ -56,7 +56,7 @@ def test_everything_moves_from_a_running_daemon_to_a_new_one(daemon, still, tmp_
 @contextmanager
 def stored(settings):
     settings.data_dir.mkdir(exist_ok=True)
-    with saving.store_of(settings, start=True) as client:
+    with save.store_of(settings, start=True) as client:
         yield client
 
 
@@ -64,7 +64,7 @@ def fill(settings, word):
     with stored(settings) as client:
         client.hset(keys.RULES, word, "{}")
     Evidence.of(settings).write(f"alerts/{'a' * 20}/{word}.jpg", word.encode())
-    saving.file_stores(settings)["models"].write("own/calibration.json", word.encode())
+    save.file_stores(settings)["models"].write("own/calibration.json", word.encode())
 
 
 def contents(settings):
@@ -78,7 +78,7 @@ def contents(settings):
 def file(tmp_path):
     """A backup, made with no daemon running."""
     fill(settings := Settings(data_dir=tmp_path / "first"), "first")
-    saving.save(saving.pieces_at_rest(settings), tmp_path / "first.zip")
+    save.save(save.pieces_at_rest(settings), tmp_path / "first.zip")
     return tmp_path / "first.zip"
 
 
@@ -89,15 +89,15 @@ def test_a_restore_replaces_only_when_told_to_and_keeps_what_it_replaces(tmp_pat
         Evidence.of(settings).write("examples/holiday.jpg", b"not streamd's")
         before = contents(settings)
         with pytest.raises(ConflictError, match="--replace"):
-            restoring.restore(settings, file, replace=False)
+            restore.restore(settings, file, replace=False)
         with led_by_a_server(server.client), pytest.raises(ConflictError, match="is running"):
-            restoring.restore(settings, file, replace=True)
+            restore.restore(settings, file, replace=True)
         assert contents(settings) == before
 
-        replaced = restoring.restore(settings, file, replace=True)["replaced"]
+        replaced = restore.restore(settings, file, replace=True)["replaced"]
         assert contents(settings) == ([b"first"], [f"alerts/{'a' * 20}/first.jpg"], "first")
         assert Evidence.of(settings).read("examples/holiday.jpg") == b"not streamd's"
-        restoring.restore(settings, replaced, replace=True)
+        restore.restore(settings, replaced, replace=True)
         assert contents(settings) == before
 
 
@@ -110,7 +110,7 @@ def test_a_file_that_is_not_a_whole_backup_changes_nothing(tmp_path, file):
 
     def refusal():
         with pytest.raises(InvalidError) as raised:
-            restoring.restore(settings, bad, replace=True)
+            restore.restore(settings, bad, replace=True)
         assert not settings.data_dir.exists()
         return str(raised.value)
 

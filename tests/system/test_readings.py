@@ -2,7 +2,7 @@
 
 import json
 
-from streamd.backup import restoring, saving
+from streamd.backup import restore, save
 from streamd.settings import Settings
 from streamd.store import keys
 from tests.support.daemon import Daemon
@@ -23,11 +23,11 @@ CONFIG = {"rules": [{"name": "door", "query": DOOR}, {"name": "moved", "query": 
 def restore_format_2(folder):
     old = Settings(data_dir=folder / "old")
     old.data_dir.mkdir()
-    with saving.store_of(old, start=True) as client:
+    with save.store_of(old, start=True) as client:
         client.set(keys.FORMAT, 2)
         client.hset(keys.RULES, mapping={rule["name"]: json.dumps(rule) for rule in RULES})
-        saving.save(saving.pieces(old, client), folder / "backup.zip")
-    restoring.restore(Settings(data_dir=folder / "data"), folder / "backup.zip", replace=False)
+        save.save(save.pieces(old, client), folder / "backup.zip")
+    restore.restore(Settings(data_dir=folder / "data"), folder / "backup.zip", replace=False)
 
 
 def test_a_restored_rule_keeps_its_reading_until_its_query_is_saved_again(tmp_path):

@@ -6,8 +6,8 @@ import cv2
 import pytest
 
 from streamd.core.views import Box
-from streamd.demo.filming import PHOTOS, frames, write_h264
-from streamd_workers.sampling.cells import inside
+from streamd.demo.slideshow import PHOTOS, frames, write_h264
+from streamd.sampling.cells import inside
 from tests.support.daemon import run
 from tests.support.waiting import wait_for
 

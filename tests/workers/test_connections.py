@@ -12,17 +12,17 @@ import numpy as np
 import psutil
 import pytest
 
+from streamd.packets.demuxer import SourceError
+from streamd.packets.ring import RING_SECONDS
 from streamd.records.streams import Stream
 from streamd.settings import Settings
+from streamd.sources import player, reconnect
 from streamd.stalls import Stalls
-from streamd_workers.packets.demuxing import SourceError
-from streamd_workers.packets.ring import RING_SECONDS
-from streamd_workers.sources import playing, retrying
-from streamd_workers.watching import looking
-from streamd_workers.watching.meter import Meter
-from streamd_workers.watching.reading import Reader
-from streamd_workers.watching.turns import Turns
-from streamd_workers.watching.workshop import Workshop
+from streamd_workers.streams import frame_loop
+from streamd_workers.streams.context import WorkerContext
+from streamd_workers.streams.meter import Meter
+from streamd_workers.streams.reader import Reader
+from streamd_workers.streams.turns import Turns
 from tests.support.cameras import Camera
 from tests.support.sources import live, outcome, pictures, to_the_end
 from tests.support.videos import write_video
@@ -48,8 +48,8 @@ def wire(camera, media_server):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    assert playing.SILENCE < 10
-    monkeypatch.setattr(playing, "SILENCE", 2)
+    assert player.SILENCE < 10
+    monkeypatch.setattr(player, "SILENCE", 2)
 
 
 @pytest.mark.usefixtures("impatient")
@@ -105,7 +105,7 @@ def test_retries_back_off():
 
     waits, reasons = [], []
     stop = SimpleNamespace(is_set=lambda: len(waits) == 6, wait=waits.append)
-    retrying.keep_reading(refused, reasons.append, stop)
+    reconnect.keep_reading(refused, reasons.append, stop)
     assert waits == pytest.approx([1, 2, 4, 8, 15, 15], rel=0.2)
     assert set(reasons) == {"refused"}
 
@@ -139,12 +139,12 @@ def test_a_source_is_drained_and_bounded_while_nothing_is_scored(tmp_path):
         request.server.closing.wait()
 
     pipeline, meter = Settings().pipeline, Meter()
-    holdings = MagicMock(worker="w", recall=lambda name: None)
+    worker_store = MagicMock(worker="w", recall=lambda name: None)
     never = SimpleNamespace(submit=lambda *_: Future(), backlog=lambda _: 0, turns=Turns(1))
     with ThreadPoolExecutor(1) as decoders, web_server(tmp_path, routes={"/a": source}) as site:
-        workshop = Workshop(
+        context = WorkerContext(
             pipeline,
-            holdings,
+            worker_store,
             MagicMock(),
             pipeline.concept_memory(10),
             224,
@@ -153,13 +153,13 @@ def test_a_source_is_drained_and_bounded_while_nothing_is_scored(tmp_path):
             Stalls(),
             meter,
         )
-        reader = Reader(Stream(name="a", url=f"{site}/a"), workshop)
+        reader = Reader(Stream(name="a", url=f"{site}/a"), context)
         try:
             wait_for(
                 lambda: (ring := reader.ring) and ring.newest and ring.newest.packet.time > 119
             )
             assert reader.ring.groups[0].packets[0].time >= 119 - RING_SECONDS - 4
-            assert meter.totals["dropped"] >= 60 - looking.MOST_WAITING - 2
+            assert meter.totals["dropped"] >= 60 - frame_loop.MOST_WAITING - 2
         finally:
             reader.stop()
     reader.join(60)

@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 import pytest
 
-from streamd.demo.filming import frames, with_noise, write_h264
-from streamd_workers.packets import demuxing
-from streamd_workers.packets.decoding import Decoder
-from streamd_workers.packets.remuxing import Remuxer
-from streamd_workers.packets.ring import Ring
-from streamd_workers.sampling.advising import keyframe_advice
-from streamd_workers.sampling.freezing import Freeze
-from streamd_workers.sampling.sampler import Sampler
-from streamd_workers.sources import recorded, usb
-from streamd_workers.sources.containers import FILE
+from streamd.demo.slideshow import frames, with_noise, write_h264
+from streamd.packets import demuxer
+from streamd.packets.decoder import Decoder
+from streamd.packets.remuxer import Remuxer
+from streamd.packets.ring import Ring
+from streamd.sampling.advice import keyframe_advice
+from streamd.sampling.freeze import Freeze
+from streamd.sampling.sampler import Sampler
+from streamd.sources import recorded, usb
+from streamd.sources.containers import FILE
 from tests.support.sources import live, outcome, pictures, subject
 from tests.support.videos import write_video
 
@@ -196,7 +196,7 @@ def test_a_usb_camera_s_raw_pictures_are_thinned_and_outlive_it(tmp_path, monkey
     """A file of raw pictures stands in for the device."""
     path = write(tmp_path / "a.nut", "rawvideo", "yuyv422")
     monkeypatch.setattr(usb, "_ANY_FORMAT", FILE)
-    monkeypatch.setattr(demuxing, "_LENDING_FORMATS", {"nut"})
+    monkeypatch.setattr(demuxer, "_LENDING_FORMATS", {"nut"})
     monkeypatch.setattr("streamd.urls.SourceUrl.is_device", True)
     with live(path) as packets:
         played = list(itertools.islice(packets, 2))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from streamd_workers.sources.network import guarded
+from streamd.sources.network import guarded
 from tests.support.playlists import ways_to
 from tests.support.sources import outcome
 from tests.support.videos import write_video

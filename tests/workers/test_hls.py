@@ -11,12 +11,12 @@ import pytest
 from cryptography.hazmat.primitives import padding
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
+from streamd import sources
+from streamd.packets.demuxer import SourceError
+from streamd.packets.ring import Ring
+from streamd.sources import Bookmark, hls
 from streamd.urls import SourceUrl
-from streamd_workers import sources
-from streamd_workers.answers.broadcasting import Broadcast
-from streamd_workers.packets.demuxing import SourceError
-from streamd_workers.packets.ring import Ring
-from streamd_workers.sources import Bookmark, hls
+from streamd_workers.requests.broadcast import Broadcast
 from tests.support.playlists import LivePlaylist, cut
 from tests.support.sources import live, outcome, pictures, subject, to_the_end
 from tests.support.videos import write_video

@@ -4,18 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamd.demo.filming import frames, write_h264
-from streamd_workers.packets import ring
-from streamd_workers.packets.timeline import Timeline
-from streamd_workers.sampling.gate import CHANGED_BLOCKS, OLDEST_ENCODING, Gate
-from streamd_workers.sampling.planning import Planner
-from streamd_workers.sampling.sampler import Sampler
-from streamd_workers.sources import recorded
+from streamd.demo.slideshow import frames, write_h264
+from streamd.packets import ring
+from streamd.packets.timeline import Timeline
+from streamd.sampling.gate import CHANGED_BLOCKS, OLDEST_ENCODING, Gate
+from streamd.sampling.look_planner import LookPlanner
+from streamd.sampling.sampler import Sampler
+from streamd.sources import recorded
 from tests.support.videos import write_video
 
 
 def sample(path, budget=0.7, alter=lambda packet: packet, closer=False):
-    """The sampler, and each sighting of a file."""
+    """The sampler, and each sampled frame of a file."""
     sampler, sightings = None, []
     for track, packet in recorded(path):
         sampler = sampler or Sampler(track, 224, budget)
@@ -60,7 +60,7 @@ def test_no_stream_exceeds_its_budget_however_often_it_is_hinted(tmp_path, keyfr
 
 def test_a_still_stream_saves_its_budget_for_the_next_visitor_up_to_a_limit():
     def spare_after(seconds):
-        planner = Planner(budget=0.7)
+        planner = LookPlanner(budget=0.7)
         return sum(planner.spare(seconds) for _ in range(100))
 
     assert [spare_after(each) for each in (0, 10, 3_600)] == [4, 11, 31]

@@ -8,8 +8,8 @@ import av
 import pytest
 import trustme
 
-from streamd_workers import sources
-from streamd_workers.packets.demuxing import SourceError
+from streamd import sources
+from streamd.packets.demuxer import SourceError
 from tests.support.cameras import PASSWORD, USER, Camera, MediaServer
 from tests.support.sources import live, outcome
 from tests.support.videos import write_video

@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from streamd.demo.filming import frames, with_noise, write_h264
-from streamd_workers.sources import pages, web
+from streamd.demo.slideshow import frames, with_noise, write_h264
+from streamd.sources import pages, web
 from tests.support.pages import install_plugin
 from tests.support.playlists import LivePlaylist, cut
 from tests.support.sources import live, outcome, pictures, subject

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from streamd.errors import InvalidError, UnavailableError
 from streamd.machine import reuse_freed_memory, usable_cores
+from streamd.migration import migrate
 from streamd.records.pipeline import Pipeline
 from streamd.settings import Settings
+from streamd.store.assignments import Assignments
 from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, RedisError, connect, explain
-from streamd.store.migration import migrate
-from streamd.store.roster import Roster
-from streamd_workers.watching import crashes
+from streamd_workers.streams import crashes
 
 log = logging.getLogger(__name__)
 
@@ -38,14 +38,16 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
     notes = settings.data_dir / "crashes"
     try:
         migrate(client)
-        _count_crashes(Roster(client), notes)  # At once, before the stream crashes another worker.
+        _count_crashes(
+            Assignments(client), notes
+        )  # At once, before the stream crashes another worker.
         pipeline = _wait_for_pipeline(client)
     except RedisError as error:
         raise UnavailableError(explain(error)) from None
 
     gc.disable()  # Collecting while these load would add a second to every restart.
     # Only now, so that a wrong URL is told without the seconds that these take to import.
-    from streamd.model.pictures import PictureEncoder
+    from streamd.model.picture_encoder import PictureEncoder
     from streamd_workers.worker import Worker
 
     encoder = PictureEncoder(pipeline.model, settings.data_dir, settings.device, threads=1)
@@ -64,9 +66,9 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
     os._exit(status)  # Threads still in FFmpeg or torch would crash or hang a finalising Python.
 
 
-def _count_crashes(roster: Roster, notes: Path) -> None:
+def _count_crashes(assignments: Assignments, notes: Path) -> None:
     for stream in crashes.culprits(notes):
-        if roster.count_crash(stream):
+        if assignments.count_crash(stream):
             log.error("%s has crashed a worker again, and is set aside until it is resumed", stream)
         else:
             log.error("%s has crashed a worker. If it does so again, it is set aside", stream)

@@ -9,24 +9,24 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from streamd.errors import UnavailableError
-from streamd.model.pictures import PictureEncoder
+from streamd.model.picture_encoder import PictureEncoder
 from streamd.records.pipeline import Pipeline
 from streamd.records.streams import Stream
 from streamd.records.workers import TIE, WorkerInfo
 from streamd.settings import Settings
 from streamd.stalls import Stalls
+from streamd.store.assignments import Assignments
 from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, RedisError, explain, process_name
-from streamd.store.holdings import Holdings
+from streamd.store.inbox import Inbox
 from streamd.store.keys import LEASE_MILLISECONDS
-from streamd.store.mail import Mail
-from streamd.store.roster import Roster
-from streamd_workers.answers.answering import Answerer
-from streamd_workers.fleet.placing import Placer
-from streamd_workers.fleet.sharing import Demand
-from streamd_workers.watching.batching import Batcher
-from streamd_workers.watching.reading import Reader
-from streamd_workers.watching.workshop import Workshop
+from streamd.store.worker_store import WorkerStore
+from streamd_workers.fleet.balancing import Demand
+from streamd_workers.fleet.placement import Placer
+from streamd_workers.requests.handler import RequestHandler
+from streamd_workers.streams.batcher import Batcher
+from streamd_workers.streams.context import WorkerContext
+from streamd_workers.streams.reader import Reader
 
 HEARTBEAT = 1.0
 _SHORTEST_HEARTBEAT = 0.05
@@ -51,12 +51,12 @@ class Worker:
         self.name = process_name()
         self._client, self._encoder = client, encoder
         self._cores, self._settings = cores, settings
-        self._holdings = Holdings(client, self.name, pipeline)
-        self._placer = Placer(Roster(client), self.name)
+        self._worker_store = WorkerStore(client, self.name, pipeline)
+        self._placer = Placer(Assignments(client), self.name)
         stalls = Stalls()
-        self._workshop = Workshop(
+        self._context = WorkerContext(
             pipeline,
-            self._holdings,
+            self._worker_store,
             encoder.vocabulary,
             pipeline.concept_memory(len(encoder.vocabulary.names)),
             encoder.size,
@@ -82,9 +82,9 @@ class Worker:
         log.info(
             "Worker %s uses %s in %s", self.name, self._encoder.device, self._encoder.precision
         )
-        mail = Mail(self._client, self.name)
-        answerer = Answerer(mail, self._readers, self._workshop, self._wake)
-        threading.Thread(target=answerer.run, name="answer", daemon=True).start()
+        inbox = Inbox(self._client, self.name)
+        handler = RequestHandler(inbox, self._readers, self._context, self._wake)
+        threading.Thread(target=handler.run, name="answer", daemon=True).start()
         failing = False
         try:
             while not self._stop.wait(_SHORTEST_HEARTBEAT):
@@ -104,21 +104,21 @@ class Worker:
         finally:
             deadline = time.monotonic() + _STOPPING_SECONDS
             self._hand_back()
-            answerer.stop(deadline)
+            handler.stop(deadline)
 
     def _beat(self) -> None:
-        if failure := self._workshop.batcher.failure:
+        if failure := self._context.batcher.failure:
             raise UnavailableError(f"the model failed on {self._encoder.device}: {failure}")
-        if stuck := self._workshop.stalls.longer_than(_STUCK_SECONDS):
+        if stuck := self._context.stalls.longer_than(_STUCK_SECONDS):
             raise UnavailableError(f"{stuck[0]} is stuck: start again")
-        if stored_pipeline(self._client) not in (None, self._workshop.pipeline):
+        if stored_pipeline(self._client) not in (None, self._context.pipeline):
             raise UnavailableError(
                 "the server's model or memory settings have changed: start again"
             )
-        if not self._holdings.renew(self._info()) and self._renewed_at < math.inf:
+        if not self._worker_store.renew(self._info()) and self._renewed_at < math.inf:
             self._placer.interrupt()
         self._renewed_at = time.monotonic()
-        revision = self._holdings.revision()
+        revision = self._worker_store.revision()
         self._placer.tend(revision)
         self._refresh(revision)
         for name in self._readers.keys() - self._streams.keys():
@@ -134,11 +134,11 @@ class Worker:
                 self._readers.popitem()[1].stop()
 
     def _refresh(self, revision: bytes | None) -> None:
-        share = self._holdings.share()
+        share = self._worker_store.share()
         if revision != self._revision:
-            self._workshop.added_concepts = self._holdings.concepts()
+            self._context.added_concepts = self._worker_store.concepts()
         if (revision, share) != (self._revision, self._share):
-            self._streams = self._holdings.streams(share)
+            self._streams = self._worker_store.streams(share)
         self._revision, self._share = revision, share
 
     def _read(self, stream: Stream) -> None:
@@ -147,10 +147,10 @@ class Worker:
                 reader.stream = stream
                 return
             reader.stop()
-        self._readers[stream.name] = Reader(stream, self._workshop)
+        self._readers[stream.name] = Reader(stream, self._context)
 
     def _info(self) -> WorkerInfo:
-        meter, batcher = self._workshop.meter, self._workshop.batcher
+        meter, batcher = self._context.meter, self._context.batcher
         totals = meter.totals
         if totals["dropped"] > self._dropped:
             self._dropped, self._dropped_at = totals["dropped"], time.monotonic()
@@ -180,7 +180,7 @@ class Worker:
         for reader in readers:
             reader.stop()
         with suppress(RedisError):  # The lease then lapses by itself.
-            self._holdings.retire()
+            self._worker_store.retire()
         deadline = time.monotonic() + _CLOSING_SECONDS
         for reader in readers:  # So that each camera is told, and frees its viewer's place.
             reader.join(deadline - time.monotonic())

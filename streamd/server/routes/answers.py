@@ -7,16 +7,16 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from streamd.errors import ConflictError, InvalidError, NotFoundError
+from streamd.images import LARGEST_PICTURE
+from streamd.query.teaching_data import TeachingData
 from streamd.records.base import Record
 from streamd.records.rules import Rule
 from streamd.records.teaching import MOST_ANSWERS, MOST_ANSWERS_A_RULE, Answer, Verdict
-from streamd.server.questions import Question, ask
 from streamd.server.roles import needs
 from streamd.server.safeguards import body_limit
 from streamd.server.services import Given, Services
-from streamd.server.sightings import PICTURE_BODY, Source
-from streamd.teaching.lessons import Lessons
-from streamd.teaching.pictures import LARGEST_PICTURE
+from streamd.teaching.picture_source import PICTURE_BODY, Source
+from streamd.teaching.questions import Question, ask
 
 MOST_QUESTIONS = 50
 MOST_SKIPPED = 200
@@ -43,9 +43,9 @@ class QuestionList(Record):
 @router.get("/rules/{name}/answers")
 async def list_answers(services: Given, name: str) -> AnswerList:
     """Newest first."""
-    rule, lessons = await services.catalog.rules.get(name), await services.library.current()
-    counted = {each.id for each in lessons.answers_of(name, rule.query)}
-    answers = reversed(lessons.answers_of(name))
+    rule, teaching = await services.catalog.rules.get(name), await services.teaching_cache.current()
+    counted = {each.id for each in teaching.answers_of(name, rule.query)}
+    answers = reversed(teaching.answers_of(name))
     return AnswerList(answers=[AnswerView(**dict(a), counts=a.id in counted) for a in answers])
 
 
@@ -82,25 +82,25 @@ async def add_answer(services: Given, name: str, verdict: Verdict, source: Sourc
         alert=source.alert,
         novelty=seen.encoding.novelty,
     )
-    _check_room(await services.library.latest(), answer)
-    await services.album.add(answer, seen.picture, seen.encoding)
+    _check_room(await services.teaching_cache.latest(), answer)
+    await services.example_images.add(answer, seen.picture, seen.encoding)
     return AnswerView(**dict(answer), counts=True)
 
 
 @router.delete("/rules/{name}/answers/{answer_id}", status_code=204, dependencies=[needs("rules")])
 async def undo_answer(services: Given, name: str, answer_id: str) -> None:
-    answers = (await services.library.latest()).answers_of(name)
+    answers = (await services.teaching_cache.latest()).answers_of(name)
     if not (found := [each for each in answers if each.id == answer_id]):
         raise NotFoundError(f"the rule {name!r} has no answer {answer_id!r}")
-    await services.album.remove(*found)
+    await services.example_images.remove(*found)
 
 
 @router.delete("/rules/{name}/answers", status_code=204, dependencies=[needs("rules")])
 async def undo_answers(services: Given, name: str) -> None:
     """All of them, also those of a rule that has left the config."""
-    if not (answers := (await services.library.latest()).answers_of(name)):
+    if not (answers := (await services.teaching_cache.latest()).answers_of(name)):
         await services.catalog.rules.get(name)
-    await services.album.remove(*answers)
+    await services.example_images.remove(*answers)
 
 
 @router.get("/rules/{name}/questions")
@@ -125,9 +125,9 @@ async def _teachable(services: Services, name: str) -> Rule:
     return rule
 
 
-def _check_room(lessons: Lessons, answer: Answer) -> None:
-    own = [each for each in lessons.answers_of(answer.rule) if each.id != answer.id]
+def _check_room(teaching: TeachingData, answer: Answer) -> None:
+    own = [each for each in teaching.answers_of(answer.rule) if each.id != answer.id]
     if len(own) >= MOST_ANSWERS_A_RULE:
         raise InvalidError(f"a rule keeps {MOST_ANSWERS_A_RULE} answers at most: undo some first")
-    if sum(each.id != answer.id for each in lessons.answers) >= MOST_ANSWERS:
+    if sum(each.id != answer.id for each in teaching.answers) >= MOST_ANSWERS:
         raise InvalidError(f"the limit of {MOST_ANSWERS:,} answers is reached: undo some first")

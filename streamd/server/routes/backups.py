@@ -8,7 +8,7 @@ from contextlib import closing
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from streamd.backup import saving
+from streamd.backup import save
 from streamd.server.services import Given, Setup
 from streamd.store.connection import connect
 
@@ -28,4 +28,4 @@ async def make_backup(services: Given) -> StreamingResponse:
 
 def _pieces(setup: Setup) -> Iterator[bytes]:
     with closing(connect(setup.redis_url)) as client:
-        yield from saving.pieces(setup.settings, client)
+        yield from save.pieces(setup.settings, client)

@@ -29,7 +29,7 @@ class ConceptList(Record):
 @router.get("/concepts")
 async def list_concepts(services: Given) -> ConceptList:
     """The names of all that users added, and the descriptions of those that have one."""
-    descriptions = list((await services.library.current()).descriptions)
+    descriptions = list((await services.teaching_cache.current()).descriptions)
     names = {*await services.catalog.concepts.names(), *(each.name for each in descriptions)}
     return ConceptList(concepts=sorted(names), descriptions=descriptions)
 
@@ -40,7 +40,9 @@ async def list_concepts(services: Given) -> ConceptList:
 async def add_concept(services: Given, new: NewConcept) -> NewConcept:
     """A description replaces the one before, and rules that use the name follow at once."""
     if new.description:
-        await describe(services.library, Description(name=new.name, description=new.description))
+        await describe(
+            services.teaching_cache, Description(name=new.name, description=new.description)
+        )
     else:
         embedding = await (await services.queries()).embed_concept(new.name)
         await services.catalog.concepts.put(new.name, embedding)
@@ -49,13 +51,13 @@ async def add_concept(services: Given, new: NewConcept) -> NewConcept:
 
 @router.delete("/concepts/{name}", status_code=204, dependencies=[needs("rules")])
 async def remove_concept(services: Given, name: str) -> None:
-    library = services.library
-    lessons = await library.latest()
-    if not (described := [each for each in lessons.descriptions if each.name == name]):
+    teaching_cache = services.teaching_cache
+    teaching = await teaching_cache.latest()
+    if not (described := [each for each in teaching.descriptions if each.name == name]):
         await services.catalog.concepts.remove(name)
         return
-    check_concept_unused(lessons, *described)
-    await library.store.descriptions.remove(name)
-    await library.latest()
+    check_concept_unused(teaching, *described)
+    await teaching_cache.store.descriptions.remove(name)
+    await teaching_cache.latest()
     with suppress(NotFoundError):  # It may be in the vocabulary too.
         await services.catalog.concepts.remove(name)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 
-from streamd.delivery.gauges import delivery_gauges
+from streamd.delivery.metrics import delivery_gauges
 from streamd.errors import UnavailableError
 from streamd.local.data_folder import require_room
 from streamd.server.metrics import disk_gauges

@@ -13,9 +13,9 @@ from streamd.core.scenes import Period
 from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
 from streamd.errors import InvalidError, NotFoundError
-from streamd.history import answers
-from streamd.history.recounting import gaps
-from streamd.history.searching import search
+from streamd.history import results
+from streamd.history.recount import gaps
+from streamd.history.search import search
 from streamd.history.times import read_time
 from streamd.records.alerts import Alert
 from streamd.records.base import Name
@@ -27,7 +27,7 @@ from streamd.server.zones import require_zones
 from streamd.validation import describe
 
 if TYPE_CHECKING:
-    from streamd.history.view import View
+    from streamd.history.reader import SceneReader
 
 MOST_RESULTS = 1_000
 MOST_GAPS = 100
@@ -61,9 +61,9 @@ async def search_history(
     unrecorded = sorted((asked & services.scheduler.streams) - recorded)
     expected, until_now = asked - set(unrecorded), _until_now(period)
 
-    def find(view: "View") -> Findings:
+    def find(view: "SceneReader") -> Findings:
         hits = search(view, query, period, min_score, limit, services.setup.vocabulary.embeddings)
-        found = answers.describe_hits(view, hits)
+        found = results.describe_hits(view, hits)
         is_miss = bool(found) and hits[0].score < min_score
         return Findings(
             results=[] if is_miss else found,
@@ -122,7 +122,7 @@ async def backtest(
     if period.streams is None:  # A rule cannot fire on a stream that has been removed.
         period = replace(period, streams=frozenset(services.scheduler.streams))
     return await services.history.read(
-        lambda view: answers.backtest(view, tried, query, period, limit)
+        lambda view: results.backtest(view, tried, query, period, limit)
     )
 
 
@@ -137,7 +137,7 @@ async def timeline(
     """A stream's scenes, alerts and concepts, in the past day unless `since` is given."""
     period = _until_now(await _period(services, since, until, [stream], None))
     live = services.engine.live
-    found = await services.history.read(lambda view: answers.timeline(view, period, limit, live))
+    found = await services.history.read(lambda view: results.timeline(view, period, limit, live))
     found.alerts = await _alerts(services, stream, replace(period, since=found.since.timestamp()))
     return found
 
@@ -160,7 +160,7 @@ async def usage(services: Given) -> Usage:
 
 @router.get("/history/scenes/{scene}")
 async def get_scene(services: Given, scene: str) -> SceneView:
-    return answers.describe(await services.history.scene(scene))
+    return results.describe(await services.history.scene(scene))
 
 
 @router.get("/history/scenes/{scene}/thumbnail", response_class=Response)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists import m3u, table
-from streamd.lists.importing import LARGEST_LIST, Import, Refusal, judge, read
+from streamd.lists.importer import LARGEST_LIST, Import, Refusal, judge, read
 from streamd.records.base import REVEAL, Record
 from streamd.records.streams import Stream
 from streamd.server.roles import Role, require

@@ -10,8 +10,8 @@ from fastapi import APIRouter, Query
 from streamd.core.scenes import Period, Scene, Scenes, scene_name
 from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
-from streamd.history.searching import score_scenes
-from streamd.maps.drawing import Drawing
+from streamd.history.search import score_scenes
+from streamd.maps.drawings import Drawing
 from streamd.records.base import Record
 from streamd.scheduler.listeners import moment
 from streamd.server.services import Given, Services
@@ -86,9 +86,9 @@ def _present(services: Services, scope: Scope, limit: int) -> Scenes | None:
     if not live:
         return None
     chosen = np.linspace(0, len(live) - 1, min(limit, len(live))).round().astype(int)
-    past = engine.board.past([live[each] for each in chosen])
+    past = engine.matrix.past([live[each] for each in chosen])
     newest = {name: row for row, name in enumerate(past.streams)}
-    present = services.history.recorder.ledger.present
+    present = services.history.recorder.buffer.present
     return Scenes.stack(
         [
             Scene(

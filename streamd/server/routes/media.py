@@ -12,7 +12,7 @@ from streamd.errors import UnavailableError
 from streamd.records.base import Name, Record
 from streamd.records.streams import Source, Url
 from streamd.server.services import Given, Services
-from streamd.store.mail import Message
+from streamd.store.inbox import Message
 from streamd.urls import SourceUrl
 
 _STILL_SECONDS = 10.0
@@ -49,7 +49,9 @@ async def still(
     """
     try:
         request = {"op": "still", "stream": name, "width": width}
-        answer = await services.relay.ask(services.relay.worker_of(name), request, _STILL_SECONDS)
+        answer = await services.workers.ask(
+            services.workers.worker_of(name), request, _STILL_SECONDS
+        )
     except UnavailableError:
         answer = {}
     if "jpeg" in answer:
@@ -85,7 +87,7 @@ async def _try(services: Services, trial: Trial, url: SourceUrl) -> Message:
     if not (workers := await services.catalog.workers()):
         raise UnavailableError("no worker is running yet")
     idlest = min(workers.values(), key=lambda worker: worker.streams)
-    return await services.relay.ask(idlest.name, {"op": "try", "source": source}, _TRIAL_SECONDS)
+    return await services.workers.ask(idlest.name, {"op": "try", "source": source}, _TRIAL_SECONDS)
 
 
 @router.websocket("/streams/{name}/video")

@@ -6,15 +6,15 @@ from fastapi import APIRouter
 from pydantic import model_validator
 
 from streamd.errors import InvalidError
-from streamd.language.grammar import parse
+from streamd.query.grammar import parse
+from streamd.query.reading_note import reading_note
+from streamd.query.teaching_data import TeachingData
 from streamd.records.base import Origin, Record
 from streamd.records.rules import NewRule, Rule
 from streamd.server.paging import Page
 from streamd.server.roles import Role, RoleName, needs
 from streamd.server.services import Given, Services
 from streamd.server.zones import require_zones
-from streamd.teaching.lessons import Lessons
-from streamd.teaching.notes import reading_note
 from streamd.teaching.uses import check_rule_unused
 
 router = APIRouter(tags=["rules"])
@@ -44,8 +44,8 @@ class RuleList(Record):
 @router.get("/rules")
 async def list_rules(services: Given, page: Page) -> RuleList:
     rules, after = page.of(await services.catalog.rules.all())
-    faults, lessons = await services.rule_faults.all(), await services.library.current()
-    return RuleList(rules=[_view(rule, faults, lessons) for rule in rules], next=after)
+    faults, teaching = await services.rule_faults.all(), await services.teaching_cache.current()
+    return RuleList(rules=[_view(rule, faults, teaching) for rule in rules], next=after)
 
 
 @router.post("/rules", status_code=201, dependencies=[needs("rules")])
@@ -53,13 +53,13 @@ async def add_rule(services: Given, role: Role, new: PostedRule) -> RuleView:
     rule = Rule(**dict(new))
     await _admit(services, role, rule, before=None)
     await services.catalog.rules.put(rule, "new")
-    return _view(rule, {}, services.library.lessons)
+    return _view(rule, {}, services.teaching_cache.teaching)
 
 
 @router.get("/rules/{name}")
 async def get_rule(services: Given, name: str) -> RuleView:
     rule = await services.catalog.rules.get(name)
-    return _view(rule, await services.rule_faults.all(), await services.library.current())
+    return _view(rule, await services.rule_faults.all(), await services.teaching_cache.current())
 
 
 @router.patch("/rules/{name}", dependencies=[needs("rules")])
@@ -74,23 +74,23 @@ async def change_rule(services: Given, role: Role, name: str, change: dict[str, 
     rule = Rule.model_validate(fields)
     await _admit(services, role, rule, before)
     await services.catalog.rules.put(rule, "existing")
-    services.library.changed.set()  # The next request may come before the store's own news.
-    return _view(rule, {}, services.library.lessons)
+    services.teaching_cache.changed.set()  # The next request may come before the store's own news.
+    return _view(rule, {}, services.teaching_cache.teaching)
 
 
 @router.delete("/rules/{name}", status_code=204, dependencies=[needs("rules")])
 async def remove_rule(services: Given, name: str) -> None:
-    lessons = await services.library.latest()
-    check_rule_unused(lessons, name)
+    teaching = await services.teaching_cache.latest()
+    check_rule_unused(teaching, name)
     await services.catalog.rules.remove(name)
-    services.library.changed.set()
-    await services.album.remove(*lessons.answers_of(name))
+    services.teaching_cache.changed.set()
+    await services.example_images.remove(*teaching.answers_of(name))
 
 
 async def _admit(services: Services, role: RoleName, rule: Rule, before: Rule | None) -> None:
     """Checks it, and gives it today's reading if it has none."""
     if before and before.has_query and not rule.has_query:
-        check_rule_unused(await services.library.latest(), rule.name)
+        check_rule_unused(await services.teaching_cache.latest(), rule.name)
     # One whose query has stopped making sense can still be paused.
     if before and before.has_query and rule.paused and rule.query == before.query:
         try:
@@ -113,6 +113,6 @@ def _settable(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in shown}
 
 
-def _view(rule: Rule, faults: dict[str, str], lessons: Lessons) -> RuleView:
-    note = reading_note(rule, lessons)
+def _view(rule: Rule, faults: dict[str, str], teaching: TeachingData) -> RuleView:
+    note = reading_note(rule, teaching)
     return RuleView.model_construct(**dict(rule), fault=faults.get(rule.name), note=note)

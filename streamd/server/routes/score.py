@@ -9,14 +9,14 @@ from fastapi import Query as Parameter
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encodings
 from streamd.errors import BusyError, InvalidError
-from streamd.pictures import SCORE_DIGITS, check_picture_query
+from streamd.images import LARGEST_PICTURE
+from streamd.query.rate_limit import take_turn
+from streamd.query.single_picture import SCORE_DIGITS, check_picture_query
 from streamd.records.base import Record
-from streamd.scheduler.pacing import take_turn
 from streamd.server.roles import needs
 from streamd.server.safeguards import body_limit
 from streamd.server.services import Given, Services
-from streamd.server.sightings import PICTURE_BODY
-from streamd.teaching.pictures import LARGEST_PICTURE
+from streamd.teaching.picture_source import PICTURE_BODY
 
 MOST_QUERIES = 100
 
@@ -47,7 +47,7 @@ async def score(
         raise BusyError(f"{MOST_AT_ONCE} pictures are being scored already: try again shortly")
     async with _room:
         await take_turn()  # A picture runs the model, as a new query does.
-        picture = await services.album.shrink(body)
+        picture = await services.example_images.shrink(body)
         queries = {text: await _read(services, text) for text in q}
         encodings = Encodings.stack(await services.encoder.encode([picture]))
         found = await asyncio.to_thread(probabilities, list(queries.values()), encodings)
@@ -57,7 +57,7 @@ async def score(
 
 async def _read(services: Services, text: str) -> Query:
     try:
-        check_picture_query(text, await services.library.current())
+        check_picture_query(text, await services.teaching_cache.current())
         return await (await services.queries()).read(text)
     except InvalidError as error:
         raise InvalidError(f"{text[:_LONGEST_QUOTE]!r}: {error}") from None

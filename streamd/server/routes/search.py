@@ -9,16 +9,16 @@ from fastapi import APIRouter
 from fastapi import Query as Parameter
 from typing_extensions import TypedDict
 
-from streamd.core.alerting import FIRING_MARKS, GONE, Sensitivity
-from streamd.core.explaining import verdict
+from streamd.core.alerting import FIRING_THRESHOLDS, GONE, Sensitivity
+from streamd.core.explanation import verdict
 from streamd.core.query import Query
 from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
 from streamd.errors import ConflictError
+from streamd.query.reader import QueryReader
 from streamd.records.base import MOST_STREAMS, Record
 from streamd.records.rules import Rule
 from streamd.scheduler.listeners import moment
-from streamd.scheduler.queries import Queries
 from streamd.server.services import Given, Services
 from streamd.server.zones import require_zones
 
@@ -109,14 +109,14 @@ async def explain(
         raise ConflictError(f"nothing can fire on '{stream}', which is not live: {reason}")
     scope = Scope(frozenset([stream]))
     _, _, (evidence,) = engine.rank(query, scope)
-    looks = engine.board.looks(query, stream)
-    mark = FIRING_MARKS[sensitivity]
+    looks = engine.matrix.looks(query, stream)
+    threshold = FIRING_THRESHOLDS[sensitivity]
     return Explanation(
         **vars(_best(services, query, scope, sensitivity, 1)[0]),
         query=q,
         verdict=verdict(float(evidence), sensitivity),
         evidence=float(evidence),
-        fires_at=mark,
+        fires_at=threshold,
         resolves_under=GONE,
         last_look_at=moment(engine.live[stream].shown_at),
         looks=[Look(seconds_ago=each.seconds_ago, probability=each.probability) for each in looks],
@@ -125,7 +125,7 @@ async def explain(
     )
 
 
-def _asks(queries: Queries, rule: Rule, query: Query) -> bool:
+def _asks(queries: QueryReader, rule: Rule, query: Query) -> bool:
     known = queries.cached(rule.query, rule.name, rule.reading)
     return known is not None and known.key == query.key
 
@@ -145,7 +145,7 @@ def _best(
             stream=streams[index],
             score=round(float(scores[index]), 6),
             match=bool(scores[index] >= MATCH),
-            would_fire=bool(evidence[index] >= FIRING_MARKS[sensitivity]),
+            would_fire=bool(evidence[index] >= FIRING_THRESHOLDS[sensitivity]),
             concepts=[
                 {"name": name, "score": level}
                 for name, level in services.scheduler.reports[streams[index]].concepts.items()

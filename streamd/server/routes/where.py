@@ -9,19 +9,19 @@ from pydantic import Field
 
 from streamd.core.combination import Combination
 from streamd.core.formula import Formula, sought
-from streamd.core.locating import Location, locate
+from streamd.core.localisation import Location, locate
 from streamd.core.regions import box_within
 from streamd.core.sample import Encoding
 from streamd.core.views import EVERYTHING, WHOLE_PICTURE, views_in
 from streamd.errors import ConflictError, InvalidError, NotFoundError
-from streamd.language.zones import check_zones
+from streamd.query.zones import check_zones
 from streamd.records.base import Record
 from streamd.records.zones import Edges, Zone
-from streamd.server.marking import WIDEST, marked
+from streamd.server.boxes import WIDEST, marked
 from streamd.server.routes.alerts import AlertId, get_alert
 from streamd.server.routes.media import still
 from streamd.server.services import Given, Services
-from streamd.store.feed import Feed
+from streamd.store.events import EventLog
 
 MOST_PARTS = 3
 
@@ -52,7 +52,7 @@ async def where_on_stream(services: Given, name: str, q: str) -> Whereabouts:
     zones = (await services.catalog.streams.get(name)).zones
     if not (jpeg := (await still(services, name, WIDEST)).body):
         raise ConflictError(f"'{name}' is not live, so it has no picture")
-    views = await Feed(services.redis).views(name)
+    views = await EventLog(services.redis).views(name)
     return await _search(services, bytes(jpeg), views, q, zones)
 
 

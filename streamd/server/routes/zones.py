@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from fastapi import APIRouter
 
 from streamd.errors import ConflictError, NotFoundError
-from streamd.language.zones import missing_zones
+from streamd.query.zones import missing_zones
 from streamd.records.base import Record
 from streamd.records.streams import Stream
 from streamd.records.zones import NewZone, NewZones, Zone, check_together

@@ -5,7 +5,7 @@ import resource
 import sys
 
 if "worker" in sys.orig_argv:
-    from streamd_workers.packets.decoding import Decoder
+    from streamd.packets.decoder import Decoder
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     sound = Decoder.picture_at

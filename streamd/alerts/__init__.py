@@ -1,0 +1,1 @@
+"""Run standing rules and watches, and store the alerts that they raise."""

@@ -1,0 +1,110 @@
+"""Watches: rules that last only while a client wants them, and wait a while for it to return."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+
+from streamd.core.alerting import Detector
+from streamd.core.query import Query
+from streamd.errors import InvalidError
+from streamd.records.alerts import Alert
+from streamd.records.rules import Condition
+from streamd.scheduler.listeners import Alerter, resolved
+from streamd.scheduler.scheduler import Scheduler
+from streamd.store.alert_log import AlertEvent
+from streamd.store.events import order
+
+WAITING_SECONDS = 600.0
+MOST_WAITING = 256
+"""Watches with no client. Past this, the one that has waited longest ends."""
+
+_SPARE_EVENTS = 1_000
+
+
+class Watch:
+    def __init__(self, query: str, streams: int, follows: str | None) -> None:
+        """`follows` is the last event of the watch that this one takes over from."""
+        self.alerter = Alerter(None, query, self._add)
+        self.clients = 0
+        self._follows = follows
+        self._events: deque[AlertEvent] = deque(maxlen=2 * streams + _SPARE_EVENTS)
+        self._birth, self._count = time.time_ns() // 1000, 0
+        self._grown = asyncio.Event()
+
+    def carries_on_from(self, event_id: str | None) -> bool:
+        return event_id in (None, self._follows) or self._place_of(event_id) > 0
+
+    async def after(self, event_id: str | None) -> AsyncIterator[AlertEvent]:
+        sent = self._place_of(event_id)
+        while True:
+            if (unsent := self._count - sent) > len(self._events):
+                raise InvalidError("this watch's events were left unread, and are no longer kept")
+            if unsent > 0:
+                sent += 1
+                yield self._events[-unsent]
+            else:
+                await self._grown.wait()
+
+    def _place_of(self, event_id: str | None) -> int:
+        """0 for one that is not this watch's."""
+        birth, place = order(event_id or "0")
+        return place if birth == self._birth else 0
+
+    def _add(self, alert: Alert) -> None:
+        self._count += 1
+        self._events.append(AlertEvent(f"{self._birth}-{self._count}", alert))
+        self._grown.set()
+        self._grown = asyncio.Event()
+
+
+class Watches:
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
+        self._watches: dict[Hashable, Watch] = {}
+        self._waiting: dict[Hashable, asyncio.TimerHandle] = {}
+
+    @contextmanager
+    def joined(self, key: Hashable, after: str | None, start: "Start") -> Iterator[Watch]:
+        """The watch under this key, or a new one. It waits for its client, unless it is ended."""
+        if (watch := self._watches.get(key)) is None or not watch.carries_on_from(after):
+            self.end(key)
+            watch = self._watches[key] = self._start(after, *start)
+        if timer := self._waiting.pop(key, None):
+            timer.cancel()
+        watch.clients += 1
+        try:
+            yield watch
+        finally:
+            watch.clients -= 1
+            if not watch.clients and self._watches.get(key) is watch:
+                self._wait(key)
+
+    def end(self, key: Hashable) -> None:
+        if timer := self._waiting.pop(key, None):
+            timer.cancel()
+        if watch := self._watches.pop(key, None):
+            self._scheduler.cancel(watch.alerter)
+
+    def _start(
+        self, after: str | None, condition: Condition, query: Query, firing: Iterable[Alert]
+    ) -> Watch:
+        watch = Watch(condition.query, len(self._scheduler.streams), after)
+        for alert in firing:
+            if self._scheduler.covers(condition.scope, alert.stream):
+                watch.alerter.open[alert.stream] = alert
+            else:
+                watch.alerter.emit(resolved(alert))
+        detector = Detector(condition.sensitivity, condition.for_seconds)
+        self._scheduler.watch(watch.alerter, query, detector, condition.scope)
+        return watch
+
+    def _wait(self, key: Hashable) -> None:
+        self._waiting[key] = asyncio.get_running_loop().call_later(WAITING_SECONDS, self.end, key)
+        if len(self._waiting) > MOST_WAITING:
+            self.end(next(iter(self._waiting)))
+
+
+Start = tuple[Condition, Query, Iterable[Alert]]
+"""What to watch for, and the alerts that are open already."""

@@ -1,0 +1,75 @@
+"""A query's score and alert evidence on live streams, from those of its terms."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamd.core.combination import Combination
+from streamd.core.formula import More, Seen, Then, level, trace
+from streamd.core.sample import Floats, Past, Sample
+from streamd.core.sliding_window import SlidingWindow
+
+Recall = Callable[[Seen, Sequence[str]], Floats]
+"""Two rows, the scores and the evidence, with a column for each of these live streams."""
+
+_EVIDENCE = 1
+
+
+class FormulaEvaluator:
+    def __init__(self, query: Combination, live: Mapping[str, Sample]) -> None:
+        self.query, self.live = query, live
+        self.windows = {node: SlidingWindow(node) for node in query.timed}
+
+    def levels(self, streams: Sequence[str], recall: Recall, advance: bool = False) -> Floats:
+        """With `advance`, the streams have each had a new sample, which is now remembered."""
+        scores_of = _Live(self, streams, recall)
+        found = np.nan_to_num(level(self.query.formula, scores_of))
+        if advance:
+            for node in reversed(self.windows):  # The outer ones first, which read the inner.
+                self._advance(node, scores_of)
+        return found
+
+    def recollect(self, past: Past) -> None:
+        """Start the windows from pictures that were seen before the query was asked."""
+        pictures = self.query.pictures(past.encodings)
+        for node, window in self.windows.items():
+            ages = past.ended if isinstance(node, Then) else past.began
+            values = trace(node, pictures).tolist()
+            for stream, age, value in zip(past.streams, ages, values, strict=True):
+                if sample := self.live.get(stream):
+                    window.note(stream, sample.time - age, value)
+
+    def forget(self, stream: str) -> None:
+        for window in self.windows.values():
+            window.forget(stream)
+
+    def _advance(self, node: Then | More, scores_of: "_Live") -> None:
+        window, values = self.windows[node], trace(node, scores_of)[_EVIDENCE].tolist()
+        if isinstance(node, Then):
+            second = level(node.second, scores_of)[_EVIDENCE].tolist()
+            for each in zip(
+                scores_of.streams, scores_of.earlier(node).tolist(), second, strict=True
+            ):
+                window.hold(*each)
+        for stream, value in zip(scores_of.streams, values, strict=True):
+            window.note(stream, self.live[stream].time, value)
+
+
+@dataclass(frozen=True)
+class _Live:
+    evaluator: FormulaEvaluator
+    streams: Sequence[str]
+    recall: Recall
+
+    def seen(self, leaf: Seen) -> Floats:
+        return self.recall(leaf, self.streams)
+
+    def elsewhere(self, leaf: Seen, stream: str) -> Floats:
+        if stream in self.evaluator.live:
+            return self.recall(leaf, [stream])
+        return np.full(1, np.nan, np.float32)
+
+    def earlier(self, node: Then | More) -> Floats:
+        times = [self.evaluator.live[stream].time for stream in self.streams]
+        return self.evaluator.windows[node].read(self.streams, times)

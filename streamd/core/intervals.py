@@ -1,0 +1,169 @@
+"""A query's level through the past, from its terms' probabilities for each scene."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+
+from streamd.core.combination import Combination
+from streamd.core.formula import More, Seen, Then, level, trace, walk
+from streamd.core.sample import Floats
+from streamd.core.scenes import Period, Places, Scenes, Spans, Times, lies_in
+from streamd.core.sliding_window import SlidingWindow
+
+BRIDGED_SECONDS = 4.0
+"""Hits on one stream that lie this close together are one, as across a brief cut-away."""
+
+_TIME_BITS = 43  # Milliseconds. The stream's number goes above them, so that one sort orders all.
+_MOST_BORROWED = 2_000_000
+_FAINTEST = 0.01
+
+
+@dataclass(frozen=True)
+class Hit:
+    stream: str
+    started: float
+    ended: float
+    score: float
+    scene: int
+    """The id of the one that shows it best."""
+
+
+class Intervals:
+    """Each stream's time, in order, cut wherever a scene of any of its tracks starts or ends.
+
+    It gives a formula its term scores. As on a live stream, a term counts on its best track.
+    """
+
+    def __init__(self, query: Combination, spans: Spans, terms: Mapping[str, Floats]) -> None:
+        self._spans, self._terms = spans, terms
+        self._numbers = {name: number for number, name in enumerate(dict.fromkeys(spans.streams))}
+        starts, ends = self._keys(spans)
+        edges = self._edges(query, np.concatenate([starts, ends]))
+        first, beyond = np.searchsorted(edges, starts), np.searchsorted(edges, ends)
+        # One pair for each scene and each moment that it covers.
+        counts = beyond - first
+        self._rows = np.repeat(np.arange(len(spans)), counts)
+        covered = np.arange(len(self._rows)) + np.repeat(beyond - np.cumsum(counts), counts)
+        kept, self._places = np.unique(covered, return_inverse=True)
+        self._starts, self._ends = edges[kept], edges[kept + 1]
+        self._earlier: dict[Then | More, Floats] = {}
+
+        self.started = self._starts % 2**_TIME_BITS / 1000
+        self.ended = self._ends % 2**_TIME_BITS / 1000
+        shows = self._best_rows(np.max(list(terms.values()), axis=0))
+        self.streams, self.scenes = spans.streams[shows], spans.ids[shows]
+        self.levels: Floats = np.nan_to_num(level(query.formula, self))
+
+    @classmethod
+    def of(cls, query: Combination, batches: Iterable[Scenes]) -> "Intervals":
+        """There must be a batch, if only an empty one. No encoding is held on to."""
+        spans, found = [], []
+        for batch in batches:
+            spans.append(batch.spans)
+            found.append(query.pictures(batch.encodings).terms)
+        terms = {term: np.concatenate([each[term] for each in found]) for term in query.terms}
+        return cls(query, Spans.join(spans), terms)
+
+    def keep_to(self, period: Period) -> None:
+        """Intervals outside it were only there to be compared with, and now match nothing."""
+        self.levels[~period.mask(self.streams, self.started, self.ended)] = -1
+
+    def hits(self, threshold: float, most: int) -> list[Hit]:
+        """The stretches whose level is at the threshold or above, best first, then newest first."""
+        places = np.flatnonzero(self.levels >= threshold)
+        if not len(places):
+            return []
+        apart = self._starts[places[1:]] - self._ends[places[:-1]] > 1000 * BRIDGED_SECONDS
+        firsts = np.flatnonzero(np.concatenate([[True], apart]))
+        beyond = np.append(firsts[1:], len(places))
+        scores = np.maximum.reduceat(self.levels[places], firsts)
+        order = np.lexsort((-self.started[places[firsts]], -scores))[:most]
+        return [self.hit(places[firsts[each] : beyond[each]]) for each in order]
+
+    def hit(self, places: Places) -> Hit:
+        best = places[self.levels[places].argmax()]
+        started, ended = float(self.started[places[0]]), float(self.ended[places[-1]])
+        score, scene = float(self.levels[best]), int(self.scenes[best])
+        return Hit(self.streams[best], started, ended, score, scene)
+
+    def peaks(self, spans: Spans) -> list[float]:
+        """The highest level within each."""
+        starts, ends = self._keys(spans)
+        firsts = np.searchsorted(self._ends, starts, "right")
+        slices = map(slice, firsts, np.searchsorted(self._starts, ends))
+        return [float(self.levels[each].max(initial=0.0)) for each in slices]
+
+    def seen(self, leaf: Seen) -> Floats:
+        scores = self._terms[leaf.term]
+        if zone := leaf.zone:
+            tracks = self._spans.tracks
+            inside = {name: lies_in(name, zone) for name in set(tracks)}
+            scores = np.where(np.fromiter(map(inside.get, tracks), bool), scores, np.nan)
+        found = np.full(len(self._starts), np.nan, np.float32)
+        np.fmax.at(found, self._places, scores[self._rows])
+        return found
+
+    def elsewhere(self, leaf: Seen, stream: str) -> Floats:
+        base = self._numbers.get(stream, len(self._numbers)) << _TIME_BITS
+        return self._at(self.seen(leaf), base + self._middles() % 2**_TIME_BITS)
+
+    def earlier(self, node: Then | More) -> Floats:
+        if isinstance(node, More):
+            return self._at(trace(node, self), self._middles() - round(1000 * node.seconds))
+        if node not in self._earlier:
+            self._earlier[node] = self._follow(node)
+        return self._earlier[node]
+
+    def _keys(self, spans: Spans) -> tuple[Places, Places]:
+        """Their starts and ends, on the one line on which all streams' times lie."""
+        numbers = map(self._numbers.get, spans.streams, repeat(len(self._numbers)))
+        bases = np.fromiter(numbers, np.int64) << _TIME_BITS
+        starts = bases + _milliseconds(spans.started)
+        return starts, np.maximum(bases + _milliseconds(spans.ended), starts + 1)
+
+    def _edges(self, query: Combination, own: Places) -> Places:
+        """A comparison changes too whenever what it compares with does."""
+        edges = [own]
+        for node in walk(query.formula):
+            if isinstance(node, More) and node.stream:
+                bases = np.arange(len(self._numbers)) << _TIME_BITS
+                other = np.unique(own[own >> _TIME_BITS == self._numbers.get(node.stream)])
+                other = other[:: 1 + len(other) * len(bases) // _MOST_BORROWED]
+                edges.append(np.add.outer(bases, other % 2**_TIME_BITS).ravel())
+            elif isinstance(node, More):
+                edges.append(own + round(1000 * node.seconds))
+        return np.unique(np.concatenate(edges))
+
+    def _follow(self, node: Then) -> Floats:
+        """Walk a window through the moments, as a live stream's samples would."""
+        window, firsts, seconds = SlidingWindow(node), trace(node, self), level(node.second, self)
+        found = np.zeros(len(self._starts), np.float32)
+        is_second = seconds >= _FAINTEST
+        for place in np.flatnonzero(is_second | np.roll(is_second, 1) | (firsts >= _FAINTEST)):
+            stream = self.streams[place]
+            if is_second[place]:
+                (found[place],) = window.read([stream], [self.started[place]])
+            window.hold(stream, float(found[place]), float(seconds[place]))
+            window.note(stream, self.ended[place], firsts[place])
+        return found
+
+    def _middles(self) -> Places:
+        middles: Places = (self._starts + self._ends) // 2
+        return middles
+
+    def _at(self, values: Floats, keys: Places) -> Floats:
+        """NaN where nothing was recorded."""
+        places = np.searchsorted(self._starts, keys, "right") - 1
+        found = np.where((places >= 0) & (keys < self._ends[places]), values[places], np.nan)
+        return np.asarray(found, np.float32)
+
+    def _best_rows(self, scores: Floats) -> Places:
+        order = np.lexsort((-scores[self._rows], self._places))
+        firsts = np.searchsorted(self._places[order], np.arange(len(self._starts)))
+        return self._rows[order[firsts]]
+
+
+def _milliseconds(times: Times) -> Places:
+    return np.round(times * 1000).astype(np.int64)

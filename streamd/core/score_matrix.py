@@ -1,0 +1,248 @@
+"""Every stream's last few encodings in one matrix, and the standing queries' scores for them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.combination import Combination
+from streamd.core.formula import Seen
+from streamd.core.memory import Memory
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import (
+    TICK,
+    Encoding,
+    Encodings,
+    Floats,
+    Past,
+    Sample,
+)
+from streamd.core.views import WHOLE_PICTURE, zones_holding
+
+CUT_COSINE = 0.7
+"""Successive embeddings less alike than this show different scenes."""
+
+_NO_SLOT = 0  # It stays blank, and a row's empty places point to it.
+_FIRST_CAPACITY = 16
+
+
+def depth_for(memory: Memory) -> int:
+    """How many encodings a view needs kept, when they may come as often as every tick."""
+    return max(4, math.ceil(1.5 * memory.m))
+
+
+def rounds(samples: Iterable[Sample]) -> list[list[Sample]]:
+    """Split samples so that no round holds a stream twice: an alert must see each of a burst."""
+    found: defaultdict[int, list[Sample]] = defaultdict(list)
+    seen: Counter[str] = Counter()
+    for sample in samples:
+        found[seen[sample.stream]].append(sample)
+        seen[sample.stream] += 1
+    return list(found.values())
+
+
+@dataclass(frozen=True)
+class Look:
+    seconds_ago: float
+    probability: float
+    encoding: Encoding
+
+
+class ScoreMatrix:
+    """One row for each view of a stream, which lists its last `depth` encodings, oldest first.
+
+    A row's oldest encoding stands for all the time before it too, so a score is a function of
+    the row alone: a query typed now scores just as one that has stood for a week.
+
+    The encodings themselves lie in slots, packed together, since most crops only ever have one.
+    """
+
+    def __init__(self, dimensions: int, depth: int, cut_cosine: float = CUT_COSINE) -> None:
+        self._cut_cosine = cut_cosine
+        self._rows: dict[str, dict[str, int]] = {}
+        self._zones: dict[int, frozenset[str]] = {}
+        """The zones that each row's view lies in."""
+        self._cut: dict[str, bool] = {}
+        self.queries: list[Query] = []
+        self._row_numbers, self._slot_numbers = _Numbers(), _Numbers(used=_NO_SLOT + 1)
+        # By row.
+        self._slots = np.zeros((_FIRST_CAPACITY, depth), np.intp)
+        self._ticks = np.zeros((_FIRST_CAPACITY, depth), np.float32)
+        self._encoded_at = np.zeros((_FIRST_CAPACITY, depth))
+        self._time = np.zeros(_FIRST_CAPACITY)
+        # By slot.
+        self._encodings = Encodings.blank(_FIRST_CAPACITY, dimensions)
+        self._probability = np.zeros((_FIRST_CAPACITY, 0), np.float32)
+
+    def add(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Take samples of distinct streams, and return those that were news."""
+        taken, filled = list(filter(self._is_news, samples)), []
+        for sample in taken:
+            for row, encoding in self._arrange(sample):
+                self._place(row, sample.time, encoding)
+                if encoding:
+                    filled.append(self._slots[row, -1])
+            if sample.encodes:
+                ticks = self._ticks[self._rows[sample.stream][WHOLE_PICTURE], -1]
+                self._cut[sample.stream] = sample.encoding is not None and math.isinf(ticks)
+        if filled and self.queries:
+            new = self._encodings.take(np.array(filled))
+            self._probability[filled] = probabilities(self.queries, new).T
+        return taken
+
+    def follows_cut(self, sample: Sample) -> bool:
+        """Whether the stream's whole picture began a new scene, and nothing has moved since."""
+        return self._cut[sample.stream]
+
+    def forget(self, stream: str) -> None:
+        for row in self._rows.pop(stream, {}).values():
+            self._release(row)
+        self._cut.pop(stream, None)
+
+    def add_query(self, query: Query) -> None:
+        column = np.zeros((len(self._probability), 1), np.float32)
+        column[: self._slot_numbers.used, 0] = self.score(query)
+        self._probability = np.concatenate([self._probability, column], axis=1)
+        self.queries.append(query)
+
+    def remove_query(self, column: int) -> None:
+        self._probability = np.delete(self._probability, column, axis=1)
+        del self.queries[column]
+
+    def score(self, query: Query) -> Floats:
+        """The query's probability for the encoding in every slot."""
+        scored: Floats = probabilities(
+            [query], self._encodings.take(slice(self._slot_numbers.used))
+        )[0]
+        return scored
+
+    def standing(self, columns: int | slice = slice(None)) -> Floats:
+        """Like `score`, for queries that were added. Several come as slots by queries."""
+        return self._probability[:, columns]
+
+    def recall(
+        self, scored: Floats, streams: Sequence[str], *memories: Memory, zone: str | None = None
+    ) -> list[Floats]:
+        """For each memory, what it makes of `scored` on each stream's best view.
+
+        With a zone, only the views in it count, and a stream that lacks it gets NaN.
+        """
+        views = [self._rows[stream] for stream in streams]
+        rows = np.array([row for each in views for row in each.values()], np.intp)
+        scored = np.moveaxis(scored[self._slots[rows]], 1, -1)
+        ticks: Floats = self._ticks[rows]
+        if scored.ndim > ticks.ndim:
+            ticks = ticks[:, np.newaxis]
+        levels = [memory.recall(scored, ticks) for memory in memories]
+        if zone:
+            outside = [zone.casefold() not in self._zones[row] for row in rows.tolist()]
+            for each_level in levels:
+                each_level[outside] = np.nan
+        if len(rows) == len(streams):
+            return levels
+        starts = np.cumsum([0, *map(len, views[:-1])])
+        return [np.fmax.reduceat(each, starts, axis=0) for each in levels]
+
+    def past(self, streams: Sequence[str]) -> Past:
+        """The kept encodings of these streams' whole pictures."""
+        rows = np.array([self._rows[stream][WHOLE_PICTURE] for stream in streams], np.intp)
+        began = self._time[rows, np.newaxis] - self._encoded_at[rows]
+        ended = np.pad(began[:, 1:], ((0, 0), (0, 1)))
+        kept = np.nonzero(self._ticks[rows])
+        encodings = self._encodings.take(self._slots[rows][kept])
+        names = [streams[each] for each in kept[0].tolist()]
+        return Past(names, began[kept].tolist(), ended[kept].tolist(), encodings)
+
+    def looks(self, query: Query, stream: str) -> list[Look]:
+        """The kept encodings of the stream's likeliest view, newest first."""
+        rows = list(self._rows[stream].values())
+        if isinstance(query, Combination) and isinstance(leaf := query.formula, Seen):
+            zone = (leaf.zone or "").casefold()
+            if within := [row for row in rows if zone in self._zones[row]]:
+                query, rows = query.terms[leaf.term], within
+        newest = self._encodings.take(self._slots[rows, -1])
+        row = rows[int(probabilities([query], newest).argmax())]
+        places = np.flatnonzero(self._ticks[row])[::-1]
+        kept = self._encodings.take(self._slots[row, places])
+        ages = (self._time[row] - self._encoded_at[row, places]).tolist()
+        scores = probabilities([query], kept)[0].tolist()
+        return list(map(Look, ages, scores, map(kept.row, range(len(kept)))))
+
+    def _is_news(self, sample: Sample) -> bool:
+        if rows := self._rows.get(sample.stream):
+            return bool(sample.time > self._time[rows[WHOLE_PICTURE]])
+        return sample.encoding is not None
+
+    def _arrange(self, sample: Sample) -> list[tuple[int, Encoding | None]]:
+        """Give the stream a row for each view that counts now, and for no other."""
+        rows, views = self._rows.setdefault(sample.stream, {}), sample.views
+        if rows.keys() != views.keys():
+            for name in rows.keys() - views.keys():
+                self._release(rows.pop(name))
+            for name, zones in zones_holding(views).items():
+                if name not in rows and views[name]:
+                    rows[name] = self._empty_row()
+                if name in rows:
+                    self._zones[rows[name]] = zones
+        return [(row, views[name]) for name, row in rows.items()]
+
+    def _place(self, row: int, time: float, encoding: Encoding | None) -> None:
+        ticks = float(time - self._time[row]) / TICK
+        self._time[row] = time
+        if encoding is None:
+            self._ticks[row, -1] += ticks
+            return
+        before = self._slots[row, -1]
+        if before == _NO_SLOT or (
+            1 - encoding.distance(self._encodings.embedding[before]) < self._cut_cosine
+        ):
+            ticks = math.inf
+        slot = self._empty_slot() if self._slots[row, 0] == _NO_SLOT else self._slots[row, 0]
+        self._encodings.put(slot, encoding)
+        arrays: list[NDArray[Any]] = [self._slots, self._ticks, self._encoded_at]
+        for array, value in zip(arrays, (slot, ticks, time), strict=True):
+            array[row, :-1] = array[row, 1:]
+            array[row, -1] = value
+        if self._ticks[row, 0]:
+            self._ticks[row, 0] = math.inf
+
+    def _release(self, row: int) -> None:
+        self._slot_numbers.free += [each for each in self._slots[row].tolist() if each != _NO_SLOT]
+        self._row_numbers.free.append(row)
+
+    def _empty_row(self) -> int:
+        if (row := self._row_numbers.take()) == len(self._time):
+            by_row = self._slots, self._ticks, self._encoded_at, self._time
+            self._slots, self._ticks, self._encoded_at, self._time = (
+                _doubled(each) for each in by_row
+            )
+        self._slots[row], self._ticks[row], self._time[row] = _NO_SLOT, 0, -math.inf
+        return row
+
+    def _empty_slot(self) -> int:
+        if (slot := self._slot_numbers.take()) == len(self._probability):
+            self._probability = _doubled(self._probability)
+            self._encodings = Encodings.join([self._encodings] * 2)
+        return slot
+
+
+@dataclass
+class _Numbers:
+    """Hands out places in an array, the freed ones first."""
+
+    used: int = 0
+    free: list[int] = field(default_factory=list)
+
+    def take(self) -> int:
+        if self.free:
+            return self.free.pop()
+        self.used += 1
+        return self.used - 1
+
+
+def _doubled(array: NDArray[Any]) -> NDArray[Any]:
+    return np.concatenate([array, array])

@@ -1,0 +1,180 @@
+"""Run the whole system on one machine, until a signal."""
+
+import asyncio
+import errno
+import logging
+import signal
+import socket
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from streamd.admission import admit
+from streamd.client import discovery
+from streamd.daemon.local_workers import LocalWorker, plan_workers
+from streamd.errors import InvalidError, StreamdError, UnavailableError
+from streamd.local import data_folder
+from streamd.local.private_redis import PrivateRedis
+from streamd.machine import reuse_freed_memory
+from streamd.migration import migrate
+from streamd.model.calibration import Calibration
+from streamd.model.vocabulary import Vocabulary
+from streamd.model.weights import fetch
+from streamd.records.streams import Stream
+from streamd.server.app import make_app
+from streamd.server.services import Services, Setup
+from streamd.server.tls import Certificate
+from streamd.server.web import web_server
+from streamd.settings import Settings
+from streamd.store.catalog import adopt_pipeline, forget_processes
+from streamd.store.connection import RedisError, connect, explain
+from streamd.store.durability import hazards
+
+_TENDING_SECONDS = 0.25
+_UNREAD_MILLISECONDS = 60_000
+_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+log = logging.getLogger(__name__)
+
+OnReady = Callable[[discovery.Daemon, str | None], None]
+"""Told where the daemon is, and the URL of its Redis if that is a private one."""
+
+
+def serve(settings: Settings, on_ready: OnReady, extra_streams: Sequence[Stream] = ()) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(number, signal.default_int_handler)
+    reuse_freed_memory()
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        try:
+            _start_and_run(stack, settings, on_ready, extra_streams)
+        finally:
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                signal.signal(number, signal.SIG_IGN)  # A second Ctrl-C would orphan the rest.
+
+
+def _start_and_run(
+    stack: ExitStack, settings: Settings, on_ready: OnReady, extra_streams: Sequence[Stream]
+) -> None:
+    """What is most likely to be wrong, and quickest to check, comes first."""
+    streams = _configured_streams(settings, extra_streams)
+    secure = bool(settings.tls_cert or settings.tls_key)
+    certificate = Certificate(settings.tls_cert, settings.tls_key) if secure else None
+    listener = stack.enter_context(_listen(*settings.address))
+    stack.enter_context(data_folder.owned(settings.data_dir))
+    if not Calibration.load(settings.model, settings.data_dir).region_weights:
+        log.warning(
+            "Your calibration is too old to find small things: run `streamd calibrate` again"
+        )
+    vocabulary = Vocabulary.load(settings.model, settings.data_dir)
+    private = None
+    if settings.redis:
+        redis_url = settings.redis.get_secret_value()
+    else:
+        private = PrivateRedis(settings.data_dir)
+        stack.callback(private.stop)
+        private.start()
+        redis_url = private.url
+    with closing(connect(redis_url)) as client:
+        try:
+            migrate(client)
+            if private:
+                forget_processes(client)
+            adopt_pipeline(client, settings.pipeline)
+            for hazard in hazards(client):
+                log.warning("%s", hazard)
+        except RedisError as error:
+            raise UnavailableError(explain(error)) from None
+    fetch(settings.model)
+
+    workers = plan_workers(settings, redis_url)
+    stack.callback(_stop_workers, workers)
+    log.info("Loading the model")
+    token = (
+        settings.token.get_secret_value()
+        if settings.token
+        else data_folder.token_in(settings.data_dir)
+    )
+    url = _url_of(listener, secure)
+    daemon = discovery.Daemon(url, token, str(settings.data_dir), settings.public_url)
+    stack.enter_context(discovery.announced(daemon))
+    media_dirs = [*settings.allowed_media, *(Path(each.url.rest) for each in extra_streams)]
+    services = Services(Setup(settings, redis_url, token, media_dirs, streams, vocabulary))
+
+    async def tell_when_ready() -> None:
+        await services.loaded.wait()
+        on_ready(daemon, private.url if private else None)
+
+    async def run() -> None:
+        app = make_app(services)
+        server = web_server(app, certificate.context if certificate else None)
+        async with asyncio.TaskGroup() as tasks:
+            parts = [_tend(workers, private), services.run(), tell_when_ready()]
+            parts += [each.run() for each in (app.state.access, certificate) if each]
+            background = [tasks.create_task(part) for part in parts]
+            await server.serve([listener])
+            for task in background:
+                task.cancel()
+
+    try:
+        asyncio.run(run())
+    except* StreamdError as faults:
+        raise _first(faults) from None
+
+
+def _first(fault: BaseException) -> BaseException:
+    return _first(fault.exceptions[0]) if isinstance(fault, BaseExceptionGroup) else fault
+
+
+def _configured_streams(settings: Settings, extra: Sequence[Stream]) -> list[Stream]:
+    streams = list(extra)
+    for number, new in enumerate(settings.streams, 1):
+        try:
+            streams.append(admit(new, settings.allowed_media, "config"))
+        except InvalidError as error:
+            raise InvalidError(f"the config's stream {new.name or number}: {error}") from None
+    for noun, records in (("streams", streams), ("rules", settings.rules)):
+        for name, count in Counter(record.name for record in records).items():
+            if count > 1:
+                raise InvalidError(f"the config has {count} {noun} named '{name}'")
+    return streams
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        cause = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise UnavailableError(
+            f"cannot listen on {host}:{port}: {cause}. Choose another address with --listen"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Connections inherit these.
+    if hasattr(socket, "TCP_USER_TIMEOUT"):  # Else one that never reads can never be closed.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_MILLISECONDS)
+    return listener
+
+
+def _url_of(listener: socket.socket, secure: bool) -> str:
+    host, port = listener.getsockname()[:2]
+    host = _EVERY_INTERFACE.get(host, host)
+    scheme = "https" if secure else "http"
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+
+async def _tend(workers: Sequence[LocalWorker], private: PrivateRedis | None) -> None:
+    while True:
+        if private and private.has_exited:
+            log.error("Redis has exited, and is started again")
+            await asyncio.to_thread(private.start)
+        for worker in workers:
+            worker.tend()
+        await asyncio.sleep(_TENDING_SECONDS)
+
+
+def _stop_workers(workers: Sequence[LocalWorker]) -> None:
+    for worker in workers:
+        worker.stop()
+    for worker in workers:
+        worker.wait()

@@ -1,0 +1,62 @@
+"""The model and the user's settings, made ready for a replay."""
+
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from streamd.core.alerting import Sensitivity
+from streamd.core.combination import combine
+from streamd.core.query import Query
+from streamd.errors import InvalidError
+from streamd.evaluation.replay import Setup
+from streamd.evaluation.sheets import quoted
+from streamd.evaluation.zones import configured_zones
+from streamd.model.cache import EncodingCache
+from streamd.model.calibration import Calibration
+from streamd.model.picture_encoder import PictureEncoder
+from streamd.query.builder import Builder
+from streamd.query.phrase_encoder import PhraseEncoder
+from streamd.query.planner import Planner
+from streamd.query.teaching_data import TeachingData
+from streamd.settings import Settings
+
+
+@contextmanager
+def loaded(
+    settings: Settings,
+    sensitivity: Sensitivity = "normal",
+    cache: Path | None = None,
+    calibration: Calibration | None = None,
+) -> Iterator[tuple[Setup, PhraseEncoder]]:
+    """The cache changes no result: it holds encodings as they are sent."""
+    encoder = PictureEncoder(settings.model, settings.data_dir, settings.device)
+    dimensions, memory = encoder.vocabulary.embeddings.shape[1], settings.pipeline.query_memory()
+    with (
+        EncodingCache(cache, encoder.name, encoder.encode)
+        if cache
+        else nullcontext(encoder) as source
+    ):
+        setup = Setup(source.encode, encoder.size, dimensions, memory, settings.budget, sensitivity)
+        setup = replace(setup, zones=configured_zones(settings))
+        yield setup, PhraseEncoder(settings.model, settings.data_dir, calibration=calibration)
+
+
+def read_all(
+    reader: PhraseEncoder,
+    texts: Iterable[str],
+    streams: Collection[str] = (),
+    lessons: TeachingData | None = None,
+) -> dict[str, Query]:
+    """By text. An error names the query, since there may be hundreds."""
+    planner = Planner(lessons or TeachingData(), streams)
+    builder = Builder(reader, planner.teaching.encodings)
+    queries: dict[str, Query] = {}
+    for text in texts:
+        try:
+            plan = planner.plan(text)
+            terms = {term: builder.build(recipe) for term, recipe in plan.recipes.items()}
+            queries[text] = combine(plan.formula, terms)
+        except InvalidError as error:
+            raise InvalidError(f"{quoted(text)}: {error}") from None
+    return queries

@@ -1,0 +1,92 @@
+"""The store from the event loop: opened on first use, and worked on in threads."""
+
+import asyncio
+import hashlib
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeVar
+
+from streamd.errors import BusyError, StreamdError, UnavailableError
+from streamd.settings import Settings
+
+if TYPE_CHECKING:
+    from streamd.history.store import Store
+
+MOST_WAITING = 256
+"""Reads that may wait at once."""
+
+_READ_TRIES = 4
+
+Result = TypeVar("Result")
+
+
+def place_of(settings: Settings) -> str:
+    """Equal for servers that share their history."""
+    url = settings.history_url
+    place = url.get_secret_value() if url else f"{socket.gethostname()} {settings.data_dir}"
+    return hashlib.sha256(place.encode(errors="replace")).hexdigest()[:16]
+
+
+def is_in_use(settings: Settings) -> bool:
+    """With history off, what was kept before must still expire."""
+    return (
+        bool(settings.history or settings.history_url) or (settings.data_dir / "history").is_dir()
+    )
+
+
+class AsyncStore:
+    def __init__(self, settings: Settings, dimensions: int) -> None:
+        self._settings, self._dimensions = settings, dimensions
+        self._store: Store | None = None
+        self._opening = threading.Lock()
+        self._readers = ThreadPoolExecutor(3, "history")
+        self._waiting = 0
+
+    async def read(self, work: "Callable[[Store], Result]") -> Result:
+        if self._waiting >= MOST_WAITING:
+            raise BusyError("too much is being asked of history at once: try again shortly")
+        self._waiting += 1
+        try:
+            # Tidying removes files at once, even from under a reader, who then starts again.
+            return await asyncio.wrap_future(self._readers.submit(self._do, work, _READ_TRIES))
+        finally:
+            self._waiting -= 1
+
+    async def write(self, work: "Callable[[Store], Result]") -> Result:
+        """In a thread that the process does not wait for: any write may be cut short."""
+        done: Future[Result] = Future()
+
+        def run() -> None:
+            if done.set_running_or_notify_cancel():
+                try:
+                    done.set_result(self._do(work, 1))
+                except Exception as error:  # noqa: BLE001 (the caller gets it)
+                    done.set_exception(error)
+
+        threading.Thread(target=run, name="history", daemon=True).start()
+        return await asyncio.wrap_future(done)
+
+    def _do(self, work: "Callable[[Store], Result]", tries: int) -> Result:
+        try:
+            return work(self._open())
+        except StreamdError:
+            raise
+        except (OSError, RuntimeError, ValueError) as error:  # LanceDB has none of its own.
+            if tries > 1:
+                return self._do(work, tries - 1)
+            raise UnavailableError(f"history cannot be used: {self._cause(error)}") from None
+
+    def _open(self) -> "Store":
+        with self._opening:
+            if self._store is None:
+                from streamd.history.store import Store
+
+                self._store = Store(self._settings, self._dimensions)
+            return self._store
+
+    def _cause(self, error: Exception) -> str:
+        url = self._settings.history_url
+        cause = str(error).replace(url.get_secret_value(), "history_url") if url else str(error)
+        return cause.partition(", /")[0]  # The rest is a place in LanceDB's source.

@@ -1,0 +1,46 @@
+"""What is kept of a stream's past outside the store of scenes, and goes when that is forgotten."""
+
+import asyncio
+from dataclasses import dataclass
+
+from streamd.core.scenes import Period
+from streamd.errors import UnavailableError
+from streamd.evidence.collector import may_show
+from streamd.evidence.files import OF_ALERT, folder_of
+from streamd.store.alert_log import AlertLog
+from streamd.store.alert_notes import AlertNotes
+from streamd.store.connection import AsyncClient
+from streamd.store.erasure import erase_samples, rewrite_log
+from streamd.store.evidence import Evidence
+from streamd.store.history_state import Erasure
+
+
+@dataclass(frozen=True)
+class Eraser:
+    redis: AsyncClient
+    is_private: bool
+    """Whether streamd runs that Redis, and so answers for its files."""
+    evidence: Evidence
+    alerts: AlertLog
+    notes: AlertNotes
+
+    async def erase(self, erasure: Erasure) -> None:
+        await erase_samples(self.redis, erasure)
+        if self.is_private:
+            await rewrite_log(self.redis)
+        try:
+            await self._erase_evidence(erasure.period)
+        except OSError as error:
+            raise UnavailableError(f"alerts' pictures cannot be deleted: {error}") from None
+
+    async def _erase_evidence(self, period: Period) -> None:
+        """A starred alert keeps its files."""
+        paths = await asyncio.to_thread(self.evidence.sizes)
+        ids = {found[1] for found in map(OF_ALERT.match, paths) if found}
+        going = [each for each in ids if may_show(each, period)]
+        if going and period.streams is not None:
+            alerts = await self.alerts.load(going)
+            going = [each.id for each in alerts if each.stream in period.streams]
+        for alert_id in going:
+            if await self.notes.forget_files(alert_id):
+                await asyncio.to_thread(self.evidence.remove, folder_of(alert_id))

@@ -1,0 +1,91 @@
+"""What a period held, in concepts, and when nothing was recorded."""
+
+import itertools
+import time
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from dataclasses import replace
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from streamd.core.sample import Encoding
+from streamd.core.scenes import Coverage, Period, Scenes
+from streamd.core.segmentation import LONGEST_GAP
+from streamd.model.vocabulary import listing
+from streamd.records.history import Concept, Gap, Recounted
+from streamd.scheduler.listeners import moment
+
+if TYPE_CHECKING:
+    from streamd.history.reader import SceneReader
+
+NAMED = 4
+LEAST_SHARE = 0.05
+"""A scene is said to show its few strongest concepts, if they have this much of its softmax."""
+
+RECOUNTED = 16
+SHORTEST_GAP = 5.0
+"""Seconds. Looks lie a few apart anyway."""
+
+
+def concepts_of(encoding: Encoding) -> list[Concept]:
+    shares = np.exp(encoding.concept_logits[:NAMED] - encoding.log_partition).tolist()
+    return [
+        Concept(name=listing().names[concept], score=round(share, 4))
+        for concept, share in zip(encoding.concept_ids, shares, strict=False)
+        if share >= min(LEAST_SHARE, shares[0])
+    ]
+
+
+def recount(batches: Iterable[Scenes], period: Period) -> tuple[list[Recounted], int]:
+    """With the number of scenes. Length counts for little, or a backdrop would hide all events."""
+    names, total = listing().names, 0
+    weights, seconds, counts = np.zeros((3, len(names)))
+    for batch in batches:
+        spans, encodings = batch.spans, batch.encodings
+        lengths = np.minimum(spans.ended, period.until) - np.maximum(spans.started, period.since)
+        shares = np.exp(encodings.concept_logits[:, :NAMED] - encodings.log_partition[:, None])
+        shown = rows, _ = np.nonzero(shares >= np.minimum(LEAST_SHARE, shares[:, :1]))
+        concepts = encodings.concept_ids[shown]
+        np.add.at(weights, concepts, shares[shown] * np.log(2 + lengths[rows]))
+        np.add.at(seconds, concepts, lengths[rows])
+        np.add.at(counts, concepts, 1)
+        total += len(batch)
+    return [
+        Recounted(name=names[each], seconds=round(seconds[each], 1), scenes=int(counts[each]))
+        for each in np.argsort(-weights)[:RECOUNTED]
+        if counts[each]
+    ], total
+
+
+def gaps(
+    view: "SceneReader", streams: Collection[str], period: Period, live: Container[str] = ()
+) -> list[Gap]:
+    """Longest first. If the period has no start, a stream's begins when it was first watched."""
+    # A watch that began just after the period shows that the time before it was no mere wait.
+    watches = view.watched(replace(period, until=period.until + LONGEST_GAP))
+    ordered = sorted(watches, key=attrgetter("stream", "started"))
+    grouped = {name: list(each) for name, each in itertools.groupby(ordered, attrgetter("stream"))}
+    found = [
+        (ended - started, stream, started, ended)
+        for stream in streams
+        for started, ended in _between(grouped.get(stream, []), period, stream in live)
+        if ended - started >= min(SHORTEST_GAP, period.until - period.since)
+    ]
+    return [
+        Gap(stream=stream, started_at=moment(started), ended_at=moment(ended))
+        for length, stream, started, ended in sorted(found, reverse=True)
+        if np.isfinite(length)
+    ]
+
+
+def _between(
+    watches: Sequence[Coverage], period: Period, is_live: bool
+) -> Iterator[tuple[float, float]]:
+    reached = period.since
+    for watch in watches:
+        yield reached, min(watch.started, period.until)
+        reached = max(reached, watch.ended)
+    is_between_looks = is_live and time.time() - reached < LONGEST_GAP
+    if not is_between_looks:
+        yield reached, period.until

@@ -1,0 +1,107 @@
+"""Each question that the API asks of history, from a view of it. Every function blocks."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Container, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from streamd.core.absence import AbsenceDetector, absence_of
+from streamd.core.alerting import Detector
+from streamd.core.backtest import firings, raised
+from streamd.core.combination import Combination
+from streamd.core.intervals import Hit
+from streamd.core.query import Query
+from streamd.core.scenes import Period, Scene, scene_name
+from streamd.core.views import WHOLE_PICTURE
+from streamd.history.recount import concepts_of, gaps, recount
+from streamd.history.search import read_moments
+from streamd.records.history import Backtest, Found, SceneView, Timeline
+from streamd.records.rules import NewRule
+from streamd.scheduler.listeners import moment
+
+if TYPE_CHECKING:
+    from streamd.history.reader import SceneReader
+
+MOST_BACKTESTED = 200_000
+"""Scenes. A rule's form asks again at every pause in typing."""
+
+_DAY = 86_400
+
+
+def describe(scene: Scene) -> SceneView:
+    return SceneView(
+        stream=scene.stream,
+        started_at=moment(scene.started),
+        ended_at=moment(scene.ended),
+        scene=scene.name,
+        concepts=concepts_of(scene.encoding),
+    )
+
+
+def describe_hits(view: "SceneReader", hits: Sequence[Hit]) -> list[Found]:
+    scenes = view.by_id([hit.scene for hit in hits])
+    rows = {scene_id: row for row, scene_id in enumerate(scenes.spans.ids.tolist())}
+    return [
+        Found(
+            stream=hit.stream,
+            started_at=moment(hit.started),
+            ended_at=moment(hit.ended),
+            score=round(hit.score, 6),
+            scene=scene_name(hit.scene),
+            concepts=concepts_of(scenes.encodings.row(rows[hit.scene])),
+        )
+        for hit in hits
+        if hit.scene in rows  # Else it has just been deleted.
+    ]
+
+
+def backtest(
+    view: "SceneReader", rule: NewRule, query: Query, period: Period, shown: int
+) -> Backtest:
+    detector = Detector(rule.sensitivity, rule.for_seconds)
+    detector.denies = bool(Combination.of(query).denied)
+    if rule.kind == "absent":
+        query, detector = absence_of(query), AbsenceDetector(rule.sensitivity, rule.for_seconds, ())
+    period = view.newest(period, MOST_BACKTESTED)
+    moments = read_moments(view, Combination.of(query), period)
+    moments.keep_to(period)
+    alerts = list(
+        raised(
+            firings(moments, detector),
+            rule.cooldown_seconds,
+            lambda at: rule.is_active_at(datetime.fromtimestamp(at, UTC)),
+        )
+    )
+    watched: dict[str, float] = {}
+    for each in view.watched(period):
+        length = min(each.ended, period.until) - max(each.started, period.since)
+        watched[each.stream] = watched.get(each.stream, 0.0) + length
+    return Backtest(
+        count=len(alerts),
+        by_stream=dict(Counter(each.stream for each in alerts).most_common()),
+        alerts=describe_hits(view, sorted(alerts, key=lambda each: -each.started)[:shown]),
+        since=moment(period.since),
+        watched_seconds=round(max(watched.values(), default=0.0), 1),
+    )
+
+
+def timeline(view: "SceneReader", period: Period, most: int, live: Container[str] = ()) -> Timeline:
+    """Of the period's one stream, with no alerts yet. With no start, of a day at most."""
+    if period.since == -math.inf:
+        first = min((each.started for each in view.watched(period)), default=-math.inf)
+        period = replace(period, since=max(first, period.until - _DAY))
+    streams: Collection[str] = period.streams or ()
+    scenes = view.spread(period, most, WHOLE_PICTURE)
+    concepts, total = recount(view.batches(period, WHOLE_PICTURE), period)
+    return Timeline(
+        stream=next(iter(streams)),
+        since=moment(period.since),
+        until=moment(period.until),
+        scenes=[describe(scenes.row(row)) for row in range(len(scenes))],
+        total=total,
+        concepts=concepts,
+        alerts=[],
+        gaps=gaps(view, streams, period, live)[:most],
+    )

@@ -1,0 +1,177 @@
+"""Find a query's moments among the stored scenes. Every function blocks."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from streamd.core.combination import Combination
+from streamd.core.formula import More, Then, trace, walk
+from streamd.core.intervals import Hit, Intervals
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import Encoding, Encodings, Floats, Past
+from streamd.core.scenes import Period, Scenes
+from streamd.core.sliding_window import STEPS
+from streamd.core.views import WHOLE_PICTURE
+
+if TYPE_CHECKING:
+    from streamd.history.reader import SceneReader
+
+MOST_READ = 10_000
+"""Among more archived scenes than this, a single phrase or example is looked up in the index."""
+
+CANDIDATES = 200
+"""The fewest that the index is asked for. They are then scored exactly."""
+
+SAMPLED = 500
+"""The index does not see regions. What moved has a crop's scene, but what stood may be in none
+that it gives, so about this many more are taken evenly through the streams' time."""
+
+_REACHES = (2, 32)  # Scenes either side of a candidate that are read, in turn, while they match.
+_PROBE_SCENES = 32
+_NUDGE = 0.002
+_TO_KINDS = 0.3
+
+
+def search(
+    view: "SceneReader", query: Query, period: Period, threshold: float, most: int, concepts: Floats
+) -> list[Hit]:
+    """The hits at this threshold or above, best first. With none, the closest miss, if any.
+
+    `concepts` are the vocabulary's embeddings.
+    """
+    combination = Combination.of(query)
+    if (
+        query is not combination
+        and view.count_archived(period) > MOST_READ
+        and (slope := _slope(query, view.some(_PROBE_SCENES).encodings, concepts))
+    ):
+        found = view.nearest(period, *slope, max(CANDIDATES, 4 * most))
+        sampled = set(view.lasting(period, SAMPLED)) - set(found.spans.ids.tolist())
+        found = Scenes.join([found, view.archived(sampled)])
+        moments = Intervals.of(combination, [_with_neighbours(view, query, found, threshold, most)])
+    else:
+        moments = read_moments(view, combination, period)
+    moments.keep_to(period)
+    best = float(moments.levels.max(initial=0.0))
+    return moments.hits(threshold, most) if best >= threshold else moments.hits(best, 1)
+
+
+def read_moments(view: "SceneReader", query: Combination, period: Period) -> Intervals:
+    """Of every scene in the period, and of those outside it that the query compares them with."""
+    streams = period.streams
+    if streams is not None:
+        compared = (node.stream for node in walk(query.formula) if isinstance(node, More))
+        streams = streams.union(filter(None, compared))
+    wider = Period(period.since - sum(each.seconds for each in query.timed), period.until, streams)
+    return Intervals.of(query, view.batches(wider))
+
+
+def score_scenes(view: "SceneReader", query: Query, scenes: Scenes) -> list[float]:
+    """As a search would, with their zones, crops and pasts. Among very many, a phrase has none."""
+    spans, combination = scenes.spans, Combination.of(query)
+    period = Period(float(spans.started.min()), float(spans.ended.max()), frozenset(spans.streams))
+    if query is not combination and view.count_archived(period) > MOST_READ:
+        return list(map(float, probabilities([query], scenes.encodings)[0]))
+    return read_moments(view, combination, period).peaks(spans)
+
+
+def recollect(view: "SceneReader", query: Combination, newest: Mapping[str, float]) -> Past:
+    """What a live query needs of the past. `newest` is when each stream was last looked at."""
+    since = min(newest.values()) - max(node.seconds for node in query.timed)
+    batches = view.batches(Period(since, streams=frozenset(newest)), WHOLE_PICTURE)
+    scenes = _telling(query, next(batches))
+    for batch in batches:
+        scenes = _telling(query, Scenes.join([scenes, batch]))
+    scenes = scenes.take(np.argsort(scenes.spans.started))
+    spans = scenes.spans
+    now = np.array([newest[stream] for stream in spans.streams])
+    began, ended = (np.maximum(now - each, 0).tolist() for each in (spans.started, spans.ended))
+    return Past(spans.streams.tolist(), began, ended, scenes.encodings)
+
+
+def _telling(query: Combination, scenes: Scenes) -> Scenes:
+    """Only those that a window would keep: one for each of its steps on each stream."""
+    pictures, spans = query.pictures(scenes.encodings), scenes.spans
+    kept: set[int] = set()
+    for node in query.timed:
+        is_then = isinstance(node, Then)
+        steps = (spans.ended if is_then else spans.started) * STEPS // node.seconds
+        order = np.argsort(trace(node, pictures) if is_then else -spans.started)
+        keys = zip(spans.streams[order], steps[order].tolist(), strict=True)
+        kept.update(dict(zip(keys, order.tolist(), strict=True)).values())
+    return scenes.take(np.array(sorted(kept), np.intp))
+
+
+def _slope(query: Query, sample: Encodings, concepts: Floats) -> tuple[Floats, float] | None:
+    """How a query's log-odds rise with a picture's embedding and log-partition, if they do."""
+    blank = Encodings.blank(len(sample), 0)  # The index holds no regions, so none may count here.
+    sample = replace(sample, regions=blank.regions, basis=blank.basis, is_crop=blank.is_crop)
+    cosines = sample.embedding @ query.directions.T
+
+    def log_odds(cosines: Floats, encodings: Encodings) -> Floats:
+        found = np.clip(query.probabilities(cosines, encodings), 1e-36, 1 - 1e-4)
+        return np.asarray(np.log(found) - np.log1p(-found), np.float32)
+
+    def rate(cosines: Floats, encodings: Encodings) -> float:
+        return float(np.median(log_odds(cosines, encodings) - base)) / _NUDGE
+
+    base = log_odds(cosines, sample)
+    nudges = _NUDGE * np.eye(cosines.shape[1], dtype=np.float32)
+    toward = np.array([rate(cosines + each, sample) for each in nudges], np.float32)
+    toward = toward @ query.directions
+    toward += _TO_KINDS * np.linalg.norm(toward) * _kinds(query, sample.row(0), concepts)
+    rivalled = replace(
+        sample,
+        log_partition=sample.log_partition + _NUDGE,
+        concept_logits=sample.concept_logits + _NUDGE,
+    )
+    return (toward, rate(cosines, rivalled)) if toward.any() else None
+
+
+def _kinds(query: Query, picture: Encoding, concepts: Floats) -> Floats:
+    """The way to the concepts that count for a broad word, as "fern" does for "plant", if any do.
+
+    They are found by giving one picture each concept in turn as its only one.
+    """
+    count, cosines = len(concepts), query.directions @ picture.embedding
+    whole = np.full(count, picture.log_partition, np.float32)
+    embeddings = np.broadcast_to(picture.embedding, concepts.shape)
+    ids = np.arange(count, dtype=np.int32)[:, np.newaxis]
+    each = replace(
+        Encodings.blank(count, 0),
+        embedding=embeddings,
+        log_partition=whole,
+        concept_ids=ids,
+        concept_logits=whole[:, np.newaxis],
+    )
+    scores = query.probabilities(np.tile(cosines, (count, 1)), each)
+    if not (members := scores > 2 * np.median(scores)).any():
+        return np.zeros_like(picture.embedding)
+    way = (members / members.sum() - 1 / count).astype(np.float32) @ concepts
+    return np.asarray(way / np.linalg.norm(way), np.float32)
+
+
+def _with_neighbours(
+    view: "SceneReader", query: Query, found: Scenes, threshold: float, most: int
+) -> Scenes:
+    """A hit goes on for as long as it matches, though the index gave only its best scenes."""
+    tried = set(found.spans.ids.tolist())
+    for reach in _REACHES:
+        (scores,) = probabilities([query], found.encodings)
+        hits = Intervals(Combination.of(query), found.spans, {query.key: scores}).hits(
+            threshold, most
+        )
+        spans, wanted = found.spans, set[int]()
+        for hit in hits:
+            period = Period(hit.started, hit.ended, frozenset([hit.stream]))
+            for scene in spans.ids[(scores >= threshold) & spans.within(period)].tolist():
+                for side in (-1, 1):
+                    if scene + side not in tried:
+                        wanted.update(scene + side * step for step in range(1, reach + 1))
+        if not (wanted := wanted - tried):
+            break
+        tried |= wanted
+        found = Scenes.join([found, view.archived(wanted)])
+    return found

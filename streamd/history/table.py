@@ -1,0 +1,165 @@
+"""One LanceDB table whose rows have an id, a stream and times. Every method blocks."""
+
+import math
+import threading
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
+from functools import reduce
+from operator import and_
+from typing import Any
+
+import pyarrow as pa
+from lancedb.expr import Expr, col, lit
+from lancedb.index import Bitmap, BTree, IvfRq
+from lancedb.table import Table as LanceTable
+
+from streamd.core.sample import Floats
+from streamd.core.scenes import Period
+
+_BATCH_ROWS = 2_048  # About 16 MB.
+_SCANNED_ROWS = 600_000  # A text lies far from every picture, so its matches are in many clusters.
+_MOST_FILES = 16  # A search reads a few rows of each, and each costs it most of a millisecond.
+_VECTOR_INDEX = "vector_"
+
+# Old versions hold what was deleted, so they go at once, and a reader that meets this starts again.
+warnings.filterwarnings("ignore", r"optimize\(cleanup_older_than=0\)")
+
+
+def during(period: Period, track: str | None = None) -> Expr | None:
+    """None if that is every row."""
+    parts = []
+    if math.isfinite(period.since):
+        parts.append(col("ended") >= period.since)
+    if math.isfinite(period.until):
+        parts.append(col("started") <= period.until)
+    if period.streams is not None:
+        parts.append(col("stream").isin(period.streams) if period.streams else lit(False))
+    if track is not None:
+        parts.append(col("region") == track)
+    return reduce(and_, parts) if parts else None
+
+
+def with_regions(period: Period) -> Expr:
+    """The period's whole pictures and zones that have regions."""
+    wanted, where = (col("basis") > 0) & ~col("is_crop"), during(period)
+    return wanted if where is None else where & wanted
+
+
+def among(ids: Collection[int]) -> str:
+    return f"id IN ({','.join(map(str, ids))})" if ids else "false"
+
+
+Where = Expr | str | None
+
+
+class Table:
+    def __init__(self, table: LanceTable, file_rows: int = 128, is_shared: bool = True) -> None:
+        """Files are merged up to at least `file_rows`. A change to one row rewrites its file."""
+        self._table, self._file_rows, self._is_shared = table, file_rows, is_shared
+        self._writing = threading.Lock()  # Clearing away old files must not meet a write.
+        self._is_untidy = True
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._table.schema
+
+    @property
+    def size(self) -> int:
+        return int(self._stats()["total_bytes"])
+
+    def count(self, where: Where = None) -> int:
+        return int(self._table.count_rows(where.to_sql() if isinstance(where, Expr) else where))
+
+    def read(self, columns: Sequence[str], where: Where = None) -> pa.Table:
+        query = self._table.search().select(list(columns))
+        return (query if where is None else query.where(where)).to_arrow()
+
+    def head(self, columns: Sequence[str], most: int) -> pa.Table:
+        return self._table.search().select(list(columns)).limit(most).to_arrow()
+
+    def batches(self, columns: Sequence[str], where: Where = None) -> Iterator[pa.Table]:
+        query = self._table.search().select(list(columns))
+        for batch in (query if where is None else query.where(where)).to_batches(_BATCH_ROWS):
+            yield pa.Table.from_batches([batch])
+
+    def nearest(self, columns: Sequence[str], toward: Floats, most: int, where: Where) -> pa.Table:
+        """About the rows whose vectors have the highest product with this one."""
+        probes = math.ceil(self._clusters() * _SCANNED_ROWS / (self.count(where) or 1))
+        query: Any = self._table.search(toward, "vector")
+        query = query.distance_type("dot").nprobes(probes)
+        query = query.select([*columns, "_distance"]).limit(most)
+        return (query if where is None else query.where(where)).to_arrow().select(columns)
+
+    def add(self, rows: pa.Table) -> None:
+        """Those that are there already, as after a crash half-way, are left as they are."""
+        if len(rows):
+            with self._writing:
+                self._is_untidy = True
+                self._table.merge_insert("id").when_not_matched_insert_all().execute(rows)
+
+    def update(self, rows: pa.Table) -> None:
+        """Of only the columns given."""
+        if len(rows):
+            with self._writing:
+                self._is_untidy = True
+                self._table.merge_insert("id").when_matched_update_all().execute(rows)
+
+    def delete(self, where: Where, at_once: bool = False) -> None:
+        """The bytes stay until `tidy`. With `at_once`, that leaves none in an index either."""
+        with self._writing:
+            self._is_untidy = True
+            files = self._files()
+            self._table.delete("true" if where is None else where)
+            if at_once and self._files() < files:  # Tidying only clears what it rewrites.
+                for index in self._table.list_indices():
+                    self._table.drop_index(index.name)
+
+    def tidy(self) -> None:
+        """Merge small files, bring the indexes up to date, and remove all that was deleted."""
+        with self._writing:
+            if not self._is_untidy:
+                return
+            # A pass updates the indexes last of all, so their old copy waits for the next.
+            for _ in range(2 if self._table.list_indices() else 1):
+                self._table.optimize(
+                    cleanup_older_than=timedelta(0),
+                    delete_unverified=not self._is_shared,  # Another's write may be under way.
+                    compaction_options={
+                        "target_rows_per_fragment": self._rows_a_file(),
+                        "materialize_deletions_threshold": 0.0,
+                        "num_threads": 1,
+                    },
+                )
+            self._is_untidy = False
+
+    def index(self) -> None:
+        """Build the indexes, unless they were built for more than a quarter of these rows."""
+        parts = self._clusters()
+        names = [each.name for each in self._table.list_indices()]
+        built = {name: name.removeprefix(_VECTOR_INDEX) for name in names if _VECTOR_INDEX in name}
+        if built and all(parts < 2 * int(each) for each in built.values()):
+            return
+        with self._writing:
+            self._is_untidy = True
+            for column in ("id", "started", "ended"):
+                self._table.create_index(column, config=BTree())
+            self._table.create_index("stream", config=Bitmap())
+            config = IvfRq("dot", parts, max_iterations=10, sample_rate=32)
+            self._table.create_index("vector", config=config, name=f"{_VECTOR_INDEX}{parts}")
+            for name in built.keys() - {f"{_VECTOR_INDEX}{parts}"}:
+                self._table.drop_index(name)
+
+    def _rows_a_file(self) -> int:
+        """It grows by doubling, since each change of it rewrites the table."""
+        excess = max(1, self.count() / (_MOST_FILES * self._file_rows))
+        return self._file_rows << math.ceil(math.log2(excess))
+
+    def _clusters(self) -> int:
+        return 1 + math.isqrt(self.count()) // 2
+
+    def _files(self) -> int:
+        return int(self._stats()["fragment_stats"]["num_fragments"])
+
+    def _stats(self) -> Any:
+        return self._table.stats()  # A dict, whatever its annotation says.

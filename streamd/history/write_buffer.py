@@ -1,0 +1,124 @@
+"""The scenes that are still going on, and those that have yet to be written."""
+
+import secrets
+from dataclasses import dataclass
+
+from streamd.core.sample import Sample
+from streamd.core.scenes import Coverage, Period, Scene
+from streamd.core.segmentation import Cut, Segmenter
+
+MOST_UNWRITTEN = 20_000
+"""While the store cannot be written to. The oldest are then given up."""
+
+COUNTER_BITS = 16
+
+
+def new_id() -> int:
+    """Far from any other, so that it can be counted on from."""
+    return secrets.randbits(62 - COUNTER_BITS) << COUNTER_BITS
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What has changed since the last."""
+
+    new_scenes: list[Scene]
+    grown_scenes: list[Scene]
+    new_watches: list[Coverage]
+    grown_watches: list[Coverage]
+    thumbnails: dict[int, bytes]
+
+
+class WriteBuffer:
+    def __init__(self) -> None:
+        self.thumbnails: dict[int, bytes] = {}
+        """Of scenes that are not in the store yet."""
+        self.awaited: set[int] = set()
+        """Scenes that wait for their thumbnails before they are written."""
+        self._segmenters: dict[str, tuple[int, Segmenter]] = {}
+        self._scenes: dict[int, Scene] = {}
+        self._watches: dict[int, Coverage] = {}
+        self._new: set[int] = set()
+
+    @property
+    def streams(self) -> set[str]:
+        return set(self._segmenters)
+
+    @property
+    def unfinished(self) -> set[int]:
+        """Scenes of which more may be written."""
+        going_on = {
+            scene.id for _, segmenter in self._segmenters.values() for scene in segmenter.open
+        }
+        return going_on | self._scenes.keys()
+
+    def present(self, stream: str) -> int | None:
+        """The id of the whole picture's scene that is going on."""
+        going_on = self._segmenters[stream][1].open if stream in self._segmenters else []
+        return next((scene.id for scene in going_on if not scene.track), None)
+
+    def continues(self, sample: Sample) -> bool:
+        found = self._segmenters.get(sample.stream)
+        return found is not None and found[1].continues_at(sample.shown_at)
+
+    def see(self, sample: Sample) -> list[Cut]:
+        stream = sample.stream
+        if not self.continues(sample):
+            self._segmenters[stream] = new_id(), Segmenter(sample.shown_at, new_id)
+            self._new.add(self._segmenters[stream][0])
+        watch_id, segmenter = self._segmenters[stream]
+        cuts, closed = segmenter.see(sample)
+        self._new.update(cut.scene.id for cut in cuts)
+        self._scenes.update((scene.id, scene) for scene in (*closed, *segmenter.open))
+        self._watches[watch_id] = Coverage(watch_id, stream, segmenter.started, segmenter.ended)
+        for unwritten in (self._scenes, self._watches):
+            while len(unwritten) > MOST_UNWRITTEN:
+                self._drop(next(iter(unwritten)))
+        return cuts
+
+    def stop(self, stream: str) -> None:
+        """Its scenes end at its last look."""
+        self._segmenters.pop(stream, None)
+
+    def illustrate(self, scene_id: int, webp: bytes | None) -> None:
+        self.awaited.discard(scene_id)
+        if webp and scene_id in self._new:
+            self.thumbnails[scene_id] = webp
+
+    def unwritten(self) -> tuple[list[Scene], list[Coverage]]:
+        return list(self._scenes.values()), list(self._watches.values())
+
+    def batch(self) -> Batch | None:
+        scenes = [each for each in self._scenes.values() if each.id not in self.awaited]
+        watches = self._watches.values()
+        if not (scenes or watches):
+            return None
+        return Batch(
+            [each for each in scenes if each.id in self._new],
+            [each for each in scenes if each.id not in self._new],
+            [each for each in watches if each.id in self._new],
+            [each for each in watches if each.id not in self._new],
+            dict(self.thumbnails),
+        )
+
+    def written(self, batch: Batch) -> None:
+        """What has grown since the batch was taken stays, to be written again."""
+        stretches: list[Scene | Coverage] = [*batch.new_scenes, *batch.grown_scenes]
+        for each in (*stretches, *batch.new_watches, *batch.grown_watches):
+            self._new.discard(each.id)
+            self.thumbnails.pop(each.id, None)
+            if self._scenes.get(each.id, self._watches.get(each.id)) is each:
+                self._drop(each.id)
+
+    def erase(self, period: Period) -> None:
+        """A stream whose present scene goes starts afresh at its next look."""
+        for stream, (_, segmenter) in list(self._segmenters.items()):
+            if any(map(period.holds, segmenter.open)):
+                self.stop(stream)
+        for scene in list(filter(period.holds, self._scenes.values())):
+            self._drop(scene.id)
+
+    def _drop(self, any_id: int) -> None:
+        self._new.discard(any_id)
+        for kept in (self._scenes, self._watches, self.thumbnails):
+            kept.pop(any_id, None)

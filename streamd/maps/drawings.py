@@ -1,0 +1,87 @@
+"""Have maps laid out in another process, and keep each a while, so that a query moves nothing."""
+
+import asyncio
+import io
+import os
+import sys
+import time
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.sample import Floats
+from streamd.core.scenes import Scenes
+from streamd.errors import BusyError, UnavailableError
+from streamd.maps.cluster_names import cluster_names
+
+KEPT_SECONDS = 120.0
+MOST_KEPT = 16
+MOST_WAITING = 4
+
+
+@dataclass(frozen=True)
+class Drawing:
+    scenes: Scenes
+    cells: NDArray[np.intp]
+    """For each scene: its column, its row and its cluster."""
+    clusters: list[str]
+    drawn_at: float
+
+
+class Drawings:
+    def __init__(self, concepts: Sequence[str]) -> None:
+        self._concepts = concepts
+        self._kept: dict[Hashable, Drawing] = {}
+        self._turn, self._waiting = asyncio.Lock(), 0
+
+    async def of(
+        self, key: Hashable, gather: Callable[[], Awaitable[Scenes | None]], fresh: bool
+    ) -> Drawing | None:
+        """None while there is nothing to draw."""
+        oldest = time.monotonic() - (0 if fresh else KEPT_SECONDS)
+        if drawing := self._since(key, oldest):
+            return drawing
+        if self._waiting >= MOST_WAITING:
+            raise BusyError("other maps are being drawn: try again shortly")
+        self._waiting += 1
+        try:
+            async with self._turn:
+                return self._since(key, oldest) or await self._draw(key, await gather())
+        finally:
+            self._waiting -= 1
+
+    def forget(self) -> None:
+        self._kept.clear()
+
+    def _since(self, key: Hashable, oldest: float) -> Drawing | None:
+        drawing = self._kept.get(key)
+        return drawing if drawing and drawing.drawn_at >= oldest else None
+
+    async def _draw(self, key: Hashable, scenes: Scenes | None) -> Drawing | None:
+        self._kept.pop(key, None)
+        if not scenes:
+            return None
+        cells = await _lay_out(scenes.encodings.embedding)
+        names = cluster_names(scenes.encodings, cells[:, 2], self._concepts)
+        self._kept[key] = Drawing(scenes, cells, names, time.monotonic())
+        if len(self._kept) > MOST_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return self._kept[key]
+
+
+async def _lay_out(embeddings: Floats) -> NDArray[np.intp]:
+    given = io.BytesIO()
+    np.save(given, embeddings)
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "streamd.maps.layout"),
+        stdin=asyncio.subprocess.PIPE,
+        stdout=asyncio.subprocess.PIPE,
+        env=os.environ | {"OMP_NUM_THREADS": "1"},
+    )
+    answer, _ = await process.communicate(given.getvalue())
+    if process.returncode:
+        raise UnavailableError("the map could not be laid out: see the server's log")
+    cells: NDArray[np.intp] = np.load(io.BytesIO(answer))
+    return cells

@@ -1,0 +1,157 @@
+"""Fits a calibration's weights to labelled pictures.
+
+A label says that something is in a picture, and not where. So the fit goes round, as in a latent
+SVM: find each picture's best view and region by the weights so far, and regress on those.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.query import probabilities
+from streamd.core.sample import Encodings
+from streamd.model.calibration import SIGNS, WHOLE_SIGNS, Calibration
+from streamd.model.features import Features, Phrase
+from streamd.model.phrase_query import PhraseQuery
+
+Doubles = NDArray[np.float64]
+Weights = Mapping[str, float]
+
+RIDGE = 0.3
+"""Holds a weight that the labels say little about at its starting value."""
+
+ROUNDS = 4
+
+MOST_COUNT = 4.0
+STARTING_ODDS = {
+    *(
+        "base",
+        "coverage",
+        "appearance",
+        "activity",
+        "kinds",
+        "family_for_coverage",
+        "names_colour",
+        "plain_to_see",
+    ),
+    *(name for name in SIGNS if name.startswith(("camera", "crop"))),
+}
+"""Only these weights heed a label that counts for more. A few false alerts would bend the rest."""
+
+_RIGID = 1e12
+_MOST_STEPS = 100
+_SETTLED = 1e-3
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """One phrase's labels, a picture each."""
+
+    phrase: Phrase
+    views: NDArray[np.intp]
+    """For each picture, its views' rows among the encodings. The first is the whole picture's."""
+    shown: NDArray[np.bool_]
+    counts: Doubles
+    """What each label counts for."""
+
+
+@dataclass(frozen=True)
+class Cases:
+    """Pairs of a picture and a phrase, one a row."""
+
+    features: Doubles
+    penalty: Doubles
+    shown: Doubles
+    counts: Doubles
+
+    @classmethod
+    def of(cls, labelled: Labelled, features: Features, names: Sequence[str]) -> Self:
+        count = len(labelled.shown)
+        columns = [np.broadcast_to(features.get(name, 0.0), count) for name in names]
+        return cls(
+            np.stack(columns, axis=1).astype(np.float64),
+            np.full(count, labelled.phrase.penalty),
+            labelled.shown.astype(np.float64),
+            labelled.counts,
+        )
+
+    @classmethod
+    def join(cls, parts: Sequence["Cases"]) -> Self:
+        fields = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, fields))
+
+    def log_odds(self, weights: Doubles) -> Doubles:
+        return np.asarray(self.features @ weights - self.penalty)
+
+    def loss(self, weights: Weights) -> float:
+        """The summed log loss."""
+        return _loss(self.log_odds(np.array([*weights.values()])), self.shown, self.counts)
+
+
+def fit(
+    labels: Sequence[Labelled], encodings: Encodings, prior: Calibration, trust: float = 0.0
+) -> Calibration:
+    """`trust`, from 0 to 1, is how much the prior's own answers count beside the labels."""
+    even = [replace(each, counts=np.minimum(each.counts, MOST_COUNT)) for each in labels]
+    wholes = Cases.join([_whole_cases(each, encodings) for each in even])
+    fitted = replace(prior, weights=regress(wholes, prior.weights, trust))
+    for _ in range(ROUNDS):
+        cases = Cases.join([best_cases(each, encodings, fitted) for each in even])
+        fitted = replace(fitted, region_weights=regress(cases, prior.region_weights, trust))
+    cases = Cases.join([best_cases(each, encodings, fitted) for each in labels])
+    weights = regress(cases, fitted.region_weights, trust, STARTING_ODDS)
+    return replace(fitted, region_weights=weights)
+
+
+def best_cases(labelled: Labelled, encodings: Encodings, calibration: Calibration) -> Cases:
+    """Each picture by the view and the region that this calibration finds best."""
+    query, views = PhraseQuery(labelled.phrase, calibration), labelled.views
+    rows, places = np.unique(views, return_inverse=True)
+    best = probabilities([query], encodings.take(rows))[0][places].argmax(axis=1)
+    chosen = encodings.take(views[np.arange(len(views)), best])
+    return Cases.of(labelled, query.best_features(chosen), SIGNS)
+
+
+def regress(
+    cases: Cases, prior: Weights, trust: float = 0.0, free: Collection[str] = SIGNS
+) -> dict[str, float]:
+    """Logistic regression by Newton's method. Weights that are not `free` stay the prior's."""
+    weights = centre = np.array([*prior.values()])
+    targets = (1 - trust) * cases.shown + trust * _sigmoid(cases.log_odds(centre))
+    # The base stays free, since it has to follow every other weight.
+    ridge = np.array([RIDGE / 1e4 if name == "base" else RIDGE for name in prior])
+    ridge[[name not in free for name in prior]] = _RIGID
+
+    def objective(weights: Doubles) -> float:
+        pull = float(ridge @ (weights - centre) ** 2) / 2
+        return _loss(cases.log_odds(weights), targets, cases.counts) + pull
+
+    cost = objective(weights)
+    for _ in range(_MOST_STEPS):
+        chances = _sigmoid(cases.log_odds(weights))
+        slope = cases.features.T @ (cases.counts * (chances - targets)) + ridge * (weights - centre)
+        curvature = (cases.features.T * (cases.counts * chances * (1 - chances))) @ cases.features
+        step = np.linalg.solve(curvature + np.diag(ridge), slope)
+        while (lower := objective(weights - step)) > cost and abs(step).max() > _SETTLED:
+            step /= 2
+        weights, cost = weights - step, lower
+        if abs(step).max() <= _SETTLED:
+            break
+    return dict(zip(prior, weights.round(4).tolist(), strict=True))
+
+
+def _whole_cases(labelled: Labelled, encodings: Encodings) -> Cases:
+    phrase, wholes = labelled.phrase, encodings.take(labelled.views[:, 0])
+    features = phrase.view_features(wholes.embedding @ phrase.directions.T, wholes)
+    return Cases.of(labelled, features, WHOLE_SIGNS)
+
+
+def _sigmoid(log_odds: Doubles) -> Doubles:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def _loss(log_odds: Doubles, targets: Doubles, counts: Doubles) -> float:
+    return float(counts @ (np.logaddexp(0, log_odds) - targets * log_odds))

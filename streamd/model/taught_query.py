@@ -1,0 +1,146 @@
+"""Learn from answers: a Gaussian process over pictures, whose mean is the untaught log-odds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.formula import Formula, More, Seen, Then, level
+from streamd.core.odds import chance, log_odds
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import Encoding, Encodings, Floats
+from streamd.model.example_query import Profiles, class_mean, concept_vectors
+
+SCENE_SPREAD = 10.0
+SCENE_REACH = 0.08
+"""The log-odds by which an answer may move pictures that look like its own, and the fall in
+cosine over which that fades to about a third."""
+
+CONCEPT_SPREAD = 8.0
+"""The same, for pictures that show the same concepts. It counts only once an answer has shown the
+query: a false alert shares its concepts with the true ones, and alone would silence them too."""
+
+CLASS_LIFT = 3.0
+"""Log-odds that a picture gains if it has just the concepts of those that show the query.
+
+The right pictures are of one kind, which recurs. The wrong ones have nothing in common.
+"""
+
+SURE = 4.0
+"""Untaught log-odds beyond this are shrunk. Else an answer would overturn only its own picture."""
+
+ANSWER_WEIGHT = 2.0
+"""An answer counts as this many, so that its own picture ends well clear of a rule's thresholds."""
+
+_SHOWN = 0.9
+_MOST_STEPS = 50
+_SETTLED = 1e-6
+
+Doubles = NDArray[np.float64]
+
+
+class TaughtQuery:
+    def __init__(
+        self, key: str, prior: Query, pictures: Encodings, targets: Floats, spread: float = 1.0
+    ) -> None:
+        """`targets` holds the chance, by its answer, that each picture shows the prior's query."""
+        self.key = key
+        self.directions = np.concatenate([prior.directions, pictures.embedding])
+        self._prior, self._spread = prior, spread
+        vectors = concept_vectors(pictures)
+        shown = vectors[targets > _SHOWN]
+        self._profiles = Profiles(np.vstack([vectors, class_mean(shown)]))
+        self._concept_spread = CONCEPT_SPREAD if len(shown) else 0.0
+        cosines = pictures.embedding @ self.directions.T
+        self._pulls = fit(*self._process(cosines, pictures), targets)
+
+    def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
+        kinship, mean = self._process(cosines, encodings)
+        return chance(mean + kinship @ self._pulls)
+
+    def factors(self, encoding: Encoding) -> dict[str, float]:
+        one = Encodings.stack([encoding])
+        prior, taught = log_odds(probabilities([self._prior, self], one))[:, 0].tolist()
+        return self._prior.factors(encoding) | {"answers about pictures like this": taught - prior}
+
+    def _process(self, cosines: Floats, encodings: Encodings) -> tuple[Floats, Floats]:
+        """Each picture's covariance with the answered ones, and its mean."""
+        own, overlaps = len(self._prior.directions), self._profiles.overlaps(encodings)
+        kinship = SCENE_SPREAD**2 * same_scene(cosines[:, own:]) ** (1 / self._spread)
+        kinship += self._concept_spread**2 * overlaps[:, :-1] ** 2
+        prior = log_odds(self._prior.probabilities(cosines[:, :own], encodings))
+        return kinship, _tempered(prior) + CLASS_LIFT * overlaps[:, -1]
+
+
+def same_scene(cosines: Floats) -> Floats:
+    """From 0, for pictures that have nothing in common, to 1."""
+    return np.asarray(np.exp((cosines - 1) / SCENE_REACH), np.float32)
+
+
+def _tempered(odds: Floats) -> Floats:
+    sure = np.clip(odds, -SURE, SURE)
+    return np.asarray(sure + np.arcsinh(odds - sure), np.float32)
+
+
+def fit(kinship: Floats, prior: Floats, targets: Floats) -> Floats:
+    """Each answer's pull at the posterior's mode, by Newton's method with halved steps."""
+    kernel, pulls = kinship.astype(np.float64), np.zeros(len(targets))
+
+    def loss(pulls: Doubles) -> float:
+        odds = prior + kernel @ pulls
+        misfit = (np.logaddexp(0, odds) - targets * odds).sum()
+        return float(ANSWER_WEIGHT * misfit + pulls @ kernel @ pulls / 2)
+
+    for _ in range(_MOST_STEPS):
+        now, before = chance(prior + kernel @ pulls).astype(np.float64), loss(pulls)
+        slope = np.eye(len(pulls)) + ANSWER_WEIGHT * (now * (1 - now))[:, np.newaxis] * kernel
+        step = np.linalg.solve(slope, ANSWER_WEIGHT * (targets - now) - pulls)
+        while loss(pulls + step) > before + _SETTLED:
+            step /= 2
+        pulls += step
+        if before - loss(pulls) < _SETTLED:
+            break
+    return pulls.astype(np.float32)
+
+
+def blame(formula: Formula, priors: Mapping[str, Floats], shows: Floats) -> dict[str, Floats]:
+    """The chance that each picture shows each term, given what was said of the whole formula.
+
+    The term that an answer moves most is settled, so that the whole ends on the answer's side.
+    """
+    before = chance(log_odds(np.stack(list(priors.values()))))
+    after = _posteriors(formula, dict(zip(priors, before, strict=True)), shows)
+    most = np.abs(after - before).argmax(axis=0), np.arange(len(shows))
+    before[most] = after[most] > before[most]
+    after = _posteriors(formula, dict(zip(priors, before, strict=True)), shows)
+    return dict(zip(priors, after, strict=True))
+
+
+def _posteriors(formula: Formula, priors: dict[str, Floats], shows: Floats) -> Floats:
+    def agreement(term: str, value: float) -> Floats:
+        said = level(formula, JudgedPicture(priors | {term: np.full_like(shows, value)}))
+        return np.where(shows, said, 1 - said)
+
+    found = np.stack(list(priors.values()))
+    for row, (term, prior) in enumerate(priors.items()):
+        present = prior * agreement(term, 1)
+        either = present + (1 - prior) * agreement(term, 0)
+        np.divide(present, either, out=found[row], where=either > 0)
+    return found
+
+
+@dataclass(frozen=True)
+class JudgedPicture:
+    """The term scores of a picture that a person judges: what it cannot show is granted."""
+
+    terms: Mapping[str, Floats]
+
+    def seen(self, leaf: Seen) -> Floats:
+        return self.terms[leaf.term]
+
+    def elsewhere(self, leaf: Seen, stream: str) -> Floats:
+        return np.full(1, 0.5, np.float32)
+
+    def earlier(self, node: Then | More) -> Floats:
+        return np.full(1, 1.0 if isinstance(node, Then) else 0.5, np.float32)

@@ -1,0 +1,104 @@
+"""From a recipe to its query. It may run the text model."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from streamd.core.combination import Combination
+from streamd.core.formula import And, Not, Seen
+from streamd.core.novelty import Unusual
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import Encoding, Encodings
+from streamd.model.example_query import ExampleQuery
+from streamd.model.features import Phrase
+from streamd.model.lacking_query import LackingQuery
+from streamd.model.mixed_query import MixedQuery
+from streamd.model.phrase_query import PhraseQuery
+from streamd.model.taught_query import TaughtQuery, blame
+from streamd.query.planner import Analogy, Lacking, Likeness, Mix, Novelty, Recipe, Taught, Words
+
+if TYPE_CHECKING:
+    from streamd.query.phrase_encoder import PhraseEncoder
+
+
+@dataclass(frozen=True)
+class Builder:
+    reader: "PhraseEncoder"
+    encodings: Mapping[str, Encoding]
+
+    def build(self, recipe: Recipe) -> Query:
+        match recipe:
+            case Words():
+                return self._phrase(recipe)
+            case Novelty():
+                return Unusual(self.reader.vocabulary.embeddings.shape[1])
+            case Likeness(examples):
+                return ExampleQuery(_key(recipe), self._encodings(examples), self.reader.spread)
+            case Mix(parts):
+                named = [(_name(part), weight, self.build(part)) for weight, part in parts]
+                return MixedQuery(_key(recipe), named)
+            case Analogy():
+                return self._analogy(recipe)
+            case Lacking():
+                return self._lacking(recipe)
+            case Taught():
+                return self._taught(recipe)
+
+    def _phrase(self, words: Words) -> PhraseQuery:
+        return self.reader.read(words.text)
+
+    def _analogy(self, recipe: Analogy) -> Query:
+        parts = [weight * self._phrase(each).phrase.embedding for weight, each in recipe.parts]
+        embedding = np.sum(parts, axis=0)
+        embedding /= np.linalg.norm(embedding)
+        phrase = Phrase.of(_key(recipe), embedding, self.reader.vocabulary, self.reader.profile)
+        return PhraseQuery(replace(phrase, penalty=0.0), self.reader.calibration)
+
+    def _lacking(self, recipe: Lacking) -> Query:
+        """Only phrases have a place in the picture. Examples and mixtures are judged as a whole."""
+        terms = {_name(each): self.build(each) for each in (recipe.subject, *recipe.lacks)}
+        phrases = [each for each in terms.values() if isinstance(each, PhraseQuery)]
+        if len(phrases) > len(recipe.lacks):
+            return LackingQuery(_key(recipe), phrases[0], phrases[1:])
+        denied = (Not(Seen(_name(each))) for each in recipe.lacks)
+        return Combination(And((Seen(_name(recipe.subject)), *denied)), terms)
+
+    def _taught(self, recipe: Taught) -> Query:
+        pictures = replace(
+            self._encodings(each.picture for each in recipe.answers),
+            novelty=np.array([each.novelty for each in recipe.answers], np.float32),
+        )
+        priors = {term: self.build(prior) for term, prior in recipe.priors}
+        scores = dict(zip(priors, probabilities(list(priors.values()), pictures), strict=True))
+        shows = np.array([each.shows for each in recipe.answers], np.float32)
+        targets = blame(recipe.formula, scores, shows)[recipe.term]
+        return TaughtQuery(_key(recipe), priors[recipe.term], pictures, targets, self.reader.spread)
+
+    def _encodings(self, pictures: Iterable[str]) -> Encodings:
+        """Their concepts are worked out again, since the oldest were stored with none."""
+        stored = (self.encodings[each] for each in pictures)
+        return Encodings.stack(
+            [
+                replace(
+                    self.reader.vocabulary.encoding(each.embedding),
+                    regions=each.regions,
+                    basis=each.basis,
+                    is_crop=each.is_crop,
+                )
+                for each in stored
+            ]
+        )
+
+
+def _key(recipe: Recipe) -> str:
+    """It starts with a capital, as no phrase's key does."""
+    return f"{type(recipe).__name__} {hashlib.sha256(ascii(recipe).encode()).hexdigest()[:32]}"
+
+
+def _name(recipe: Recipe) -> str:
+    if isinstance(recipe, Mix):
+        return " ".join(_name(part) for _, part in recipe.parts)
+    return str(recipe)

@@ -1,0 +1,85 @@
+"""What a phrase means beyond its words: one thing that lacks another, or the camera's own place."""
+
+import re
+from dataclasses import replace
+
+from streamd.core.formula import And, Formula, Not, Or, Seen
+from streamd.query.normalisation import plain_phrase
+from streamd.query.subjects import kinds_of
+from streamd.query.unusual import asks_for_the_unusual
+
+_SUBJECTS = {"person", "animal", "vehicle"}
+_APART = _SUBJECTS | {"fire", "smoke", "snow", "rain", "flood", "tree", "furniture", "building"}
+"""Kinds of thing that stand beside a subject, which does not have or wear them."""
+
+_THE = r"(?:(?:the|my|our|your|this) )?"
+_DOOR = (
+    rf"(?:at|on|by|outside|(?:comes?|coming) to) {_THE}(?:(?:front|back|side) )?"
+    r"(?:door|door ?step|porch)"
+)
+_AREA = (
+    rf"(?:in|inside|on|at) {_THE}(?:(?!in |on |at |by |near )\w+ )?"
+    r"(?:\w*room|kitchen|hall|hallway|corridor|lobby|office|shop|store|restaurant|gym|library|lab"
+    r"|workshop|factory|warehouse|garage|basement|elevator|house|building|\w*yard|garden|lawn|patio"
+    r"|driveway|street|road|sidewalk|park|parking lot|platform|playground|field|beach)"
+)
+_BEING = r"(?:'s| is| are| left| standing| waiting| knocking)*"
+_AT_DOOR = re.compile(rf"(.+?){_BEING} {_DOOR}")
+_IN_VIEW = re.compile(rf"(.+?){_BEING} (?:{_DOOR}|{_AREA})")
+
+_ANYBODY = re.compile(r"person|(?:visitor|guest|caller|stranger)s?")
+_DANGLING = re.compile(r"(?: (?:who|that|which|is|are))+$")
+_LITERAL = re.compile(r'["“”]|\b(?:like|taught):', re.IGNORECASE)
+
+
+def interpret(phrase: Formula) -> Formula:
+    """Takes the formula of one phrase, so it never reaches across an upper-case operator."""
+    match phrase:
+        case Seen():
+            return _without_place(phrase, _AT_DOOR)
+        case Not(denied):
+            return _none_of(denied.parts if isinstance(denied, Or) else (denied,))
+        case And((Seen() as subject, Not(denied))):
+            return _lacking(subject, denied.parts if isinstance(denied, Or) else (denied,))
+    return phrase
+
+
+def _without_place(leaf: Seen, place: re.Pattern[str]) -> Seen:
+    """The model looks for the place too, and misses the person where it does not recognise it."""
+    found = not _LITERAL.search(leaf.term) and place.fullmatch(plain_phrase(leaf.term))
+    if not found or "person" not in kinds_of(found[1]):
+        return leaf
+    who = plain_phrase(found[1])
+    return replace(leaf, subject=Seen("a person" if _ANYBODY.fullmatch(who) else who))
+
+
+def _none_of(things: tuple[Formula, ...]) -> Not:
+    parts = [_without_place(each, _IN_VIEW) if isinstance(each, Seen) else each for each in things]
+    return Not(Or(tuple(parts)) if parts[1:] else parts[0])
+
+
+def _lacking(subject: Seen, denied: tuple[Formula, ...]) -> Formula:
+    own = [each for each in denied if isinstance(each, Seen) and _is_own(each.term, subject.term)]
+    if not own:
+        return And((interpret(subject), _none_of(denied)))
+    name = _DANGLING.sub("", subject.term)
+    rest = [each.term.removeprefix(f"{subject.term} ") for each in own]
+    term = f"{name} {'without' if rest[0] == own[0].term else 'not'} {' or '.join(rest)}"
+    lacks = tuple(_lack(each.term, subject.term) for each in own)
+    leaf = Seen(term, subject.zone, _without_place(Seen(name), _AT_DOOR), lacks)
+    others = tuple(each for each in denied if each not in own)
+    return And((leaf, _none_of(others))) if others else leaf
+
+
+def _lack(denied: str, subject: str) -> str:
+    """In "a person without a mask at the door", the door is the person's place."""
+    found = "person" in kinds_of(subject) and _AT_DOOR.fullmatch(denied)
+    return found[1] if found and found[1] != subject else denied
+
+
+def _is_own(denied: str, subject: str) -> bool:
+    """Whether the subject would have, wear or do this."""
+    if "taught:" in subject + denied or not kinds_of(subject) & _SUBJECTS:
+        return False
+    is_done = denied.startswith(f"{subject} ")
+    return is_done or not (kinds_of(denied) & _APART or asks_for_the_unusual(denied))

@@ -1,0 +1,95 @@
+"""Turns what a user types into a query."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from pathlib import Path
+
+from streamd.core.sample import Floats
+from streamd.model.calibration import Calibration
+from streamd.model.features import Phrase
+from streamd.model.phrase_query import PhraseQuery
+from streamd.model.profile import Profile, spread_of
+from streamd.model.towers import TextTower
+from streamd.model.vocabulary import Vocabulary, listing
+from streamd.query.normalisation import is_one_word, plain_phrase
+
+CACHED_QUERIES = 2048
+
+OF_A_KIND = 0.35
+NO_NEARER = 0.1
+"""A word that is this much of a kind, and hardly nearer any other concept, is that kind's name."""
+
+
+class PhraseEncoder:
+    """Safe to share between threads."""
+
+    def __init__(
+        self,
+        model: str,
+        data_dir: Path,
+        capacity: int = CACHED_QUERIES,
+        calibration: Calibration | None = None,
+    ) -> None:
+        self.calibration = calibration or Calibration.load(model, data_dir)
+        self.vocabulary = Vocabulary.load(model, data_dir)
+        self.profile = Profile.load(model, data_dir)
+        self.spread = spread_of(self.profile)
+        self._tower = TextTower(model)
+        self._capacity = capacity
+        self._queries: OrderedDict[str, PhraseQuery] = OrderedDict()
+        # Two locks, so that a known query never waits for a new one.
+        self._queries_lock = threading.Lock()
+        self._tower_lock = threading.Lock()
+        # The first phrase reads the weights from disk, and fits probes: let no user wait for that.
+        self.phrase("something")
+
+    def read(self, text: str) -> PhraseQuery:
+        """At most one pass of the model."""
+        plain = plain_phrase(text)
+        return self._recall(plain) or self._learn(plain)
+
+    def phrase(self, plain: str) -> Phrase:
+        """A synonym or translation of a broad name, as "perro" is of "dog", becomes that name."""
+        embedding = self._embed(plain)
+        if plain not in listing().ids and is_one_word(plain) and (name := self._named(embedding)):
+            plain, embedding = name, self._embed(name)
+        return Phrase.of(plain, embedding, self.vocabulary, self.profile)
+
+    def cached(self, text: str) -> PhraseQuery | None:
+        """The query if it has been read lately. Never runs the model."""
+        return self._recall(plain_phrase(text))
+
+    def embed_concept(self, name: str) -> Floats:
+        """An embedding that can be compared with the vocabulary's."""
+        return self._embed(plain_phrase(name))
+
+    def embed_texts(self, texts: Sequence[str]) -> Floats:
+        """The model's own unit embeddings of these texts, in lower case."""
+        with self._tower_lock:
+            return self._tower.embed(texts)
+
+    def _recall(self, phrase: str) -> PhraseQuery | None:
+        with self._queries_lock:
+            if phrase in self._queries:
+                self._queries.move_to_end(phrase)
+            return self._queries.get(phrase)
+
+    def _embed(self, phrase: str) -> Floats:
+        if phrase in listing().ids:
+            return self.vocabulary.embeddings[listing().ids[phrase], :]
+        return self.embed_texts([phrase])[0, :]
+
+    def _named(self, embedding: Floats) -> str | None:
+        closeness, kinds = self.vocabulary.closeness(embedding), self.vocabulary.kinds_of(embedding)
+        near = {name: closeness[listing().ids[name]] for name in kinds if kinds[name] >= OF_A_KIND}
+        name = max(near, key=near.__getitem__, default=None)
+        return name if name and near[name] >= closeness.max() - NO_NEARER else None
+
+    def _learn(self, phrase: str) -> PhraseQuery:
+        known = self.phrase(phrase)
+        with self._queries_lock:
+            query = self._queries.setdefault(phrase, PhraseQuery(known, self.calibration))
+            if len(self._queries) > self._capacity:
+                self._queries.popitem(last=False)
+        return query

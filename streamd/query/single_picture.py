@@ -1,0 +1,45 @@
+"""Queries on a single picture, which has no zone, no past and no other stream beside it."""
+
+from contextlib import suppress
+
+from streamd.core.formula import Formula, More, Seen, Then, walk
+from streamd.errors import InvalidError
+from streamd.query.grammar import parse
+from streamd.query.planner import Novelty, Planner, Recipe, Taught, UnknownError
+from streamd.query.teaching_data import TeachingData
+
+SCORE_DIGITS = 6
+
+
+def check_picture_query(text: str, teaching: TeachingData) -> None:
+    """Refuses a query that would score 0 whatever the picture shows. It needs no model."""
+    _check_formula(parse(text))  # Before planning, which would ask for the stream's right name.
+    with suppress(UnknownError):  # Reading the query reports that.
+        plan = Planner(teaching, ()).plan(text)
+        _check_formula(plan.formula)
+        if any(map(_is_novelty, plan.recipes.values())):
+            raise _needs("what a stream normally shows")
+
+
+def _check_formula(formula: Formula) -> None:
+    for node in walk(formula):
+        match node:
+            case Seen(zone=str(zone)):
+                raise _needs(f"the zone '{zone}'")
+            case More(stream=str()):
+                raise _needs("another stream")
+            case More() | Then():
+                raise _needs("the past")
+
+
+def _is_novelty(recipe: Recipe) -> bool:
+    if isinstance(recipe, Taught):
+        return _is_novelty(dict(recipe.priors)[recipe.term])
+    return isinstance(recipe, Novelty)
+
+
+def _needs(what: str) -> InvalidError:
+    return InvalidError(
+        f"The query needs {what}, which a single picture lacks. Leave that part out, or ask it "
+        "of streams or recordings."
+    )

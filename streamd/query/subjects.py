@@ -1,0 +1,40 @@
+"""What kind of thing a phrase is about, by its head noun: "a man in a blue shirt" is a person."""
+
+import re
+
+from streamd.model.vocabulary import listing
+from streamd.query.normalisation import plain_phrase
+
+_AFTER_HEAD = re.compile(
+    r",| (?:in|on|at|with|near|by|under|behind|beside|next|from|inside|outside|and"
+    r"|who|that|which|is|are|has|have|\w{2,}(?:ing|ed))\b"
+)
+_PEOPLE = re.compile(
+    r"(?:\w*(?:worker|keeper|person)|(?:police|fire|post|mail|work|delivery|gentle)(?:wo)?m[ae]n"
+    r"|officer|guard|rider|biker|runner|player|skier|operator|employee|staff|owner|parent|mother"
+    r"|father|guest|caller|stranger|intruder|resident|human|lady|ladies|guy|motorcyclist)s?"
+)
+"""Those that the vocabulary has only within a longer name, or not as people."""
+
+_ONLY_SHOWS_PEOPLE = re.compile(
+    r"\w+ing|face|hand|arm|legs|feet|portrait|selfie|protest|parade|haircut|manicure|massage"
+    r"|surgery|origami|calligraphy|graduation|festival|carnival|ceremony|lecture|conference"
+    r"|ballet|music|concert|karaoke|rodeo|polo"
+)
+
+
+def kinds_of(phrase: str) -> set[str]:
+    """The vocabulary's broad names for it, such as "vehicle" and "car"."""
+    words = re.findall(r"\w+", _AFTER_HEAD.split(plain_phrase(phrase))[0])
+    if not words:
+        return set()
+    if _PEOPLE.fullmatch(words[-1]):
+        return {"person"}
+    head = plain_phrase(words[-1])
+    # A name of two words goes first: a "fire engine" is a vehicle, though an engine is none.
+    names = (plain_phrase(" ".join(words[-2:])), head)
+    known = next((listing().ids[name] for name in names if name in listing().ids), None)
+    if known is None or _ONLY_SHOWS_PEOPLE.fullmatch(head):
+        return set()
+    kinds = {kind for kind, members in listing().kinds.items() if members[known]}
+    return set() if "sport" in kinds else kinds

@@ -1,0 +1,89 @@
+"""All that users have described, shown and answered, at one moment."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+from streamd.core.codec import encoding_of, pack_encoding, unpack_encoding
+from streamd.core.formula import Formula, Seen
+from streamd.core.sample import Encoding
+from streamd.query.grammar import format_2_readings
+from streamd.query.normalisation import plain_phrase
+from streamd.records.concepts import Description
+from streamd.records.teaching import Answer, Example, Export
+
+
+@dataclass(frozen=True, eq=False)
+class TeachingData:
+    descriptions: Sequence[Description] = ()
+    rules: Mapping[str, str] = field(default_factory=dict)
+    """Each one's query, by name."""
+    examples: Mapping[str, Example] = field(default_factory=dict)
+    answers: Sequence[Answer] = ()
+    """Oldest first."""
+    encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    """By the id of an example or an answer. One is missing until the model in use has made it."""
+    readings: Mapping[str, Formula] = field(default_factory=dict)
+    """Each rule's stored reading, by name."""
+
+    def described(self, term: str) -> Description | None:
+        """Words in double quotes are never a concept's name."""
+        if not self.descriptions or term.startswith('"'):
+            return None
+        return self._by_phrase.get(plain_phrase(term))
+
+    def meant_by(self, leaf: Seen) -> Seen:
+        """A described name keeps its words. Only a leaf that lacks something keeps a subject."""
+        if leaf.subject is None:
+            return leaf
+        if leaf.lacks:
+            return replace(leaf, subject=self.meant_by(leaf.subject))
+        return Seen(leaf.term if self.described(leaf.term) else leaf.subject.term, leaf.zone)
+
+    def rule_named(self, name: str) -> str | None:
+        if name in self.rules:
+            return name
+        return next((each for each in self.rules if each.casefold() == name.casefold()), None)
+
+    def answers_of(self, rule: str, query: str | None = None) -> list[Answer]:
+        """With a query, only those that were given about it."""
+        found = self._by_rule.get(rule, [])
+        return [each for each in found if query is None or _same(each.query, query)]
+
+    def export(self, model: str) -> Export:
+        return Export(
+            model=model,
+            descriptions=list(self.descriptions),
+            rules=dict(self.rules),
+            readings=dict(self.readings),
+            examples=list(self.examples.values()),
+            answers=list(self.answers),
+            encodings={name: pack_encoding(each) for name, each in self.encodings.items()},
+        )
+
+    @classmethod
+    def of(cls, saved: Export) -> Self:
+        examples = {each.id: each for each in saved.examples}
+        encodings = {
+            name: encoding_of({"embedding": each}) for name, each in saved.embeddings.items()
+        }
+        encodings |= {name: unpack_encoding(each) for name, each in saved.encodings.items()}
+        readings = format_2_readings(saved.rules) if saved.readings is None else saved.readings
+        return cls(saved.descriptions, saved.rules, examples, saved.answers, encodings, readings)
+
+    @cached_property
+    def _by_phrase(self) -> dict[str, Description]:
+        return {plain_phrase(each.name): each for each in self.descriptions}
+
+    @cached_property
+    def _by_rule(self) -> dict[str, list[Answer]]:
+        found = defaultdict(list)
+        for answer in self.answers:
+            found[answer.rule].append(answer)
+        return found
+
+
+def _same(query: str, other: str) -> bool:
+    return query.split() == other.split()

@@ -1,0 +1,94 @@
+"""A picture as a grid of cells, fine enough to say where in it a small thing has changed."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.core.views import Box
+from streamd.packets.decoder import Pixels
+from streamd.sampling.gate import BLOCK_CHANGE, OLDEST_ENCODING
+
+CellMask = NDArray[np.bool_]
+"""A yes or no for each cell."""
+
+CELLS = 112
+"""Cells a side: four for each of the gate's blocks."""
+
+THING_CELLS = 12
+THING_HEIGHT = 6
+FLAT_THING_CELLS = 32
+"""A thing covers this many cells and is this many high, which a clock's digits are not; or more."""
+
+_PATCH_SHARE = 0.02
+_PATCH_CELLS = 4, 16
+_SPECK_CELLS = 2
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A part of a picture, as it was when it was encoded."""
+
+    box: Box
+    cells: Pixels
+    time: float
+
+    def has_changed(self, cells: Pixels, time: float) -> bool:
+        """It takes less than a thing does to be found, so that none can leave unnoticed."""
+        place = inside(self.box, cells)
+        changed = differing(cells[place], self.cells[place])
+        enough = np.clip(_PATCH_SHARE * changed.size, *_PATCH_CELLS)
+        if time - self.time >= OLDEST_ENCODING:
+            enough = _SPECK_CELLS
+        return bool(np.count_nonzero(changed) >= enough)
+
+
+def cells_of(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(pixels, (CELLS, CELLS), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def differing(cells: Pixels, others: Pixels, by: float = BLOCK_CHANGE) -> CellMask:
+    red, green, blue = cv2.split(cv2.absdiff(cells, others))
+    return np.asarray(np.maximum(np.maximum(red, green), blue) >= by)
+
+
+def inside(box: Box, grid: NDArray[np.generic]) -> tuple[slice, slice]:
+    """The rows and columns of a picture or grid that a box touches."""
+    height, width = grid.shape[:2]
+    return _span(box.top, box.bottom, height), _span(box.left, box.right, width)
+
+
+def mask_of(boxes: Iterable[Box]) -> CellMask:
+    mask = np.zeros((CELLS, CELLS), np.bool_)
+    for box in boxes:
+        mask[inside(box, mask)] = True
+    return mask
+
+
+def grown(mask: CellMask) -> CellMask:
+    return np.asarray(cv2.dilate(mask.view(np.uint8), _NEIGHBOURS), np.bool_)
+
+
+def things(mask: CellMask) -> list[Box]:
+    """The groups of marked cells that are more than specks, largest first."""
+    if np.count_nonzero(mask) < THING_CELLS:
+        return []
+    count, labels = cv2.connectedComponents(grown(mask).view(np.uint8))
+    labels = np.where(mask, labels, 0).astype(np.intp)
+    sizes = np.bincount(labels.ravel(), minlength=count)
+    sizes[0] = 0
+    found = []
+    for label in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= THING_CELLS)]:
+        left, top, width, height = cv2.boundingRect((labels == label).view(np.uint8))
+        if height >= THING_HEIGHT or sizes[label] >= FLAT_THING_CELLS:
+            found.append(Box(*(edge / CELLS for edge in (left, top, left + width, top + height))))
+    return found
+
+
+def _span(start: float, end: float, length: int) -> slice:
+    first = min(math.floor(round(start * length, 6)), length - 1)
+    return slice(first, max(math.ceil(round(end * length, 6)), first + 1))

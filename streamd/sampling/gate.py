@@ -1,0 +1,42 @@
+"""Whether a picture differs enough from the last one encoded to be worth encoding."""
+
+import cv2
+import numpy as np
+
+from streamd.packets.decoder import Pixels
+
+BLOCKS = 56
+"""Blocks a side. Each is the mean of some hundreds of camera pixels, which cancels noise."""
+
+BLOCK_CHANGE = 12.0
+"""The change in a block's mean, out of 255 in any colour, that counts."""
+
+CHANGED_BLOCKS = 8
+"""About a figure a tenth of the picture high, and more than a clock's ticking digits."""
+
+OLDEST_ENCODING = 60.0
+"""Seconds after which a picture is encoded anyway, so that no slow change goes unseen."""
+
+cv2.setNumThreads(0)  # Streams are already looked at side by side.
+
+
+class Gate:
+    def __init__(self) -> None:
+        self._blocks: Pixels | None = None
+        self._time = 0.0
+
+    def has_aged(self, time: float) -> bool:
+        return time - self._time >= OLDEST_ENCODING
+
+    def changed_blocks(self, pixels: Pixels) -> int:
+        if self._blocks is None:
+            return BLOCKS**2
+        change = cv2.absdiff(_blocks(pixels), self._blocks).max(axis=2)
+        return int(np.count_nonzero(change >= BLOCK_CHANGE))
+
+    def remember(self, pixels: Pixels, time: float) -> None:
+        self._blocks, self._time = _blocks(pixels), time
+
+
+def _blocks(pixels: Pixels) -> Pixels:
+    return np.asarray(cv2.resize(pixels, (BLOCKS, BLOCKS), interpolation=cv2.INTER_AREA), np.uint8)

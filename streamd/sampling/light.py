@@ -1,0 +1,22 @@
+"""What light a picture was taken in, so that a thing which it hides is not taken to have left."""
+
+import numpy as np
+
+from streamd.core.sample import Light
+from streamd.packets.decoder import Pixels
+
+_DARK = 20.0
+"""Out of 255. Nine tenths of a dark picture are under it, which leaves room for a clock."""
+
+_GREY = 3.0
+"""How far the colours of a grey picture spread around its tint."""
+
+_STRIDE = 8
+
+
+def light_of(pixels: Pixels) -> Light:
+    few = pixels[::_STRIDE, ::_STRIDE].reshape(-1, 3).astype(np.float32)
+    brightness = few.mean(axis=1, keepdims=True)
+    if (brightness < _DARK).mean() > 0.9:
+        return "dark"
+    return "grey" if (few - brightness).std(axis=0).max() < _GREY else "colour"

@@ -1,0 +1,139 @@
+"""Which packets of a stream to look at, decided from their times and sizes alone."""
+
+import math
+from dataclasses import dataclass
+
+from streamd.packets.ring import Packet
+
+LOOK_INTERVAL = 2.0
+"""Seconds between regular looks. Where keyframes are further apart, looks fall between them."""
+
+KEYFRAME_PATIENCE = 0.6
+"""A regular look waits this much longer for a keyframe that is due, which is far cheaper."""
+
+SHORTEST_KEYFRAME_GAP = 1.0
+"""Keyframes closer together than this are not all looked at."""
+
+SHORTEST_GAP = 0.5
+"""An extra look this near another would show little new."""
+
+DEFAULT_BUDGET = 0.7
+"""Encodes a second for a busy stream: its regular looks, and with the rest crops and more looks."""
+
+SAVED_SECONDS = 45.0
+"""A stream saves up this much of its budget while it is still, to spend on the next visitor."""
+
+FOLLOWING_GAP = 1.0
+"""Seconds between looks at a thing that moves, while savings last: a car may be gone in two."""
+
+CUT_SIZE = 0.4
+CUT_SURGE = 2.0
+"""A packet at least CUT_SIZE of a keyframe, and CUT_SURGE times the usual, starts a new scene."""
+
+_FIRST_SAVINGS = 4.5
+_KEPT_FOR_CROPS = 8.0  # Following stops with this many encodes saved.
+_REGULAR_LOOKS_SAVED = 1.5
+_SIZE_SMOOTHING = 0.2
+_KEYFRAME_JITTER = 0.15
+_SLACK = 0.05
+
+
+class Allowance:
+    """A token bucket on a stream's own clock."""
+
+    def __init__(self, rate: float, most: float, first: float) -> None:
+        self._rate, self._most = rate, most
+        self._tokens, self._time = min(first, most) if rate else 0.0, 0.0
+
+    def saved(self, time: float) -> float:
+        self._tokens = min(self._most, self._tokens + max(0.0, time - self._time) * self._rate)
+        self._time = max(time, self._time)
+        return self._tokens
+
+    def spend(self, time: float, on_credit: bool = False) -> bool:
+        if self.saved(time) < 1 - _SLACK and not on_credit:
+            return False
+        self._tokens -= 1
+        return True
+
+
+@dataclass(frozen=True)
+class LookPlan:
+    extra: bool
+    """An extra look has been paid for already, so it is encoded whenever it shows a change."""
+
+
+class LookPlanner:
+    def __init__(self, budget: float = DEFAULT_BUDGET) -> None:
+        self._budget = Allowance(budget, budget * SAVED_SECONDS, _FIRST_SAVINGS)
+        self._regular = Allowance(min(budget, 1 / LOOK_INTERVAL), _REGULAR_LOOKS_SAVED, math.inf)
+        self._last_look = self._last_regular = self._last_keyframe_look = -math.inf
+        self._keyframe: Packet | None = None
+        self._usual_size = 0.0
+        self._wanted_gap = math.inf
+        """How long after the last look an extra one is wanted."""
+        self.keyframe_interval: float | None = None
+
+    def look_closer(self) -> None:
+        """Take an extra look soon, if the budget has one."""
+        self._wanted_gap = SHORTEST_GAP
+
+    def follow(self, time: float) -> None:
+        """A thing is moving: look again before the next regular look, if savings allow."""
+        if self._budget.saved(time) > _KEPT_FOR_CROPS:
+            self._wanted_gap = min(self._wanted_gap, FOLLOWING_GAP)
+
+    def pay_regular(self, time: float) -> bool:
+        """Take a regular look's first encode, which no extra ones can crowd out."""
+        return self._regular.spend(time) and self._budget.spend(time, on_credit=True)
+
+    def spare(self, time: float) -> bool:
+        """Take an encode for a further view of one picture."""
+        return self._budget.spend(time)
+
+    def consider(self, packet: Packet) -> LookPlan | None:
+        time = packet.time
+        since_regular = time - self._last_regular + _SLACK
+        if packet.keyframe:
+            if self._keyframe:
+                self.keyframe_interval = time - self._keyframe.time
+            self._keyframe = packet
+            if time - self._last_keyframe_look + _SLACK >= SHORTEST_KEYFRAME_GAP:
+                self._last_keyframe_look = time
+                return self._take(time, extra=False)
+        elif self._starts_scene(packet):
+            self.look_closer()
+        if self._last_look == -math.inf and time < LOOK_INTERVAL:
+            return None  # Joined in mid-group: nothing decodes before the first keyframe.
+        keyframe_in = self._time_to_keyframe(time)
+        if since_regular >= LOOK_INTERVAL + _SLACK and not (
+            keyframe_in <= KEYFRAME_PATIENCE and since_regular < LOOK_INTERVAL + KEYFRAME_PATIENCE
+        ):
+            return self._take(time, extra=False)
+        if time - self._last_look + _SLACK > self._wanted_gap:
+            self._wanted_gap = math.inf
+            regular_in = LOOK_INTERVAL - (time - self._last_regular)
+            if regular_in + _SLACK >= SHORTEST_GAP and self.spare(time):
+                return self._take(time, extra=True)
+        return None
+
+    def _take(self, time: float, extra: bool) -> LookPlan:
+        self._last_look, self._wanted_gap = time, math.inf
+        if not extra:
+            self._last_regular = time
+        return LookPlan(extra)
+
+    def _time_to_keyframe(self, time: float) -> float:
+        if self._keyframe is None:
+            return math.inf
+        due_in = self._keyframe.time + (self.keyframe_interval or LOOK_INTERVAL) - time
+        return due_in if due_in > -_KEYFRAME_JITTER else math.inf
+
+    def _starts_scene(self, packet: Packet) -> bool:
+        usual = self._usual_size
+        self._usual_size += (packet.size - usual) * (_SIZE_SMOOTHING if usual else 1.0)
+        return (
+            self._keyframe is not None
+            and packet.size >= CUT_SIZE * self._keyframe.size
+            and packet.size >= CUT_SURGE * usual > 0
+        )

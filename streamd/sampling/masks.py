@@ -1,0 +1,40 @@
+"""A view of a picture as the model gets it, with the stream's masks painted over."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from streamd.core.views import Box
+from streamd.packets.decoder import Picture, Pixels
+from streamd.sampling.cells import inside
+
+_PAINT = 128
+
+
+def masked(pixels: Pixels, masks: Sequence[Box]) -> Pixels:
+    """`pixels` are of the whole picture. Scaling smears an edge, so a mask gets one more."""
+    if masks:
+        pixels = pixels.copy()
+    for mask in masks:
+        wider = (slice(max(0, each.start - 1), each.stop + 1) for each in inside(mask, pixels))
+        pixels[tuple(wider)] = _PAINT
+    return pixels
+
+
+def cut_out(
+    picture: Picture, boxes: Sequence[Box], masks: Sequence[Box], size: int
+) -> list[Pixels]:
+    """Each stretched to a square of this size. The picture is scaled once, for the smallest."""
+    if not boxes:
+        return []
+    width, height = picture.shown_size
+    width = min(width, round(size / min(box.width for box in boxes)))
+    height = min(height, round(size / min(box.height for box in boxes)))
+    pixels = masked(picture.pixels(width, height), masks)
+    return [squared(pixels[inside(box, pixels)], size) for box in boxes]
+
+
+def squared(pixels: Pixels, size: int) -> Pixels:
+    way = cv2.INTER_AREA if min(pixels.shape[:2]) > size else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, (size, size), interpolation=way), np.uint8)

@@ -1,0 +1,14 @@
+"""A picture file, as the model takes it."""
+
+import cv2
+import numpy as np
+
+from streamd.errors import InvalidError
+from streamd.packets.decoder import Pixels
+
+
+def stretched(picture: bytes, size: int) -> Pixels:
+    """A JPEG or PNG of any size as a square, as a stream's picture is."""
+    if (pixels := cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
+        raise InvalidError("a picture is damaged")
+    return np.asarray(cv2.resize(pixels, (size, size), interpolation=cv2.INTER_AREA), np.uint8)

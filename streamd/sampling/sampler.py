@@ -1,0 +1,133 @@
+"""From one connection's packets to the pictures worth encoding. Shared by workers and `replay`."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from streamd.core.sample import Encoding, Light, Sample
+from streamd.core.views import WHOLE_PICTURE, box_of, is_crop
+from streamd.model.mosaic import crop_size, mosaic
+from streamd.packets.decoder import Decoder, Picture, Pixels
+from streamd.packets.ring import Packet, Position, Ring, Track
+from streamd.records.zones import Zone
+from streamd.sampling.freeze import Freeze
+from streamd.sampling.light import light_of
+from streamd.sampling.look_planner import LookPlanner
+from streamd.sampling.masks import cut_out, masked
+from streamd.sampling.thumbnails import Thumbnails
+from streamd.sampling.view_selection import STIRRING_SECONDS, Cause, ViewSelector
+
+AGED_PATIENCE = 20.0
+"""Seconds for which the refresh of an unchanged picture is put off, behind a long line."""
+
+
+@dataclass(frozen=True)
+class Look:
+    position: Position
+    extra: bool
+
+
+@dataclass(frozen=True)
+class SampledFrame:
+    time: float
+    pictures: dict[str, Pixels]
+    """The newly encoded views, crops last. There are none when the scene is unchanged."""
+    inputs: list[tuple[Pixels, int]]
+    """The same as the model takes them: each picture, and how many crops it is a mosaic of."""
+    parts: list[str]
+    """The zones and crops that count now."""
+    cause: Cause
+    light: Light
+
+    def sample(self, stream: str, shown_at: float, encodings: Iterable[Encoding]) -> Sample:
+        """It takes one of `encodings` for each of its pictures."""
+        new = dict(zip(self.pictures, encodings, strict=False))
+        parts = {name: new.get(name) for name in self.parts}
+        return Sample(stream, self.time, shown_at, new.get(WHOLE_PICTURE), parts, self.light)
+
+
+class Sampler:
+    """`push` is cheap and belongs to the thread that reads; `look` may run in another."""
+
+    def __init__(self, track: Track, size: int, budget: float, crops: bool = True) -> None:
+        self.ring = Ring(track)
+        self.planner = LookPlanner(budget)
+        self.decoder = Decoder()
+        self.freeze = Freeze()
+        self.thumbnails = Thumbnails()
+        self.zones: Sequence[Zone] = []
+        """With the masks. Any thread may replace them, and the next look follows."""
+        self._size, self._crops = size, crops
+        self._selector = self._before = ViewSelector(self.zones, [], crops)
+        self._light: Light = "colour"
+        self._last_time = -math.inf
+        self._last_seen: Picture | Position | None = None
+        self.shown_size = track.width, track.height
+
+    def push(self, packet: Packet) -> Look | None:
+        position = self.ring.append(packet)
+        plan = self.planner.consider(packet)
+        return Look(position, plan.extra) if plan else None
+
+    def look(self, look: Look, is_behind: bool = False) -> SampledFrame | None:
+        """None if the look gave no sound picture, or a changed one that is over the budget.
+
+        While the model `is_behind`, a busy stream spends no savings, and a refresh can wait.
+        """
+        picture = self.decoder.picture_at(look.position)
+        if picture is None or picture.time <= self._last_time:
+            return None
+        self.freeze.see(picture, look.position.group.number)
+        # A keyframe is quick to decode again, and a hundredth of the memory until then.
+        alone = look.position.index == 0 and self.decoder.keyframes_stand_alone
+        self._last_seen = look.position if alone and look.position.packet.keyframe else picture
+        self.shown_size = picture.shown_size
+        if self.zones != self._selector.zones:
+            self.start_afresh()
+        masks = [zone.place for zone in self._selector.zones if zone.mask]
+        unmasked = picture.pixels(self._size, self._size)
+        whole = masked(unmasked, masks)
+        self._before = self._selector.copy()
+        encodes = self._encodes(look, may_spare=not is_behind or self.was_still(look))
+        patience = AGED_PATIENCE * is_behind
+        choice = self._selector.choose(whole, picture.time, self.shown_size, encodes, patience)
+        if choice is None:
+            return None
+        if WHOLE_PICTURE in choice.encoded:
+            self._light = light_of(unmasked)
+        self._last_time = picture.time
+        boxes = {name: box_of(name) for name in choice.encoded if name != WHOLE_PICTURE}
+        pictures = {WHOLE_PICTURE: whole} if WHOLE_PICTURE in choice.encoded else {}
+        pictures |= zip(
+            boxes, cut_out(picture, list(boxes.values()), masks, self._size), strict=True
+        )
+        inputs = [(each, 0) for each in pictures.values()]
+        side = crop_size(len(choice.crops), self._size)
+        if crops := cut_out(picture, list(map(box_of, choice.crops)), masks, side):
+            pictures |= zip(choice.crops, crops, strict=True)
+            inputs.append((mosaic(crops, self._size), len(crops)))
+            self.planner.follow(picture.time)
+        return SampledFrame(picture.time, pictures, inputs, choice.parts, choice.cause, self._light)
+
+    def undo(self) -> None:
+        """The last sampled frame's pictures were not encoded after all."""
+        self._selector = self._before
+
+    def start_afresh(self, views: Iterable[str] = ()) -> None:
+        """Encode every view again, with the crops among these of an earlier connection."""
+        crops = [*self._selector.crops, *map(box_of, filter(is_crop, views))]
+        self._selector = ViewSelector(self.zones, crops, self._crops)
+
+    def was_still(self, look: Look, within: float = STIRRING_SECONDS) -> bool:
+        return self._selector.was_still(look.position.packet.time, within)
+
+    def _encodes(self, look: Look, may_spare: bool) -> Iterator[bool]:
+        time = look.position.packet.time
+        yield look.extra or self.planner.pay_regular(time)
+        while True:
+            yield may_spare and self.planner.spare(time)
+
+    def last_picture(self) -> Picture | None:
+        """The picture of the latest look. Any thread may ask."""
+        seen = self._last_seen
+        return Decoder().picture_at(seen) if isinstance(seen, Position) else seen

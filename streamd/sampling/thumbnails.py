@@ -1,0 +1,55 @@
+"""The last few pictures that were encoded, in case history wants one to stand for a scene."""
+
+import io
+from typing import NamedTuple
+
+import cv2
+from PIL import Image
+
+from streamd.core.views import is_crop, zone_of
+from streamd.packets.decoder import Pixels
+from streamd.sampling.crops import MOST_CROPS
+
+WIDEST = 224
+HIGHEST = 168
+
+_KEPT_SECONDS = 6.0  # A server asks within moments, but a burst may bring a few more by then.
+_WEBP = {"quality": 20, "method": 6}  # About 1.5 kB, as much as the scene's embedding.
+
+
+class _Kept(NamedTuple):
+    view: str
+    shown_at: float
+    pixels: Pixels
+    size: tuple[int, int]
+
+
+class Thumbnails:
+    """Made from the model's own input, so that nothing is decoded twice. Any thread may ask."""
+
+    def __init__(self) -> None:
+        self._kept: list[_Kept] = []
+
+    def keep(self, view: str, shown_at: float, pixels: Pixels, size: tuple[int, int]) -> None:
+        """`size` is the view's width and height before it was made square."""
+        kept = [*self._kept, _Kept(view, shown_at, pixels, size)]
+        newest = {zone_of(each.view): each for each in kept if not is_crop(each.view)}
+        crops = [each for each in kept if is_crop(each.view)][-MOST_CROPS:]
+        standing = set(map(id, [*newest.values(), *crops]))
+        self._kept = [
+            each
+            for each in kept
+            if abs(shown_at - each.shown_at) <= _KEPT_SECONDS or id(each) in standing
+        ]
+
+    def webp(self, view: str, shown_at: float) -> bytes | None:
+        """Of the picture that stood for the view at that time."""
+        found = [each for each in self._kept if each.view == view and each.shown_at <= shown_at]
+        if not found:
+            return None
+        _, _, pixels, (width, height) = max(reversed(found), key=lambda each: each.shown_at)
+        scale = min(1, WIDEST / width, HIGHEST / height)
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        small, data = cv2.resize(pixels, size, None, 0, 0, cv2.INTER_AREA), io.BytesIO()
+        Image.fromarray(small).save(data, "WEBP", **_WEBP)
+        return data.getvalue()

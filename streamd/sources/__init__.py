@@ -1,0 +1,50 @@
+"""Every kind of source, as one track's packets. FFmpeg itself reaches no other machine."""
+
+from pathlib import Path
+from threading import Event
+
+from streamd.packets.demuxer import FormatChangedError, SourceError
+from streamd.records.streams import Source
+from streamd.sources import files, relay, usb, web
+from streamd.sources.player import Bookmark, Packets, Player
+from streamd.urls import SourceUrl
+
+__all__ = ["Bookmark", "Packets", "live", "recorded"]
+
+_REOPENING_SECONDS = 1.0
+
+
+def recorded(path: Path) -> Packets:
+    """A file's packets once, as fast as they are taken."""
+    source = Source(url=SourceUrl("file", "", str(path := path.absolute())))
+    yield from files.packets(Player(source, Event(), Bookmark(), is_hurried=True), path)
+
+
+def live(source: Source, stop: Event, bookmark: Bookmark | None = None) -> Packets:
+    """Packets as they arrive. Ends when stopped, else with a SourceError.
+
+    The track may change on the way. A `bookmark` carries over from one call to the next.
+    """
+    player = Player(source, stop, bookmark or Bookmark())
+    try:
+        if source.url.is_device:
+            yield from usb.packets(player)
+        elif source.url.path:
+            while (yield from files.packets(player, source.url.path)):
+                pass
+        else:
+            yield from _received(player)
+    except SourceError:
+        if stop.is_set():
+            return
+        raise
+    raise SourceError("the source ended the stream")
+
+
+def _received(player: Player) -> Packets:
+    receive = web.packets if player.source.url.scheme.startswith("http") else relay.packets
+    while True:
+        try:
+            return (yield from receive(player))
+        except FormatChangedError:
+            player.watchdog.wait(_REOPENING_SECONDS)

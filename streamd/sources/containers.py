@@ -1,0 +1,89 @@
+"""Have FFmpeg open a container, and say in plain words why that failed."""
+
+import errno
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import av
+
+from streamd.packets.demuxer import Demuxer, SourceError
+
+# Formats that hold video themselves. Left out are those that name other files: concat, hls.
+VIDEO_FORMATS = (
+    "flv,live_flv,mpegts,mpeg,mov,matroska,avi,asf,ogg,mxf,nut,ivf,obu,dhav,gif,h264,hevc,m4v,"
+    "mpegvideo,yuv4mpegpipe,mpjpeg,mjpeg,jpeg_pipe,png_pipe,aac,ac3,eac3,mp3,wav,flac,webvtt"
+)
+_RARER_FORMATS = "apng,apv,av1,dirac,dnxhd,dv,h261,h263,rm,vc1,vc1test,vvc,wtv"
+
+NOT_VIDEO = "the address gives something other than video, such as an HTML page"
+CLOSED = "the source closed the connection"
+STATUSES = {
+    400: "the server rejects the request (400): check the path",
+    401: "the user name or password is wrong or missing (401)",
+    403: "the server forbids access (403)",
+    404: "the server has no stream at this path (404 not found)",
+}
+
+_REASONS = {
+    av.error.HTTPBadRequestError: STATUSES[400],
+    av.error.HTTPUnauthorizedError: STATUSES[401],
+    av.error.HTTPForbiddenError: STATUSES[403],
+    av.error.HTTPNotFoundError: STATUSES[404],
+    av.error.HTTPOtherClientError: "the server rejects the request (4xx)",
+    av.error.HTTPServerError: "the server has failed (5xx)",
+    av.error.ConnectionResetError: CLOSED,
+    av.error.BrokenPipeError: CLOSED,
+    av.error.EOFError: "the source ended before any video",
+}
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Opening:
+    """How to open one kind of source."""
+
+    options: Mapping[str, str]
+    unreadable: str
+    """The reason to give when no other fits."""
+    reasons: Mapping[int, str] = field(default_factory=dict)
+    """By errno."""
+    format: str | None = None
+
+
+FILE = Opening(
+    {"protocol_whitelist": "file", "format_whitelist": f"{VIDEO_FORMATS},{_RARER_FORMATS}"},
+    "the file is not a video that FFmpeg can read",
+    {
+        errno.ENOENT: "the file does not exist",
+        errno.EISDIR: "this is a folder, not a file",
+        errno.EACCES: "permission to read it is denied",
+    },
+)
+
+
+def probing(seconds: float) -> dict[str, str]:
+    """Options that keep a live source's opening short."""
+    return {"analyzeduration": str(round(seconds * 1e6)), "fpsprobesize": "0"}
+
+
+@contextmanager
+def opened(target: str | Readable, opening: Opening, rotate: int = 0) -> Iterator[Demuxer]:
+    """FFmpeg's errors quote the URL, so each becomes a SourceError that does not."""
+    container = None
+    try:
+        with (
+            av.open(
+                target, "r", opening.format, dict(opening.options), metadata_errors="replace"
+            ) as container,
+            closing(Demuxer(container, rotate)) as demuxer,
+        ):
+            yield demuxer
+    except av.FFmpegError as error:
+        known = opening.reasons.get(error.errno or 0) or _REASONS.get(type(error))
+        other = opening.unreadable if container is None else f"it broke off: {error.strerror}"
+        raise SourceError(known or other) from None

@@ -1,0 +1,65 @@
+"""A local file: a video, or an HLS playlist of the files beside it."""
+
+from collections.abc import Generator
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from streamd.packets.demuxer import SourceError
+from streamd.packets.ring import Packet, Track
+from streamd.sources import hls
+from streamd.sources.containers import FILE
+from streamd.sources.player import Player
+
+_HEAD = 64
+
+
+def packets(player: Player, path: Path) -> Generator[tuple[Track, Packet], None, bool]:
+    """Once through. Returns whether it was a recording."""
+    if not _is_playlist(path):
+        yield from player.play(str(path), FILE, paced=True)
+        return True
+    path = path.resolve()
+    folder = _Folder(path.parent)
+    follower = hls.Follower(player, folder, *folder.fetch(path.as_uri(), *hls.PLAYLIST))
+    yield from follower.packets()
+    return follower.is_recording
+
+
+def _is_playlist(path: Path) -> bool:
+    with suppress(OSError):  # FFmpeg meets the same fault, and names it.
+        if path.is_file():
+            with path.open("rb") as file:
+                return hls.is_playlist(file.read(_HEAD))
+    return False
+
+
+class _Folder:
+    """All that a playlist may list. It lies in the media folders, since the playlist does."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def fetch(
+        self, url: str, most: int, what: str, span: tuple[int, int] | None = None
+    ) -> tuple[str, bytes]:
+        start, end = span or (0, most + 1)
+        try:
+            with self._admit(url).open("rb") as file:
+                file.seek(start)
+                data = file.read(max(0, min(end - start, most + 1)))
+        except (OSError, RuntimeError, ValueError):
+            raise SourceError(f"{what} cannot be read") from None
+        if len(data) > most:
+            raise SourceError(f"{what} is larger than {most >> 20} MB")
+        return url, data
+
+    def _admit(self, url: str) -> Path:
+        if not url.startswith("file:///"):
+            raise SourceError("a local playlist may list only files: add the stream's URL instead")
+        path = Path(unquote(url.removeprefix("file://"), errors="surrogateescape")).resolve()
+        if not path.is_relative_to(self._path):
+            raise SourceError("its playlist lists a file outside its own folder: move that into it")
+        if not path.is_file():
+            raise SourceError("its playlist lists a file that does not exist")
+        return path

@@ -1,0 +1,161 @@
+"""Play one container after another on one timeline, for as long as video keeps coming."""
+
+import math
+import time
+import zlib
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from threading import Event
+
+from streamd.packets.demuxer import LONGEST_LIVE_STEP, LONGEST_RECORDED_STEP, SourceError
+from streamd.packets.ring import Packet, Track
+from streamd.packets.timeline import Timeline
+from streamd.records.streams import Source
+from streamd.sources.containers import Opening, Readable, opened
+from streamd.urls import SourceUrl
+
+Packets = Generator[tuple[Track, Packet], None, None]
+
+SILENCE = 9.0
+"""Seconds without a video packet after which a stream is down."""
+
+
+@dataclass
+class Bookmark:
+    """What a stream's next connection needs to know of the last."""
+
+    url: SourceUrl | None = None
+    segment: int | None = None
+    """The number of the last live HLS segment that was played. None is played twice."""
+    segment_seconds: float = 0.0
+    """The length of that segment. 0 where video comes evenly."""
+    segment_at: float = 0.0
+    may_be_page: bool = True
+
+    @property
+    def place(self) -> Sequence[int]:
+        """For a worker that takes the stream over: to see an event again is to alert again."""
+        return () if self.segment is None else (self._source_number, self.segment)
+
+    def resume(self, place: Sequence[int]) -> None:
+        """Unless the stream's URL has changed since."""
+        if self.segment is None and place and place[0] == self._source_number:
+            self.segment = place[1]
+
+    @property
+    def _source_number(self) -> int:
+        where = self.url.host + self.url.rest if self.url else ""
+        return zlib.crc32(where.encode(errors="replace"))
+
+
+class Watchdog:
+    """Only video feeds it: audio, RTCP reports or an unchanging playlist keep a socket busy too.
+
+    Whatever hands bytes to FFmpeg asks it, and ends them once it has a fault.
+    """
+
+    def __init__(self, stop: Event, patience: float) -> None:
+        self._stop = stop
+        self._fault: SourceError | None = None
+        self.patience = patience
+        self.feed()
+
+    def feed(self) -> None:
+        self._fed_at = time.monotonic()
+
+    def blame(self, fault: SourceError) -> None:
+        """Keep the true cause of what FFmpeg will see as the end of its input."""
+        self._fault = self._fault or fault
+
+    def forgive(self) -> None:
+        self._fault = None
+        self.feed()
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() - self._fed_at > self.patience
+
+    @property
+    def fault(self) -> SourceError | None:
+        if self._stop.is_set():
+            self.blame(SourceError("it was stopped"))
+        elif self.is_overdue:
+            self.blame(timed_out(self.patience))
+        return self._fault
+
+    def check(self) -> None:
+        if fault := self.fault:
+            self._fault = None  # Its traceback leads here, and the cycle would keep all alive.
+            try:
+                raise fault from None
+            finally:
+                del fault
+
+    def wait(self, seconds: float) -> None:
+        """Raises at once if the stream is stopped."""
+        if self._stop.wait(seconds) if seconds > 0 else self._stop.is_set():
+            self.check()
+
+
+def timed_out(seconds: float = SILENCE) -> SourceError:
+    return SourceError(f"timed out: no video arrived for {seconds:.0f} s")
+
+
+class Player:
+    def __init__(
+        self, source: Source, stop: Event, bookmark: Bookmark, is_hurried: bool = False
+    ) -> None:
+        """One that `is_hurried` plays a recording as fast as it is taken."""
+        self.source, self.bookmark, self.is_hurried = source, bookmark, is_hurried
+        self.watchdog = Watchdog(stop, math.inf if is_hurried else SILENCE)
+        self.seconds = 0.0
+        """Of video, so far."""
+        self._timeline = Timeline(LONGEST_RECORDED_STEP if source.url.path else LONGEST_LIVE_STEP)
+        self._started: float | None = None
+        self._lapped_at = time.monotonic()
+
+    def play(
+        self,
+        target: str | Readable,
+        opening: Opening,
+        paced: bool | None = False,
+        evenly: bool = False,
+    ) -> Packets:
+        """One container, to its end.
+
+        A recording is `paced`, or it would come all at once; None asks the container. Where video
+        arrives `evenly`, the time of its arrival stands in for timestamps that fail.
+        """
+        watchdog, packet = self.watchdog, None
+        watchdog.feed()
+        self._timeline.restart()
+        try:
+            with opened(target, opening, self.source.rotate) as demuxer:
+                paced = demuxer.is_recording if paced is None else paced
+                lap = self._lap if evenly and not paced else None
+                for packet in demuxer.packets(self._timeline, lap):
+                    self.seconds = packet.decode_time
+                    watchdog.wait(self._time_to(packet) if paced and not self.is_hurried else 0)
+                    yield demuxer.track, packet
+                    watchdog.feed()
+        except SourceError:
+            watchdog.check()
+            raise
+        watchdog.check()
+        if packet is None:
+            raise SourceError("it holds no pictures")
+
+    def hold(self, seconds: float) -> None:
+        """The last picture stays for this long, if that is any time at all."""
+        if seconds > 0:
+            self.watchdog.wait(seconds)
+            self._timeline.skip(seconds)
+
+    def _time_to(self, packet: Packet) -> float:
+        if self._started is None:
+            self._started = time.monotonic() - packet.decode_time
+        return self._started + packet.decode_time - time.monotonic()
+
+    def _lap(self) -> float:
+        before, self._lapped_at = self._lapped_at, time.monotonic()
+        return self._lapped_at - before

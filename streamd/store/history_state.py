@@ -1,0 +1,80 @@
+"""What the servers that keep history must agree on: who writes, and what is to be erased."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import msgpack
+
+from streamd.core.scenes import Period
+from streamd.store import keys
+from streamd.store.connection import AsyncClient
+from streamd.store.events import order
+
+ERASURES = f"{keys.PREFIX}history:erasures"
+ERASED = f"{keys.PREFIX}history:erased"
+WRITER = f"{keys.PREFIX}history:writer:"
+
+MOST_ERASURES = 1_000
+
+_NODE_BYTES = 4_096  # Redis frees a log's entries a node at a time. One this long starts a node.
+
+_LEAD = f"""
+local holder = redis.call('GET', KEYS[1])
+if holder and holder ~= ARGV[1] then return 0 end
+redis.call('SET', KEYS[1], ARGV[1], 'PX', {keys.LEASE_MILLISECONDS})
+return 1
+"""
+
+
+@dataclass(frozen=True)
+class Erasure:
+    id: str
+    period: Period
+    event: str
+    """The id of the event that marks it. Those before it are to go."""
+
+
+def erasures_in(entries: Iterable[tuple[bytes, dict[bytes, bytes]]]) -> list[Erasure]:
+    found = []
+    for erasure_id, fields in entries:
+        since, until, streams, event = msgpack.unpackb(fields[b"erasure"])
+        period = Period(since, until, None if streams is None else frozenset(streams))
+        found.append(Erasure(erasure_id.decode(), period, event))
+    return found
+
+
+async def erasures_since(client: AsyncClient, moment: float) -> list[Erasure]:
+    """Those that were asked for since then, whether they have been made or not."""
+    return erasures_in(await client.xrange(ERASURES, int(moment * 1000)))
+
+
+class HistoryState:
+    def __init__(self, client: AsyncClient, server: str, place: str) -> None:
+        """`place` is the same for the servers that share a store, and for no others."""
+        self._client, self._server, self._place = client, server, place
+        self._lead = client.register_script(_LEAD)
+
+    async def lead(self) -> bool:
+        """Take or renew the right to write to this place."""
+        return bool(await self._lead([WRITER + self._place], [self._server]))
+
+    async def ask_to_erase(self, period: Period) -> str:
+        """Of every place, now or when it next has a writer."""
+        streams = None if period.streams is None else sorted(period.streams)
+        mark = {"erasure": " " * _NODE_BYTES}
+        event = (await self._client.xadd(keys.EVENTS, mark, maxlen=keys.MOST_EVENTS)).decode()
+        fields = {"erasure": msgpack.packb((period.since, period.until, streams, event))}
+        return str((await self._client.xadd(ERASURES, fields, maxlen=MOST_ERASURES)).decode())
+
+    async def erasures(self) -> list[Erasure]:
+        """Those that this place has yet to make, oldest first."""
+        return erasures_in(await self._client.xrange(ERASURES, f"({await self.last_erased()}"))
+
+    async def note_erased(self, erasure_id: str) -> None:
+        await self._client.hset(ERASED, self._place, erasure_id)
+
+    async def has_erased(self, erasure_id: str) -> bool:
+        return order(await self.last_erased()) >= order(erasure_id)
+
+    async def last_erased(self) -> str:
+        return str((await self._client.hget(ERASED, self._place) or b"0-0").decode())

@@ -1,0 +1,189 @@
+"""Give a server the picture and the clip of an alert, from the packets that are here anyway."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import av
+
+from streamd.packets.decoder import Decoder
+from streamd.packets.remuxer import clip
+from streamd.packets.ring import Group, Position, Ring
+from streamd.sampling.sampler import Sampler
+from streamd.store.connection import RedisError
+from streamd.store.inbox import Message
+from streamd_workers.requests.stills import jpeg
+from streamd_workers.streams.reader import Reader
+
+PICTURE_WIDTH = 1920
+
+PART_BYTES = 2**20
+"""A server asks for a clip part by part: Redis cuts off a subscriber that is 8 MB behind."""
+
+MOST_HELD_BYTES = 512 * 2**20
+"""For all the clips under way. Beyond it, the newest are given up."""
+
+_LATEST_END = 15.0  # Seconds for which a clip's end may be overdue, as it is with HLS.
+_LAPSE = 300.0
+_GATHER_SECONDS = 0.5
+_POLL_SECONDS = 0.05
+
+
+class _Look:
+    def __init__(self, sampler: Sampler, shown_at: float) -> None:
+        self.shown_at = shown_at
+        self._sampler, self._position = sampler, _position(sampler.ring, shown_at)
+
+    def picture(self) -> Message:
+        """The latest look's, if this one's is gone or cannot be decoded by itself."""
+        picture = self._position and Decoder().picture_at(self._position)
+        if picture := picture or self._sampler.last_picture():
+            return {"jpeg": jpeg(picture, PICTURE_WIDTH)}
+        return {"error": "it cannot be decoded"}
+
+
+@dataclass
+class _Clip:
+    request: Message
+    reader: Reader
+    ring: Ring
+    """It outlives the connection, so a stream that drops still leaves its last seconds."""
+    start: float
+    end: float
+    look: _Look | None
+    """The one that fired, whose picture may not be asked for until the ring has moved on."""
+    asked_at: float = field(default_factory=time.monotonic)
+    groups: list[Group] = field(default_factory=list)
+    complete: bool = False
+    data: bytes = b""
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def gather(self, last: bool = False) -> None:
+        with self._lock:
+            if not self.complete:
+                self.complete = self._take_groups() or last
+
+    def _take_groups(self) -> bool:
+        """Whether there will be no more."""
+        ended = self.reader.ring is not self.ring or not self.reader.is_alive
+        overdue = time.monotonic() - self.asked_at > self.end - self.start + _LATEST_END
+        newest = self.ring.newest
+        for group in self.ring.groups:
+            first = group.packets[0]
+            if first.keyframe and first.time <= self.start:
+                self.groups = [group]
+            elif not self.groups or group.number > self.groups[-1].number:
+                self.groups.append(group)
+        return ended or overdue or bool(newest and newest.packet.decode_time > self.end)
+
+    def cut(self) -> bytes:
+        packets = [each for group in self.groups for each in group.packets]
+        packets = [each for each in packets if each.decode_time <= self.end] or packets
+        first = next((place for place, each in enumerate(packets) if each.keyframe), 0)
+        return clip(self.ring.track, packets[first:], self.start)
+
+
+class ClipCapture:
+    """One thread for pictures and one for clips, so that many alerts leave room for looks."""
+
+    def __init__(
+        self, readers: Mapping[str, Reader], reply: Callable[[Message, Message], bool]
+    ) -> None:
+        self._readers, self._reply = readers, reply
+        self._clips: dict[str, _Clip] = {}
+        self._picturing = ThreadPoolExecutor(1, "picture")
+        self._cutting = ThreadPoolExecutor(1, "clip")
+        self._gathering = threading.Event()
+        threading.Thread(target=self._gather, name="gather", daemon=True).start()
+
+    def handle(self, request: Message) -> None:
+        """Returns at once, having taken hold of the packets that the answer needs."""
+        reader = self._readers.get(request["stream"])
+        match request["op"]:
+            case "picture" if look := self._look(request, request["at"]):
+                self._picturing.submit(self._answer, request, look.picture)
+            case "clip" if reader and (ring := reader.ring) and ring.newest:
+                moment = ring.time_of(request["at"])
+                span = moment - request["before"], moment + request["after"]
+                new = _Clip(
+                    request, reader, ring, *span, self._look(request, request["picture_at"])
+                )
+                new.gather()
+                self._clips[request["alert"]] = new
+                self._gathering.set()
+            case "clip-part":
+                self._cutting.submit(self._answer, request, lambda: self._part(request))
+            case _:
+                self._reply(request, {"error": "the stream is not live"})
+
+    def finish(self, deadline: float) -> None:
+        """The worker is about to stop: have the servers fetch as much of each clip as there is."""
+        with suppress(RedisError):
+            for alert, each in self._clips.copy().items():
+                if not self._reply(each.request, {"stopping": True}):
+                    self._clips.pop(alert, None)
+            # Asked of the thread that cuts, since a clip is not listed while it is being sent.
+            with suppress(TimeoutError):
+                while (left := deadline - time.monotonic()) > 0:
+                    if not self._cutting.submit(len, self._clips).result(left):
+                        return
+                    time.sleep(_POLL_SECONDS)
+
+    def _look(self, request: Message, shown_at: float) -> _Look | None:
+        held = self._clips.get(request["alert"])
+        if held and held.look and held.look.shown_at == shown_at:
+            return held.look
+        reader = self._readers.get(request["stream"])
+        return _Look(sampler, shown_at) if reader and (sampler := reader.sampler) else None
+
+    def _answer(self, request: Message, work: Callable[[], Message]) -> None:
+        try:
+            answer = work()
+        except (av.FFmpegError, ValueError, OSError) as error:
+            answer = {"error": f"FFmpeg cannot write it: {error}"}
+        with suppress(RedisError):
+            self._reply(request, answer)
+
+    def _part(self, request: Message) -> Message:
+        if not (wanted := self._clips.get(request["alert"])):
+            return {"error": "the worker does not hold it"}
+        if request.get("now"):
+            wanted.gather(last=True)
+        if not wanted.complete:
+            return {}
+        # Taken out first, so that one which cannot be cut is not held on to.
+        self._clips.pop(request["alert"], None)
+        wanted.data, wanted.groups = wanted.data or wanted.cut(), []
+        end = request["offset"] + PART_BYTES
+        if end < len(wanted.data):
+            self._clips[request["alert"]] = wanted
+        return {"data": wanted.data[request["offset"] : end], "size": len(wanted.data)}
+
+    def _gather(self) -> None:
+        while self._gathering.wait():
+            time.sleep(_GATHER_SECONDS)
+            self._gathering.clear()
+            held: set[Group] = set()
+            size = 0
+            for alert, each in self._clips.copy().items():
+                each.gather()
+                more = sum(group.size for group in each.groups if group not in held)
+                if size + more > MOST_HELD_BYTES or time.monotonic() - each.asked_at > _LAPSE:
+                    self._clips.pop(alert, None)
+                else:
+                    size += more
+                    held.update(each.groups)
+                    self._gathering.set()
+
+
+def _position(ring: Ring, shown_at: float) -> Position | None:
+    """None if the ring has left that picture behind."""
+    wanted, groups = ring.time_of(shown_at), ring.groups
+    for group in reversed(groups):
+        if group.packets[0].time <= wanted + 0.001:
+            times = [abs(packet.time - wanted) for packet in group.packets]
+            return Position(group, times.index(min(times)))
+    return None

@@ -1,0 +1,121 @@
+"""One model for all of a worker's streams, fed in batches."""
+
+import heapq
+import itertools
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from streamd.core.sample import Encoding
+from streamd.model.picture_encoder import PictureEncoder
+from streamd.packets.decoder import Pixels
+from streamd.stalls import Stalls
+from streamd_workers.streams.turns import Turns
+
+PRESSING_IN_A_ROW = 3
+"""Then another picture has a turn, so that none starves."""
+
+_SMOOTHING = 0.1
+_MOST_CORES_A_PICTURE = 4
+
+
+@dataclass(order=True, frozen=True)
+class _Job:
+    due: float
+    number: int
+    pixels: Pixels = field(compare=False)
+    pressing: bool = field(compare=False)
+    crops: int = field(compare=False)
+    future: Future[list[Encoding]] = field(compare=False)
+
+
+class Batcher:
+    """Pressing pictures go first, and within each line the one that is due first.
+
+    A stream has one look's pictures waiting at most, which bounds the lines.
+    """
+
+    def __init__(self, encoder: PictureEncoder, cores: int, stalls: Stalls) -> None:
+        """An error in the model is kept in `failure`."""
+        self._encoder, self._stalls = encoder, stalls
+        # A core that encodes its own picture does more than cores that share one.
+        self._lanes = lanes = cores if encoder.device == "cpu" else 1
+        self._busy: set[int] = set()
+        self._pressing: list[_Job] = []
+        self._others: list[_Job] = []
+        self._pressing_run = 0
+        self._ready = threading.Condition()
+        self._numbers = itertools.count()
+        self.turns = Turns(2 * lanes * encoder.batch_size)
+        """For the pictures in the model, and as many again that are being made ready."""
+        self.failure: Exception | None = None
+        self.core_seconds = 0.0
+        """The CPU time that a picture takes."""
+        self.per_second: float | None = None
+        for _ in range(lanes):
+            threading.Thread(target=self._run, name="encode", daemon=True).start()
+
+    def submit(
+        self, pixels: Pixels, due: float, pressing: bool, crops: int = 0
+    ) -> Future[list[Encoding]]:
+        """A mosaic of so many `crops` gives an encoding for each, and any other picture one."""
+        job = _Job(due, next(self._numbers), pixels, pressing, crops, Future())
+        with self._ready:
+            heapq.heappush(self._pressing if pressing else self._others, job)
+            self._ready.notify()
+        return job.future
+
+    def backlog(self, pressing: bool) -> float:
+        """About how many seconds a picture that came now would wait."""
+        with self._ready:
+            ahead = self._pressing if pressing else self._pressing + self._others
+            count = sum(not job.future.cancelled() for job in ahead)
+        count += 0 if pressing else self.turns.waiting
+        return count / self.per_second if self.per_second else 0.0
+
+    def _run(self) -> None:
+        while True:
+            batch = self._next_batch()
+            self._busy.add(threading.get_ident())
+            try:
+                with self._stalls.timing(f"the model on {self._encoder.device}"):
+                    encodings = iter(self._encode(batch))
+            except Exception as error:  # noqa: BLE001 (whatever it is, the worker must not run on)
+                self.failure = error
+                return
+            self._busy.remove(threading.get_ident())
+            for job in batch:
+                job.future.set_result(list(itertools.islice(encodings, job.crops or 1)))
+
+    def _encode(self, batch: list[_Job]) -> list[Encoding]:
+        """A picture that an alert may be waiting for borrows the idle lanes' cores."""
+        may_borrow = batch[0].pressing and not (self._pressing or self._others)
+        idle = self._lanes - len(self._busy) if may_borrow else 0
+        self._encoder.use_threads(min(1 + idle, _MOST_CORES_A_PICTURE))
+        started, used = time.monotonic(), time.thread_time()
+        pictures = np.stack([job.pixels for job in batch])
+        encodings = self._encoder.encode(pictures, [job.crops for job in batch])
+        if not idle:
+            self.core_seconds = (time.thread_time() - used) / len(batch)
+            rate = self._lanes * len(batch) / (time.monotonic() - started)
+            self.per_second = rate + ((self.per_second or rate) - rate) * (1 - _SMOOTHING)
+        return encodings
+
+    def _next_batch(self) -> list[_Job]:
+        batch: list[_Job] = []
+        with self._ready:
+            while not batch:
+                self._ready.wait_for(lambda: self._pressing or self._others)
+                while len(batch) < self._encoder.batch_size and (self._pressing or self._others):
+                    job = heapq.heappop(self._next_line())
+                    if job.future.set_running_or_notify_cancel():
+                        self._pressing_run = self._pressing_run + 1 if job.pressing else 0
+                        batch.append(job)
+        return batch
+
+    def _next_line(self) -> list[_Job]:
+        others_turn = self._others and self._pressing_run >= PRESSING_IN_A_ROW
+        return self._pressing if self._pressing and not others_turn else self._others

@@ -1,0 +1,28 @@
+"""What all of a worker's streams share."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from streamd.core.memory import Pooling, Welling
+from streamd.core.sample import Floats
+from streamd.model.vocabulary import Vocabulary
+from streamd.records.pipeline import Pipeline
+from streamd.stalls import Stalls
+from streamd.store.worker_store import WorkerStore
+from streamd_workers.streams.batcher import Batcher
+from streamd_workers.streams.meter import Meter
+
+
+@dataclass
+class WorkerContext:
+    pipeline: Pipeline
+    worker_store: WorkerStore
+    vocabulary: Vocabulary
+    memory: Welling | Pooling
+    picture_size: int
+    batcher: Batcher
+    decoders: ThreadPoolExecutor
+    """All scaling happens in these few threads: FFmpeg keeps about 15 MB for each that scales."""
+    stalls: Stalls
+    meter: Meter = field(default_factory=Meter)
+    added_concepts: dict[str, Floats] = field(default_factory=dict)

@@ -1,0 +1,228 @@
+"""Work through one connection's looks: decode, gate, encode, remember."""
+
+import logging
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+
+from streamd.core.sample import Encoding
+from streamd.core.views import box_of
+from streamd.sampling.sampler import Look, SampledFrame, Sampler
+from streamd.store.connection import RedisError
+from streamd_workers.streams.context import WorkerContext
+from streamd_workers.streams.crashes import blaming
+from streamd_workers.streams.meter import Meter
+from streamd_workers.streams.publisher import SamplePublisher
+
+MOST_WAITING = 8
+"""Looks. An HLS burst brings several at once, and each deserves its turn."""
+
+LONGEST_WAIT = 3.0
+"""Seconds after which a look gives way to a later one."""
+
+CALM_SECONDS = 15.0
+"""A stream that was still this recently needs no turn: its looks seldom need the model."""
+
+LONGEST_BACKLOG = 1.5
+"""Seconds. Behind a longer line, an extra look would show nothing before the next regular one."""
+
+_PRESSING_SECONDS = 4.0
+_RECONSIDER_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    look: Look
+    arrived: float
+    place: Sequence[int]
+
+
+class FrameLoop:
+    """Runs in a thread of its own, so that the reader can always drain its socket."""
+
+    def __init__(
+        self,
+        stream: str,
+        sampler: Sampler,
+        context: WorkerContext,
+        meter: Meter,
+        on_sample: Callable[[], None],
+    ) -> None:
+        self.sampler = sampler
+        self._stream = stream
+        self._last_picture_at = time.monotonic()
+        self._context, self._meter, self._on_sample = context, meter, on_sample
+        self._publisher = SamplePublisher(stream, context)
+        sampler.start_afresh(context.worker_store.views(stream))
+        self._waiting: deque[_Waiting] = deque()
+        self._ready = threading.Condition()
+        self._called = threading.Event()
+        self._closed = self._is_in_line = False
+        self._pressing_until = 0.0
+        self._failure: Exception | None = None
+        self._due: float | None = None
+        self._thread = threading.Thread(target=self._run, name=f"look {stream}", daemon=True)
+        self._thread.start()
+
+    @property
+    def seconds_without_picture(self) -> float:
+        """Waiting for the model is not the stream's fault, and does not count."""
+        return 0.0 if self._due or self._is_in_line else time.monotonic() - self._last_picture_at
+
+    def check(self) -> None:
+        """Raise whatever has stopped the looks, in the thread that can reconnect."""
+        if self._failure:
+            raise self._failure
+
+    def press(self) -> None:
+        """Put this stream's pictures first for the next few seconds."""
+        self._pressing_until = time.monotonic() + _PRESSING_SECONDS
+        self._called.set()
+
+    def add(self, look: Look, place: Sequence[int] = ()) -> None:
+        """`place` is how far the source has been read, and is stored with the sample."""
+        with self._ready:
+            self._waiting.append(_Waiting(look, time.monotonic(), place))
+            if len(self._waiting) > MOST_WAITING:
+                self._waiting.popleft()
+                self._meter.count("dropped")
+            self._ready.notify()
+
+    def stop(self) -> None:
+        with self._ready:
+            self._closed = True
+            self._called.set()
+            self._ready.notify()
+
+    def join(self) -> None:
+        """Returns once no further sample can be written."""
+        self._thread.join()
+
+    def _run(self) -> None:
+        while look := self._await_look():
+            try:
+                is_calm = self.sampler.was_still(look, CALM_SECONDS)
+                with nullcontext() if is_calm or self._is_pressed else self._turn():
+                    while (waiting := self._next()) and not self._take(waiting):
+                        pass
+            except CancelledError:
+                return
+            except RedisError as error:
+                log.debug("A sample was not stored: %s", error)
+                self.sampler.start_afresh()
+            except Exception as error:  # noqa: BLE001 (`check` raises it again)
+                self._failure = error
+                return
+
+    @property
+    def _is_pressed(self) -> bool:
+        return time.monotonic() < self._pressing_until
+
+    def _await_look(self) -> Look | None:
+        with self._ready:
+            self._ready.wait_for(lambda: self._waiting or self._closed)
+            self._called.clear()
+            return None if self._closed else self._waiting[0].look
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """`press` and `stop` cut the wait short."""
+        with self._context.batcher.turns.place(self._called):
+            self._is_in_line, joined = True, time.monotonic()
+            self._called.wait()
+            self._last_picture_at += time.monotonic() - joined
+            self._is_in_line = False
+            yield
+
+    def _next(self) -> _Waiting | None:
+        with self._ready:
+            oldest = time.monotonic() - LONGEST_WAIT
+            while len(self._waiting) > 1 and self._waiting[0].arrived < oldest:
+                self._waiting.popleft()
+                self._meter.count("dropped")
+            return self._waiting.popleft() if self._waiting and not self._closed else None
+
+    def _take(self, waiting: _Waiting) -> bool:
+        """Whether it gave a sample."""
+        if waiting.look.extra and self._would_come_late(waiting.look):
+            return False
+        sampled = self._context.decoders.submit(
+            blaming, self._stream, self._decode, waiting.look
+        ).result()
+        if sampled is None:
+            return False
+        shown_at = time.time() - self._age(sampled, waiting)
+        self.sampler.ring.date(sampled.time, shown_at)
+        encodings = self._encode(sampled) if sampled.pictures else []
+        if encodings is None:
+            self._meter.count("dropped")
+            self.sampler.undo()
+            return False
+        self._due = None
+        self._meter.count("encoded" if encodings else "gated", len(sampled.inputs) or 1)
+        self._last_picture_at = time.monotonic()
+        if self._closed:
+            return False
+        self._keep_thumbnails(sampled, shown_at)
+        sample = sampled.sample(self._stream, shown_at, encodings)
+        if self._publisher.remember(sample, waiting.place):
+            self._on_sample()
+        else:
+            self.sampler.start_afresh()  # "Unchanged" would refer to a picture that is not there.
+        return True
+
+    def _keep_thumbnails(self, sampled: SampledFrame, shown_at: float) -> None:
+        width, height = self.sampler.shown_size
+        for view, pixels in sampled.pictures.items():
+            box = box_of(view)
+            size = math.ceil(width * box.width), math.ceil(height * box.height)
+            self.sampler.thumbnails.keep(view, shown_at, pixels, size)
+
+    def _would_come_late(self, look: Look) -> bool:
+        """Asked before decoding, since a look between keyframes takes many pictures."""
+        return self._is_line_long(self.sampler.was_still(look) or self._is_pressed)
+
+    def _is_line_long(self, pressing: bool) -> bool:
+        return self._context.batcher.backlog(pressing) > LONGEST_BACKLOG
+
+    def _encode(self, sampled: SampledFrame) -> list[Encoding] | None:
+        """None if they grew old in the line. The next look then takes over their place."""
+        batcher, now, cause = self._context.batcher, time.monotonic(), sampled.cause
+        self._due = self._due or now
+        pressing = cause == "stirring" or self._is_pressed
+        futures = [
+            batcher.submit(pixels, self._due, pressing, crops) for pixels, crops in sampled.inputs
+        ]
+        try:
+            while not self._closed:
+                with suppress(TimeoutError):
+                    results = [future.result(_RECONSIDER_SECONDS) for future in futures]
+                    self._meter.count("cpu_seconds", len(futures) * batcher.core_seconds)
+                    return [encoding for result in results for encoding in result]
+                is_old = cause == "change" and time.monotonic() - now > LONGEST_WAIT
+                if is_old and self._waiting and futures[0].cancel():
+                    return None
+            raise CancelledError
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def _decode(self, look: Look) -> SampledFrame | None:
+        decoded, started = self.sampler.decoder.decoded, time.thread_time()
+        with self._context.stalls.timing(f"the decoding of {self._stream}"):
+            sampled = self.sampler.look(look, self._is_line_long(pressing=False))
+        self._meter.count("decoded", self.sampler.decoder.decoded - decoded)
+        self._meter.count("cpu_seconds", time.thread_time() - started)
+        return sampled
+
+    def _age(self, sampled: SampledFrame, waiting: _Waiting) -> float:
+        """In a burst, a picture is older than its arrival says: later ones are here already."""
+        newest = self.sampler.ring.newest or waiting.look.position
+        return max(time.monotonic() - waiting.arrived, newest.packet.decode_time - sampled.time)

@@ -1,0 +1,44 @@
+"""Judge one stream's pictures against what it normally shows, and keep what is learnt."""
+
+import math
+from collections.abc import Sequence
+
+from streamd.core.alerting import GONE
+from streamd.core.sample import Encoding
+from streamd.store.novelty import NoveltyStore
+
+_SOONEST_SAVE = 15.0
+_LATEST_SAVE = 300.0
+_HEEDING_SECONDS = 5.0
+_NAMED = 4
+
+
+class NoveltyTracker:
+    def __init__(self, stream: str, store: NoveltyStore, names: Sequence[str]) -> None:
+        self.new_concepts: list[str] = []
+        """What the latest picture shows that the stream normally does not, if it is unusual."""
+        self._stream, self._store, self._names = stream, store, names
+        self._learnt = store.load(stream)
+        self._saved_age = self._learnt.age
+        self._erased, self._heeded_at = "0-0", -math.inf
+
+    def judge(self, encoding: Encoding, time: float, shown_at: float) -> Encoding:
+        learnt = self._learnt
+        if time - self._heeded_at >= _HEEDING_SECONDS:
+            self._heed_erasures()
+            self._heeded_at = time
+        encoding = learnt.judge(encoding, time, shown_at)
+        new = learnt.new_concepts(encoding) if encoding.novelty >= GONE else []
+        self.new_concepts = [self._names[concept] for concept in new[:_NAMED]]
+        # Often while it is young, or one that keeps reconnecting would never finish learning.
+        if learnt.age - self._saved_age >= min(max(_SOONEST_SAVE, learnt.age / 4), _LATEST_SAVE):
+            self._store.save(self._stream, learnt, self._erased)
+            self._saved_age = learnt.age
+        return encoding
+
+    def _heed_erasures(self) -> None:
+        for erasure in self._store.erasures(self._erased):
+            period, self._erased = erasure.period, erasure.id
+            if period.is_on(self._stream):
+                self._learnt.forget(period.since, period.until)
+        self._saved_age = min(self._saved_age, self._learnt.age)

@@ -1,0 +1,73 @@
+"""Keep one stream's clock and concept memory, and write each sample to the store."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from streamd.core.concepts import ConceptMemory
+from streamd.core.sample import TICK, Encoding, Sample
+from streamd.core.score_matrix import depth_for
+from streamd.core.views import WHOLE_PICTURE
+from streamd.sampling.look_planner import LOOK_INTERVAL
+from streamd.store.reports import Report
+from streamd_workers.streams.context import WorkerContext
+from streamd_workers.streams.novelty import NoveltyTracker
+
+RECOUNTED = 8
+"""How many concepts go with a result."""
+
+
+class SamplePublisher:
+    """Lasts for one connection, and carries on from the last, on whichever worker that was."""
+
+    def __init__(self, stream: str, context: WorkerContext) -> None:
+        self._context = context
+        self._before = context.worker_store.recall(stream)
+        state = self._before.concepts if self._before else None
+        self._concepts = ConceptMemory(context.memory, context.pipeline.memory_n, state)
+        novelty_store = context.worker_store.novelty_store
+        self._novelty = NoveltyTracker(stream, novelty_store, context.vocabulary.names)
+        self._depth = depth_for(context.memory)
+        self._in_force: dict[str, Encoding] = {}
+        self._incomplete = 0
+        self._added = context.added_concepts
+        self._scores: dict[str, float] = {}
+        self._time = self._before.time if self._before else -LOOK_INTERVAL
+        self._offset = math.nan
+
+    def remember(self, sample: Sample, place: Sequence[int] = ()) -> bool:
+        """Its time is on the connection's timeline. False if the store refused it."""
+        context = self._context
+        if math.isnan(self._offset):
+            away = sample.shown_at - self._before.shown_at if self._before else LOOK_INTERVAL
+            self._offset = self._time + max(away, TICK) - sample.time
+        time = sample.time + self._offset
+        encoding = sample.encoding and self._novelty.judge(sample.encoding, time, sample.shown_at)
+        sample = replace(sample, time=time, encoding=encoding)
+        self._in_force = sample.in_force(self._in_force)
+        whole = self._in_force.get(WHOLE_PICTURE)
+        if whole and (encoding or self._added is not context.added_concepts):
+            self._added = context.added_concepts
+            self._scores = context.vocabulary.concept_scores(whole, self._added)
+        self._concepts.add(self._scores, (time - self._time) / TICK)
+        self._time = time
+        strongest = itertools.islice(self._concepts.levels().items(), RECOUNTED)
+        recount = {name: round(level, 4) for name, level in strongest}
+        report = Report(
+            self._completed(sample),
+            recount,
+            context.worker_store.worker,
+            self._novelty.new_concepts,
+        )
+        return context.worker_store.publish(report, self._concepts.state, self._depth, place)
+
+    def _completed(self, sample: Sample) -> Sample:
+        """The store keeps `depth` changes, so one in that many repeats the views that stand."""
+        if sample.encodes:
+            self._incomplete = 0 if all(sample.views.values()) else self._incomplete + 1
+        if self._incomplete < self._depth:
+            return sample
+        self._incomplete = 0
+        parts = {name: self._in_force.get(name) for name in sample.parts}
+        return replace(sample, encoding=self._in_force.get(WHOLE_PICTURE), parts=parts)

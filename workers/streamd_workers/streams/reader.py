@@ -1,0 +1,154 @@
+"""Hold one stream's connection, have its pictures looked at, and say how it is doing."""
+
+import logging
+import threading
+import time
+from contextlib import closing
+
+from streamd import sources
+from streamd.packets.demuxer import SourceError
+from streamd.packets.ring import Ring, Track
+from streamd.records.streams import State, Status, Stream
+from streamd.sampling.advice import keyframe_advice
+from streamd.sampling.sampler import Sampler
+from streamd.sources.reconnect import keep_reading
+from streamd.store.connection import RedisError
+from streamd_workers.streams.context import WorkerContext
+from streamd_workers.streams.crashes import blaming
+from streamd_workers.streams.frame_loop import FrameLoop
+from streamd_workers.streams.main_stream import MainStream
+from streamd_workers.streams.meter import Meter
+
+LONGEST_WITHOUT_PICTURE = 45.0
+"""Longer than the 30 s that some cameras leave between keyframes."""
+
+_STATUS_INTERVAL = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Reader:
+    def __init__(self, stream: Stream, context: WorkerContext) -> None:
+        self.stream = stream
+        self.sampler: Sampler | None = None
+        """The present connection's."""
+        self._context = context
+        self._meter = Meter(context.meter)
+        self._stop = threading.Event()
+        self._frame_loop: FrameLoop | None = None
+        self._told: tuple[State, str | None] | None = None
+        self._told_frozen = False
+        self._reported_at = 0.0
+        self._bookmark = sources.Bookmark(stream.scored.url)
+        self._main = MainStream(stream, self._stop) if stream.substream else None
+        self._thread = threading.Thread(
+            target=blaming, args=[stream.name, self._run], name=f"read {stream.name}", daemon=True
+        )
+        self._thread.start()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._thread.is_alive()
+
+    @property
+    def ring(self) -> Ring | None:
+        """The packets that people watch, and that clips are cut from."""
+        if self._main and (ring := self._main.ring):
+            return ring
+        return sampler.ring if (sampler := self.sampler) else None
+
+    @property
+    def bookmark(self) -> sources.Bookmark:
+        """That of the source which fills `ring`."""
+        return self._main.bookmark if self._main and self._main.ring else self._bookmark
+
+    def attend(self, closer_look: bool) -> None:
+        """The stream matters just now: it is near a rule's threshold, or it has a viewer."""
+        if frame_loop := self._frame_loop:
+            frame_loop.press()
+            if closer_look:
+                frame_loop.sampler.planner.look_closer()
+
+    def stop(self) -> None:
+        """Returns at once. A read that is under way may take some seconds to end."""
+        self._stop.set()
+        if frame_loop := self._frame_loop:
+            frame_loop.stop()
+
+    def join(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for thread in [self._thread, *([self._main.thread] if self._main else [])]:
+            thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _run(self) -> None:
+        self._report("connecting", "opening the source")
+        prefix = "its substream: " if self._main else ""
+        keep_reading(self._read, lambda reason: self._report("down", prefix + reason), self._stop)
+
+    def _read(self) -> None:
+        if before := self._context.worker_store.recall(self.stream.name):
+            self._bookmark.resume(before.place)
+        frame_loop = None
+        try:
+            with closing(sources.live(self.stream.scored, self._stop, self._bookmark)) as packets:
+                for track, packet in packets:
+                    if frame_loop is None:
+                        self._report("connecting", "waiting for the first keyframe")
+                        frame_loop = self._start_looking(track)
+                    elif track is not (known := frame_loop.sampler.ring.track) and track != known:
+                        frame_loop = self._start_looking(track)
+                    if look := frame_loop.sampler.push(packet):
+                        frame_loop.check()
+                        if frame_loop.seconds_without_picture > LONGEST_WITHOUT_PICTURE:
+                            raise SourceError("video arrives, but no picture in it can be decoded")
+                        frame_loop.sampler.zones = self.stream.zones
+                        frame_loop.add(look, self._bookmark.place)
+        finally:
+            self._stop_looking()
+
+    def _start_looking(self, track: Track) -> FrameLoop:
+        self._stop_looking()
+        context = self._context
+        self.sampler = Sampler(track, context.picture_size, context.pipeline.budget)
+        self._frame_loop = FrameLoop(
+            self.stream.name, self.sampler, context, self._meter, self._on_sample
+        )
+        return self._frame_loop
+
+    def _stop_looking(self) -> None:
+        frame_loop, self.sampler, self._frame_loop = self._frame_loop, None, None
+        if frame_loop:
+            frame_loop.stop()
+            frame_loop.join()
+
+    def _on_sample(self) -> None:
+        is_due = time.monotonic() - self._reported_at > _STATUS_INTERVAL
+        has_turned = (sampler := self.sampler) and sampler.freeze.is_frozen != self._told_frozen
+        if is_due or has_turned or self._told != ("live", None):
+            self._report("live", None)
+
+    def _report(self, state: State, reason: str | None) -> None:
+        if self._stop.is_set():
+            return
+        status = Status(state=state, reason=reason, worker=self._context.worker_store.worker)
+        if state == "live" and (sampler := self.sampler):
+            self._describe(status, sampler)
+        if self._told != (state, reason) and state != "connecting":
+            level = logging.INFO if state == "live" else logging.WARNING
+            log.log(level, "%s is %s%s", self.stream.name, state, f": {reason}" if reason else "")
+        self._told, self._reported_at = (state, reason), time.monotonic()
+        try:
+            self._context.worker_store.report(self.stream.name, status)
+        except RedisError:
+            self._reported_at = 0.0
+
+    def _describe(self, status: Status, sampler: Sampler) -> None:
+        status.codec = sampler.ring.track.codec
+        status.width, status.height = sampler.shown_size
+        status.frozen = self._told_frozen = sampler.freeze.is_frozen
+        status.cost = self._meter.cost()
+        if interval := sampler.planner.keyframe_interval:
+            status.keyframe_interval = round(interval, 2)
+        status.advice = keyframe_advice(sampler)
+        if self._main and (fault := self._main.fault):
+            status.advice = f"The substream is shown too, as the main stream is down: {fault}."
