@@ -11,7 +11,7 @@ from streamd.records.readings import to_json
 from streamd.store import keys
 from streamd.store.alert_index import build_indexes
 from streamd.store.connection import Client, RedisError, explain
-from streamd.store.teaching import DIGEST_BYTES, ENCODINGS
+from streamd.store.teaching import DIGEST_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -31,24 +31,25 @@ def migrate(client: Client) -> None:
 def _from_1(client: Client) -> None:
     """Records open as they are, since each new field has a default."""
     build_indexes(client)
+    client.delete(keys.FORMAT_1_ALERT_ORDER)
 
 
 def _from_2(client: Client) -> None:
     # Watched, since a process that finished this step first may be editing rules by now.
     client.transaction(_store_readings, keys.RULES)
-    client.transaction(_name_embeddings, ENCODINGS)
+    client.transaction(_name_embeddings, keys.EXAMPLE_ENCODINGS)
     for key in client.scan_iter(keys.recent("*")):  # Workers encode their pictures afresh.
         client.delete(key)
 
 
 def _name_embeddings(transaction: Client) -> None:
     """An example's or an answer's bare embedding becomes the one signal of an encoding."""
-    stored = transaction.hgetall(ENCODINGS)
+    stored = transaction.hgetall(keys.EXAMPLE_ENCODINGS)
     transaction.multi()
     for name, data in stored.items():
         digest, rest = data[:DIGEST_BYTES], data[DIGEST_BYTES:]
         if not rest.startswith(pack("embedding"), 1):
-            transaction.hset(ENCODINGS, name, digest + pack({"embedding": rest}))
+            transaction.hset(keys.EXAMPLE_ENCODINGS, name, digest + pack({"embedding": rest}))
 
 
 def _store_readings(transaction: Client) -> None:

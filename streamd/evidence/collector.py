@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
 from streamd.core.alerting import Event
+from streamd.core.best_view import likeliest
 from streamd.core.query import Query
 from streamd.core.sample import Sample
 from streamd.core.scenes import Period
@@ -15,12 +16,11 @@ from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
 from streamd.evidence.retention import Retention
 from streamd.records.alerts import Alert, time_of
+from streamd.records.requests import GetAlertPicture, GetClipPart, HoldClip
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.connection import RedisError
 from streamd.store.events import EventLog
-from streamd.store.inbox import Message
 from streamd.store.worker_client import WorkerClient
-from streamd.teaching.uncertainty import likeliest
 
 BEFORE, AFTER = 5.0, 10.0
 """Seconds of clip on either side of the moment at which the thing appeared."""
@@ -28,7 +28,7 @@ BEFORE, AFTER = 5.0, 10.0
 MOST_UNDER_WAY = 2_000
 """Alerts whose files are being fetched. Further ones get none."""
 
-_ANSWER_SECONDS = 20.0
+_REPLY_SECONDS = 20.0
 _ASK_AGAIN_SECONDS = 0.5
 _FINISHING_SECONDS = 3.0
 _AT_ONCE = 3
@@ -110,13 +110,18 @@ class EvidenceCollector:
         score = case.event.best_evidence
         # An alert that had to wait is filmed around its firing: its start has left the ring.
         waited = min(newest.time - (case.event.first_seen or newest).time, BEFORE)
-        request: Message = {"op": "clip", "alert": case.alert.id, "stream": newest.stream}
-        request |= {"at": newest.shown_at - waited, "before": BEFORE, "after": AFTER}
-        request["picture_at"] = best.shown_at
+        request = HoldClip(
+            alert=case.alert.id,
+            stream=newest.stream,
+            at=newest.shown_at - waited,
+            before=BEFORE,
+            after=AFTER,
+            picture_at=best.shown_at,
+        )
         with self._workers.conversation(lambda _: case.cut_short.set()) as conversation:
             try:
                 async with self._holds.turn(case.worker):
-                    await self._workers.tell(case.worker, conversation, request)
+                    await self._workers.send(case.worker, request, conversation)
             except _FAULTS as error:
                 log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
                 return
@@ -130,8 +135,11 @@ class EvidenceCollector:
             async with self._holds.turn(case.worker):
                 views = await self._feed.views(sample.stream, sample.time) or sample.in_force({})
             async with self._pictures.turn(case.worker):
-                answer = await self._ask(case, {"op": "picture", "at": sample.shown_at})
-                await self._store(case, "picture", answer["jpeg"])
+                request = GetAlertPicture(
+                    alert=case.alert.id, stream=sample.stream, at=sample.shown_at
+                )
+                if jpeg := (await self._workers.ask(case.worker, request, _REPLY_SECONDS)).data:
+                    await self._store(case, "picture", jpeg)
             if views and case.query:
                 signals = self._files.pack(likeliest(case.query, views), views)
                 await self._store(case, "encoding", signals)
@@ -151,19 +159,15 @@ class EvidenceCollector:
         async with self._clips.turn(case.worker):
             data = bytearray()
             while True:
-                request = {"op": "clip-part", "offset": len(data), "now": case.cut_short.is_set()}
-                if "data" not in (part := await self._ask(case, request)):
+                now = case.cut_short.is_set()
+                request = GetClipPart(alert=case.alert.id, offset=len(data), now=now)
+                part = await self._workers.ask(case.worker, request, _REPLY_SECONDS)
+                if part.size is None:
                     return False
-                data += part["data"]
-                if len(data) >= part["size"]:
+                data += part.data
+                if len(data) >= part.size:
                     await self._store(case, "clip", bytes(data))
                     return True
-
-    async def _ask(self, case: _Case, request: Message) -> Message:
-        request = request | {"alert": case.alert.id, "stream": case.alert.stream}
-        if "error" in (answer := await self._workers.ask(case.worker, request, _ANSWER_SECONDS)):
-            raise UnavailableError(answer["error"])
-        return answer
 
     async def _store(self, case: _Case, name: str, data: bytes) -> None:
         await self._files.write(case.alert.id, name, data)

@@ -1,15 +1,14 @@
 """Each alert's files in the evidence store."""
 
-import asyncio
 import re
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 import numpy as np
 
 from streamd.core.codec import Signals, encoding_of, encoding_signals, pack, unpack
 from streamd.core.sample import Encoding
+from streamd.executor import BoundedExecutor
 from streamd.store.evidence import Evidence
 
 FOLDER = "alerts"
@@ -18,26 +17,22 @@ OF_ALERT = re.compile(rf"{FOLDER}/(\w+)/")
 Shown = Literal["picture", "clip"]
 
 NAMES = {"picture": "picture.jpg", "clip": "clip.mp4", "encoding": "encoding.msgpack"}
+_MOST_WAITING = 10_000
 
 
 class AlertFiles:
     def __init__(self, store: Evidence, model: str) -> None:
         self._store, self._model = store, model
-        # Its own threads: a slow store must not hold up the loop's, which also look up hosts.
-        self._threads = ThreadPoolExecutor(4, "evidence")
+        self._threads = BoundedExecutor("evidence files", 4, _MOST_WAITING)
 
     async def read(self, alert_id: str, name: str) -> bytes | None:
-        return await asyncio.wrap_future(
-            self._threads.submit(self._store.read, _path(alert_id, name))
-        )
+        return await self._threads.run(self._store.read, _path(alert_id, name))
 
     async def write(self, alert_id: str, name: str, data: bytes) -> None:
-        await asyncio.wrap_future(
-            self._threads.submit(self._store.write, _path(alert_id, name), data)
-        )
+        await self._threads.run(self._store.write, _path(alert_id, name), data)
 
     async def remove(self, alert_id: str) -> None:
-        await asyncio.wrap_future(self._threads.submit(self._store.remove, folder_of(alert_id)))
+        await self._threads.run(self._store.remove, folder_of(alert_id))
 
     async def picture(self, alert_id: str) -> bytes | None:
         """As JPEG, from a moment after the alert fires. A stream that is down has none."""

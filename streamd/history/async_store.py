@@ -5,10 +5,11 @@ import hashlib
 import socket
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, TypeVar
 
-from streamd.errors import BusyError, StreamdError, UnavailableError
+from streamd.errors import StreamdError, UnavailableError
+from streamd.executor import BoundedExecutor
 from streamd.settings import Settings
 
 if TYPE_CHECKING:
@@ -41,18 +42,11 @@ class AsyncStore:
         self._settings, self._dimensions = settings, dimensions
         self._store: Store | None = None
         self._opening = threading.Lock()
-        self._readers = ThreadPoolExecutor(3, "history")
-        self._waiting = 0
+        self._readers = BoundedExecutor("reads of history", 3, MOST_WAITING)
 
     async def read(self, work: "Callable[[Store], Result]") -> Result:
-        if self._waiting >= MOST_WAITING:
-            raise BusyError("too much is being asked of history at once: try again shortly")
-        self._waiting += 1
-        try:
-            # Tidying removes files at once, even from under a reader, who then starts again.
-            return await asyncio.wrap_future(self._readers.submit(self._do, work, _READ_TRIES))
-        finally:
-            self._waiting -= 1
+        # Tidying removes files at once, even from under a reader, who then starts again.
+        return await self._readers.run(self._do, work, _READ_TRIES)
 
     async def write(self, work: "Callable[[Store], Result]") -> Result:
         """In a thread that the process does not wait for: any write may be cut short."""

@@ -18,6 +18,7 @@ from streamd.errors import UnavailableError
 from streamd.history.async_store import AsyncStore, is_in_use
 from streamd.history.erasure import Eraser
 from streamd.history.write_buffer import WriteBuffer
+from streamd.records.requests import GetThumbnail
 from streamd.scheduler.scheduler import Scheduler
 from streamd.settings import Settings
 from streamd.store.connection import RedisError
@@ -36,6 +37,7 @@ _TICK_SECONDS = 1.0
 _THUMBNAIL_SECONDS = 3.0
 _UPKEEP_SECONDS = 120.0
 _EXPIRY_SECONDS = 3_600.0  # This much goes at a time, since each time rewrites files.
+_QUIET_SECONDS = 60.0
 _ROOM_MADE = 0.1
 _LAST_WRITE_SECONDS = 3.0
 
@@ -62,7 +64,7 @@ class Recorder:
         self.is_writer = settings.history_url is None
         self._fetches: set[asyncio.Task[None]] = set()
         self._writing = asyncio.Lock()
-        self._kept_up_at = time.monotonic()
+        self._kept_up_at, self._warned_at = time.monotonic(), -math.inf
 
     def hear(self, report: Report) -> None:
         """Call it before the engine has the sample."""
@@ -118,10 +120,13 @@ class Recorder:
 
     async def _illustrate(self, buffer: WriteBuffer, cut: Cut, worker: str) -> None:
         scene, (view, at), webp = cut.scene, cut.picture, None
-        request = {"op": "thumbnail", "stream": scene.stream, "view": view, "at": at}
-        with suppress(UnavailableError, RedisError):
-            answer = await self._workers.ask(worker, request, _THUMBNAIL_SECONDS)
-            webp = answer.get("webp")
+        request = GetThumbnail(stream=scene.stream, view=view, at=at)
+        try:
+            webp = (await self._workers.ask(worker, request, _THUMBNAIL_SECONDS)).data
+        except (UnavailableError, RedisError) as error:
+            if time.monotonic() - self._warned_at > _QUIET_SECONDS:
+                self._warned_at = time.monotonic()
+                log.warning("A scene of %s gets no thumbnail: %s", scene.stream, error)
         buffer.illustrate(scene.id, webp)
 
     async def _write(self) -> None:

@@ -1,12 +1,12 @@
 """Learn from answers: a Gaussian process over pictures, whose mean is the untaught log-odds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.formula import Formula, More, Seen, Then, level
+from streamd.core.best_view import JudgedPicture
+from streamd.core.formula import Formula, level
 from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
@@ -128,19 +128,3 @@ def _posteriors(formula: Formula, priors: dict[str, Floats], shows: Floats) -> F
         either = present + (1 - prior) * agreement(term, 0)
         np.divide(present, either, out=found[row], where=either > 0)
     return found
-
-
-@dataclass(frozen=True)
-class JudgedPicture:
-    """The term scores of a picture that a person judges: what it cannot show is granted."""
-
-    terms: Mapping[str, Floats]
-
-    def seen(self, leaf: Seen) -> Floats:
-        return self.terms[leaf.term]
-
-    def elsewhere(self, leaf: Seen, stream: str) -> Floats:
-        return np.full(1, 0.5, np.float32)
-
-    def earlier(self, node: Then | More) -> Floats:
-        return np.full(1, 1.0 if isinstance(node, Then) else 0.5, np.float32)

@@ -12,6 +12,7 @@ from streamd.core.engine import Engine, Outcome
 from streamd.core.query import Query
 from streamd.core.scope import Scope
 from streamd.errors import UnavailableError
+from streamd.records.requests import Hint
 from streamd.records.streams import Stream
 from streamd.scheduler.listeners import Alerter, Follower
 from streamd.store.catalog import Catalog
@@ -165,7 +166,7 @@ class Scheduler:
         for stream in streams & self.reports.keys():
             by_worker[self.reports[stream].worker].append(stream)
         for worker, names in by_worker.items():
-            await self._inbox.send(worker, {"op": "hint", "streams": names})
+            await self._inbox.send(worker, Hint(streams=names))
 
     async def _roll_call(self) -> None:
         """A worker that was killed, or is stuck, says no goodbye."""

@@ -89,13 +89,13 @@ class Services:
         self.scheduler.on_report = self._hear
         self.alert_feed = AlertFeed(self.alerts, self.metrics.count_alert)
         self.watches = Watches(self.scheduler)
-        self.workers = WorkerClient(inbox, self.scheduler.worker_of)
+        self.workers = WorkerClient(inbox)
         self.encoder = RemoteEncoder(self.workers, self.catalog)
         teaching = TeachingStore(self.redis, setup.settings.model)
         self.teaching_cache = TeachingCache(teaching, self.catalog, self.scheduler.teaching_changed)
         self.following = Requerier(self.teaching_cache, self.scheduler)
         self.example_images = ExampleImages(self.teaching_cache, self.evidence, self.encoder)
-        self.broadcasts = Broadcasts(self.workers)
+        self.broadcasts = Broadcasts(self.workers, self.scheduler)
         is_private = not setup.settings.redis
         eraser = Eraser(self.redis, is_private, self.evidence, self.alerts, self.alert_notes)
         self.history = History(setup.settings, dimensions, self.scheduler, self.workers, eraser)

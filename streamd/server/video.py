@@ -5,8 +5,17 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 
 from streamd.errors import UnavailableError
+from streamd.records.requests import (
+    BroadcastChunk,
+    BroadcastStart,
+    EndBroadcast,
+    Failure,
+    Message,
+    RenewBroadcast,
+    StartBroadcast,
+)
+from streamd.scheduler.scheduler import Scheduler
 from streamd.store.connection import RedisError
-from streamd.store.inbox import Message
 from streamd.store.worker_client import WorkerClient
 
 _RENEW_SECONDS = 2.0
@@ -19,7 +28,7 @@ class _Broadcast:
 
     def __init__(self) -> None:
         self.viewers = 0
-        self.opening: Message | None = None
+        self.opening: BroadcastStart | None = None
         self.error: str | None = None
         self.chunks: list[bytes] = []
         self.first = 0
@@ -29,30 +38,31 @@ class _Broadcast:
         self._size = 0
 
     def hear(self, message: Message) -> None:
-        if "error" in message:
-            self.error = message["error"]
-        elif "start" in message:
-            self.opening = message
-        else:
-            if message["keyframe"] or self._size > _KEPT_BYTES:
-                self.keyframe = self.first + len(self.chunks) if message["keyframe"] else None
-                self.first += max(0, len(self.chunks) - _CHUNKS_OF_GRACE)
-                self.chunks, self._size = self.chunks[-_CHUNKS_OF_GRACE:], 0
-            self.chunks.append(message["data"])
-            self._size += len(message["data"])
+        match message:
+            case Failure():
+                self.error = message.error
+            case BroadcastStart():
+                self.opening = message
+            case BroadcastChunk(data=data, keyframe=keyframe):
+                if keyframe or self._size > _KEPT_BYTES:
+                    self.keyframe = self.first + len(self.chunks) if keyframe else None
+                    self.first += max(0, len(self.chunks) - _CHUNKS_OF_GRACE)
+                    self.chunks, self._size = self.chunks[-_CHUNKS_OF_GRACE:], 0
+                self.chunks.append(data)
+                self._size += len(data)
         self.changed.set()
         self.changed = asyncio.Event()
 
-    async def play(self) -> AsyncGenerator[Message | bytes, None]:
+    async def play(self) -> AsyncGenerator[dict[str, object] | bytes, None]:
         """Each viewer reads at its own pace, so a slow one holds up nobody and queues nothing."""
         while not self.opening and not self.error:
             await self.changed.wait()
         stills = False
         if self.opening:
-            stills = self.opening["start"]["format"] == "jpeg"
-            yield self.opening["start"]
-            if self.opening["header"]:
-                yield self.opening["header"]
+            stills = self.opening.start["format"] == "jpeg"
+            yield self.opening.start
+            if self.opening.header:
+                yield self.opening.header
         position = -1
         while not self.error:
             changed, end = self.changed, self.first + len(self.chunks)
@@ -67,11 +77,13 @@ class _Broadcast:
 
 
 class Broadcasts:
-    def __init__(self, workers: WorkerClient) -> None:
-        self._workers = workers
+    def __init__(self, workers: WorkerClient, scheduler: Scheduler) -> None:
+        self._workers, self._worker_of = workers, scheduler.worker_of
         self._running: dict[tuple[str, bool], tuple[_Broadcast, asyncio.Task[None]]] = {}
 
-    async def watch(self, stream: str, as_jpeg: bool) -> AsyncGenerator[Message | bytes, None]:
+    async def play(
+        self, stream: str, as_jpeg: bool
+    ) -> AsyncGenerator[dict[str, object] | bytes, None]:
         """A start message, then media. Ends with an UnavailableError that says why."""
         key = stream, as_jpeg
         if key not in self._running or self._running[key][0].error:
@@ -93,19 +105,19 @@ class Broadcasts:
         workers, worker = self._workers, None
         with workers.conversation(broadcast.hear) as conversation:
             try:
-                worker = workers.worker_of(stream)
-                request: Message = {"op": "broadcast", "stream": stream, "jpeg": as_jpeg}
+                worker = self._worker_of(stream)
+                request: Message = StartBroadcast(stream=stream, jpeg=as_jpeg)
                 while broadcast.viewers:
-                    await workers.tell(worker, conversation, request)
-                    request = {"op": "renew"}
+                    await workers.send(worker, request, conversation)
+                    request = RenewBroadcast()
                     await asyncio.sleep(_RENEW_SECONDS)
-                    if workers.worker_of(stream) != worker:
+                    if self._worker_of(stream) != worker:
                         raise UnavailableError("the stream has moved to another worker")
             except UnavailableError as error:
-                broadcast.hear({"error": str(error)})
+                broadcast.hear(Failure(error=str(error)))
             except RedisError:
-                broadcast.hear({"error": "Redis cannot be reached"})
+                broadcast.hear(Failure(error="Redis cannot be reached"))
             finally:
                 with suppress(UnavailableError, RedisError):
                     if worker:
-                        await workers.tell(worker, conversation, {"op": "end"})
+                        await workers.send(worker, EndBroadcast(), conversation)

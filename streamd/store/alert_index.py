@@ -3,9 +3,6 @@
 from streamd.store import keys
 from streamd.store.connection import Client
 
-INDEX = f"{keys.PREFIX}alerts:by:"
-
-_ORDER_IN_FORMAT_1 = f"{keys.PREFIX}alerts:order"
 _PAGE = 500
 
 # Each filter of the list has an index of its own, STATE/RULE/STREAM, where a part may be empty.
@@ -14,7 +11,7 @@ local function index(alert, state, wanted)
     local rule = alert.rule == cjson.null and '' or alert.rule
     local id, stream = alert.id, alert.stream
     for _, filter in ipairs({{'/', rule .. '/', '/' .. stream, rule .. '/' .. stream}}) do
-        local key = '{INDEX}' .. state .. '/' .. filter
+        local key = '{keys.ALERT_INDEX}' .. state .. '/' .. filter
         if wanted then redis.call('ZADD', key, 0, id) else redis.call('ZREM', key, id) end
     end
 end
@@ -36,4 +33,3 @@ def build_indexes(client: Client) -> None:
     build, ids = client.register_script(_BUILD), client.hkeys(keys.ALERTS)
     for start in range(0, len(ids), _PAGE):
         build([], ids[start : start + _PAGE])
-    client.delete(_ORDER_IN_FORMAT_1)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from streamd.records.alerts import Alert
 from streamd.store import keys
-from streamd.store.alert_index import INDEX, INDEXING
-from streamd.store.alert_notes import ACKNOWLEDGED, FILES, STARRED
+from streamd.store.alert_index import INDEXING
 from streamd.store.connection import AsyncClient
 from streamd.store.events import last_id, was_trimmed_after
 from streamd.store.outbox import POST, pack_routes
@@ -56,22 +55,22 @@ for position = 3, #ARGV, 2 do
 end
 
 -- In batches, so that old starred alerts are not walked past at every write.
-local ended = '{INDEX}resolved//'
-local excess = redis.call('ZCARD', ended) - redis.call('ZCARD', '{STARRED}') - ARGV[2]
+local ended = '{keys.ALERT_INDEX}resolved//'
+local excess = redis.call('ZCARD', ended) - redis.call('ZCARD', '{keys.STARRED}') - ARGV[2]
 if excess < {_TRIMMED_AT_ONCE} then return 1 end
 local rank = 0
 excess = math.min(excess, {_TRIMMED_AT_ONCE} + #ARGV)
 while excess > 0 do
     local id = redis.call('ZRANGE', ended, rank, rank)[1]
-    if redis.call('ZSCORE', '{STARRED}', id) then
+    if redis.call('ZSCORE', '{keys.STARRED}', id) then
         rank = rank + 1
     else
         local text = redis.call('HGET', '{keys.ALERTS}', id)
         if text then index(cjson.decode(text), 'resolved', false) end
         redis.call('ZREM', ended, id)
         redis.call('HDEL', '{keys.ALERTS}', id)
-        redis.call('HDEL', '{ACKNOWLEDGED}', id)
-        redis.call('HDEL', '{FILES}', id)
+        redis.call('HDEL', '{keys.ACKNOWLEDGED}', id)
+        redis.call('HDEL', '{keys.ALERT_FILES}', id)
         excess = excess - 1
     end
 end
@@ -140,7 +139,7 @@ class AlertLog:
         upper = f"({before}" if before else "+"
         async with self._client.pipeline() as transaction:
             for each in [state] if state else ["firing", "resolved"]:
-                index = f"{INDEX}{each}/{rule or ''}/{stream or ''}"
+                index = f"{keys.ALERT_INDEX}{each}/{rule or ''}/{stream or ''}"
                 transaction.zrevrangebylex(index, upper, "-", 0, limit)
             ids = [each for listed in await transaction.execute() for each in listed]
         return await self.load(sorted(ids, reverse=True)[:limit])

@@ -12,21 +12,16 @@ from streamd.store import keys
 from streamd.store.connection import AsyncClient
 from streamd.store.history_state import erasures_since
 
-ACKNOWLEDGED = f"{keys.PREFIX}alerts:acknowledged"
-STARRED = f"{keys.PREFIX}alerts:starred"
-FILES = f"{keys.PREFIX}alerts:files"
-SIGNING = f"{keys.PREFIX}signing"
-
 MOST_STARRED = 10_000
 
 _FORGET_FILES = f"""
-if redis.call('ZSCORE', '{STARRED}', ARGV[1]) then return 0 end
-redis.call('HDEL', '{FILES}', ARGV[1])
+if redis.call('ZSCORE', '{keys.STARRED}', ARGV[1]) then return 0 end
+redis.call('HDEL', '{keys.ALERT_FILES}', ARGV[1])
 return 1
 """
 _SET_FILES = f"""
-if ARGV[3] == '1' and redis.call('HEXISTS', '{FILES}', ARGV[1]) == 0 then return 0 end
-redis.call('HSET', '{FILES}', ARGV[1], ARGV[2])
+if ARGV[3] == '1' and redis.call('HEXISTS', '{keys.ALERT_FILES}', ARGV[1]) == 0 then return 0 end
+redis.call('HSET', '{keys.ALERT_FILES}', ARGV[1], ARGV[2])
 return 1
 """
 
@@ -48,7 +43,9 @@ class AlertNotes:
         if not ids:
             return []
         async with self._client.pipeline(transaction=False) as batch:
-            batch.hmget(ACKNOWLEDGED, ids).zmscore(STARRED, ids).hmget(FILES, ids)
+            batch.hmget(keys.ACKNOWLEDGED, ids).zmscore(keys.STARRED, ids).hmget(
+                keys.ALERT_FILES, ids
+            )
             found = await batch.execute()
         return [
             Notes(float(at) if at else None, star is not None, (files or b"").decode().split())
@@ -57,21 +54,23 @@ class AlertNotes:
 
     async def acknowledge(self, alert_id: str, wanted: bool) -> None:
         if wanted:
-            await self._client.hsetnx(ACKNOWLEDGED, alert_id, round(time.time(), 3))
+            await self._client.hsetnx(keys.ACKNOWLEDGED, alert_id, round(time.time(), 3))
         else:
-            await self._client.hdel(ACKNOWLEDGED, alert_id)
+            await self._client.hdel(keys.ACKNOWLEDGED, alert_id)
 
     async def star(self, alert_id: str, wanted: bool) -> None:
         if not wanted:
-            await self._client.zrem(STARRED, alert_id)
-        elif await self._client.zcard(STARRED) < MOST_STARRED:
-            await self._client.zadd(STARRED, {alert_id: 0})
+            await self._client.zrem(keys.STARRED, alert_id)
+        elif await self._client.zcard(keys.STARRED) < MOST_STARRED:
+            await self._client.zadd(keys.STARRED, {alert_id: 0})
         else:
             raise InvalidError(f"{MOST_STARRED:,} alerts are starred already: unstar some first")
 
     async def starred(self, before: str | None = None) -> list[str]:
         """Newest first."""
-        found = await self._client.zrevrangebylex(STARRED, f"({before}" if before else "+", "-")
+        found = await self._client.zrevrangebylex(
+            keys.STARRED, f"({before}" if before else "+", "-"
+        )
         return [each.decode() for each in found]
 
     async def set_files(self, alert_id: str, names: Collection[str], again: bool = False) -> bool:
@@ -89,5 +88,7 @@ class AlertNotes:
     async def signing_key(self) -> bytes:
         """The same for every server. The first to ask makes it."""
         async with self._client.pipeline() as transaction:
-            transaction.hsetnx(SIGNING, "links", secrets.token_hex(32)).hget(SIGNING, "links")
+            transaction.hsetnx(keys.SIGNING, "links", secrets.token_hex(32)).hget(
+                keys.SIGNING, "links"
+            )
             return bytes((await transaction.execute())[1])

@@ -8,12 +8,7 @@ from streamd.records.streams import Cost, Status, Stream
 from streamd.records.workers import WorkerInfo
 from streamd.store import keys
 from streamd.store.connection import Client
-
-HOLDERS = f"{keys.PREFIX}holders"
-"""Streams, each scored with its worker's number: it has one holder, and a share is one range."""
-
-CRASHES = f"{keys.PREFIX}crashes"
-SET_ASIDE = f"{keys.PREFIX}set-aside"
+from streamd.store.parse_cache import ParseCache
 
 CRASH_MEMORY_SECONDS = 24 * 3600
 """A stream that crashes a worker again within this time is set aside."""
@@ -43,11 +38,11 @@ return found
 _MOVE = f"""
 for index = 1, #ARGV, 3 do
     local stream, from, to = unpack(ARGV, index, index + 2)
-    if (tonumber(redis.call('ZSCORE', '{HOLDERS}', stream)) or 0) == tonumber(from) then
+    if (tonumber(redis.call('ZSCORE', '{keys.HOLDERS}', stream)) or 0) == tonumber(from) then
         if to ~= '0' and redis.call('HEXISTS', '{keys.STREAMS}', stream) == 1 then
-            redis.call('ZADD', '{HOLDERS}', to, stream)
+            redis.call('ZADD', '{keys.HOLDERS}', to, stream)
         else
-            redis.call('ZREM', '{HOLDERS}', stream)
+            redis.call('ZREM', '{keys.HOLDERS}', stream)
         end
         if redis.call('HDEL', '{keys.STATUS}', stream) == 1 or from ~= '0' then
             redis.call({ADD_EVENT}, 'down', stream)
@@ -59,12 +54,12 @@ redis.call('PUBLISH', '{keys.WAKE_CHANNEL}', '')
 
 _COUNT_CRASH = f"""
 if redis.call('HGET', '{keys.STREAMS}', ARGV[1]) ~= ARGV[2] then return 0 end
-local now, before = redis.call('TIME')[1], redis.call('HGET', '{CRASHES}', ARGV[1])
-redis.call('HSET', '{CRASHES}', ARGV[1], now)
+local now, before = redis.call('TIME')[1], redis.call('HGET', '{keys.CRASHES}', ARGV[1])
+redis.call('HSET', '{keys.CRASHES}', ARGV[1], now)
 if not before or now - before > {CRASH_MEMORY_SECONDS} then return 0 end
 redis.call('HSET', '{keys.STREAMS}', ARGV[1], ARGV[3])
-redis.call('SADD', '{SET_ASIDE}', ARGV[1])
-redis.call('ZREM', '{HOLDERS}', ARGV[1])
+redis.call('SADD', '{keys.SET_ASIDE}', ARGV[1])
+redis.call('ZREM', '{keys.HOLDERS}', ARGV[1])
 redis.call('HDEL', '{keys.STATUS}', ARGV[1])
 redis.call('INCR', '{keys.REVISION}')
 redis.call({ADD_EVENT}, 'down', ARGV[1])
@@ -85,7 +80,7 @@ class Assignments:
         self._live_workers, self._move, self._count_crash = map(
             client.register_script, (LIVE_WORKERS, _MOVE, _COUNT_CRASH)
         )
-        self._parsed: dict[bytes, Stream] = {}
+        self._streams = ParseCache(Stream)
         self._holders: dict[str, int] = {}
 
     def workers(self) -> list[WorkerInfo]:
@@ -94,16 +89,13 @@ class Assignments:
 
     def streams(self) -> list[Stream]:
         """Those that are to be read."""
-        self._parsed = {
-            text: self._parsed.get(text) or Stream.model_validate_json(text)
-            for text in self._client.hvals(keys.STREAMS)
-        }
-        return [stream for stream in self._parsed.values() if not stream.paused]
+        stored = self._streams.parse(self._client.hvals(keys.STREAMS))
+        return [stream for stream in stored if not stream.paused]
 
     def holders(self, workers: Iterable[WorkerInfo]) -> dict[str, str | None]:
         """Each held stream's worker, or None if it is not among these."""
         names = {number_of(worker.name): worker.name for worker in workers}
-        scored = self._client.zrange(HOLDERS, 0, -1, withscores=True)
+        scored = self._client.zrange(keys.HOLDERS, 0, -1, withscores=True)
         self._holders = {stream.decode(): int(number) for stream, number in scored}
         return {stream: names.get(number) for stream, number in self._holders.items()}
 

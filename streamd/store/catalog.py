@@ -6,7 +6,7 @@ from typing import Generic, Literal, TypeVar
 
 from streamd.core.codec import pack_vector
 from streamd.core.sample import Floats
-from streamd.errors import ConflictError, InvalidError, NotFoundError
+from streamd.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
 from streamd.records.base import MOST_STREAMS, REVEAL
 from streamd.records.concepts import MOST_CONCEPTS
 from streamd.records.pipeline import Pipeline
@@ -15,7 +15,7 @@ from streamd.records.rules import MOST_RULES, Rule
 from streamd.records.streams import Status, Stream
 from streamd.records.workers import WorkerInfo, ties
 from streamd.store import keys
-from streamd.store.assignments import ADD_EVENT, CRASHES, HOLDERS, LIVE_WORKERS, SET_ASIDE
+from streamd.store.assignments import ADD_EVENT, LIVE_WORKERS
 from streamd.store.connection import AsyncClient, Client
 from streamd.store.durability import why_unwritable
 
@@ -37,7 +37,7 @@ if not stored and redis.call('HLEN', KEYS[1]) >= tonumber(ARGV[5]) then return '
 if stored == ARGV[3] then return 'done' end
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[3])
 if KEYS[1] == '{keys.STREAMS}' and not cjson.decode(ARGV[3]).paused then
-    redis.call('SREM', '{SET_ASIDE}', ARGV[1])
+    redis.call('SREM', '{keys.SET_ASIDE}', ARGV[1])
 end
 {_ANNOUNCE}
 """
@@ -46,9 +46,9 @@ _REMOVE = f"""
 if redis.call('HDEL', KEYS[1], ARGV[1]) == 0 then return 'missing' end
 if KEYS[1] == '{keys.STREAMS}' then
     redis.call('HDEL', '{keys.STATUS}', ARGV[1])
-    redis.call('HDEL', '{CRASHES}', ARGV[1])
-    redis.call('SREM', '{SET_ASIDE}', ARGV[1])
-    redis.call('ZREM', '{HOLDERS}', ARGV[1])
+    redis.call('HDEL', '{keys.CRASHES}', ARGV[1])
+    redis.call('SREM', '{keys.SET_ASIDE}', ARGV[1])
+    redis.call('ZREM', '{keys.HOLDERS}', ARGV[1])
     redis.call('DEL', unpack(KEYS, 2))
 end
 {_ANNOUNCE}
@@ -156,12 +156,17 @@ class Catalog:
         found = map(WorkerInfo.model_validate_json, await self._live_workers())
         return {info.name: info for info in found}
 
+    async def idlest_worker(self) -> str:
+        if not (workers := await self.workers()):
+            raise UnavailableError("no worker is running yet")
+        return min(workers.values(), key=lambda worker: (worker.behind, worker.streams)).name
+
     async def statuses(self, streams: list[Stream]) -> list[Status]:
         """What each stream's worker last said, if that worker is still there."""
         workers = await self.workers()
         names = [stream.name for stream in streams]
         stored = await self._client.hmget(keys.STATUS, names) if names else []
-        set_aside = {name.decode() for name in await self._client.smembers(SET_ASIDE)}
+        set_aside = {name.decode() for name in await self._client.smembers(keys.SET_ASIDE)}
         absence = (
             "" if workers else await why_unwritable(self._client) or "no worker is running yet"
         )
@@ -218,7 +223,7 @@ def adopt_pipeline(client: Client, pipeline: Pipeline) -> None:
         )
     streams = [name.decode() for name in client.hkeys(keys.STREAMS)]
     with client.pipeline() as transaction:
-        transaction.delete(HOLDERS, *map(keys.memory, streams))
+        transaction.delete(keys.HOLDERS, *map(keys.memory, streams))
         if before and before.model != pipeline.model:
             transaction.delete(keys.EVENTS, *map(keys.recent, streams))
             for concept in client.hkeys(keys.CONCEPTS):
@@ -230,4 +235,4 @@ def adopt_pipeline(client: Client, pipeline: Pipeline) -> None:
 def forget_processes(client: Client) -> None:
     """For a Redis that has just started and has no clients: end the leases that it recalls."""
     leases = client.scan_iter(keys.worker("*"), 1000)
-    client.delete(keys.SCHEDULER_LEASE, keys.STATUS, HOLDERS, *leases)
+    client.delete(keys.SCHEDULER_LEASE, keys.STATUS, keys.HOLDERS, *leases)

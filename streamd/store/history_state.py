@@ -10,10 +10,6 @@ from streamd.store import keys
 from streamd.store.connection import AsyncClient
 from streamd.store.events import order
 
-ERASURES = f"{keys.PREFIX}history:erasures"
-ERASED = f"{keys.PREFIX}history:erased"
-WRITER = f"{keys.PREFIX}history:writer:"
-
 MOST_ERASURES = 1_000
 
 _NODE_BYTES = 4_096  # Redis frees a log's entries a node at a time. One this long starts a node.
@@ -45,7 +41,7 @@ def erasures_in(entries: Iterable[tuple[bytes, dict[bytes, bytes]]]) -> list[Era
 
 async def erasures_since(client: AsyncClient, moment: float) -> list[Erasure]:
     """Those that were asked for since then, whether they have been made or not."""
-    return erasures_in(await client.xrange(ERASURES, int(moment * 1000)))
+    return erasures_in(await client.xrange(keys.ERASURES, int(moment * 1000)))
 
 
 class HistoryState:
@@ -56,7 +52,7 @@ class HistoryState:
 
     async def lead(self) -> bool:
         """Take or renew the right to write to this place."""
-        return bool(await self._lead([WRITER + self._place], [self._server]))
+        return bool(await self._lead([keys.HISTORY_WRITER + self._place], [self._server]))
 
     async def ask_to_erase(self, period: Period) -> str:
         """Of every place, now or when it next has a writer."""
@@ -64,17 +60,17 @@ class HistoryState:
         mark = {"erasure": " " * _NODE_BYTES}
         event = (await self._client.xadd(keys.EVENTS, mark, maxlen=keys.MOST_EVENTS)).decode()
         fields = {"erasure": msgpack.packb((period.since, period.until, streams, event))}
-        return str((await self._client.xadd(ERASURES, fields, maxlen=MOST_ERASURES)).decode())
+        return str((await self._client.xadd(keys.ERASURES, fields, maxlen=MOST_ERASURES)).decode())
 
     async def erasures(self) -> list[Erasure]:
         """Those that this place has yet to make, oldest first."""
-        return erasures_in(await self._client.xrange(ERASURES, f"({await self.last_erased()}"))
+        return erasures_in(await self._client.xrange(keys.ERASURES, f"({await self.last_erased()}"))
 
     async def note_erased(self, erasure_id: str) -> None:
-        await self._client.hset(ERASED, self._place, erasure_id)
+        await self._client.hset(keys.ERASED, self._place, erasure_id)
 
     async def has_erased(self, erasure_id: str) -> bool:
         return order(await self.last_erased()) >= order(erasure_id)
 
     async def last_erased(self) -> str:
-        return str((await self._client.hget(ERASED, self._place) or b"0-0").decode())
+        return str((await self._client.hget(keys.ERASED, self._place) or b"0-0").decode())

@@ -3,21 +3,45 @@
 import time
 from collections.abc import AsyncIterator, Iterator
 from threading import Event
-from typing import Any
+from typing import NamedTuple
 
 import msgpack
 import redis
 
+from streamd.records import requests
+from streamd.records.base import REVEAL
+from streamd.records.requests import Message
 from streamd.store import keys
 from streamd.store.connection import AsyncClient, Client
 
-Message = dict[str, Any]
-
-WAKE: Message = {"op": "wake"}
-"""Streams have changed or come free, so a worker need not wait for its next heartbeat."""
-
 _POLL_SECONDS = 0.5
 _PING_SECONDS = 3.0
+_UNREADABLE = "a message cannot be read: give servers and workers the same release of streamd"
+
+
+class Envelope(NamedTuple):
+    message: Message
+    sender: str = ""
+    conversation: str = ""
+    """A reply carries that of its request."""
+
+    def pack(self) -> bytes:
+        message, *address = self
+        fields = self.message.model_dump(context=REVEAL)
+        return bytes(msgpack.packb((type(message).__name__, fields, *address)))
+
+    @classmethod
+    def unpack(cls, data: bytes) -> "Envelope":
+        """One that cannot be read, as from another release, opens as a `Failure`."""
+        address: list[str] = []
+        try:
+            kind, fields, *address = msgpack.unpackb(data)
+            return cls(getattr(requests, kind).model_validate(fields), *address)
+        except (ValueError, TypeError, AttributeError):
+            return cls(requests.Failure(error=_UNREADABLE), *address[:2])
+
+
+_WAKE = Envelope(requests.Wake())
 
 
 class _Pulse:
@@ -41,11 +65,12 @@ class Inbox:
         self._client = client
         self._name = name
 
-    def send(self, to: str, message: Message) -> bool:
+    def send(self, to: str, message: Message, conversation: str = "") -> bool:
         """False if nobody of that name is listening."""
-        return bool(self._client.publish(keys.inbox(to), msgpack.packb(message)))
+        data = Envelope(message, self._name, conversation).pack()
+        return bool(self._client.publish(keys.inbox(to), data))
 
-    def receive(self, stop: Event) -> Iterator[Message]:
+    def receive(self, stop: Event) -> Iterator[Envelope]:
         with self._client.pubsub(ignore_subscribe_messages=True) as subscription:
             subscription.subscribe(keys.inbox(self._name), keys.WAKE_CHANNEL)
             pulse = _Pulse()
@@ -54,7 +79,7 @@ class Inbox:
                 if pulse.is_due(bool(found)):
                     subscription.ping()
                 if found and found["type"] == "message":
-                    yield msgpack.unpackb(found["data"]) if found["data"] else WAKE
+                    yield Envelope.unpack(data) if (data := found["data"]) else _WAKE
 
 
 class AsyncInbox:
@@ -62,10 +87,11 @@ class AsyncInbox:
         self._client = client
         self.name = name
 
-    async def send(self, to: str, message: Message) -> bool:
-        return bool(await self._client.publish(keys.inbox(to), msgpack.packb(message)))
+    async def send(self, to: str, message: Message, conversation: str = "") -> bool:
+        data = Envelope(message, self.name, conversation).pack()
+        return bool(await self._client.publish(keys.inbox(to), data))
 
-    async def receive(self) -> AsyncIterator[Message]:
+    async def receive(self) -> AsyncIterator[Envelope]:
         async with self._client.pubsub(ignore_subscribe_messages=True) as subscription:
             await subscription.subscribe(keys.inbox(self.name))
             pulse = _Pulse()
@@ -74,4 +100,4 @@ class AsyncInbox:
                 if pulse.is_due(bool(found)):
                     await subscription.ping()
                 if found and found["type"] == "message":
-                    yield msgpack.unpackb(found["data"])
+                    yield Envelope.unpack(found["data"])

@@ -3,26 +3,62 @@
 FORMAT_VERSION = 3
 
 PREFIX = "streamd:"
+EVERY_KEY = f"{PREFIX}*"
 
 FORMAT = f"{PREFIX}format"
 PIPELINE = f"{PREFIX}pipeline"
+SIGNING = f"{PREFIX}signing"
 
+# What users register, and a count of its changes.
 STREAMS = f"{PREFIX}streams"
 RULES = f"{PREFIX}rules"
+RECEIVERS = f"{PREFIX}receivers"
+RECEIVERS_KEY = f"{PREFIX}receivers:key"
 CONCEPTS = f"{PREFIX}concepts"
+DESCRIPTIONS = f"{PREFIX}descriptions"
+EXAMPLES = f"{PREFIX}examples"
+ANSWERS = f"{PREFIX}answers"
+EXAMPLE_ENCODINGS = f"{PREFIX}examples:embeddings"
+SILENCES = f"{PREFIX}silences"
+TOKENS = f"{PREFIX}tokens"
 REVISION = f"{PREFIX}revision"
 
-STATUS = f"{PREFIX}status"
-EVENTS = f"{PREFIX}events"
+# Workers and their streams.
 WORKERS = f"{PREFIX}workers"
+HOLDERS = f"{PREFIX}holders"
+"""Streams, each scored with its worker's number: it has one holder, and a share is one range."""
+STATUS = f"{PREFIX}status"
+CRASHES = f"{PREFIX}crashes"
+SET_ASIDE = f"{PREFIX}set-aside"
+EVENTS = f"{PREFIX}events"
+WAKE_CHANNEL = f"{PREFIX}wake"
+
+# Running rules, and their alerts.
 SCHEDULER_LEASE = f"{PREFIX}scheduler"
 LAST_SCHEDULER = f"{PREFIX}scheduler:last"
-
+RULE_FAULTS = f"{PREFIX}rules:faults"
 ALERTS = f"{PREFIX}alerts"
 OPEN_ALERTS = f"{PREFIX}alerts:open"
 ALERT_EVENTS = f"{PREFIX}alerts:events"
+ALERT_INDEX = f"{PREFIX}alerts:by:"
+ACKNOWLEDGED = f"{PREFIX}alerts:acknowledged"
+STARRED = f"{PREFIX}alerts:starred"
+ALERT_FILES = f"{PREFIX}alerts:files"
+ALERT_ROUTES = f"{PREFIX}alerts:routes"
 
-WAKE_CHANNEL = f"{PREFIX}wake"
+DELIVERIES = f"{PREFIX}deliveries"
+DELIVERY_GROUP = f"{PREFIX}deliveries:group:"
+DELIVERY_HEALTH = f"{PREFIX}deliveries:status"
+FAILED_DELIVERIES = f"{PREFIX}deliveries:failed"
+FAILED_ORDER = f"{PREFIX}deliveries:failed:order"
+
+HISTORY_WRITER = f"{PREFIX}history:writer:"
+ERASURES = f"{PREFIX}history:erasures"
+ERASED = f"{PREFIX}history:erased"
+
+# Only a migration meets these.
+FORMAT_1_ALERT_ORDER = f"{PREFIX}alerts:order"
+FORMAT_1_LEASES = f"{PREFIX}lease:*"
 
 MOST_EVENTS = 10_000
 """About 14 s of samples from 1,000 busy streams. A scheduler that falls further behind reloads."""
@@ -51,3 +87,25 @@ def worker(name: str) -> str:
 def inbox(name: str) -> str:
     """The channel on which a worker or server is spoken to."""
     return f"{PREFIX}inbox:{name}"
+
+
+TRANSIENT = (
+    EVENTS,
+    STATUS,
+    WORKERS,
+    SCHEDULER_LEASE,
+    LAST_SCHEDULER,
+    HOLDERS,
+    CRASHES,
+    recent("*"),
+    memory("*"),
+    worker("*"),
+    FORMAT_1_LEASES,
+    f"{ALERT_INDEX}*",
+    DELIVERY_HEALTH,
+    f"{DELIVERY_GROUP}*",
+    f"{HISTORY_WRITER}*",
+    ERASURES,
+    ERASED,
+)
+"""Patterns of the keys that a backup leaves out. Any other is kept, so none can be forgotten."""

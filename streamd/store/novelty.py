@@ -9,10 +9,10 @@ from streamd.core.novelty import NoveltyModel, Prototype
 from streamd.core.scenes import Period
 from streamd.store import keys
 from streamd.store.connection import Client
-from streamd.store.history_state import ERASURES, Erasure, erasures_in
+from streamd.store.history_state import Erasure, erasures_in
 
 _SAVE = f"""
-local unheeded = redis.call('XRANGE', '{ERASURES}', '(' .. ARGV[3], '+', 'COUNT', 1)
+local unheeded = redis.call('XRANGE', '{keys.ERASURES}', '(' .. ARGV[3], '+', 'COUNT', 1)
 if #unheeded == 0 and redis.call('HEXISTS', '{keys.STREAMS}', ARGV[1]) == 1 then
     redis.call('SET', KEYS[1], ARGV[2])
 end
@@ -38,7 +38,7 @@ class NoveltyStore:
         self._save([keys.normality(stream)], [stream, _dump(self._model, learnt), erased])
 
     def erasures(self, after: str) -> list[Erasure]:
-        return erasures_in(self._client.xrange(ERASURES, f"({after}"))
+        return erasures_in(self._client.xrange(keys.ERASURES, f"({after}"))
 
 
 def without(stored: bytes, period: Period) -> bytes:

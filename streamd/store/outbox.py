@@ -11,12 +11,6 @@ from streamd.store import keys
 from streamd.store.connection import AsyncClient
 from streamd.store.events import order
 
-DELIVERIES = f"{keys.PREFIX}deliveries"
-ROUTES = f"{keys.PREFIX}alerts:routes"
-FAILED = f"{DELIVERIES}:failed"
-FAILED_ORDER = f"{FAILED}:order"
-HEALTH = f"{DELIVERIES}:status"
-
 MOST_DELIVERIES = 1_000_000
 MOST_FAILED = 10_000
 LARGEST_GROUP = 1_000
@@ -27,7 +21,7 @@ POST = f"""
 local function join_group(alert, seconds)
     local time = redis.call('TIME')
     local now = time[1] * 1000 + math.floor(time[2] / 1000)
-    local key = '{DELIVERIES}:group:' .. alert.state .. ':' .. alert.rule
+    local key = '{keys.DELIVERY_GROUP}' .. alert.state .. ':' .. alert.rule
     local id, due, size = unpack(redis.call('HMGET', key, 'id', 'due', 'size'))
     if not id or now >= tonumber(due) or tonumber(size) >= {LARGEST_GROUP} then
         id, size = 'group-' .. alert.id .. '-' .. alert.state, 0
@@ -40,16 +34,16 @@ end
 
 local function post(alert, text, event_id, routes)
     if alert.state == 'resolved' then
-        routes = redis.call('HGET', '{ROUTES}', alert.id) or ''
-        redis.call('HDEL', '{ROUTES}', alert.id)
+        routes = redis.call('HGET', '{keys.ALERT_ROUTES}', alert.id) or ''
+        redis.call('HDEL', '{keys.ALERT_ROUTES}', alert.id)
     elseif routes ~= '' then
-        redis.call('HSET', '{ROUTES}', alert.id, routes)
+        redis.call('HSET', '{keys.ALERT_ROUTES}', alert.id, routes)
     end
     local group, due = '', 0
     for route in string.gmatch(routes, '[^\\n]+') do
         local seconds = cjson.decode(route).group_seconds
         if seconds > 0 and group == '' then group, due = join_group(alert, seconds) end
-        redis.call('XADD', '{DELIVERIES}', 'MAXLEN', '~', {MOST_DELIVERIES}, '*',
+        redis.call('XADD', '{keys.DELIVERIES}', 'MAXLEN', '~', {MOST_DELIVERIES}, '*',
             'route', route, 'alert', text, 'event_id', event_id,
             'message', alert.id .. '-' .. alert.state, 'group', group, 'due', due)
     end
@@ -58,11 +52,11 @@ end
 """Lua for the script that stores an alert. `routes` is what `pack_routes` gives."""
 
 _GIVE_UP = f"""
-if redis.call('XDEL', '{DELIVERIES}', unpack(ARGV, 3)) == 0 then return end
-redis.call('HSET', '{FAILED}', ARGV[1], ARGV[2])
-redis.call('ZADD', '{FAILED_ORDER}', 0, ARGV[1])
-if redis.call('ZCARD', '{FAILED_ORDER}') > {MOST_FAILED} then
-    redis.call('HDEL', '{FAILED}', redis.call('ZPOPMIN', '{FAILED_ORDER}')[1])
+if redis.call('XDEL', '{keys.DELIVERIES}', unpack(ARGV, 3)) == 0 then return end
+redis.call('HSET', '{keys.FAILED_DELIVERIES}', ARGV[1], ARGV[2])
+redis.call('ZADD', '{keys.FAILED_ORDER}', 0, ARGV[1])
+if redis.call('ZCARD', '{keys.FAILED_ORDER}') > {MOST_FAILED} then
+    redis.call('HDEL', '{keys.FAILED_DELIVERIES}', redis.call('ZPOPMIN', '{keys.FAILED_ORDER}')[1])
 end
 """
 
@@ -96,12 +90,12 @@ class Outbox:
     async def read(self, after: str, seconds: float) -> tuple[list[Entry], float]:
         """The next entries, and a time before which all have now been read, or else 0."""
         whole, microseconds = await self._client.time()
-        found = await self._client.xread({DELIVERIES: after}, _PAGE, round(seconds * 1000))
+        found = await self._client.xread({keys.DELIVERIES: after}, _PAGE, round(seconds * 1000))
         entries = [_entry(*each) for _, listed in found for each in listed]
         return entries, whole + microseconds / 1e6 if len(entries) < _PAGE else 0.0
 
     async def delivered(self, entries: Sequence[str]) -> None:
-        await self._client.xdel(DELIVERIES, *entries)
+        await self._client.xdel(keys.DELIVERIES, *entries)
 
     async def give_up(self, entries: Sequence[str], failed: FailedMessage) -> None:
         await self._give_up([], [failed.id, failed.model_dump_json(context=REVEAL), *entries])
@@ -110,7 +104,7 @@ class Outbox:
         """The open alerts whose firing goes, or went, to this receiver."""
         ids = [
             alert
-            for alert, routes in (await self._client.hgetall(ROUTES)).items()
+            for alert, routes in (await self._client.hgetall(keys.ALERT_ROUTES)).items()
             if any(json.loads(route)["receiver"] == receiver for route in routes.split(b"\n"))
         ]
         stored = await self._client.hmget(keys.ALERTS, ids) if ids else []
@@ -120,25 +114,25 @@ class Outbox:
     async def failed_ids(self, before: str | None = None, limit: int = MOST_FAILED) -> list[str]:
         """Newest first."""
         upper = f"({before}" if before else "+"
-        found = await self._client.zrevrangebylex(FAILED_ORDER, upper, "-", 0, limit)
+        found = await self._client.zrevrangebylex(keys.FAILED_ORDER, upper, "-", 0, limit)
         return [each.decode() for each in found]
 
     async def failed(self, ids: Sequence[str]) -> list[FailedMessage]:
         found = []
         for start in range(0, len(ids), _PAGE):
-            stored = await self._client.hmget(FAILED, ids[start : start + _PAGE])
+            stored = await self._client.hmget(keys.FAILED_DELIVERIES, ids[start : start + _PAGE])
             found += [FailedMessage.model_validate_json(text) for text in stored if text]
         return found
 
     async def count_failed(self) -> int:
-        return int(await self._client.zcard(FAILED_ORDER))
+        return int(await self._client.zcard(keys.FAILED_ORDER))
 
     async def replace_failed(
         self, ids: Sequence[str], messages: Iterable[tuple[Route, Message]] = ()
     ) -> None:
         """Forget these failures and queue these messages, in one step."""
         async with self._client.pipeline() as transaction:
-            transaction.hdel(FAILED, *ids).zrem(FAILED_ORDER, *ids)
+            transaction.hdel(keys.FAILED_DELIVERIES, *ids).zrem(keys.FAILED_ORDER, *ids)
             for route, message in messages:
                 for notice in message.notices:
                     fields = {
@@ -149,18 +143,18 @@ class Outbox:
                         "group": message.id if message.grouped else "",
                         "due": 0,
                     }
-                    transaction.xadd(DELIVERIES, fields, maxlen=MOST_DELIVERIES)
+                    transaction.xadd(keys.DELIVERIES, fields, maxlen=MOST_DELIVERIES)
             await transaction.execute()
 
     async def health(self) -> dict[str, Health]:
-        stored = await self._client.hgetall(HEALTH)
+        stored = await self._client.hgetall(keys.DELIVERY_HEALTH)
         return {name.decode(): Health.model_validate_json(text) for name, text in stored.items()}
 
     async def report(self, health: Mapping[str, Health]) -> None:
         async with self._client.pipeline() as transaction:
-            transaction.delete(HEALTH)
+            transaction.delete(keys.DELIVERY_HEALTH)
             for name, each in health.items():
-                transaction.hset(HEALTH, name, each.model_dump_json())
+                transaction.hset(keys.DELIVERY_HEALTH, name, each.model_dump_json())
             await transaction.execute()
 
 

@@ -14,9 +14,6 @@ from streamd.store import keys
 from streamd.store.catalog import Records
 from streamd.store.connection import AsyncClient
 
-RECEIVERS = f"{keys.PREFIX}receivers"
-KEY = f"{keys.PREFIX}receivers:key"
-
 
 @dataclass(frozen=True, repr=False)
 class Key:
@@ -58,11 +55,11 @@ class Directory:
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
         self._rules = Records(client, keys.RULES, Rule, MOST_RULES)
-        self.named = Records(client, RECEIVERS, Receiver, MOST_RECEIVERS)
+        self.named = Records(client, keys.RECEIVERS, Receiver, MOST_RECEIVERS)
 
     async def key(self) -> Key:
-        while not (secret := await self._client.hget(KEY, "key")):
-            await self._client.hsetnx(KEY, "key", secrets.token_hex(32))
+        while not (secret := await self._client.hget(keys.RECEIVERS_KEY, "key")):
+            await self._client.hsetnx(keys.RECEIVERS_KEY, "key", secrets.token_hex(32))
         return Key(secret)
 
     async def revision(self) -> int:

@@ -6,38 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from streamd.store import keys
-from streamd.store.alert_index import INDEX, build_indexes
-from streamd.store.alert_notes import SIGNING
-from streamd.store.assignments import CRASHES, HOLDERS
+from streamd.store.alert_index import build_indexes
 from streamd.store.connection import Client
-from streamd.store.history_state import ERASED, ERASURES, WRITER
-from streamd.store.outbox import DELIVERIES, HEALTH
-from streamd.store.receivers import KEY
 
-_TRANSIENT = (
-    keys.EVENTS,
-    keys.STATUS,
-    keys.WORKERS,
-    keys.SCHEDULER_LEASE,
-    keys.LAST_SCHEDULER,
-    HOLDERS,
-    CRASHES,
-    keys.recent("*"),
-    keys.memory("*"),
-    keys.worker("*"),
-    f"{keys.PREFIX}lease:*",  # In format 1.
-    f"{INDEX}*",
-    HEALTH,
-    f"{DELIVERIES}:group:*",
-    f"{WRITER}*",
-    ERASURES,
-    ERASED,
-)
-"""What is made again. Any other key is kept, so a new kind cannot be forgotten."""
+_MADE_AT_START = (keys.FORMAT, keys.PIPELINE, keys.REVISION, keys.SIGNING, keys.RECEIVERS_KEY)
 
-_MADE_AT_START = (keys.FORMAT, keys.PIPELINE, keys.REVISION, SIGNING, KEY)
-
-_OURS = f"{keys.PREFIX}*"
 _ITEMS_AT_ONCE = 1_000
 _EVERY = 2**31
 
@@ -52,15 +25,15 @@ class Key(NamedTuple):
 
 def read(client: Client) -> list[Key]:
     """All from one instant, but for what each stream normally shows, which is large."""
-    names: Iterable[bytes] = client.scan_iter(_OURS, _ITEMS_AT_ONCE)
-    apart = (*_TRANSIENT, keys.normality("*"))
+    names: Iterable[bytes] = client.scan_iter(keys.EVERY_KEY, _ITEMS_AT_ONCE)
+    apart = (*keys.TRANSIENT, keys.normality("*"))
     kinds: dict[bytes, bytes] = {}
     # Kinds must be known beforehand, so it is read again if a further key had come by then.
     while True:
         kinds |= {name: client.type(name) for name in _without(apart, names)}
         kinds = {name: kind for name, kind in kinds.items() if kind != b"none"}
         with client.pipeline() as transaction:
-            transaction.scan(0, _OURS, _EVERY)
+            transaction.scan(0, keys.EVERY_KEY, _EVERY)
             for name, kind in kinds.items():
                 _ask(transaction.pexpiretime(name), name, kind)
             (_, present), *replies = transaction.execute()
@@ -74,7 +47,7 @@ def read(client: Client) -> list[Key]:
 
 def replace(client: Client, stored: Sequence[Key]) -> None:
     """In one step, these become all of streamd's keys."""
-    present = list(client.scan_iter(_OURS, _ITEMS_AT_ONCE))
+    present = list(client.scan_iter(keys.EVERY_KEY, _ITEMS_AT_ONCE))
     with client.pipeline() as transaction:
         for name in {*present, *(key.name for key in stored)}:
             transaction.unlink(name)
@@ -94,7 +67,11 @@ def counts(client: Client) -> dict[str, int]:
 
 def holds_records(client: Client) -> bool:
     """False for a store that a server has only been started on."""
-    return bool(_without((*_TRANSIENT, *_MADE_AT_START), client.scan_iter(_OURS, _ITEMS_AT_ONCE)))
+    return bool(
+        _without(
+            (*keys.TRANSIENT, *_MADE_AT_START), client.scan_iter(keys.EVERY_KEY, _ITEMS_AT_ONCE)
+        )
+    )
 
 
 def _without(patterns: Sequence[str], names: Iterable[bytes]) -> set[bytes]:

@@ -11,11 +11,6 @@ from streamd.records.teaching import Answer, Example
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
 
-DESCRIPTIONS = f"{keys.PREFIX}descriptions"
-EXAMPLES = f"{keys.PREFIX}examples"
-ANSWERS = f"{keys.PREFIX}answers"
-ENCODINGS = f"{keys.PREFIX}examples:embeddings"
-
 DIGEST_BYTES = 8
 """Of the model's digest, before each encoding."""
 
@@ -48,7 +43,7 @@ class Table(Generic[Kept]):
         async with self._client.pipeline() as transaction:
             transaction.hdel(self._key, *names)
             if self._kind is not Description:
-                transaction.hdel(ENCODINGS, *names)
+                transaction.hdel(keys.EXAMPLE_ENCODINGS, *names)
             await transaction.xadd(keys.EVENTS, _CHANGED, maxlen=keys.MOST_EVENTS).execute()
 
 
@@ -56,13 +51,13 @@ class TeachingStore:
     def __init__(self, client: AsyncClient, model: str) -> None:
         self._client = client
         self._digest = hashlib.sha256(model.encode()).digest()[:DIGEST_BYTES]
-        self.descriptions = Table(client, DESCRIPTIONS, Description)
-        self.examples = Table(client, EXAMPLES, Example)
-        self.answers = Table(client, ANSWERS, Answer)
+        self.descriptions = Table(client, keys.DESCRIPTIONS, Description)
+        self.examples = Table(client, keys.EXAMPLES, Example)
+        self.answers = Table(client, keys.ANSWERS, Answer)
 
     async def encodings(self, ids: Sequence[str]) -> dict[str, Encoding]:
         """Those that the model in use has made."""
-        stored = await self._client.hmget(ENCODINGS, ids) if ids else []
+        stored = await self._client.hmget(keys.EXAMPLE_ENCODINGS, ids) if ids else []
         return {
             name: unpack_encoding(data.removeprefix(self._digest))
             for name, data in zip(ids, stored, strict=True)
@@ -72,5 +67,5 @@ class TeachingStore:
     async def put_encodings(self, encodings: Mapping[str, Encoding]) -> None:
         packed = {name: self._digest + pack_encoding(each) for name, each in encodings.items()}
         async with self._client.pipeline() as transaction:
-            transaction.hset(ENCODINGS, mapping=packed)
+            transaction.hset(keys.EXAMPLE_ENCODINGS, mapping=packed)
             await transaction.xadd(keys.EVENTS, _CHANGED, maxlen=keys.MOST_EVENTS).execute()

@@ -7,10 +7,8 @@ from streamd.records.tokens import MOST_TOKENS, Token
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
 
-TOKENS = f"{keys.PREFIX}tokens"
-
 _FIND_BY_NAME = f"""
-local stored, found = redis.call('HGETALL', '{TOKENS}'), nil
+local stored, found = redis.call('HGETALL', '{keys.TOKENS}'), nil
 for index = 1, #stored, 2 do
     if cjson.decode(stored[index + 1]).name == ARGV[1] then found = stored[index] end
 end
@@ -20,12 +18,12 @@ _ADD = f"""{_FIND_BY_NAME}
 if found == ARGV[2] then return 'done' end
 if found then return 'taken' end
 if #stored / 2 >= {MOST_TOKENS} then return 'full' end
-redis.call('HSET', '{TOKENS}', ARGV[2], ARGV[3])
+redis.call('HSET', '{keys.TOKENS}', ARGV[2], ARGV[3])
 return 'done'
 """
 
 _REMOVE = f"""{_FIND_BY_NAME}
-return found and redis.call('HDEL', '{TOKENS}', found)
+return found and redis.call('HDEL', '{keys.TOKENS}', found)
 """
 
 
@@ -47,13 +45,13 @@ class Tokens:
             raise NotFoundError(f"there is no token named '{name}'")
 
     async def find(self, digest: str) -> Token | None:
-        stored = await self._client.hget(TOKENS, digest)
+        stored = await self._client.hget(keys.TOKENS, digest)
         return Token.model_validate_json(stored) if stored else None
 
     async def all(self) -> list[Token]:
-        found = map(Token.model_validate_json, await self._client.hvals(TOKENS))
+        found = map(Token.model_validate_json, await self._client.hvals(keys.TOKENS))
         return sorted(found, key=lambda token: token.name)
 
     async def revoked(self, digests: Sequence[str]) -> list[str]:
-        stored = await self._client.hmget(TOKENS, digests) if digests else []
+        stored = await self._client.hmget(keys.TOKENS, digests) if digests else []
         return [digest for digest, token in zip(digests, stored, strict=True) if not token]

@@ -1,49 +1,56 @@
-"""Ask a worker for something, and route its answers back to whoever asked."""
+"""Send requests to workers, and route each reply back to whoever asked."""
 
 import asyncio
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from streamd.errors import UnavailableError
-from streamd.store.inbox import AsyncInbox, Message
+from streamd.records.requests import Failure, Message, Reply, Request
+from streamd.store.inbox import AsyncInbox
 from streamd.store.retry import forever
 
 
+class RequestFailedError(UnavailableError):
+    """The worker got the request, and says why it could not do it."""
+
+
 class WorkerClient:
-    def __init__(self, inbox: AsyncInbox, worker_of: Callable[[str], str]) -> None:
-        self._inbox, self.worker_of = inbox, worker_of
-        self._hearers: dict[str, Callable[[Message], None]] = {}
+    def __init__(self, inbox: AsyncInbox) -> None:
+        self._inbox = inbox
+        self._listeners: dict[str, Callable[[Message], None]] = {}
 
     async def run(self) -> None:
         await forever(self._receive)
 
     @contextmanager
-    def conversation(self, hear: Callable[[Message], None]) -> Iterator[str]:
-        """An id, under which answers reach `hear` until the block ends."""
+    def conversation(self, on_reply: Callable[[Message], None]) -> Iterator[str]:
+        """An id, under which replies reach `on_reply` until the block ends."""
         conversation = secrets.token_hex(8)
-        self._hearers[conversation] = hear
+        self._listeners[conversation] = on_reply
         try:
             yield conversation
         finally:
-            del self._hearers[conversation]
+            del self._listeners[conversation]
 
-    async def tell(self, worker: str, conversation: str, request: Message) -> None:
-        if not await self._inbox.send(
-            worker, request | {"id": conversation, "from": self._inbox.name}
-        ):
+    async def send(self, worker: str, message: Message, conversation: str) -> None:
+        if not await self._inbox.send(worker, message, conversation):
             raise UnavailableError("the worker has gone")
 
-    async def ask(self, worker: str, request: Message, seconds: float) -> Message:
-        answers: asyncio.Queue[Message] = asyncio.Queue()
-        with self.conversation(answers.put_nowait) as conversation:
-            await self.tell(worker, conversation, request)
+    async def ask(self, worker: str, request: Request[Reply], seconds: float) -> Reply:
+        replies: asyncio.Queue[Message] = asyncio.Queue()
+        with self.conversation(replies.put_nowait) as conversation:
+            await self.send(worker, request, conversation)
             try:
-                return await asyncio.wait_for(answers.get(), seconds)
+                reply = await asyncio.wait_for(replies.get(), seconds)
             except TimeoutError:
-                raise UnavailableError(f"the worker gave no answer in {seconds:.0f} s") from None
+                raise UnavailableError(f"the worker gave no reply in {seconds:.0f} s") from None
+        if isinstance(reply, Failure):
+            raise RequestFailedError(reply.error)
+        return cast(Reply, reply)
 
     async def _receive(self) -> None:
-        async for message in self._inbox.receive():
-            if hear := self._hearers.get(message["id"]):
-                hear(message)
+        async for reply, _, conversation in self._inbox.receive():
+            if on_reply := self._listeners.get(conversation):
+                on_reply(reply)

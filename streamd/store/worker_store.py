@@ -12,7 +12,7 @@ from streamd.records.pipeline import Pipeline
 from streamd.records.streams import Status, Stream
 from streamd.records.workers import WorkerInfo
 from streamd.store import keys
-from streamd.store.assignments import ADD_EVENT, HOLDERS, number_of
+from streamd.store.assignments import ADD_EVENT, number_of
 from streamd.store.connection import Client
 from streamd.store.novelty import NoveltyStore
 from streamd.store.reports import Report, pack_report, unpack_report
@@ -37,7 +37,7 @@ return redis.call('SET', KEYS[1], ARGV[2], 'PX', {keys.LEASE_MILLISECONDS}, 'GET
 # KEYS[1] is the worker's lease, ARGV[1] its number and ARGV[2] the stream.
 _FENCE = f"""
 if redis.call('EXISTS', KEYS[1]) == 0
-        or tonumber(redis.call('ZSCORE', '{HOLDERS}', ARGV[2])) ~= tonumber(ARGV[1]) then
+        or tonumber(redis.call('ZSCORE', '{keys.HOLDERS}', ARGV[2])) ~= tonumber(ARGV[1]) then
     return 0
 end
 """
@@ -66,8 +66,8 @@ return 1
 """
 
 _RETIRE = f"""
-for _, stream in ipairs(redis.call('ZRANGE', '{HOLDERS}', ARGV[1], ARGV[1], 'BYSCORE')) do
-    redis.call('ZREM', '{HOLDERS}', stream)
+for _, stream in ipairs(redis.call('ZRANGE', '{keys.HOLDERS}', ARGV[1], ARGV[1], 'BYSCORE')) do
+    redis.call('ZREM', '{keys.HOLDERS}', stream)
     redis.call('HDEL', '{keys.STATUS}', stream)
     redis.call({ADD_EVENT}, 'down', stream)
 end
@@ -115,7 +115,7 @@ class WorkerStore:
         return revision
 
     def share(self) -> list[str]:
-        names = self._client.zrangebyscore(HOLDERS, self._number, self._number)
+        names = self._client.zrangebyscore(keys.HOLDERS, self._number, self._number)
         return [name.decode() for name in names]
 
     def streams(self, names: list[str]) -> dict[str, Stream]:

@@ -7,15 +7,16 @@ from typing import Annotated
 from fastapi import Depends, Request
 from fastapi import Query as Parameter
 
+from streamd.core.best_view import likeliest
 from streamd.core.query import Query
 from streamd.core.sample import Encoding
 from streamd.errors import ConflictError, InvalidError, NotFoundError
 from streamd.images import KEPT_SIDE
 from streamd.records.alerts import ID_PATTERN
 from streamd.records.base import Name
+from streamd.records.requests import GetStill
 from streamd.server.services import Services
 from streamd.store.events import EventLog
-from streamd.teaching.uncertainty import likeliest
 
 PICTURE_BODY = {
     "requestBody": {
@@ -91,10 +92,10 @@ async def _of_scene(services: Services, name: str) -> tuple[bytes, Encoding, str
 async def _still(services: Services, stream: str) -> bytes:
     await services.catalog.streams.get(stream)
     if stream in services.engine.live:
-        request = {"op": "still", "stream": stream, "width": KEPT_SIDE}
-        answer = await services.workers.ask(
-            services.workers.worker_of(stream), request, _STILL_SECONDS
+        request, worker = (
+            GetStill(stream=stream, width=KEPT_SIDE),
+            services.scheduler.worker_of(stream),
         )
-        if "jpeg" in answer:
-            return bytes(answer["jpeg"])
+        if jpeg := (await services.workers.ask(worker, request, _STILL_SECONDS)).data:
+            return jpeg
     raise ConflictError(f"'{stream}' is not live, and so has no picture now")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from streamd.core.codec import unpack_encoding
 from streamd.core.sample import Encoding
-from streamd.errors import UnavailableError
+from streamd.records.requests import EncodePictures
 from streamd.store.catalog import Catalog
 from streamd.store.worker_client import WorkerClient
 
@@ -20,12 +20,7 @@ class RemoteEncoder:
         """Each is a JPEG or PNG of a stream's size or less. The least busy worker does it."""
         encodings: list[Encoding] = []
         for start in range(0, len(pictures), _AT_ONCE):
-            if not (workers := await self._catalog.workers()):
-                raise UnavailableError("no worker is running yet, and only one can see pictures")
-            idlest = min(workers.values(), key=lambda worker: (worker.behind, worker.streams))
-            request = {"op": "encode", "pictures": list(pictures[start : start + _AT_ONCE])}
-            answer = await self._workers.ask(idlest.name, request, _SECONDS)
-            if "error" in answer:
-                raise UnavailableError(answer["error"])
-            encodings += map(unpack_encoding, answer["encodings"])
+            request = EncodePictures(pictures=list(pictures[start : start + _AT_ONCE]))
+            reply = await self._workers.ask(await self._catalog.idlest_worker(), request, _SECONDS)
+            encodings += map(unpack_encoding, reply.encodings)
         return encodings

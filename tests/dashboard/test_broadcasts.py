@@ -8,6 +8,7 @@ import pytest
 
 from streamd import sources
 from streamd.packets.remuxer import Remuxer
+from streamd.records import requests
 from streamd.sampling.sampler import Sampler
 from streamd.server.video import Broadcasts
 from streamd_workers.requests.broadcast import Broadcast, Playout
@@ -16,7 +17,7 @@ from tests.support.waiting import wait_for
 
 
 class Line:
-    """Stands in for the relay between a server and a worker."""
+    """Stands in for the scheduler, and for the way to a worker."""
 
     def __init__(self):
         self.requests = asyncio.Queue()
@@ -29,16 +30,16 @@ class Line:
         self.hear = hear
         yield "conversation"
 
-    async def tell(self, worker, conversation, request):
-        if request["op"] != "renew":
-            self.requests.put_nowait(request["op"])
+    async def send(self, worker, request, conversation):
+        if request != requests.RenewBroadcast():
+            self.requests.put_nowait(type(request))
 
 
 async def join(broadcasts, line, viewers):
-    watching = [broadcasts.watch("porch", as_jpeg=False) for _ in range(viewers)]
+    watching = [broadcasts.play("porch", as_jpeg=False) for _ in range(viewers)]
     starts = asyncio.gather(*map(anext, watching))
-    assert await line.requests.get() == "broadcast"
-    line.hear({"start": {"format": "mp4"}, "header": b""})
+    assert await line.requests.get() is requests.StartBroadcast
+    line.hear(requests.BroadcastStart(start={"format": "mp4"}))
     await starts
     return watching
 
@@ -54,10 +55,10 @@ def recording(tmp_path):
 def test_a_slow_viewer_skips_to_a_keyframe_and_slows_nobody():
     async def scenario():
         line = Line()
-        quick, slow = await join(Broadcasts(line), line, 2)
+        quick, slow = await join(Broadcasts(line, line), line, 2)
         async with aclosing(quick), aclosing(slow):
             for number in range(105):
-                line.hear({"data": bytes([number]), "keyframe": number % 20 == 0})
+                line.hear(requests.BroadcastChunk(data=bytes([number]), keyframe=number % 20 == 0))
                 assert await anext(quick) == bytes([number])
                 if number == 0:
                     assert await anext(slow) == bytes([0])
@@ -69,14 +70,14 @@ def test_a_slow_viewer_skips_to_a_keyframe_and_slows_nobody():
 def test_the_worker_is_told_to_end_when_the_last_viewer_leaves():
     async def scenario():
         line = Line()
-        first, last = await join(Broadcasts(line), line, 2)
+        first, last = await join(Broadcasts(line, line), line, 2)
         await first.aclose()
-        line.hear({"data": b"more", "keyframe": True})
+        line.hear(requests.BroadcastChunk(data=b"more", keyframe=True))
         assert await anext(last) == b"more"
         await asyncio.sleep(0)
         assert line.requests.empty()
         await last.aclose()
-        assert await line.requests.get() == "end"
+        assert await line.requests.get() is requests.EndBroadcast
 
     asyncio.run(scenario())
 
@@ -94,12 +95,16 @@ def test_a_broadcast_that_has_ended_sends_no_more_video(recording):
         attend=lambda closer_look: None,
     )
     broadcast = Broadcast(reader, False, None, lambda message: sent.append(message) or True)
-    wait_for(lambda: any("data" in message for message in sent))
+    wait_for(lambda: len(sent) > 1)
     broadcast.stop()
     for packet in packets[15:]:
         sampler.ring.append(packet)
     wait_for(lambda: not broadcast.is_alive)
-    assert [next(iter(message)) for message in sent] == ["start", "data", "error"]
+    assert [*map(type, sent)] == [
+        requests.BroadcastStart,
+        requests.BroadcastChunk,
+        requests.Failure,
+    ]
 
 
 def test_a_burst_can_be_joined_only_at_its_first_keyframe(recording):

@@ -15,11 +15,12 @@ from streamd.records.rules import Rule
 from streamd.records.streams import Stream
 from streamd.server.receivers import Receivers
 from streamd.settings import Settings
+from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.catalog import Catalog
 from streamd.store.connection import connect, connect_async
-from streamd.store.outbox import DELIVERIES, Outbox
+from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
 from tests.support.receivers import Hook
 from tests.support.waiting import wait_for
@@ -87,7 +88,7 @@ class Office:
         return wait_for(lambda: getattr(self.call(self.outbox.health).get(name), "error", None))
 
     def settle(self):
-        wait_for(lambda: not self.redis.xlen(DELIVERIES), what="the outbox to empty")
+        wait_for(lambda: not self.redis.xlen(keys.DELIVERIES), what="the outbox to empty")
 
     async def _picture(self, alert_id):
         return self.pictures.get(alert_id)

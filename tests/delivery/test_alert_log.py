@@ -4,7 +4,6 @@ from itertools import product
 
 from streamd.store import alert_log, keys
 from streamd.store.alert_index import build_indexes
-from streamd.store.alert_notes import ACKNOWLEDGED, STARRED
 
 
 def test_every_filter_pages_as_a_scan_would_and_indexes_can_be_built_anew(office):
@@ -38,12 +37,12 @@ def test_every_filter_pages_as_a_scan_would_and_indexes_can_be_built_anew(office
 def test_trimming_spares_the_starred_and_the_open(office, monkeypatch):
     monkeypatch.setattr(keys, "MOST_ALERTS", 10)
     starred, still_open, old = office.fire("starred", "open", "old")
-    office.redis.zadd(STARRED, {starred.id: 0})
-    office.redis.hset(ACKNOWLEDGED, old.id, "")
+    office.redis.zadd(keys.STARRED, {starred.id: 0})
+    office.redis.hset(keys.ACKNOWLEDGED, old.id, "")
     office.resolve(starred, old)
     newer = office.resolve(*office.fire(*["new"] * (alert_log._TRIMMED_AT_ONCE + 10)))
     kept = {alert.id for alert in office.call(office.log.page, 1000)}
     assert kept == {starred.id, still_open.id, *sorted(alert.id for alert in newer)[-10:]}
     assert office.redis.hlen(keys.ALERTS) == len(kept)
-    assert not office.redis.exists(ACKNOWLEDGED)
+    assert not office.redis.exists(keys.ACKNOWLEDGED)
     assert office.redis.keys(f"{keys.ALERTS}:by:*/old") == []

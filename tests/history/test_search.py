@@ -34,11 +34,11 @@ from tests.history.past import (
 )
 
 ALWAYS = Period()
-find = partial(search.search, concepts=np.eye(DIMENSIONS, dtype=np.float32))
+hits_in = partial(search.search, concepts=np.eye(DIMENSIONS, dtype=np.float32))
 
 
 def find(past, text, period=ALWAYS):
-    hits = find(past.view, query(text), period, 0.5, 20)
+    hits = hits_in(past.view, query(text), period, 0.5, 20)
     return sorted(spans(hit for hit in hits if hit.score >= 0.5))
 
 
@@ -61,8 +61,8 @@ def test_a_search_keeps_to_its_time_and_streams_whatever_their_names(past):
 
 def test_with_no_match_the_closest_is_given_and_with_no_scene_nothing(past):
     for text in ("dog", "car THEN dog", "NOT dog", "more dog than 1 min ago"):
-        assert find(past.view, query(text), ALWAYS, 0.5, 20) == []
-    (closest,) = find(past.play("a", ("hall", 10)).view, query("dog"), ALWAYS, 0.5, 20)
+        assert hits_in(past.view, query(text), ALWAYS, 0.5, 20) == []
+    (closest,) = hits_in(past.play("a", ("hall", 10)).view, query("dog"), ALWAYS, 0.5, 20)
     assert closest.score < 0.01
 
 
@@ -116,15 +116,15 @@ def test_the_index_finds_what_reading_everything_does(past, monkeypatch):
     encodings = list(map(encoding, vectors))
     encodings[100] = replace(encodings[100], novelty=0.9)
     past.see(Sample("a", 2 * n, START + 2 * n, each) for n, each in enumerate(encodings)).write()
-    exact = find(past.view, query("car"), ALWAYS, 0.5, 1)
+    exact = hits_in(past.view, query("car"), ALWAYS, 0.5, 1)
     monkeypatch.setattr(tables, "FEWEST_INDEXED", 1_000)
     monkeypatch.setattr(search, "MOST_READ", 1_000)
     monkeypatch.setattr(search, "CANDIDATES", 4)
     past.store.own.keep_up(past.buffer.unfinished, START + 10_000)
     assert past.store.own.recent.count() == 1
-    assert find(past.view, query("car"), ALWAYS, 0.5, 1) == exact
+    assert hits_in(past.view, query("car"), ALWAYS, 0.5, 1) == exact
     assert exact[0].ended - exact[0].started > 50
-    (odd,) = find(past.view, Unusual(DIMENSIONS), ALWAYS, 0.5, 5)
+    (odd,) = hits_in(past.view, Unusual(DIMENSIONS), ALWAYS, 0.5, 5)
     assert odd.started <= START + 200 <= odd.ended
 
 

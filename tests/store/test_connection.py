@@ -10,6 +10,7 @@ import trustme
 
 from streamd.errors import InvalidError, UnavailableError
 from streamd.migration import migrate
+from streamd.records.requests import Hint
 from streamd.store import inbox
 from streamd.store.connection import RedisError, connect, connect_async
 from streamd.store.durability import hazards, wait_until_logged, why_unwritable
@@ -118,12 +119,12 @@ def test_a_listener_notices_that_redis_has_gone_silent(tmp_path, monkeypatch):
         post = inbox.Inbox(connect(server.url), "me")
 
         def knock():
-            while not post.send("me", {"op": "knock"}):
+            while not post.send("me", Hint(streams=["a"])):
                 pass
 
         threading.Thread(target=knock).start()
         messages = post.receive(threading.Event())
-        assert next(messages) == {"op": "knock"}
+        assert next(messages) == (Hint(streams=["a"]), "me", "")
         server.process.send_signal(signal.SIGSTOP)
         with pytest.raises(RedisError, match="does not answer"):
             next(messages)

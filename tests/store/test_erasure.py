@@ -21,14 +21,16 @@ from streamd.history import recorder
 from streamd.history.erasure import Eraser
 from streamd.history.service import History
 from streamd.records.alerts import Alert, new_id
+from streamd.records.requests import ClipPart
 from streamd.scheduler.scheduler import Scheduler
 from streamd.settings import Settings
+from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.catalog import Catalog
 from streamd.store.events import EventLog, FellBehindError
 from streamd.store.evidence import Evidence
-from streamd.store.history_state import WRITER, HistoryState
+from streamd.store.history_state import HistoryState
 from streamd.store.inbox import AsyncInbox
 from streamd.store.reports import Report
 from streamd.store.worker_client import WorkerClient
@@ -129,8 +131,8 @@ def test_an_alert_that_had_no_file_yet_gets_none_afterwards(client, ask, tmp_pat
         await erase(eraser, ONLY_A)
         await asyncio.sleep(0.002)  # An erasure is dated to the millisecond.
         alerts.append(Alert(id=new_id(), stream="a", **told))
-        relay = MagicMock(tell=AsyncMock())
-        relay.ask = AsyncMock(return_value={"jpeg": b"picture", "data": b"clip", "size": 4})
+        relay = MagicMock(send=AsyncMock())
+        relay.ask = AsyncMock(return_value=ClipPart(data=b"file", size=4))
         files = AlertFiles(eraser.evidence, "model")
         collector = EvidenceCollector(relay, EventLog(redis), files, eraser.notes, MagicMock())
         for each in alerts:
@@ -157,7 +159,7 @@ def test_of_two_servers_one_writes_and_the_other_takes_over(client, ask, tmp_pat
         scheduler = Scheduler(engine, Catalog(redis), EventLog(redis), mail)
         scheduler.recorded.add("a")
         relay, eraser = (
-            WorkerClient(mail, scheduler.worker_of),
+            WorkerClient(mail),
             eraser_of(redis, tmp_path / "evidence"),
         )
         history = History(settings, DIMENSIONS, scheduler, relay, replace(eraser, is_private=False))
@@ -179,7 +181,9 @@ def test_of_two_servers_one_writes_and_the_other_takes_over(client, ask, tmp_pat
         await until(lambda: second.sample("a", 10))
         writing.cancel()
         await asyncio.wait([writing])
-        await redis.delete(*await redis.keys(f"{WRITER}*"))  # As when the lease lapses.
+        await redis.delete(
+            *await redis.keys(f"{keys.HISTORY_WRITER}*")
+        )  # As when the lease lapses.
         await second.erase(Period())
         assert not await first.sample("a", 10)
         waiting.cancel()

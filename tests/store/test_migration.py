@@ -9,7 +9,7 @@ from streamd.migration import migrate
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog, stored_pipeline
-from streamd.store.teaching import ENCODINGS, TeachingStore
+from streamd.store.teaching import TeachingStore
 
 STREAM = {
     "name": "porch",
@@ -111,7 +111,7 @@ def test_format_2s_rules_keep_their_meaning(client):
 
 def test_format_2s_examples_keep_their_embeddings_and_its_samples_go(client, ask):
     embedding, mark = np.arange(4, dtype=np.float32), hashlib.sha256(b"model").digest()[:8]
-    client.hset(ENCODINGS, "cat", mark + embedding.astype("<f2").tobytes())
+    client.hset(keys.EXAMPLE_ENCODINGS, "cat", mark + embedding.astype("<f2").tobytes())
     client.rpush(keys.recent("porch"), b"e\x9a")
     for _ in range(2):
         client.set(keys.FORMAT, 2)

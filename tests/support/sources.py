@@ -19,8 +19,11 @@ PHOTOS = ("astronaut", "bricks", "cat", "coffee", "rocket")
 
 
 def outcome(url, **settings):
-    answer = try_source(Source(url=str(url), **settings))
-    return answer.get("error") or (answer["codec"], answer["width"], answer["height"])
+    try:
+        facts = try_source(Source(url=str(url), **settings))
+    except SourceError as error:
+        return str(error)
+    return facts.codec, facts.width, facts.height
 
 
 def live(url, bookmark=None, **settings):

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+from streamd.records.requests import ClipPart, GetAlertPicture, GetClipPart, HoldClip, Stopping
 from streamd.sampling.sampler import Sampler
 from streamd.sources import recorded
 from streamd_workers.requests import clip_capture
@@ -27,11 +28,11 @@ class Worker:
         sampler = Sampler(track, 224, 0.7)
         sampler.ring.append(first)
         self.reader = SimpleNamespace(sampler=sampler, ring=sampler.ring, is_alive=True)
-        self.witness = clip_capture.ClipCapture({"porch": self.reader}, self._reply)
+        self.capture = clip_capture.ClipCapture({"porch": self.reader})
         self.read_until(16.5)
         sampler.ring.date(14.0, shown_at=5000.0)
 
-    def _reply(self, _, answer):
+    def _reply(self, answer):
         self.answers.put(answer)
         return True
 
@@ -40,20 +41,27 @@ class Worker:
             if self.reader.ring.append(packet).packet.decode_time >= until:
                 return
 
-    def ask(self, **request):
-        self.witness.handle({"stream": "porch", "alert": "a", **request})
+    def ask(self, request):
+        self.capture.handle(request, self._reply)
         return self.answers.get(timeout=60)
+
+    def picture(self, at):
+        return self.ask(GetAlertPicture(alert="a", stream="porch", at=at))
+
+    def part(self, offset=0, **how):
+        reply = self.ask(GetClipPart(alert="a", offset=offset, **how))
+        return None if reply == ClipPart() else reply
 
     def start_clip(self):
         span = {"at": 5000.0, "before": 5, "after": 10, "picture_at": 5000.0}
-        self.witness.handle({"op": "clip", "stream": "porch", "alert": "a", **span})
+        self.capture.handle(HoldClip(stream="porch", alert="a", **span), self._reply)
 
     def clip(self, **how):
         data, size = b"", 1
         while len(data) < size:
-            part = wait_for(lambda: self.ask(op="clip-part", offset=len(data), **how))  # noqa: B023
-            assert len(part["data"]) <= clip_capture.PART_BYTES
-            data, size = data + part["data"], part["size"]
+            part = wait_for(lambda: self.part(len(data), **how))  # noqa: B023
+            assert len(part.data) <= clip_capture.PART_BYTES
+            data, size = data + part.data, part.size
         return data
 
 
@@ -81,7 +89,7 @@ def test_a_clip_runs_from_5_s_before_to_10_s_after(tmp_path, monkeypatch, name, 
     monkeypatch.setattr(clip_capture, "PART_BYTES", 2000)
     worker = Worker(write_video(tmp_path / name, SCENES, (96, 64), **options))
     worker.start_clip()
-    assert worker.ask(op="clip-part", offset=0) == {}
+    assert worker.part() is None
     worker.read_until(26)
     frames = played(clip := worker.clip())
     assert (min(frames), max(frames)) == (0, pytest.approx(15, abs=0.4))
@@ -94,8 +102,8 @@ def test_a_stream_that_drops_leaves_what_it_sent(video):
     worker.start_clip()
     worker.read_until(18)
     worker.reader.ring = worker.reader.sampler = None
-    assert "jpeg" in worker.ask(op="picture", at=5000.0)
-    assert "error" in worker.ask(op="picture", at=5002.0)
+    assert worker.picture(5000.0).data
+    assert "not live" in worker.picture(5002.0).error
     assert max(played(worker.clip())) == 9
 
 
@@ -105,15 +113,15 @@ def test_a_worker_that_stops_waits_until_what_there_is_has_been_fetched(video, m
     worker.start_clip()
     worker.read_until(18)
     with ThreadPoolExecutor(1) as thread:
-        stopping = thread.submit(worker.witness.finish, time.monotonic() + 120)
-        assert worker.answers.get(timeout=60) == {"stopping": True}
+        stopping = thread.submit(worker.capture.finish, time.monotonic() + 120)
+        assert worker.answers.get(timeout=60) == Stopping()
         assert not stopping.done()
         assert max(played(worker.clip(now=True))) == 9
         stopping.result(60)
 
 
 def test_the_picture_is_that_of_the_look_and_not_the_latest(video):
-    jpeg = Worker(video).ask(op="picture", at=5000.0)["jpeg"]
+    jpeg = Worker(video).picture(5000.0).data
     assert is_cat(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
 
 
@@ -121,4 +129,4 @@ def test_clips_beyond_the_bound_on_memory_are_given_up(video, monkeypatch):
     monkeypatch.setattr(clip_capture, "MOST_HELD_BYTES", 100)
     worker = Worker(video)
     worker.start_clip()
-    assert "error" in wait_for(lambda: worker.ask(op="clip-part", offset=0))
+    assert "does not hold it" in wait_for(worker.part).error

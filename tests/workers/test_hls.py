@@ -184,7 +184,7 @@ def test_a_viewer_starts_with_a_whole_segment_of_several_keyframes(tmp_path):
     with ExitStack() as stack:
         stack.callback(Broadcast(reader, False, None, lambda each: sent.append(each) or True).stop)
         wait_for(lambda: len(sent) == 2)
-        with av.open(io.BytesIO(sent[0]["header"] + sent[1]["data"])) as received:
+        with av.open(io.BytesIO(sent[0].header + sent[1].data)) as received:
             assert len(list(received.decode())) == 58
         bookmark.segment_at += 6
         for end in (130, 150, 170):  # The next segment, as its keyframes are demuxed one by one.
@@ -192,4 +192,4 @@ def test_a_viewer_starts_with_a_whole_segment_of_several_keyframes(tmp_path):
             for packet in packets[ring.newest.group.number * 20 + ring.newest.index + 1 : end]:
                 ring.append(packet)
             wait_for(lambda before=before: len(sent) > before)
-    assert sum(message.get("keyframe", 0) for message in sent) == 2
+    assert sum(getattr(message, "keyframe", 0) for message in sent) == 2

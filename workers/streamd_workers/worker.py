@@ -84,7 +84,7 @@ class Worker:
         )
         inbox = Inbox(self._client, self.name)
         handler = RequestHandler(inbox, self._readers, self._context, self._wake)
-        threading.Thread(target=handler.run, name="answer", daemon=True).start()
+        threading.Thread(target=handler.run, name="requests", daemon=True).start()
         failing = False
         try:
             while not self._stop.wait(_SHORTEST_HEARTBEAT):

@@ -10,9 +10,10 @@ from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
 from streamd.admission import admit_url
 from streamd.errors import UnavailableError
 from streamd.records.base import Name, Record
+from streamd.records.requests import GetStill, SourceFacts, TrySource
 from streamd.records.streams import Source, Url
 from streamd.server.services import Given, Services
-from streamd.store.inbox import Message
+from streamd.store.worker_client import RequestFailedError
 from streamd.urls import SourceUrl
 
 _STILL_SECONDS = 10.0
@@ -47,15 +48,10 @@ async def still(
 
     With `missing_ok`, also 204 where there is no such stream, as when it has just been removed.
     """
-    try:
-        request = {"op": "still", "stream": name, "width": width}
-        answer = await services.workers.ask(
-            services.workers.worker_of(name), request, _STILL_SECONDS
-        )
-    except UnavailableError:
-        answer = {}
-    if "jpeg" in answer:
-        return Response(answer["jpeg"], media_type="image/jpeg")
+    if name in services.engine.live:
+        request, worker = GetStill(stream=name, width=width), services.scheduler.worker_of(name)
+        if jpeg := (await services.workers.ask(worker, request, _STILL_SECONDS)).data:
+            return Response(jpeg, media_type="image/jpeg")
     if not missing_ok:
         await services.catalog.streams.get(name)
     return Response(status_code=204)
@@ -69,25 +65,24 @@ async def try_source(services: Given, trial: Trial) -> TrialResult:
         stored = await services.catalog.streams.get(trial.stream)
         url = url.unmasked_from(stored.url)
         substream = substream and substream.unmasked_from(stored.substream or stored.url)
-    answer = await _try(services, trial, url)
-    if "error" in answer:
-        return TrialResult(ok=False, reason=answer["error"])
-    if substream and "error" in (
-        small := await _try(services, trial, substream.with_login_of(url))
-    ):
-        return TrialResult(ok=False, reason=f"its substream: {small['error']}")
-    picture = "data:image/jpeg;base64," + base64.b64encode(answer["jpeg"]).decode()
-    facts = {name: answer[name] for name in ("width", "height", "codec")}
-    return TrialResult(ok=True, picture=picture, **facts)
+    part = ""
+    try:
+        facts = await _try(services, trial, url)
+        if substream:
+            part = "its substream: "
+            await _try(services, trial, substream.with_login_of(url))
+    except RequestFailedError as error:
+        return TrialResult(ok=False, reason=f"{part}{error}")
+    picture = "data:image/jpeg;base64," + base64.b64encode(facts.jpeg).decode()
+    return TrialResult(ok=True, picture=picture, **facts.model_dump(exclude={"jpeg"}))
 
 
-async def _try(services: Services, trial: Trial, url: SourceUrl) -> Message:
-    source = trial.model_dump(include={"rotate", "verify_tls"})
-    source["url"] = admit_url(url, services.setup.media_dirs).reveal()
-    if not (workers := await services.catalog.workers()):
-        raise UnavailableError("no worker is running yet")
-    idlest = min(workers.values(), key=lambda worker: worker.streams)
-    return await services.workers.ask(idlest.name, {"op": "try", "source": source}, _TRIAL_SECONDS)
+async def _try(services: Services, trial: Trial, url: SourceUrl) -> SourceFacts:
+    url = admit_url(url, services.setup.media_dirs)
+    request = TrySource(source=Source(url=url, rotate=trial.rotate, verify_tls=trial.verify_tls))
+    return await services.workers.ask(
+        await services.catalog.idlest_worker(), request, _TRIAL_SECONDS
+    )
 
 
 @router.websocket("/streams/{name}/video")
@@ -105,7 +100,7 @@ async def video(
 async def _send_video(services: Services, socket: WebSocket, name: str, as_jpeg: bool) -> None:
     with suppress(WebSocketDisconnect):
         try:
-            async with aclosing(services.broadcasts.watch(name, as_jpeg)) as messages:
+            async with aclosing(services.broadcasts.play(name, as_jpeg)) as messages:
                 async for each in messages:
                     await (
                         socket.send_bytes(each)

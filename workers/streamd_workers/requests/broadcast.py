@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import closing, suppress
 
@@ -13,9 +13,10 @@ import av
 from streamd.packets.decoder import Decoder, shown_size
 from streamd.packets.remuxer import BROWSER_CODECS, Remuxer
 from streamd.packets.ring import RING_SECONDS, Packet, Position, Ring
+from streamd.records.requests import BroadcastChunk, BroadcastStart, Message
 from streamd.sources import Bookmark
 from streamd.store.connection import RedisError
-from streamd.store.inbox import Message
+from streamd_workers.requests.replies import NOT_LIVE, Send
 from streamd_workers.requests.stills import jpeg
 from streamd_workers.streams.crashes import blaming
 from streamd_workers.streams.reader import Reader
@@ -57,9 +58,7 @@ class Playout:
 
 
 class Broadcast:
-    def __init__(
-        self, reader: Reader, as_jpeg: bool, decoders: Executor, send: Callable[[Message], bool]
-    ) -> None:
+    def __init__(self, reader: Reader, as_jpeg: bool, decoders: Executor, send: Send) -> None:
         self._reader, self._as_jpeg, self._decoders, self._send = reader, as_jpeg, decoders, send
         self._stop = threading.Event()
         self.renew()
@@ -83,7 +82,7 @@ class Broadcast:
         with suppress(RedisError):  # The server notices the silence.
             if ring := self._reader.ring:
                 all(map(self._send, self._messages(ring)))
-            self._send({"error": "the stream is not live"})
+            self._send(NOT_LIVE)
 
     def _messages(self, ring: Ring) -> Iterator[Message]:
         if not self._as_jpeg and ring.track.codec in BROWSER_CODECS:
@@ -97,7 +96,7 @@ class Broadcast:
         bursty = bookmark.segment_seconds > 0
         with closing(Remuxer(ring.track)) as remuxer:
             facts = {"mime": remuxer.mime, "rotation": ring.track.rotation, "bursty": bursty}
-            yield {"start": self._start(ring, "mp4") | facts, "header": remuxer.header}
+            yield BroadcastStart(start=self._start(ring, "mp4") | facts, header=remuxer.header)
             sent, joinable_at = starting_place(ring, bookmark), None
             for _ in self._ticks(ring, VIDEO_INTERVAL):
                 packets, sent = ring.since(sent)
@@ -107,7 +106,7 @@ class Broadcast:
                         bursty and joinable_at == bookmark.segment_at
                     )
                     joinable_at = bookmark.segment_at if joinable else joinable_at
-                    yield {"data": chunk.data, "keyframe": joinable}
+                    yield BroadcastChunk(data=chunk.data, keyframe=joinable)
 
     def _pictures(self, ring: Ring) -> Iterator[Message]:
         decoder, shown, bookmark = Decoder(), None, self._reader.bookmark
@@ -116,7 +115,7 @@ class Broadcast:
             picture = decoder.picture_at(position)
             return jpeg(picture, JPEG_WIDTH) if picture else None
 
-        yield {"start": self._start(ring, "jpeg"), "header": b""}
+        yield BroadcastStart(start=self._start(ring, "jpeg"))
         playout = (
             Playout(ring, starting_place(ring, bookmark)) if bookmark.segment_seconds else None
         )
@@ -125,7 +124,7 @@ class Broadcast:
             if newest and newest is not shown:
                 shown, name = newest, self._reader.stream.name
                 if data := self._decoders.submit(blaming, name, picture_at, newest).result():
-                    yield {"data": data, "keyframe": True}
+                    yield BroadcastChunk(data=data, keyframe=True)
 
     def _ticks(self, ring: Ring, interval: float) -> Iterator[None]:
         while self._reader.ring is ring and time.monotonic() < self._until:
@@ -133,7 +132,7 @@ class Broadcast:
             if self._stop.wait(interval):
                 return
 
-    def _start(self, ring: Ring, kind: str) -> Message:
+    def _start(self, ring: Ring, kind: str) -> dict[str, object]:
         sampler, track = self._reader.sampler, ring.track
         if sampler and sampler.ring is ring:
             width, height = sampler.shown_size

@@ -2,19 +2,29 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import av
 
+from streamd.errors import UnavailableError
+from streamd.executor import BoundedExecutor
 from streamd.packets.decoder import Decoder
 from streamd.packets.remuxer import clip
 from streamd.packets.ring import Group, Position, Ring
+from streamd.records.requests import (
+    ClipPart,
+    GetAlertPicture,
+    GetClipPart,
+    HoldClip,
+    Image,
+    Stopping,
+)
 from streamd.sampling.sampler import Sampler
 from streamd.store.connection import RedisError
-from streamd.store.inbox import Message
+from streamd_workers.requests.replies import NOT_LIVE, Send, reply_later
 from streamd_workers.requests.stills import jpeg
 from streamd_workers.streams.reader import Reader
 
@@ -27,6 +37,7 @@ MOST_HELD_BYTES = 512 * 2**20
 """For all the clips under way. Beyond it, the newest are given up."""
 
 _LATEST_END = 15.0  # Seconds for which a clip's end may be overdue, as it is with HLS.
+_MOST_WAITING = 256
 _LAPSE = 300.0
 _GATHER_SECONDS = 0.5
 _POLL_SECONDS = 0.05
@@ -37,17 +48,17 @@ class _Look:
         self.shown_at = shown_at
         self._sampler, self._position = sampler, _position(sampler.ring, shown_at)
 
-    def picture(self) -> Message:
+    def picture(self) -> Image:
         """The latest look's, if this one's is gone or cannot be decoded by itself."""
         picture = self._position and Decoder().picture_at(self._position)
         if picture := picture or self._sampler.last_picture():
-            return {"jpeg": jpeg(picture, PICTURE_WIDTH)}
-        return {"error": "it cannot be decoded"}
+            return Image(data=jpeg(picture, PICTURE_WIDTH))
+        raise UnavailableError("it cannot be decoded")
 
 
 @dataclass
 class _Clip:
-    request: Message
+    send: Send
     reader: Reader
     ring: Ring
     """It outlives the connection, so a stream that drops still leaves its last seconds."""
@@ -83,47 +94,49 @@ class _Clip:
         packets = [each for group in self.groups for each in group.packets]
         packets = [each for each in packets if each.decode_time <= self.end] or packets
         first = next((place for place, each in enumerate(packets) if each.keyframe), 0)
-        return clip(self.ring.track, packets[first:], self.start)
+        try:
+            return clip(self.ring.track, packets[first:], self.start)
+        except (av.FFmpegError, ValueError, OSError) as error:
+            raise UnavailableError(f"FFmpeg cannot write it: {error}") from None
 
 
 class ClipCapture:
     """One thread for pictures and one for clips, so that many alerts leave room for looks."""
 
-    def __init__(
-        self, readers: Mapping[str, Reader], reply: Callable[[Message, Message], bool]
-    ) -> None:
-        self._readers, self._reply = readers, reply
+    def __init__(self, readers: Mapping[str, Reader]) -> None:
+        self._readers = readers
         self._clips: dict[str, _Clip] = {}
-        self._picturing = ThreadPoolExecutor(1, "picture")
-        self._cutting = ThreadPoolExecutor(1, "clip")
+        self._picturing = BoundedExecutor("alerts' pictures", 1, _MOST_WAITING)
+        self._cutting = BoundedExecutor("clips", 1, _MOST_WAITING)
         self._gathering = threading.Event()
         threading.Thread(target=self._gather, name="gather", daemon=True).start()
 
-    def handle(self, request: Message) -> None:
-        """Returns at once, having taken hold of the packets that the answer needs."""
-        reader = self._readers.get(request["stream"])
-        match request["op"]:
-            case "picture" if look := self._look(request, request["at"]):
-                self._picturing.submit(self._answer, request, look.picture)
-            case "clip" if reader and (ring := reader.ring) and ring.newest:
-                moment = ring.time_of(request["at"])
-                span = moment - request["before"], moment + request["after"]
-                new = _Clip(
-                    request, reader, ring, *span, self._look(request, request["picture_at"])
-                )
-                new.gather()
-                self._clips[request["alert"]] = new
+    def handle(self, request: HoldClip | GetAlertPicture | GetClipPart, send: Send) -> None:
+        """Returns at once, having taken hold of the packets that the reply needs."""
+        match request:
+            case GetClipPart():
+                reply_later(send, self._cutting, partial(self._part, request))
+            case GetAlertPicture() if look := self._look(request, request.at):
+                reply_later(send, self._picturing, look.picture)
+            case HoldClip() if (
+                (reader := self._readers.get(request.stream))
+                and (ring := reader.ring)
+                and ring.newest
+            ):
+                moment, look = ring.time_of(request.at), self._look(request, request.picture_at)
+                span = moment - request.before, moment + request.after
+                held = _Clip(send, reader, ring, *span, look)
+                held.gather()
+                self._clips[request.alert] = held
                 self._gathering.set()
-            case "clip-part":
-                self._cutting.submit(self._answer, request, lambda: self._part(request))
             case _:
-                self._reply(request, {"error": "the stream is not live"})
+                send(NOT_LIVE)
 
     def finish(self, deadline: float) -> None:
         """The worker is about to stop: have the servers fetch as much of each clip as there is."""
         with suppress(RedisError):
             for alert, each in self._clips.copy().items():
-                if not self._reply(each.request, {"stopping": True}):
+                if not each.send(Stopping()):
                     self._clips.pop(alert, None)
             # Asked of the thread that cuts, since a clip is not listed while it is being sent.
             with suppress(TimeoutError):
@@ -132,35 +145,27 @@ class ClipCapture:
                         return
                     time.sleep(_POLL_SECONDS)
 
-    def _look(self, request: Message, shown_at: float) -> _Look | None:
-        held = self._clips.get(request["alert"])
+    def _look(self, request: HoldClip | GetAlertPicture, shown_at: float) -> _Look | None:
+        held = self._clips.get(request.alert)
         if held and held.look and held.look.shown_at == shown_at:
             return held.look
-        reader = self._readers.get(request["stream"])
+        reader = self._readers.get(request.stream)
         return _Look(sampler, shown_at) if reader and (sampler := reader.sampler) else None
 
-    def _answer(self, request: Message, work: Callable[[], Message]) -> None:
-        try:
-            answer = work()
-        except (av.FFmpegError, ValueError, OSError) as error:
-            answer = {"error": f"FFmpeg cannot write it: {error}"}
-        with suppress(RedisError):
-            self._reply(request, answer)
-
-    def _part(self, request: Message) -> Message:
-        if not (wanted := self._clips.get(request["alert"])):
-            return {"error": "the worker does not hold it"}
-        if request.get("now"):
+    def _part(self, request: GetClipPart) -> ClipPart:
+        if not (wanted := self._clips.get(request.alert)):
+            raise UnavailableError("the worker does not hold it")
+        if request.now:
             wanted.gather(last=True)
         if not wanted.complete:
-            return {}
+            return ClipPart()
         # Taken out first, so that one which cannot be cut is not held on to.
-        self._clips.pop(request["alert"], None)
+        self._clips.pop(request.alert, None)
         wanted.data, wanted.groups = wanted.data or wanted.cut(), []
-        end = request["offset"] + PART_BYTES
+        end = request.offset + PART_BYTES
         if end < len(wanted.data):
-            self._clips[request["alert"]] = wanted
-        return {"data": wanted.data[request["offset"] : end], "size": len(wanted.data)}
+            self._clips[request.alert] = wanted
+        return ClipPart(data=wanted.data[request.offset : end], size=len(wanted.data))
 
     def _gather(self) -> None:
         while self._gathering.wait():

@@ -1,28 +1,29 @@
-"""Answer servers: attention hints, stills, live video, and trials of a URL."""
+"""Take each message from a server, and hand it to the part of the worker that it is for."""
 
 import logging
 import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import partial
 
-from streamd.records.streams import Source
+from streamd.executor import BoundedExecutor
+from streamd.records import requests
+from streamd.records.requests import Image
 from streamd.store.connection import RedisError
-from streamd.store.inbox import Inbox, Message
+from streamd.store.inbox import Envelope, Inbox
+from streamd.store.retry import RETRY_SECONDS
 from streamd_workers.requests.broadcast import Broadcast
 from streamd_workers.requests.clip_capture import ClipCapture
-from streamd_workers.requests.images import MOST_REQUESTS, encode
+from streamd_workers.requests.images import encode
+from streamd_workers.requests.replies import NOT_LIVE, Send, reply_later
 from streamd_workers.requests.stills import jpeg, try_source
 from streamd_workers.streams.context import WorkerContext
 from streamd_workers.streams.crashes import blaming
 from streamd_workers.streams.reader import Reader
 
+MOST_ENCODES = 16
 MOST_TRIALS = 4
 MOST_STILLS = 256
 """Requests that may be under way at once. Further ones are refused."""
-
-_RETRY_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -35,98 +36,71 @@ class RequestHandler:
         context: WorkerContext,
         wake: threading.Event,
     ) -> None:
-        self._inbox, self._readers, self._wake = inbox, readers, wake
-        self._context, self._decoders = context, context.decoders
-        self._encodes = ThreadPoolExecutor(2, "example"), threading.Semaphore(MOST_REQUESTS)
-        self._broadcasts: dict[str, Broadcast] = {}
-        self._capture = ClipCapture(readers, self._reply)
+        self._inbox, self._readers, self._context, self._wake = inbox, readers, context, wake
+        self._encodes = BoundedExecutor("pictures", 2, MOST_ENCODES)
         # One thread, so that a wall of stills cannot crowd out the looks that raise alerts.
-        self._stills = ThreadPoolExecutor(1, "still"), threading.Semaphore(MOST_STILLS)
-        self._trials = ThreadPoolExecutor(MOST_TRIALS, "trial"), threading.Semaphore(MOST_TRIALS)
+        self._stills = BoundedExecutor("stills", 1, MOST_STILLS)
+        self._trials = BoundedExecutor("trials", MOST_TRIALS, MOST_TRIALS)
+        self._capture = ClipCapture(readers)
+        self._broadcasts: dict[str, Broadcast] = {}
         self._stop = threading.Event()
 
     def run(self) -> None:
         while not self._stop.is_set():
             try:
-                for request in self._inbox.receive(self._stop):
-                    self._handle(request)
+                for envelope in self._inbox.receive(self._stop):
+                    self._handle(envelope)
             except RedisError:
-                self._stop.wait(_RETRY_SECONDS)
+                self._stop.wait(RETRY_SECONDS)
 
     def stop(self, deadline: float) -> None:
         """Once the clips under way have been fetched, or at that time on the monotonic clock."""
         self._capture.finish(deadline)
         self._stop.set()
 
-    def _handle(self, request: Message) -> None:
-        match request["op"]:
-            case "wake":
+    def _handle(self, envelope: Envelope) -> None:
+        request, server, conversation = envelope
+        send = partial(self._inbox.send, server, conversation=conversation)
+        match request:
+            case requests.Wake():
                 self._wake.set()
-            case "hint":
-                for stream in request["streams"]:
-                    if reader := self._readers.get(stream):
-                        reader.attend(closer_look=True)
-            case "still":
-                self._later(
-                    request,
-                    *self._stills,
-                    partial(blaming, request["stream"], self._still, request),
-                )
-            case "thumbnail":
-                self._later(request, *self._stills, partial(self._thumbnail, request))
-            case "try":
-                self._later(request, *self._trials, lambda: try_source(Source(**request["source"])))
-            case "encode":
-                self._later(request, *self._encodes, partial(encode, self._context, request))
-            case "picture" | "clip" | "clip-part":
-                self._capture.handle(request)
-            case "broadcast":
-                self._broadcast(request)
-            case "renew" if broadcast := self._broadcasts.get(request["id"]):
+            case requests.Hint():
+                for reader in filter(None, map(self._readers.get, request.streams)):
+                    reader.attend(closer_look=True)
+            case requests.GetStill():
+                still = partial(blaming, request.stream, self._still, request)
+                reply_later(send, self._stills, still)
+            case requests.GetThumbnail():
+                reply_later(send, self._stills, partial(self._thumbnail, request))
+            case requests.TrySource():
+                reply_later(send, self._trials, partial(try_source, request.source))
+            case requests.EncodePictures():
+                reply_later(send, self._encodes, partial(encode, self._context, request.pictures))
+            case requests.HoldClip() | requests.GetAlertPicture() | requests.GetClipPart():
+                self._capture.handle(request, send)
+            case requests.StartBroadcast():
+                self._broadcast(request, conversation, send)
+            case requests.RenewBroadcast() if broadcast := self._broadcasts.get(conversation):
                 broadcast.renew()
-            case "end" if broadcast := self._broadcasts.pop(request["id"], None):
+            case requests.EndBroadcast() if broadcast := self._broadcasts.pop(conversation, None):
                 broadcast.stop()
+            case requests.Failure():
+                log.warning("%s", request.error)
+                send(request)
 
-    def _reply(self, request: Message, answer: Message) -> bool:
-        return self._inbox.send(request["from"], answer | {"id": request["id"]})
+    def _still(self, request: requests.GetStill) -> Image:
+        reader = self._readers.get(request.stream)
+        picture = reader and (sampler := reader.sampler) and sampler.last_picture()
+        return Image(data=jpeg(picture, request.width) if picture else None)
 
-    def _later(
-        self,
-        request: Message,
-        pool: Executor,
-        room: threading.Semaphore,
-        work: Callable[[], Message],
-    ) -> None:
-        def answer() -> None:
-            try:
-                with suppress(RedisError):
-                    self._reply(request, work())
-            finally:
-                room.release()
+    def _thumbnail(self, request: requests.GetThumbnail) -> Image:
+        sampler = reader.sampler if (reader := self._readers.get(request.stream)) else None
+        return Image(data=sampler.thumbnails.webp(request.view, request.at) if sampler else None)
 
-        if room.acquire(blocking=False):
-            pool.submit(answer)
-        else:
-            self._reply(request, {"error": "the worker is busy: try again in a moment"})
-
-    def _still(self, request: Message) -> Message:
-        reader = self._readers.get(request["stream"])
-        if reader and (sampler := reader.sampler) and (picture := sampler.last_picture()):
-            return {"jpeg": jpeg(picture, request["width"])}
-        return {"error": "the stream is not live"}
-
-    def _thumbnail(self, request: Message) -> Message:
-        reader = self._readers.get(request["stream"])
-        if reader and (sampler := reader.sampler):
-            return {"webp": sampler.thumbnails.webp(request["view"], request["at"])}
-        return {"error": "the stream is not live"}
-
-    def _broadcast(self, request: Message) -> None:
+    def _broadcast(self, request: requests.StartBroadcast, conversation: str, send: Send) -> None:
         self._broadcasts = {key: each for key, each in self._broadcasts.items() if each.is_alive}
-        if reader := self._readers.get(request["stream"]):
-            send = partial(self._reply, request)
-            self._broadcasts[request["id"]] = Broadcast(
-                reader, request["jpeg"], self._decoders, send
-            )
+        if reader := self._readers.get(request.stream):
+            decoders = self._context.decoders
+            self._broadcasts[conversation] = Broadcast(reader, request.jpeg, decoders, send)
         else:
-            self._reply(request, {"error": "the stream is not live"})
+            send(NOT_LIVE)

@@ -10,8 +10,8 @@ from streamd import sources
 from streamd.packets.decoder import Decoder, Picture
 from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import Ring
+from streamd.records.requests import SourceFacts
 from streamd.records.streams import Source
-from streamd.store.inbox import Message
 
 _QUALITY = 80
 _TRIAL_WIDTH = 960
@@ -25,20 +25,16 @@ def jpeg(picture: Picture, widest: int) -> bytes:
     return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
 
 
-def try_source(source: Source) -> Message:
-    """Connect once, for a first picture or the reason that there is none."""
+def try_source(source: Source) -> SourceFacts:
+    """Connect once, for a first picture. A SourceError says why there is none."""
     ring, decoder, deadline = None, Decoder(), 0.0
-    try:
-        with closing(sources.live(source, threading.Event())) as packets:
-            for track, packet in packets:
-                if ring is None:
-                    ring, deadline = Ring(track), time.monotonic() + _TRIAL_SECONDS
-                if picture := decoder.picture_at(ring.append(packet)):
-                    width, height = picture.shown_size
-                    still = jpeg(picture, _TRIAL_WIDTH)
-                    return {"jpeg": still, "width": width, "height": height, "codec": track.codec}
-                if time.monotonic() > deadline:
-                    break
-    except SourceError as error:
-        return {"error": str(error)}
-    return {"error": f"video arrives, but no whole picture came in {_TRIAL_SECONDS:.0f} s"}
+    with closing(sources.live(source, threading.Event())) as packets:
+        for track, packet in packets:
+            if ring is None:
+                ring, deadline = Ring(track), time.monotonic() + _TRIAL_SECONDS
+            if picture := decoder.picture_at(ring.append(packet)):
+                (width, height), still = picture.shown_size, jpeg(picture, _TRIAL_WIDTH)
+                return SourceFacts(jpeg=still, width=width, height=height, codec=track.codec)
+            if time.monotonic() > deadline:
+                break
+    raise SourceError(f"video arrives, but no whole picture came in {_TRIAL_SECONDS:.0f} s")

@@ -1,0 +1,136 @@
+"""What a server asks of a worker, and what the worker replies."""
+
+from typing import Any, Generic, TypeVar
+
+from streamd.records.base import Record
+from streamd.records.streams import Source
+
+
+class Message(Record):
+    """It is sent under the name of its class."""
+
+
+Reply = TypeVar("Reply", bound=Message)
+
+
+class Request(Message, Generic[Reply]):
+    """It gets one `Reply`, or a `Failure`."""
+
+
+class Failure(Message):
+    error: str
+
+
+class Wake(Message):
+    """Streams have changed or come free, so a worker need not wait for its next heartbeat."""
+
+
+class Hint(Message):
+    """These streams are near a rule's threshold, and deserve another look soon."""
+
+    streams: list[str]
+
+
+class Image(Message):
+    data: bytes | None
+    """None if the stream is not live, or no longer has that picture."""
+
+
+class GetStill(Request[Image]):
+    """The picture of the latest look, as JPEG."""
+
+    stream: str
+    width: int
+
+
+class GetThumbnail(Request[Image]):
+    """The picture that stood for a view at a Unix time, as WebP."""
+
+    stream: str
+    view: str
+    at: float
+
+
+class SourceFacts(Message):
+    jpeg: bytes
+    width: int
+    height: int
+    codec: str
+
+
+class TrySource(Request[SourceFacts]):
+    """Open a source once."""
+
+    source: Source
+
+
+class Encoded(Message):
+    encodings: list[bytes]
+
+
+class EncodePictures(Request[Encoded]):
+    pictures: list[bytes]
+    """JPEG or PNG."""
+
+
+class GetAlertPicture(Request[Image]):
+    """The picture of the look at a Unix time, as JPEG."""
+
+    alert: str
+    stream: str
+    at: float
+
+
+class HoldClip(Message):
+    """Keep the packets around a Unix time. The only replies are `Stopping` and a `Failure`."""
+
+    alert: str
+    stream: str
+    at: float
+    before: float
+    after: float
+    picture_at: float
+    """The look to keep as well, since its picture may be asked for late."""
+
+
+class Stopping(Message):
+    """The worker is about to stop, so the clip must be fetched as far as it goes."""
+
+
+class ClipPart(Message):
+    data: bytes = b""
+    size: int | None = None
+    """Of the whole clip. None while the worker is waiting for its end."""
+
+
+class GetClipPart(Request[ClipPart]):
+    alert: str
+    offset: int
+    now: bool = False
+    """End the clip here, without waiting for the rest."""
+
+
+class StartBroadcast(Message):
+    """The replies are a `BroadcastStart`, then `BroadcastChunk`s, and a `Failure` at the end."""
+
+    stream: str
+    jpeg: bool
+
+
+class RenewBroadcast(Message):
+    pass
+
+
+class EndBroadcast(Message):
+    pass
+
+
+class BroadcastStart(Message):
+    start: dict[str, Any]
+    """The first message of the viewer's websocket."""
+    header: bytes = b""
+
+
+class BroadcastChunk(Message):
+    data: bytes
+    keyframe: bool

@@ -1,0 +1,21 @@
+"""Parse a Redis hash's records once, however often the hash is read."""
+
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+from streamd.records.base import Record
+
+Parsed = TypeVar("Parsed", bound=Record)
+
+
+class ParseCache(Generic[Parsed]):
+    def __init__(self, kind: type[Parsed]) -> None:
+        self._kind = kind
+        self._known: dict[bytes, Parsed] = {}
+
+    def parse(self, texts: Iterable[bytes]) -> list[Parsed]:
+        """Takes all of the hash's values. Callers share the records, and must not change them."""
+        self._known = {
+            text: self._known.get(text) or self._kind.model_validate_json(text) for text in texts
+        }
+        return list(self._known.values())
