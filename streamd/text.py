@@ -1,20 +1,38 @@
 """Users' text: from a file's bytes, and fit to be shown."""
 
+import json
+import re
 import unicodedata
 
 from streamd.errors import InvalidError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_NOT_WESTERN = re.compile(
+    r"(?i)[^\0-\x7fàáâãäåçèéêëíîïñòóôöúüß\xa0°€£§«»“”„\u2018\u2019\u2013—…]"
+    r"|[à-ü]{3}|\b[à-ü]{2}\b|\w[£§“”„]\w"
+)
+"""Nearly any bytes are valid Windows-1252. These are what other alphabets turn into in it."""
+
 _JOINERS = "\u200c\u200d"  # Persian and emoji need them.
 
 
-def decode(data: bytes, name: object) -> str:
-    import charset_normalizer  # Most commands read no file, and must start quickly.
+class UnknownEncodingError(InvalidError):
+    """The text is not Unicode, and a guess could garble it."""
 
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    if (best := found.best()) is None or "\0" in str(best):
+
+def decode(data: bytes, name: object) -> str:
+    """Unicode, or Windows-1252 where that gives only the common Western accents."""
+    try:
+        text, is_sure = data.decode(json.detect_encoding(data)), True
+    except UnicodeError:
+        text = data.decode("cp1252", "replace")
+        is_sure = not _NOT_WESTERN.search(text)
+    if "\0" in text:
         raise InvalidError(f"{name} is not plain text: save it as text or CSV, in UTF-8")
-    return str(best)
+    if not is_sure:
+        raise UnknownEncodingError(
+            f"{name} is not in UTF-8, and its encoding cannot be told for sure: save it as UTF-8"
+        )
+    return text
 
 
 def is_showable(character: str) -> bool:
