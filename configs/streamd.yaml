@@ -28,7 +28,8 @@ token:
 data_dir:
 
 # A local file may be a stream only if it lies under one of these folders. With none: your home and
-# the folder that `serve` started in when listening on loopback, and no folder otherwise.
+# the folder that `serve` started in when listening on loopback, and no folder otherwise. Hidden
+# files and folders inside those two are left out.
 media_dirs:
 
 # Where alerts' pictures and clips are kept: a folder, or an fsspec URL such as s3://bucket/streamd

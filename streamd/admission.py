@@ -2,16 +2,22 @@
 
 import re
 from collections.abc import Container, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PosixPath, PurePosixPath
 
 from streamd.addresses import LINK_LOCAL, is_link_local
 from streamd.errors import InvalidError
-from streamd.records.base import LONGEST_NAME, Origin
+from streamd.files import is_hidden
+from streamd.records.base import LONGEST_NAME, MOST_STREAMS, Origin
 from streamd.records.streams import NewStream, Stream
 from streamd.text import is_showable
 from streamd.urls import SourceUrl
 
 _GENERIC_STEMS = {"index", "playlist", "master"}
+_LONGEST_SUFFIX = len(f"-{2 * MOST_STREAMS}")
+
+
+class DefaultFolder(PosixPath):
+    """A media folder that nobody listed. What is hidden inside it is left out."""
 
 
 def admit_url(url: SourceUrl, media_dirs: Sequence[Path], origin: Origin = "api") -> SourceUrl:
@@ -26,11 +32,17 @@ def admit_url(url: SourceUrl, media_dirs: Sequence[Path], origin: Origin = "api"
         is_special = path.exists() and not path.is_file()
     except (OSError, RuntimeError):
         raise InvalidError(f"the path {url} cannot be followed") from None
-    if not any(path.is_relative_to(folder) for folder in media_dirs):
+    holders = [folder for folder in media_dirs if path.is_relative_to(folder)]
+    if not holders:
         allowed = ", ".join(map(str, dict.fromkeys(media_dirs))) or "none are set"
         raise InvalidError(
             f"the file {url} is outside the media folders ({allowed}): add its folder to "
             "STREAMD_MEDIA_DIRS on the server"
+        )
+    if all(isinstance(each, DefaultFolder) and is_hidden(path, each) for each in holders):
+        raise InvalidError(
+            f"the file {url} is hidden, or in a hidden folder, and so outside the media folders: "
+            "add its folder to STREAMD_MEDIA_DIRS on the server"
         )
     if is_special:
         raise InvalidError(f"{url} is not a regular file")
@@ -63,9 +75,11 @@ def tidy_name(text: str) -> str:
     return printable[:LONGEST_NAME].strip(". ") or "stream"
 
 
-def unused_name(name: str, taken: Container[str]) -> str:
-    candidate, number = name, 1
+def unused_name(name: str, taken: Container[str], last: dict[str, int] | None = None) -> str:
+    """`name`, or `name-2` and so on. With the same `last`, many calls never recount from 2."""
+    candidate, last = name, {} if last is None else last
+    stem = name[: LONGEST_NAME - _LONGEST_SUFFIX]
     while candidate in taken:
-        number += 1
+        number = last[stem] = last.get(stem, 1) + 1
         candidate = f"{name[: LONGEST_NAME - len(str(number)) - 1]}-{number}"
     return candidate

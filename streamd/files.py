@@ -3,7 +3,7 @@
 import base64
 from pathlib import Path
 
-from streamd.errors import InvalidError
+from streamd.errors import ConflictError, InvalidError
 
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".264", ".265", ".asf", ".avi", ".dav", ".flv", ".h264", ".h265", ".hevc", ".m2ts"}
@@ -14,6 +14,13 @@ PICTURE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff"}
     | {".webp"}
 )
+
+_HEAD = 1024
+
+
+def is_hidden(path: Path, folder: Path) -> bool:
+    """Whether a name on the way from `folder` down to `path` starts with a dot."""
+    return any(name.startswith(".") for name in path.relative_to(folder).parts)
 
 
 def read_file(path: Path, largest: int) -> bytes:
@@ -27,9 +34,22 @@ def read_file(path: Path, largest: int) -> bytes:
     return data
 
 
-def write_file(path: Path, data: bytes) -> None:
+def check_replaceable(path: Path, overwrite: bool, own_mark: bytes | None = None) -> None:
+    """Refuse to write over a file unasked, unless `own_mark` shows it to be earlier output."""
+    if not overwrite and (head := _head_of(path)) and not (own_mark and own_mark in head):
+        raise ConflictError(f"{path} exists already: choose another name, or pass --overwrite")
+
+
+def write_file(path: Path, data: bytes, overwrite: bool = False, private: bool = False) -> None:
+    """Without `overwrite`, only a file of the same kind is replaced, as a still by the next."""
+    if not overwrite and (head := _head_of(path)) and _kind_of(head) != _kind_of(data):
+        raise ConflictError(f"{path} exists already, and holds something else: choose another name")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if private:
+            path.touch(0o600)
+            if path.is_file():
+                path.chmod(0o600)
         path.write_bytes(data)
     except OSError as error:
         raise InvalidError(f"cannot write {path}: {error.strerror}") from None
@@ -37,3 +57,19 @@ def write_file(path: Path, data: bytes) -> None:
 
 def save_data_url(path: Path, url: str) -> None:
     write_file(path, base64.b64decode(url.partition(",")[2]))
+
+
+def _head_of(path: Path) -> bytes:
+    """Empty where nothing would be lost: no file, an empty one, or a pipe or device."""
+    try:
+        if not path.is_file():
+            return b""
+        with path.open("rb") as file:
+            return file.read(_HEAD)
+    except OSError as error:
+        raise InvalidError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _kind_of(data: bytes) -> tuple[bytes, bool]:
+    """The format's signature, and whether it is a camera's photo: streamd writes no Exif."""
+    return data[:3], b"Exif\0" in data[:_HEAD]

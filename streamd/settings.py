@@ -18,10 +18,12 @@ from pydantic_settings import (
     SettingsError,
 )
 
+from streamd import yaml_nodes
+from streamd.admission import DefaultFolder
 from streamd.core.memory import Method
 from streamd.errors import InvalidError
 from streamd.model.weights import DEFAULT_MODEL
-from streamd.records.base import Name
+from streamd.records.base import Names
 from streamd.records.concepts import NewDescription
 from streamd.records.pipeline import Pipeline
 from streamd.records.receivers import NewReceiver
@@ -31,6 +33,9 @@ from streamd.text import decode
 from streamd.validation import describe
 
 LARGEST_CONFIG = 8 * 2**20
+
+_LIST_KEYS = ("tags", "streams", "notify", "worker_tags", "concepts", "media_dirs")
+"""Under these, `a, b` without quotes or brackets is a list."""
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
 
@@ -63,7 +68,7 @@ class Settings(BaseSettings):
     link_days: float = Field(7, gt=0, le=366)
     redis: SecretStr | None = None
     workers: int | None = Field(None, ge=0, le=256)
-    worker_tags: list[Name] = []
+    worker_tags: Names = []
     only_tagged: bool = False
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     model: str = DEFAULT_MODEL
@@ -73,7 +78,7 @@ class Settings(BaseSettings):
     memory_leak: float | None = Field(None, ge=0, lt=1)
     budget: float = Field(0.7, ge=0.05, le=2)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-    concepts: list[Name] = []
+    concepts: Names = []
     descriptions: list[NewDescription] = []
     streams: list[NewStream] = []
     receivers: list[NewReceiver] = []
@@ -119,7 +124,9 @@ class Settings(BaseSettings):
     def allowed_media(self) -> list[Path]:
         if self.media_dirs is not None:
             return self.media_dirs
-        return [Path.home().resolve(), Path.cwd()] if _is_loopback(self.address[0]) else []
+        if not _is_loopback(self.address[0]):
+            return []
+        return [DefaultFolder(Path.home().resolve()), DefaultFolder(Path.cwd())]
 
     @property
     def from_file(self) -> bool:
@@ -131,7 +138,7 @@ class Settings(BaseSettings):
 
 
 def load_settings(config: Path | None = None, **options: Any) -> Settings:
-    """An option that is None was not given."""
+    """An option whose value is None counts as not given."""
     if config is None and (named := os.environ.get("STREAMD_CONFIG")):
         config = Path(named)
     try:
@@ -149,46 +156,62 @@ def load_settings(config: Path | None = None, **options: Any) -> Settings:
         raise InvalidError(f"{where}: {describe(error.errors(), keys)}") from None
 
 
-class _ConfigLoader(yaml.BaseLoader):
-    """Reads every value as text, so that a password 0123 or a name `no` stays as typed."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        mapping: dict[Any, Any] = {}
-        seen: set[str] = set()
-        for key, value in node.value:
-            name = str(key.value).lower().replace("-", "_")
-            if name in seen:
-                raise yaml.MarkedYAMLError(
-                    problem=f"the key '{name}' is given twice", problem_mark=key.start_mark
-                )
-            seen.add(name)
-            if name == "<<":
-                mapping = self.construct_object(value, deep=True) | mapping
-            elif value.value not in ("", "~", "null") or getattr(value, "style", None):
-                mapping[name] = self.construct_object(value, deep=True)
-        return mapping
-
-
 def _read_config(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > LARGEST_CONFIG:
             raise InvalidError(f"the config {path} is larger than {LARGEST_CONFIG >> 20} MB")
-        values = yaml.load(decode(path.read_bytes(), path), _ConfigLoader)
+        text = decode(path.read_bytes(), path)
     except OSError as error:
         raise InvalidError(f"cannot read the config {path}: {error.strerror}") from None
-    except yaml.MarkedYAMLError as error:
-        # The parser's own text quotes the line, which may hold a password.
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InvalidError(f"{path}{line} is not valid YAML: {error.problem}") from None
-    except yaml.YAMLError:
-        raise InvalidError(f"the config {path} is not text: save it as UTF-8") from None
+    try:
+        document = yaml_nodes.compose(text)
+        if document and not isinstance(document, yaml.MappingNode):
+            raise InvalidError("it must be a mapping of settings, such as 'listen: ...'")
+        return dict(_values_of(document, "", {})) if document else {}
+    except InvalidError as error:
+        raise InvalidError(f"the config {path}: {error}") from None
     except RecursionError:
-        raise InvalidError(f"the config {path} is nested too deeply") from None
-    if values and not isinstance(values, dict):
-        raise InvalidError(
-            f"the config {path} must be a mapping of settings, such as 'listen: ...'"
-        )
-    return values or {}
+        raise InvalidError(f"the config {path}: it is nested too deeply") from None
+
+
+def _values_of(node: yaml.Node, key: str, built: dict[yaml.Node, Any]) -> Any:
+    """Every value is text, so that a password 0123 or a name `no` stays as it was typed.
+
+    `built` keeps the lists and mappings, so that an alias costs no second reading.
+    """
+    yaml_nodes.check(node)
+    if isinstance(node, yaml.ScalarNode):
+        items = re.split("[,;]", node.value)
+        if key in _LIST_KEYS and yaml_nodes.is_unquoted(node) and len(items) > 1:
+            return [item.strip() for item in items if item.strip()]
+        return node.value
+    if node not in built:
+        if isinstance(node, yaml.MappingNode):
+            built[node] = _mapping_of(node, key, built)
+        else:
+            built[node] = [_values_of(member, "", built) for member in node.value]
+    return built[node]
+
+
+def _mapping_of(node: yaml.MappingNode, section: str, built: dict[yaml.Node, Any]) -> Any:
+    own: dict[str, Any] = {}
+    merged: dict[str, Any] = {}
+    for key, value in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise yaml_nodes.fault_at(key, "put quotes around a value that starts with { or [")
+        name = key.value if section == "headers" else key.value.lower().replace("-", "_")
+        if name in own:
+            raise yaml_nodes.fault_at(key, f"the key '{name}' is given twice")
+        given = _values_of(value, name, built)
+        if name == "<<":
+            for shared in given if isinstance(given, list) else [given]:
+                if not isinstance(shared, dict):
+                    raise yaml_nodes.fault_at(key, "<< takes the alias of a mapping")
+                merged = shared | merged
+        else:
+            is_empty = yaml_nodes.is_unquoted(value) and given in ("", "~", "null")
+            own[name] = None if is_empty else given
+    return merged | {name: value for name, value in own.items() if value is not None}
 
 
 def _is_loopback(host: str) -> bool:

@@ -1,12 +1,15 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import yaml
 
+from streamd.admission import admit_url
 from streamd.errors import InvalidError
 from streamd.sampling.look_planner import DEFAULT_BUDGET
 from streamd.settings import Settings, load_settings
+from streamd.urls import SourceUrl
 
 SAMPLE = Path(__file__).parents[1] / "configs" / "streamd.yaml"
 
@@ -71,6 +74,83 @@ def test_a_bad_config_names_the_cause_and_no_secret(load, text, cause):
     with pytest.raises(InvalidError, match=cause) as caught:
         load(text)
     assert "hunter2" not in str(caught.value)
+
+
+STREAM = "streams:\n- url: rtsp://cam.example/a\n  "
+
+
+@pytest.mark.parametrize("key", [STREAM + "password", STREAM + "username", "\n\ntoken"])
+@pytest.mark.parametrize(
+    "value", ["#zq", "!zq", "!!zq", "!z!q", "&zq", "&zq x", "*zq", "a #zq", "@zq", "%zq", "|zq"]
+)
+def test_a_secret_that_yaml_would_misread_is_refused_and_is_right_in_quotes(load, key, value):
+    with pytest.raises(InvalidError, match=r"line 3.*single quotes") as caught:
+        load(f"{key}: {value}\n")
+    assert "zq" not in str(caught.value).partition("config.yaml")[2]
+    settings = load(f"{key}: '{value}' #a comment\n")
+    urls = [each.url for each in settings.streams]
+    read = urls[0].username + urls[0].password if urls else settings.token.get_secret_value()
+    assert read == value
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("redis: redis://u:12 #zq@127.0.0.1", "# starts a comment"),
+        (STREAM + "name: Gate #2", "# starts a comment"),
+        (STREAM + "tags: #outside", "# starts a comment"),
+        ("streams: [{url: 'rtsp://h/a', password: a,zq}]", "a comma ends a value"),
+        ("streams: [{url: 'rtsp://h/a', tags: a, b}]", "a comma ends a value"),
+        ("workers: 1\n---\nworkers: 2", "second document"),
+        ("streams: &a [*a]", "nested too deeply"),
+    ],
+)
+def test_no_value_is_cut_short_without_a_word(load, text, cause):
+    with pytest.raises(InvalidError, match=cause):
+        load(text)
+
+
+def test_comments_and_anchors_work_as_in_any_yaml(load):
+    first, second = load(
+        "token: # Made for me.\nworkers: 1 #one\nstreams: #mine\n"
+        "- &base\n  url: rtsp://a.example/a #front\n  password: &shared abc # The usual.\n"
+        "- {<<: *base, name:, username: *shared}"
+    ).streams
+    assert (first.url.password, second.url.username, second.url.password) == ("abc",) * 3
+
+
+@pytest.mark.parametrize(
+    ("typed", "items"),
+    [("a, b", ["a", "b"]), ("a;b,", ["a", "b"]), ("a", ["a"]), ("'News, UK'", ["News, UK"])],
+)
+def test_a_list_needs_no_brackets(load, typed, items):
+    lines = [f"{key}: {typed}" for key in ("tags", "streams", "notify")]
+    settings = load(
+        f"worker_tags: {typed}\nconcepts: {typed}\n{STREAM}tags: {typed}\n"
+        "rules:\n- name: r\n  query: a cat, a dog\n  " + "\n  ".join(lines)
+    )
+    (stream,), (rule,) = settings.streams, settings.rules
+    lists = settings.worker_tags, settings.concepts, stream.tags, rule.tags, rule.streams
+    assert [*lists, rule.notify] == [items] * 6
+    assert rule.query == "a cat, a dog"
+    assert load(STREAM + "tags:\n  - News, UK").streams[0].tags == ["News, UK"]
+
+
+def test_what_is_hidden_plays_only_from_a_folder_that_was_chosen(tmp_path, monkeypatch):
+    def plays(path, **options):
+        with suppress(InvalidError):
+            return admit_url(SourceUrl.parse(str(path)), load_settings(**options).allowed_media)
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (hidden := tmp_path / "videos" / ".private").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(hidden)
+    assert plays(tmp_path / "videos/a.mp4")
+    for name in ("videos/.private/a.mp4", "link/a.mp4", ".a.mp4", "videos/x/../.private/a.mp4"):
+        assert not plays(tmp_path / name)
+        assert plays(tmp_path / name, media_dirs=[tmp_path])
+    monkeypatch.chdir(hidden)
+    assert plays(hidden / "a.mp4") and not plays(hidden / ".deeper/a.mp4")
 
 
 def test_files_may_be_streams_by_default_only_on_loopback(monkeypatch):

@@ -10,11 +10,13 @@ from streamd.cli.options import Config, DataDir
 from streamd.cli.output import JsonOption, clock, emit, say
 from streamd.client import Client, discovery
 from streamd.errors import ConflictError
+from streamd.files import check_replaceable
 
 if TYPE_CHECKING:
     from streamd.settings import Settings
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A ZIP file.", dir_okay=False)]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file, if it exists.")]
 Redis = Annotated[
     str | None, typer.Option(metavar="URL", help="The daemon's, if it has no private one.")
 ]
@@ -25,7 +27,7 @@ def backup(
     data_dir: DataDir = None,
     config: Config = None,
     redis: Redis = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="If FILE exists.")] = False,
+    overwrite: Overwrite = False,
     as_json: JsonOption = False,
 ) -> None:
     """Save everything that is stored, running or not. The file holds your cameras' passwords.
@@ -35,8 +37,9 @@ def backup(
     from streamd.backup import save
     from streamd.settings import load_settings
 
-    if file.exists() and not (overwrite and file.is_file()):
-        raise ConflictError(f"{file} exists already: choose another name, or pass --overwrite")
+    if file.exists() and not file.is_file():
+        raise ConflictError(f"{file} exists already, and is not a regular file")
+    check_replaceable(file, overwrite)
     settings = load_settings(config, data_dir=data_dir, redis=redis)
     is_remote = os.environ.get("STREAMD_URL") and not (data_dir or config or redis)
     client = Client() if is_remote else _local_daemon(settings)

@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from streamd.cli.backups import Overwrite
 from streamd.cli.options import Config, DataDir, Device, Sensitivity
 from streamd.cli.output import JsonOption, note, table
 from streamd.cli.replay import Cache, LessonsFile, NoCache, check_queries, choose_cache
 from streamd.cli.score import evaluate_pictures
 from streamd.errors import InvalidError
+from streamd.files import VIDEO_SUFFIXES, check_replaceable, write_file
 
 if TYPE_CHECKING:
     from streamd.evaluation.comparison import Comparison
@@ -35,6 +37,7 @@ def evaluate(
             metavar="FILE.html", help="Write an HTML file of the scores against the labels."
         ),
     ] = None,
+    overwrite: Overwrite = False,
     absent: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="More queries, one a line, that are present nowhere."),
@@ -83,6 +86,7 @@ def evaluate(
         return
     if report:
         _check_report_path(report)
+        check_replaceable(report, overwrite, own_mark=b": streamd evaluation</title>")
     labelled = read_set(folder)
     texts = check_queries(labelled.queries, folder / "queries.txt")
     if absent:
@@ -143,7 +147,6 @@ def _print_tables(comparison: "Comparison") -> None:
 
 def _videos_in(folder: Path) -> dict[str, Path]:
     from streamd.evaluation.recordings import name_streams
-    from streamd.files import VIDEO_SUFFIXES
 
     files = sorted(each for each in folder.glob("[!.]*") if each.suffix.lower() in VIDEO_SUFFIXES)
     if not files:
@@ -164,9 +167,6 @@ def _check_report_path(path: Path) -> None:
 def _write_report(comparison: "Comparison", title: str, path: Path) -> None:
     from streamd.evaluation.report import render
 
-    try:
-        # A file's name need not be valid Unicode.
-        path.write_text(render(comparison, title), "utf-8", errors="replace")
-    except OSError as error:
-        raise InvalidError(f"cannot write the report {path}: {error.strerror}") from None
+    page = render(comparison, title).encode(errors="replace")  # A file's name may not be Unicode.
+    write_file(path, page, overwrite=True)
     note(f"The report is in {path}")

@@ -8,11 +8,13 @@ from typing import Annotated, Literal
 
 import typer
 
+from streamd.cli.backups import Overwrite
 from streamd.cli.output import JsonOption, emit, note, say
 from streamd.cli.streams import NewTags
 from streamd.client import Client
 from streamd.errors import InvalidError
-from streamd.text import decode
+from streamd.files import check_replaceable, write_file
+from streamd.text import UnknownEncodingError, decode
 
 _LARGEST_FILE = 16 * 2**20
 
@@ -26,6 +28,9 @@ def import_list(
     format: Annotated[
         Literal["m3u", "csv", "frigate", "go2rtc"] | None,
         typer.Option(help="Default: told from the text."),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="If it is not Unicode, such as cp1251.")
     ] = None,
     variables: Annotated[
         list[str] | None,
@@ -49,7 +54,7 @@ def import_list(
     """
     if len(data := file.read(_LARGEST_FILE + 1)) > _LARGEST_FILE:
         raise InvalidError(f"{file.name} is larger than {_LARGEST_FILE >> 20} MB")
-    text = decode(data, file.name)
+    text = _decode(data, file.name, encoding)
     named = [name for name in re.findall(r"\{(FRIGATE_\w+)\}", text) if name in os.environ]
     body = {
         "text": text,
@@ -83,16 +88,20 @@ def export_list(
     secrets: Annotated[
         bool, typer.Option("--secrets", help="Write passwords out. Needs the role admin.")
     ] = False,
+    overwrite: Overwrite = False,
     as_json: JsonOption = False,
 ) -> None:
     """Write the streams as a list that `streamd import` reads.
 
     Example: streamd export cameras.csv --secrets
     """
+    file = None if str(file) == "-" else file
+    if file:
+        check_replaceable(file, overwrite)
     by_name = "m3u" if file and file.suffix.lower() in (".m3u", ".m3u8") else "csv"
     result = Client().request("GET", "export", format=format or by_name, secrets=secrets)
-    if file and str(file) != "-":
-        _save(file, result["text"].encode(), secrets)
+    if file:
+        write_file(file, result["text"].encode(), overwrite=True, private=secrets)
         emit(result) if as_json else say(f"Wrote {_counted(result['streams'])} to {file}.")
     else:
         emit(result) if as_json else sys.stdout.buffer.write(result["text"].encode())
@@ -107,15 +116,15 @@ def _variable(given: str) -> tuple[str, str]:
     return name, value if has_value else os.environ[name]
 
 
-def _save(path: Path, data: bytes, privately: bool) -> None:
+def _decode(data: bytes, name: str, encoding: str | None) -> str:
     try:
-        if privately:
-            path.touch(0o600)
-            if path.is_file():
-                path.chmod(0o600)
-        path.write_bytes(data)
-    except OSError as error:
-        raise InvalidError(f"cannot write {path}: {error.strerror}") from None
+        return data.decode(encoding) if encoding else decode(data, name)
+    except UnknownEncodingError as error:
+        raise InvalidError(f"{error}, or name it, as in --encoding cp1251") from None
+    except LookupError:
+        raise InvalidError(f"there is no encoding '{encoding}': name one like cp1251") from None
+    except UnicodeError:
+        raise InvalidError(f"{name} is not in the encoding {encoding}") from None
 
 
 def _counted(streams: int) -> str:

@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
+from streamd.cli.backups import Overwrite
 from streamd.cli.examples import Alert, Files, Scene, Stream, post_pictures
 from streamd.cli.output import JsonOption, clock, emit, listing, report, say, table
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError, NotFoundError
-from streamd.files import write_file
+from streamd.files import check_replaceable, write_file
 
 app = typer.Typer(help="Make a rule better, by saying where it is right.")
 
@@ -120,13 +121,16 @@ def undo(
 
 @app.command()
 def export(
-    file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: JsonOption = False
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    overwrite: Overwrite = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Write the descriptions, examples and answers, for the --lessons of replay and eval.
 
     Example: streamd teach export lessons.json
     """
-    write_file(file, b"".join(Client().download("GET", "lessons")))
+    check_replaceable(file, overwrite, own_mark=b'","descriptions":[')
+    write_file(file, b"".join(Client().download("GET", "lessons")), overwrite=True)
     report({"lessons": str(file)}, as_json, f"The lessons are in {file}")
 
 
@@ -143,7 +147,7 @@ def _answer(
 
 
 def _save(client: Client, kind: str, name: str, path: Path) -> str | None:
-    """Under the ending that suits the picture. None where it has gone."""
+    """Save a question's picture, and return its path; None if the picture has been deleted."""
     place = {
         "scene": ("history", "scenes", name, "thumbnail"),
         "alert": ("alerts", name, "picture"),

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import yaml
 
+from streamd import yaml_nodes
 from streamd.errors import InvalidError
 
 LARGEST_DOCUMENT = 2**20
@@ -22,16 +23,9 @@ class Part:
         if len(text) > LARGEST_DOCUMENT:
             raise InvalidError(f"the config is larger than {LARGEST_DOCUMENT >> 20} MB")
         try:
-            return cls(next(yaml.compose_all(text, yaml.BaseLoader), None))
-        except yaml.MarkedYAMLError as error:  # Its own text quotes the line, password and all.
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            has_tab = "'\\t'" in str(error.problem)
-            cause = "indent with spaces, not tabs" if has_tab else error.problem
-            raise InvalidError(f"line {line} is not valid YAML: {cause}") from None
-        except (yaml.YAMLError, ValueError, OverflowError):
-            raise InvalidError("the config holds a character that YAML does not allow") from None
-        except RecursionError:
-            raise InvalidError("the config is nested too deeply") from None
+            return cls(yaml_nodes.compose(text))
+        except InvalidError as error:
+            raise InvalidError(f"the config: {error}") from None
 
     @property
     def line(self) -> int:
@@ -39,7 +33,11 @@ class Part:
 
     @property
     def text(self) -> str:
-        value = self.node.value.strip() if isinstance(self.node, yaml.ScalarNode) else ""
+        """Raises InvalidError if YAML did not read the value as it was typed."""
+        if not isinstance(self.node, yaml.ScalarNode):
+            return ""
+        yaml_nodes.check(self.node)
+        value = self.node.value.strip()
         return "" if value in ("~", "null") else value
 
     @property

@@ -18,7 +18,9 @@ _DEVICE = re.compile(r"(?:v4l2:)?device\?(?:.*&)?video=(?:/dev/video)?(\d+)")
 
 
 class Go2rtc:
-    def __init__(self, config: Part, variables: Mapping[str, str], restream: str | None) -> None:
+    def __init__(
+        self, config: Part, variables: Mapping[str, str | Part], restream: str | None
+    ) -> None:
         """With `restream`, a host, streams are read from the go2rtc there and not from cameras."""
         self._config, self._streams, self._restream = config, config["streams"], restream
         self._variables = {**as_variables(config["env"]), **variables}
@@ -85,11 +87,11 @@ class Go2rtc:
         name = found[1] or found[3]
         if (value := self._variables.get(name, found[2])) is None:
             raise InvalidError(f"it needs the variable {name[:64]}: give its value")
-        return value
+        return value.text if isinstance(value, Part) else value
 
 
-def as_variables(section: Part) -> dict[str, str]:
-    return {name.text: value.text for name, value in section.items()}
+def as_variables(section: Part) -> dict[str, Part]:
+    return {name.text: value for name, value in section.items()}
 
 
 class _NotForUsError(InvalidError):

@@ -73,7 +73,8 @@ def judge(
     """Each entry's line, with its stream under a free name or with what is wrong."""
     names, before = {each.name for each in stored}, {each.url: each.name for each in stored}
     masked = {(each.name, str(each.url)) for each in stored}
-    listed: dict[SourceUrl, list[str]] = {}
+    listed: dict[SourceUrl, dict[str, None]] = {}  # The names under each URL, in order.
+    numbers: dict[str, int] = {}
     for entry in listing.entries:
         try:
             stream = admit(_new_stream(entry, tags), media_dirs)
@@ -83,9 +84,9 @@ def judge(
                 raise InvalidError(
                     f"type out each {MASK} in the URL, or export it with its secrets"
                 )
-            twins = listed.setdefault(stream.url, [])
+            twins = listed.setdefault(stream.url, {})
             repeated = twins and (stream.name in twins or not entry.may_share_url)
-            if twin := before.get(stream.url) or (repeated and twins[0]):
+            if twin := before.get(stream.url) or (repeated and next(iter(twins))):
                 raise ConflictError(f"this is the stream '{twin}' already")
         except ValidationError as error:
             yield entry.line, _named(entry, describe(error.errors()))
@@ -94,9 +95,9 @@ def judge(
         except ConflictError as error:
             yield entry.line, str(error)
         else:
-            stream.name = unused_name(stream.name, names)
+            stream.name = unused_name(stream.name, names, numbers)
             names.add(stream.name)
-            twins.append(stream.name)
+            twins[stream.name] = None
             yield entry.line, stream
 
 

@@ -7,12 +7,16 @@ from collections.abc import Iterable, Iterator
 from streamd.admission import tidy_name
 from streamd.errors import InvalidError
 from streamd.lists.entries import Entry, Fields, Listing, lines_of
+from streamd.lists.rows import is_row
 
 _OWN = "#EXTSTREAMD"
 """Holds as JSON what M3U has no place for. Players pass over it."""
 
 _ATTRIBUTE = re.compile(r'([\w-]{1,64})="([^"]*)"')
-_ROW_OF_A_TABLE = re.compile(r'[^:/]*[,;\t|][ "]*\w+://')
+_NO_HEADER = (
+    "this is a row of a table with no header: put one above the rows, such as "
+    "url,username,password. If it is all one URL, put the line #EXTINF:-1, above it"
+)
 
 
 def read(text: str) -> Listing:
@@ -55,8 +59,8 @@ def _entries(text: str) -> Iterator[Entry]:
 
 
 def _entry(line: int, fields: Fields, own: str | None) -> Entry:
-    if _ROW_OF_A_TABLE.match(fields["url"]):
-        return Entry(line, fault="a table needs a header above its rows, such as name,url,tags")
+    if "name" not in fields and is_row(fields["url"]):
+        return Entry(line, fault=_NO_HEADER)
     try:
         return Entry(line, fields | json.loads(own or "{}"), may_share_url=own is not None)
     except (ValueError, TypeError, RecursionError):

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from streamd.errors import InvalidError
 from streamd.lists.entries import Entry, Fields, Listing, lines_of
+from streamd.lists.rows import is_row
 
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 50
@@ -64,6 +65,9 @@ def read(text: str) -> Listing:
         elif any(cells[len(headings) :]):
             advice = f"put quotes around a cell that holds {delimiter!r}"
             entries.append(Entry(line, fault=f"it has more cells than the header: {advice}"))
+        elif not any(cells[1:]) and lines[line - 1].lstrip()[0] != '"' and is_row(cells[0]):
+            advice = "name each column there, and put quotes around a URL that holds a delimiter"
+            entries.append(Entry(line, fault=f"its cells do not match the header: {advice}"))
         else:
             cells += [""] * len(headings)
             given = {column: cells[place] for column, place in places.items() if cells[place]}

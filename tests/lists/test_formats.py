@@ -1,5 +1,6 @@
 import csv
 import io
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -59,8 +60,8 @@ def test_a_list_reads_the_same_when_it_is_copied_with_its_code_block(name):
 
 
 def test_a_comment_does_not_make_a_list_of_urls_a_table():
-    streams, faults = imported(f"# Source\n{HERE}/a,b\nlink\n{HERE}/c")
-    assert ([each["url"] for each in streams], [*faults]) == ([f"{HERE}/a,b", f"{HERE}/c"], [3])
+    streams, faults = imported(f"# Source\n{HERE}/a,b.mp4\nlink\n{HERE}/c")
+    assert ([each["url"] for each in streams], [*faults]) == ([f"{HERE}/a,b.mp4", f"{HERE}/c"], [3])
 
 
 def test_each_bad_row_is_named_without_its_secret_and_the_rest_go_in():
@@ -85,6 +86,58 @@ def test_each_bad_row_is_named_without_its_secret_and_the_rest_go_in():
     assert "hunter2" not in str(faults)
     assert "header" in imported(f"porch,{HERE}/a")[1][1]
     assert read(Import(text=f"url,pasword\n{HERE}/a,x")).notes[0].endswith("not used: pasword")
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t", "|", " ", ", ", '","'])
+@pytest.mark.parametrize("url", [HERE, f"{HERE}/main", f"{HERE}/a.m3u8", f"{HERE}/a?channel=2"])
+def test_a_row_with_no_header_is_refused_and_its_password_is_not_shown(url, delimiter):
+    for cells in (
+        [url, "admin", "hunter2"],
+        [url, "hunter2"],
+        [url, "admin", "p@hunter2.x/y=1"],
+        ["admin", "hunter2", url],
+    ):
+        for above in ("", "#EXTM3U\n", "url\n"):
+            streams, faults = imported(above + delimiter.join(cells))
+            assert (streams, len(faults), "hunter2" in str(faults)) == ([], 1, False)
+            assert "header" in str(faults) or cells[0] != url
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["/i/a_,300,600,.mp4.csmil/master.m3u8", "/a;session=1", "/a?size=640,480&fps=2", "/a b.mp4"],
+)
+def test_a_url_may_hold_a_delimiter(rest):
+    (stream,), _ = imported(f"http://u:a,b;c@127.0.0.1:1{rest}")
+    assert stream["url"] == f"http://u:a%2Cb%3Bc@127.0.0.1:1{rest}"
+
+
+def test_any_url_goes_in_under_an_extinf_line_or_in_a_quoted_cell():
+    for text in (f"#EXTINF:-1,\n{HERE}/a,b", f'url\n"{HERE}/a,b"'):
+        assert imported(text)[0][0]["url"] == f"{HERE}/a,b"
+
+
+def test_rows_of_one_title_cost_steps_in_proportion_to_their_number():
+    def steps(rows):
+        events, before = [], sys.getprofile()
+        text = "name,url\n" + "".join(f"Camera,{HERE}/{row}\n" for row in range(rows))
+        sys.setprofile(lambda *_: events.append(None))
+        try:
+            streams, _ = imported(text)
+        finally:
+            sys.setprofile(before)
+        assert streams[-1]["name"] == f"Camera-{rows}"
+        return len(events)
+
+    assert steps(500) < 11 * steps(50)
+
+
+@pytest.mark.parametrize("value", ["#hunter2", "!hunter2", "&hunter2", "a #hunter2", "!secret x"])
+def test_a_password_that_yaml_cuts_short_refuses_only_the_camera_that_needs_it(value):
+    text = f"env:\n  A: {value}\nstreams:\n  a: rtsp://u:${{A}}@127.0.0.1/a\n  b: {HERE}/b"
+    streams, faults = imported(text)
+    assert [each["name"] for each in streams] == ["b"]
+    assert "line 2" in faults[4] and "quotes" in faults[4] and "hunter2" not in faults[4]
 
 
 def test_a_frigate_camera_is_scored_on_its_detect_input_and_traced_through_the_restream():
