@@ -10,7 +10,8 @@ from urllib.parse import quote, unquote
 
 from streamd.errors import InvalidError
 
-NETWORK_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
+DATAGRAM_SCHEMES = ("udp", "rtp", "srt")
+NETWORK_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", *DATAGRAM_SCHEMES)
 LONGEST_URL = 4096
 MASK = "***"
 
@@ -19,7 +20,11 @@ _DEVICE = re.compile(r"/dev/(video\d+|v4l/by-(id|path)/\w[^/]*)")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*)", re.DOTALL)
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?(?=[/?#]|$)")
 _IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|\[.*\]")
-_HARMLESS_PARAMETERS = {"channel", "subtype", "stream", "profile", "resolution", "fps", "action"}
+_SENDER = re.compile(r"(?:([\d.]*)@)?(.*)", re.DOTALL)
+_HARMLESS_PARAMETERS = {
+    *("channel", "subtype", "stream", "profile", "resolution", "fps", "action"),
+    *("localaddr", "sources", "mode", "latency"),
+}
 _PASSWORD_IN_PATH = re.compile(r"(?i)((?:pass\w*|pwd|token|key|secret|auth)[=:])[^&/]*")
 _TOKEN_IN_PATH = re.compile(r"(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{16,}")
 
@@ -57,7 +62,12 @@ class SourceUrl:
                 f"unknown scheme '{scheme}': use {', '.join(NETWORK_SCHEMES)}, or a file's "
                 "absolute path"
             )
-        host = _find_host(remainder)
+        if scheme in DATAGRAM_SCHEMES:
+            remainder = _as_ffmpeg_writes_it(remainder)
+            if not (host := _HOST.match(remainder)) or not host[2]:
+                raise InvalidError(f"the URL needs an address and a port: {scheme}://HOST:PORT")
+        else:
+            host = _find_host(remainder)
         if host[2] and not 0 < int(host[2]) < 2**16:
             raise InvalidError("the URL's port must be between 1 and 65535")
         username, _, password = remainder[: max(0, host.start() - 1)].partition(":")
@@ -83,6 +93,8 @@ class SourceUrl:
 
     def with_login(self, username: str | None, password: str | None) -> Self:
         username, password = username or self.username, password or self.password
+        if self.scheme in DATAGRAM_SCHEMES and (username or password):
+            raise InvalidError(f"{self.scheme}:// takes no login: SRT takes ?passphrase=SECRET")
         if any(unicodedata.category(each) == "Cs" for each in username + password):
             raise InvalidError("the login holds something that is not text")
         joined = replace(self, username=username, password=password)
@@ -139,6 +151,14 @@ class SourceUrl:
             return rest
         login = f"{username}:{password}@" if password else f"{username}@" if username else ""
         return f"{self.scheme}://{login}{self.host}{rest}"
+
+
+def _as_ffmpeg_writes_it(remainder: str) -> str:
+    """VLC writes `@GROUP:PORT`, `SENDER@GROUP:PORT`, and `@:PORT` for every local address."""
+    sender, remainder = _SENDER.findall(remainder)[0]
+    if sender:
+        remainder += f"{'&' if '?' in remainder else '?'}sources={sender}"
+    return f"0.0.0.0{remainder}" if remainder.startswith(":") else remainder
 
 
 def _find_host(remainder: str) -> re.Match[str]:

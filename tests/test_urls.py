@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from streamd.admission import admit
 from streamd.errors import InvalidError
+from streamd.records.base import REVEAL
+from streamd.records.headers import revealed, unmasked
 from streamd.records.streams import NewStream, Stream
 from streamd.urls import SourceUrl
 
@@ -58,6 +60,8 @@ def test_an_at_sign_in_the_path_is_no_login():
         "rtsp://10.0.0.7/user=admin_password=hunter2_channel=1.sdp",
         "rtsps://10.0.0.7:7441/hunter2hunter2hunter2",
         "rtsp://10.0.0.7/live#hunter2",
+        "srt://encoder:9000?mode=caller&passphrase=a@hunter2",
+        "srt://10.0.0.7:9000?streamid=#!::r=live,s=hunter2&passphrase=hunter2",
         "rtsp://10.0.0.7/live?channel=1;password=hunter2",
     ],
 )
@@ -70,6 +74,8 @@ def test_tokens_are_masked_too(text):
     ("text", "cause"),
     [
         ("ftp://u:hunter2@host/a", "unknown scheme 'ftp'"),
+        ("udp://@239.0.0.1", "an address and a port"),
+        ("srt://u:hunter2@host:9000", "an address and a port"),
         ("concat:a|b", "needs a scheme"),
         ("u:hunter2@host/a", "needs a scheme"),
         ("rtsp://u:hunter2@", "no valid host"),
@@ -129,3 +135,49 @@ def test_a_substream_borrows_the_login_only_on_the_same_host():
 
     assert scored("rtsp://10.0.0.7/sub") == "rtsp://admin:hunter2@10.0.0.7/sub"
     assert scored("rtsp://10.0.0.8/sub") == "rtsp://10.0.0.8/sub"
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("udp://@239.0.0.1:1234", "udp://239.0.0.1:1234"),
+        ("udp://@:1234", "udp://0.0.0.0:1234"),
+        ("rtp://10.0.0.7@232.0.0.1:5004", "rtp://232.0.0.1:5004?sources=10.0.0.7"),
+        ("srt://:9000?mode=listener", "srt://0.0.0.0:9000?mode=listener"),
+    ],
+)
+def test_a_datagram_address_may_be_written_as_vlc_writes_it(typed, stored):
+    url = SourceUrl.parse(typed)
+    assert str(url) == stored
+    assert SourceUrl.parse(url.reveal()) == url
+
+
+def test_headers_are_secrets_that_stay_with_their_host():
+    headers = {"Cookie": "id=hunter2", "Referer": "https://tv.example/hunter2"}
+    new = NewStream(url="http://a/main", substream="http://b/sub", headers=headers)
+    stream = admit(new, [])
+    assert "hunter2" not in f"{new!r} {new.model_dump_json()} {stream!r} {stream.model_dump()}"
+    assert Stream.model_validate_json(stream.model_dump_json(context=REVEAL)) == stream
+    assert revealed(stream.shown.headers) == headers
+    assert list(stream.scored.headers) == ["Referer"]
+
+    sent_back = NewStream(url="http://a", headers={"cookie": "***", "Origin": "x"}).headers
+    assert revealed(unmasked(sent_back, stream.headers)) == {"cookie": "id=hunter2", "Origin": "x"}
+    with pytest.raises(InvalidError, match="type out"):
+        unmasked(sent_back, {})
+
+
+@pytest.mark.parametrize(
+    ("headers", "cause"),
+    [
+        ({"Cookie": "hunter2\r\nHost: b"}, "line break"),
+        ({"Cookie: hunter2": ""}, "name"),
+        ({"Cookie": "hunter2" * 1000}, "longer than"),
+        ({"Cookie": "hunter2", "cookie": "b"}, "twice"),
+        ({f"X-{number}": "hunter2" for number in range(17)}, "at most 16"),
+    ],
+)
+def test_a_bad_header_is_refused_without_being_repeated(headers, cause):
+    with pytest.raises(ValueError, match=cause) as caught:
+        NewStream(url="http://a", headers=headers)
+    assert "hunter2" not in str(caught.value)

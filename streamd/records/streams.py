@@ -10,11 +10,13 @@ from pydantic import (
     SecretStr,
     SerializationInfo,
     WithJsonSchema,
+    field_serializer,
     model_validator,
 )
 
 from streamd.errors import InvalidError
 from streamd.records.base import REVEAL, Name, Origin, Record, Tags
+from streamd.records.headers import Headers, for_other_hosts
 from streamd.records.zones import NewZones, Zone
 from streamd.urls import SourceUrl
 
@@ -48,8 +50,9 @@ Url = Annotated[
     WithJsonSchema({"type": "string"}),
 ]
 State = Literal["waiting", "connecting", "live", "down", "paused"]
+Transport = Literal["auto", "tcp", "udp"]
 
-_CONNECTION_FIELDS = ("url", "substream", "rotate", "verify_tls")
+_CONNECTION_FIELDS = ("url", "substream", "rotate", "verify_tls", "headers", "transport")
 
 
 class Source(Record):
@@ -58,6 +61,8 @@ class Source(Record):
     url: Url
     rotate: Rotation = Field(0, description="Degrees clockwise that make the picture upright")
     verify_tls: bool = Field(True, description="False accepts any certificate")
+    headers: Headers = Field({}, description="HTTP headers to send. Their values are secrets")
+    transport: Transport = Field("auto", description="For RTSP. `auto` is TCP, or else UDP")
     username: str | None = Field(None, max_length=256, exclude=True)
     password: SecretStr | None = Field(None, max_length=256, exclude=True)
 
@@ -77,6 +82,11 @@ class NewStream(Source):
     history: bool = True
     zones: NewZones = []
 
+    @field_serializer("headers")
+    def _keep_secrets(self, headers: Headers) -> dict[str, SecretStr]:
+        """A new stream is dumped only to become a `Stream`, which needs the values."""
+        return headers
+
 
 class Stream(Record):
     name: Name
@@ -84,6 +94,8 @@ class Stream(Record):
     substream: Url | None = None
     rotate: Rotation = 0
     verify_tls: bool = True
+    headers: Headers = {}
+    transport: Transport = "auto"
     tags: Tags = []
     paused: bool = False
     history: bool = True
@@ -93,12 +105,20 @@ class Stream(Record):
     @property
     def shown(self) -> Source:
         """What people watch, and clips are cut from."""
-        return Source(url=self.url, rotate=self.rotate, verify_tls=self.verify_tls)
+        return self._source(self.url)
 
     @property
     def scored(self) -> Source:
-        url = self.substream.with_login_of(self.url) if self.substream else self.url
-        return Source(url=url, rotate=self.rotate, verify_tls=self.verify_tls)
+        return self._source(self.substream.with_login_of(self.url) if self.substream else self.url)
+
+    def _source(self, url: SourceUrl) -> Source:
+        return Source(
+            url=url,
+            rotate=self.rotate,
+            verify_tls=self.verify_tls,
+            headers=self.headers if url.host == self.url.host else for_other_hosts(self.headers),
+            transport=self.transport,
+        )
 
     def connects_like(self, other: Self) -> bool:
         """False if the change from one to the other needs a new connection."""
@@ -125,3 +145,5 @@ class Status(Record):
     advice: str | None = None
     frozen: bool = False
     """Frames keep coming, but they are all the same picture."""
+    blind: str | None = None
+    """Why the camera cannot see: it is covered, smeared or turned away."""

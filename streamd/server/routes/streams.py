@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, SecretStr
 
 from streamd.admission import admit, admit_url
 from streamd.records.base import Origin, Record, Tags
-from streamd.records.streams import NewStream, Rotation, Status, Stream, Url
+from streamd.records.streams import NewStream, Rotation, Status, Stream, Transport, Url
 from streamd.records.zones import Zone
 from streamd.scheduler.listeners import moment
 from streamd.server.paging import Page
@@ -27,6 +27,8 @@ class StreamView(Status):
     substream: str | None = Field(description="With its secrets masked")
     rotate: int
     verify_tls: bool
+    headers: dict[str, str] = Field(description="With their values masked")
+    transport: Transport
     tags: list[str]
     paused: bool
     history: bool
