@@ -22,7 +22,7 @@ from streamd.history.results import describe_hits
 from streamd.history.search import search
 from streamd.machine import reuse_freed_memory
 from streamd.model.calibration import Calibration
-from streamd.model.features import Phrase
+from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
 from streamd.model.profile import Profile
 from streamd.model.vocabulary import Vocabulary, listing

@@ -21,7 +21,13 @@ from streamd.evaluation.cases import ABSENT_WEIGHT, LOOK_WEIGHT, MOST_PRESENT, C
 from streamd.evaluation.labels import read_set
 from streamd.evaluation.loader import loaded
 from streamd.evaluation.sheets import read_queries
-from streamd.model.calibration import CALIBRATION_FILE, SIGNS, WHOLE_SIGNS, Calibration
+from streamd.model.calibration import (
+    CALIBRATION_FILE,
+    FEATURES,
+    FIXED_WEIGHTS,
+    WHOLE_FEATURES,
+    Calibration,
+)
 from streamd.model.fit import fit
 from streamd.model.mosaic import QUARTERS, crop_size, mosaic
 from streamd.model.towers import PictureTower, TextTower
@@ -38,8 +44,8 @@ SCRIPTS = Path(__file__).parent
 
 START = Calibration(
     DEFAULT_MODEL,
-    dict.fromkeys(WHOLE_SIGNS, 0.0),
-    dict.fromkeys(SIGNS, 0.0) | {"region_likeness": 0.8, "region_rivals": -0.5},
+    dict.fromkeys(WHOLE_FEATURES, 0.0),
+    dict.fromkeys(FEATURES, 0.0) | {"region_likeness": 0.8, "region_rivals": -0.5} | FIXED_WEIGHTS,
 )
 
 CROP_PIXELS = 32, 112

@@ -23,7 +23,7 @@ from streamd.evaluation.loader import loaded, read_all
 from streamd.evaluation.playback import Playback
 from streamd.evaluation.teaching_files import TeachingFiles
 from streamd.model import taught_query
-from streamd.model.features import Phrase
+from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
 from streamd.query.phrase_encoder import PhraseEncoder
 from streamd.query.teaching_data import TeachingData

@@ -1,11 +1,17 @@
 """The one thing that ranking, zapping and alerts know about a query."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from streamd.core.sample import Encoding, Encodings, Floats
+
+Scorer = Callable[[Floats, Encodings], Floats]
+"""From the cosines to several queries' directions, to their probabilities: queries by encodings."""
 
 
 class Query(Protocol):
@@ -26,10 +32,41 @@ class Query(Protocol):
         """The named terms that add up to the log-odds of one encoding, for people to read."""
 
 
+class Stackable(ABC):
+    """A kind of query of which many are scored together in little more time than one."""
+
+    @classmethod
+    @abstractmethod
+    def stack(cls, queries: Sequence[Self]) -> Scorer: ...
+
+
+class QueryBatch:
+    """Queries that are made ready once, to be scored together again and again."""
+
+    def __init__(self, queries: Sequence[Query]) -> None:
+        self._count = len(queries)
+        rows: defaultdict[type[Stackable] | None, list[int]] = defaultdict(list)
+        for row, query in enumerate(queries):
+            rows[type(query) if isinstance(query, Stackable) else None].append(row)
+        self._groups: list[tuple[list[int], Floats, Scorer]] = []
+        for kind, own in rows.items():
+            members: list[Any] = [queries[row] for row in own]
+            scorer = kind.stack(members) if kind else partial(split_probabilities, members)
+            self._groups.append(
+                (own, np.concatenate([each.directions for each in members]), scorer)
+            )
+
+    def probabilities(self, encodings: Encodings) -> Floats:
+        """Queries by encodings."""
+        result = np.empty((self._count, len(encodings)), np.float32)
+        for rows, directions, scorer in self._groups:
+            result[rows] = scorer(encodings.embedding @ directions.T, encodings)
+        return result
+
+
 def probabilities(queries: Sequence[Query], encodings: Encodings) -> Floats:
-    """Score every encoding for every query, in one matrix product. Queries by encodings."""
-    cosines = encodings.embedding @ np.concatenate([query.directions for query in queries]).T
-    return split_probabilities(queries, cosines, encodings)
+    """Score every encoding for every query. Queries by encodings."""
+    return QueryBatch(queries).probabilities(encodings)
 
 
 def split_probabilities(queries: Sequence[Query], cosines: Floats, encodings: Encodings) -> Floats:

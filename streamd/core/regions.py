@@ -43,7 +43,7 @@ REGION = np.dtype(
 NO_REGIONS: Regions = np.zeros(0, REGION)
 
 _ZERO = 8  # The level that stands for 0.
-_AT_ONCE = 512  # So many codes, as floats, stay in a core's own cache.
+_AT_ONCE = 1024  # So many codes, as floats, stay in a core's own cache.
 
 
 def quantise(codes: Floats) -> Regions:
@@ -62,18 +62,23 @@ def first_numbers(regions: Regions, count: int) -> Floats:
     return found
 
 
-def products(regions: Regions, direction: Floats) -> Floats:
-    """Each region's code times a direction of CODE_LENGTH numbers."""
-    low, high = np.split(direction, 2)
-    high = high - 16 * low  # A whole byte times `low` has counted its high bits 16 times.
+def products(regions: Regions, directions: Floats) -> Floats:
+    """Each region's code times a direction of CODE_LENGTH numbers, or times each row of several.
+
+    The codes are unpacked once, however many directions there are.
+    """
+    low, high = np.split(directions, 2, axis=-1)
+    high = high / np.float32(16)  # A whole byte stands in for its high four bits,
+    low = low - high  # and so counts its low four already.
     codes = regions.reshape(-1)["code"]
-    sums = np.empty(len(codes), np.float32)
+    sums = np.empty((*directions.shape[:-1], len(codes)), np.float32)
     for start in range(0, len(codes), _AT_ONCE):
         some = np.ascontiguousarray(codes[start : start + _AT_ONCE])
-        sums[start : start + _AT_ONCE] = (
-            some.astype(np.float32) @ low + (some >> 4).astype(np.float32) @ high
+        sums[..., start : start + _AT_ONCE] = (
+            low @ (some & 15).astype(np.float32).T + high @ some.astype(np.float32).T
         )
-    found: Floats = (sums.reshape(regions.shape) - _ZERO * direction.sum()) * regions["step"]
+    sums -= _ZERO * directions.sum(axis=-1, keepdims=True)
+    found: Floats = sums.reshape(*directions.shape[:-1], *regions.shape) * regions["step"]
     return found
 
 

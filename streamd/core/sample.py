@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamd.core.regions import MOST_REGIONS, NO_REGIONS, REGION, Regions
+from streamd.core.regions import Floats as Floats
 from streamd.core.views import WHOLE_PICTURE
-
-Floats = NDArray[np.float32]
 
 TICK = 0.5
 """Seconds in the unit that memories count in."""

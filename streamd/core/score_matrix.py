@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from streamd.core.combination import Combination
 from streamd.core.formula import Seen
 from streamd.core.memory import Memory
-from streamd.core.query import Query, probabilities
+from streamd.core.query import Query, QueryBatch, probabilities
 from streamd.core.sample import (
     TICK,
     Encoding,
@@ -68,6 +68,8 @@ class ScoreMatrix:
         """The zones that each row's view lies in."""
         self._cut: dict[str, bool] = {}
         self.queries: list[Query] = []
+        self._batch: QueryBatch | None = None
+        """Of `queries`. It is made at the first sample after they change."""
         self._row_numbers, self._slot_numbers = _Numbers(), _Numbers(used=_NO_SLOT + 1)
         # By row.
         self._slots = np.zeros((_FIRST_CAPACITY, depth), np.intp)
@@ -91,7 +93,8 @@ class ScoreMatrix:
                 self._cut[sample.stream] = sample.encoding is not None and math.isinf(ticks)
         if filled and self.queries:
             new = self._encodings.take(np.array(filled))
-            self._probability[filled] = probabilities(self.queries, new).T
+            self._batch = self._batch or QueryBatch(self.queries)
+            self._probability[filled] = self._batch.probabilities(new).T
         return taken
 
     def follows_cut(self, sample: Sample) -> bool:
@@ -108,10 +111,12 @@ class ScoreMatrix:
         column[: self._slot_numbers.used, 0] = self.score(query)
         self._probability = np.concatenate([self._probability, column], axis=1)
         self.queries.append(query)
+        self._batch = None
 
     def remove_query(self, column: int) -> None:
         self._probability = np.delete(self._probability, column, axis=1)
         del self.queries[column]
+        self._batch = None
 
     def score(self, query: Query) -> Floats:
         """The query's probability for the encoding in every slot."""

@@ -30,6 +30,7 @@ FACTORS = {
         *("camera_for_colour", "camera_for_crop"),
     ),
     "it is seen only in a crop": ("crop", "crop_in_mosaic", "crop_for_coverage"),
+    "it is one of several things that move": ("crowd",),
     "its best region's likeness to the phrase": ("region_likeness", "region_likeness_for_activity"),
     "other concepts that fit that region": ("region_rivals", "region_vagueness"),
     "how far that region is a thing of its own": ("region_size", "region_echo"),
@@ -37,17 +38,24 @@ FACTORS = {
 }
 """Every feature, under the words that explain it to people."""
 
-SIGNS = tuple(name for names in FACTORS.values() for name in names)
-WHOLE_SIGNS = ("base", "breadth", "emptiness", "likeness", "rivals", "kinds", "blank")
+FEATURES = tuple(name for names in FACTORS.values() for name in names)
+WHOLE_FEATURES = ("base", "breadth", "emptiness", "likeness", "rivals", "kinds", "blank")
+
+FIXED_WEIGHTS = {"crowd": -7.0}
+"""Those that no fit moves.
+
+Where several things move and none is a person, a vehicle or an animal, they are leaves or moths,
+whose blur passes for smoke or snow. The labelled sets hold too little of that for a fit to find.
+"""
 
 
 @dataclass(frozen=True)
 class Calibration:
     model: str
     weights: Mapping[str, float]
-    """Of WHOLE_SIGNS, for views with no regions."""
+    """Of WHOLE_FEATURES, for views with no regions."""
     region_weights: Mapping[str, float] = field(default_factory=dict)
-    """Of SIGNS. Without them, regions are not used."""
+    """Of FEATURES. Without them, regions are not used."""
 
     @classmethod
     def load(cls, model: str, data_dir: Path) -> Self:
@@ -73,8 +81,8 @@ class Calibration:
             if (stored["format"], stored["model"]) != (FORMAT, model):
                 raise ValueError("it was made for another model or version")
             for_regions = stored.get("region_weights")
-            region_weights = _weights(for_regions, SIGNS) if for_regions else {}
-            return cls(model, _weights(stored["weights"], WHOLE_SIGNS), region_weights)
+            region_weights = _weights(FIXED_WEIGHTS | for_regions, FEATURES) if for_regions else {}
+            return cls(model, _weights(stored["weights"], WHOLE_FEATURES), region_weights)
         except (OSError, ValueError, KeyError, TypeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise not_calibrated(model, f"cannot use {path}: {cause}") from error

@@ -1,42 +1,25 @@
-"""The features that a picture shows a phrase, which a calibration weighs.
+"""The features that a calibration weighs. Each is a signal of the picture times a phrase's number.
 
-Each is a number for a whole view, or for each of its regions. Some of a region's are its product
-with an axis among the embeddings. Once weighed, those add up to one axis, and cost one product.
+So a phrase's weighted features reduce to one weight for each signal, and any number of phrases are
+scored by a few matrix products.
 """
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
+from numpy.typing import NDArray
 
 from streamd.core.odds import chance
 from streamd.core.regions import FAMILIES, FULL, QUARTER_REGIONS, Regions
 from streamd.core.sample import Encodings, Floats
-from streamd.model.profile import COLOUR_SCALE, Profile
-from streamd.model.vocabulary import LOGIT_SCALE, Vocabulary, listing
+from streamd.model.phrase import BLANK, PROBE_SCALE, Phrase
+from streamd.model.profile import COLOUR_SCALE
+from streamd.model.vocabulary import LOGIT_SCALE, listing
 
-Features = dict[str, Floats | float]
+Features = dict[str, Floats]
 """By the name of the weight. One that is left out is zero."""
 
 KINDS_HEEDED = 16
 BLANKS_HEEDED = 4
 """How many of a picture's strongest concepts are searched. More cost time and change nothing."""
-
-BLANK = "blank screen"
-
-NONSENSE_READINGS = (0.3, 0.5)
-NONSENSE_PENALTY = 12.0
-"""Log-odds that gibberish loses, from none at the lower reading to all at the higher."""
-
-CROWD_PENALTY = 7.0
-"""Log-odds that a crop in a mosaic loses, unless a person, a vehicle or an animal is asked for.
-
-Where several things move and are none of those, they are leaves or moths, whose blur passes for
-smoke or snow. The labelled sets hold too little of that for a fit to find it.
-"""
-
-PROBE_SCALE = 10.0
-"""Brings a cosine between texts to about the spread of the other features."""
 
 CAMERA_LIKENESS = 2.0
 """The logit at which a picture is as like a security camera's as not.
@@ -47,139 +30,112 @@ People photograph and film subjects. A camera shows its place, and seldom what i
 LEAST_FAMILY = 0.1
 """A region with less of it is not the person, vehicle or animal that a colour is meant for."""
 
-_SHARES = np.log(np.arange(FULL + 1, dtype=np.float32).clip(min=1) / FULL)
+VIEW_SIGNALS = (
+    *("one", "likeness", "rivals", "lead", "plain_to_see", "kinds", "blank"),
+    *("camera", "camera_crop", "crop", "mosaic"),
+)
+REGION_SIGNALS = (
+    *("region_rivals", "other_colours", "echo", "size"),
+    *FAMILIES,
+    *(f"no {each}" for each in FAMILIES),
+)
 
 
-@dataclass(frozen=True)
-class Phrase:
-    """What is known of a phrase before any picture or calibration."""
-
-    text: str
-    embedding: Floats
-    breadth: float
-    emptiness: float
-    penalty: float
-    kinds: Floats | None
-    """For a broad phrase, 1 for each concept that shows it."""
-    blanks: Floats | None
-    """1 for each concept of a picture of nothing. None if such a picture is what is asked for."""
-    families: Floats
-    """How far it speaks of each of FAMILIES, from 0 to 1."""
-    coverage: float
-    """For a broad phrase, the share of its family's concepts that show it: 1 for "person"."""
-    colour: Floats | None
-    appearance: float
-    """Most people in view have some hair or clothes, where few are fighting or on crutches."""
-    activity: float
-    """One is told by the whole scene, where a thing is told by its region."""
-    vocabulary: Vocabulary
-    profile: Profile | None
-
-    @classmethod
-    def of(
-        cls, text: str, embedding: Floats, vocabulary: Vocabulary, profile: Profile | None
-    ) -> Self:
-        readings, kinds = vocabulary.probes.read(embedding), vocabulary.kinds_of(embedding)
-        is_concept = text in listing().ids
-        nonsense = 0.0 if is_concept else np.interp(readings.nonsense, NONSENSE_READINGS, (0, 1))
-        members = listing().kinds.get(text)
-        blanks = listing().kinds[BLANK]
-        # "Orange" and "salmon" are things, not colours of things.
-        may_be_coloured = " " in text or not is_concept
-        colour = profile.colour_named(embedding) if profile and may_be_coloured else None
-        return cls(
-            text,
-            embedding,
-            PROBE_SCALE * readings.breadth,
-            PROBE_SCALE * readings.emptiness,
-            NONSENSE_PENALTY * float(nonsense),
-            members,
-            None if blanks[vocabulary.closeness(embedding).argmax()] else blanks,
-            np.array([kinds[each] for each in FAMILIES], np.float32),
-            0.0 if members is None else _coverage(members),
-            colour,
-            profile.appearance(embedding) if profile and colour is None else 0.0,
-            vocabulary.activity(embedding),
-            vocabulary,
-            profile,
-        )
-
-    @property
-    def directions(self) -> Floats:
-        """Those whose cosines to a view `view_features` takes."""
-        return np.stack([self.embedding, self.vocabulary.surveillance])
-
-    def region_axes(self) -> dict[str, Floats]:
-        axes = {
-            "region_likeness": LOGIT_SCALE * self.embedding,
-            "region_likeness_for_activity": LOGIT_SCALE * self.activity * self.embedding,
-            "region_vagueness": LOGIT_SCALE * self.vocabulary.centre,
-        }
-        return axes if self.colour is None else axes | {"colour": COLOUR_SCALE * self.colour}
-
-    def view_features(self, cosines: Floats, encodings: Encodings) -> Features:
-        likeness = LOGIT_SCALE * cosines[:, 0]
-        camera = chance(LOGIT_SCALE * cosines[:, 1] - CAMERA_LIKENESS)
-        features: Features = {
-            "base": 1.0,
-            "breadth": self.breadth,
-            "emptiness": self.emptiness,
-            "names_colour": float(self.colour is not None),
-            "appearance": self.appearance,
-            "likeness": likeness,
-            "rivals": encodings.log_partition,
-            "activity": self.activity,
-            "likeness_for_activity": self.activity * likeness,
-            "rivals_for_activity": self.activity * encodings.log_partition,
-            "lead": chance(likeness - encodings.log_partition),
-            "coverage": self.coverage,
-            "crop_in_mosaic": _in_mosaic(encodings),
-            "crop_for_coverage": encodings.is_crop * np.float32(self.coverage),
-            "camera_for_crop": camera * encodings.is_crop,
-            "camera_for_coverage": camera * self.coverage,
-            "camera": camera,
-            "camera_for_kinds": camera * (self.kinds is not None),
-            "camera_for_colour": camera * (self.colour is not None),
-            "crop": encodings.is_crop.astype(np.float32),
-        }
-        if self.kinds is not None:
-            features["kinds"] = _share(self.kinds, encodings, KINDS_HEEDED)
-        if self.blanks is not None:
-            features["blank"] = _share(self.blanks, encodings, BLANKS_HEEDED)
-        return features
-
-    def crowd_penalty(self, encodings: Encodings) -> Floats:
-        return _in_mosaic(encodings) * np.float32(CROWD_PENALTY * (self.families.max() < 0.5))
-
-    def region_features(self, regions: Regions) -> Features:
-        family = regions["families"][..., self.families.argmax()] * (self.families.max() / FULL)
-        features: Features = {
-            "region_rivals": regions["log_partition"],
-            "region_echo": regions["echo"] * np.float32(PROBE_SCALE / FULL),
-            "family_for_coverage": family * self.coverage,
-            "region_size": _SHARES.take(regions["area"]),
-            "family_of_narrow" if self.kinds is None else "family_of_broad": family,
-        }
-        if self.colour is not None:
-            features["other_colours"] = regions["colour_partition"]
-            features["colour_of_another"] = (family < LEAST_FAMILY) & (self.families.max() > 0.5)
-        return features
+def terms(phrase: Phrase) -> dict[str, tuple[str, float]]:
+    """For each feature, its signal and what this phrase multiplies that by."""
+    is_broad, is_coloured = phrase.kinds is not None, phrase.colour is not None
+    family, in_family = FAMILIES[phrase.families.argmax()], float(phrase.families.max())
+    return {
+        "base": ("one", 1),
+        "breadth": ("one", phrase.breadth),
+        "emptiness": ("one", phrase.emptiness),
+        "coverage": ("one", phrase.coverage),
+        "appearance": ("one", phrase.appearance),
+        "activity": ("one", phrase.activity),
+        "names_colour": ("one", is_coloured),
+        "likeness": ("likeness", 1),
+        "likeness_for_activity": ("likeness", phrase.activity),
+        "lead": ("lead", 1),
+        "plain_to_see": ("plain_to_see", 1),
+        "rivals": ("rivals", 1),
+        "rivals_for_activity": ("rivals", phrase.activity),
+        "kinds": ("kinds", 1),
+        "blank": ("blank", not phrase.is_blank),
+        "camera": ("camera", 1),
+        "camera_for_kinds": ("camera", is_broad),
+        "camera_for_coverage": ("camera", phrase.coverage),
+        "camera_for_colour": ("camera", is_coloured),
+        "camera_for_crop": ("camera_crop", 1),
+        "crop": ("crop", 1),
+        "crop_for_coverage": ("crop", phrase.coverage),
+        "crop_in_mosaic": ("mosaic", 1),
+        "crowd": ("mosaic", in_family < 0.5),
+        "region_rivals": ("region_rivals", 1),
+        "region_echo": ("echo", 1),
+        "region_size": ("size", 1),
+        "family_of_broad": (family, in_family * is_broad),
+        "family_of_narrow": (family, in_family * (not is_broad)),
+        "family_for_coverage": (family, in_family * phrase.coverage),
+        "other_colours": ("other_colours", is_coloured),
+        "colour_of_another": (f"no {family}", is_coloured and in_family > 0.5),
+    }
 
 
-def _in_mosaic(encodings: Encodings) -> Floats:
-    is_quarter = encodings.is_crop & (encodings.regions["area"][:, QUARTER_REGIONS] == 0)
-    return np.asarray(is_quarter, np.float32)
+def region_axes(phrase: Phrase) -> dict[str, Floats]:
+    """The features that are a product with the region's embedding, and the axis of each."""
+    axes = {
+        "region_likeness": LOGIT_SCALE * phrase.embedding,
+        "region_likeness_for_activity": LOGIT_SCALE * phrase.activity * phrase.embedding,
+        "region_vagueness": LOGIT_SCALE * phrase.vocabulary.centre,
+    }
+    return axes if phrase.colour is None else axes | {"colour": COLOUR_SCALE * phrase.colour}
 
 
-def _coverage(members: Floats) -> float:
-    families = (listing().kinds[each] for each in FAMILIES)
-    return max(float(members @ each / each.sum()) for each in families)
+def directions(phrase: Phrase) -> Floats:
+    """The embeddings whose cosines to a view `view_signals` takes."""
+    return np.stack([phrase.embedding, phrase.vocabulary.surveillance])
 
 
-def _share(members: Floats, encodings: Encodings, heeded: int) -> Floats:
-    """How much of each picture's softmax over the vocabulary falls on these concepts."""
-    shares = encodings.concept_logits[:, :heeded] - encodings.log_partition[:, np.newaxis]
-    np.exp(shares, out=shares)
-    counted = members.take(encodings.concept_ids[:, :heeded])
-    share: Floats = np.einsum("ij,ij->i", shares, counted)
+def view_signals(cosines: Floats, encodings: Encodings, kinds: NDArray[np.bool_]) -> Features:
+    """Each has a number for every view, in a row for every phrase if it depends on the phrase.
+
+    `kinds` is phrases by concepts: whether the concept shows the phrase.
+    """
+    likeness = LOGIT_SCALE * cosines[:, ::2].T
+    camera = chance(LOGIT_SCALE * cosines[:, 1] - CAMERA_LIKENESS)
+    crop = encodings.is_crop.astype(np.float32)
+    return {
+        "one": np.ones_like(crop),
+        "likeness": likeness,
+        "rivals": encodings.log_partition,
+        "lead": chance(likeness - encodings.log_partition),
+        "kinds": _share(kinds, encodings, KINDS_HEEDED),
+        "blank": _share(listing().kinds[BLANK], encodings, BLANKS_HEEDED),
+        "camera": camera,
+        "camera_crop": camera * crop,
+        "crop": crop,
+        # Stored scenes have no other mark of a mosaic than how few regions they got.
+        "mosaic": crop * (encodings.regions["area"][:, QUARTER_REGIONS] == 0),
+    }
+
+
+def region_signals(regions: Regions) -> Floats:
+    """REGION_SIGNALS by regions."""
+    signals = np.empty((len(REGION_SIGNALS), *regions.shape), np.float32)
+    signals[0], signals[1] = regions["log_partition"], regions["colour_partition"]
+    signals[2], signals[3] = regions["echo"], regions["area"]
+    families, lacked = np.split(signals[4:], 2)
+    families[:] = np.moveaxis(regions["families"], -1, 0)
+    signals[2] *= PROBE_SCALE / FULL
+    np.log(np.maximum(signals[3], 1) / FULL, out=signals[3])
+    families /= FULL
+    lacked[:] = families < LEAST_FAMILY
+    return signals
+
+
+def _share(members: Floats | NDArray[np.bool_], encodings: Encodings, heeded: int) -> Floats:
+    """How much of each view's softmax over the vocabulary falls on these concepts."""
+    shares = np.exp(encodings.concept_logits[:, :heeded] - encodings.log_partition[:, np.newaxis])
+    counted = members.take(encodings.concept_ids[:, :heeded], axis=-1)
+    share: Floats = np.einsum("ij,...ij->...i", shares, counted.astype(np.float32))
     return share

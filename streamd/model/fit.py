@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from streamd.core.query import probabilities
 from streamd.core.sample import Encodings
-from streamd.model.calibration import SIGNS, WHOLE_SIGNS, Calibration
-from streamd.model.features import Features, Phrase
+from streamd.model.calibration import FEATURES, FIXED_WEIGHTS, WHOLE_FEATURES, Calibration
+from streamd.model.features import Features
+from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
 
 Doubles = NDArray[np.float64]
@@ -37,7 +38,7 @@ STARTING_ODDS = {
         "names_colour",
         "plain_to_see",
     ),
-    *(name for name in SIGNS if name.startswith(("camera", "crop"))),
+    *(name for name in FEATURES if name.startswith(("camera", "crop"))),
 }
 """Only these weights heed a label that counts for more. A few false alerts would bend the rest."""
 
@@ -96,7 +97,7 @@ def fit(
 ) -> Calibration:
     """`trust`, from 0 to 1, is how much the prior's own answers count beside the labels."""
     even = [replace(each, counts=np.minimum(each.counts, MOST_COUNT)) for each in labels]
-    wholes = Cases.join([_whole_cases(each, encodings) for each in even])
+    wholes = Cases.join([_whole_cases(each, encodings, prior) for each in even])
     fitted = replace(prior, weights=regress(wholes, prior.weights, trust))
     for _ in range(ROUNDS):
         cases = Cases.join([best_cases(each, encodings, fitted) for each in even])
@@ -112,18 +113,18 @@ def best_cases(labelled: Labelled, encodings: Encodings, calibration: Calibratio
     rows, places = np.unique(views, return_inverse=True)
     best = probabilities([query], encodings.take(rows))[0][places].argmax(axis=1)
     chosen = encodings.take(views[np.arange(len(views)), best])
-    return Cases.of(labelled, query.best_features(chosen), SIGNS)
+    return Cases.of(labelled, query.features(chosen), FEATURES)
 
 
 def regress(
-    cases: Cases, prior: Weights, trust: float = 0.0, free: Collection[str] = SIGNS
+    cases: Cases, prior: Weights, trust: float = 0.0, free: Collection[str] = FEATURES
 ) -> dict[str, float]:
     """Logistic regression by Newton's method. Weights that are not `free` stay the prior's."""
     weights = centre = np.array([*prior.values()])
     targets = (1 - trust) * cases.shown + trust * _sigmoid(cases.log_odds(centre))
     # The base stays free, since it has to follow every other weight.
     ridge = np.array([RIDGE / 1e4 if name == "base" else RIDGE for name in prior])
-    ridge[[name not in free for name in prior]] = _RIGID
+    ridge[[name not in free or name in FIXED_WEIGHTS for name in prior]] = _RIGID
 
     def objective(weights: Doubles) -> float:
         pull = float(ridge @ (weights - centre) ** 2) / 2
@@ -143,10 +144,9 @@ def regress(
     return dict(zip(prior, weights.round(4).tolist(), strict=True))
 
 
-def _whole_cases(labelled: Labelled, encodings: Encodings) -> Cases:
-    phrase, wholes = labelled.phrase, encodings.take(labelled.views[:, 0])
-    features = phrase.view_features(wholes.embedding @ phrase.directions.T, wholes)
-    return Cases.of(labelled, features, WHOLE_SIGNS)
+def _whole_cases(labelled: Labelled, encodings: Encodings, calibration: Calibration) -> Cases:
+    query, wholes = PhraseQuery(labelled.phrase, calibration), encodings.take(labelled.views[:, 0])
+    return Cases.of(labelled, query.features(wholes), WHOLE_FEATURES)
 
 
 def _sigmoid(log_odds: Doubles) -> Doubles:

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from streamd.core.regions import CODE_LENGTH, FAMILIES, FULL, Regions, products, quantise
+from streamd.core.regions import CODE_LENGTH, FAMILIES, FULL, Regions, quantise
 from streamd.core.sample import Floats
 from streamd.model.clustering import Clusters
 from streamd.model.probes import Embed, read_probes, regress
@@ -129,10 +129,6 @@ class Profile:
         regions["area"] = np.ceil(FULL * clusters.areas)
         regions["box"] = np.rint(FULL * clusters.boxes)
         return regions
-
-    def products(self, regions: Regions, direction: Floats) -> Floats:
-        """Each region's embedding times a direction among the model's own embeddings."""
-        return products(regions, self.decoder @ direction) + float(self.mean @ direction)
 
     def colour_named(self, embedding: Floats) -> Floats | None:
         """The direction of the colour that a text names, in whatever language."""

@@ -13,9 +13,9 @@ from streamd.core.novelty import Unusual
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings
 from streamd.model.example_query import ExampleQuery
-from streamd.model.features import Phrase
 from streamd.model.lacking_query import LackingQuery
 from streamd.model.mixed_query import MixedQuery
+from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
 from streamd.model.taught_query import TaughtQuery, blame
 from streamd.query.planner import Analogy, Lacking, Likeness, Mix, Novelty, Recipe, Taught, Words

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from streamd.core.sample import Floats
 from streamd.model.calibration import Calibration
-from streamd.model.features import Phrase
+from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
 from streamd.model.profile import Profile, spread_of
 from streamd.model.towers import TextTower

@@ -14,8 +14,8 @@ from streamd.errors import InvalidError
 from streamd.history import results, search, tables
 from streamd.history.recount import gaps
 from streamd.history.times import read_time
-from streamd.model.calibration import SIGNS, Calibration
-from streamd.model.features import Phrase
+from streamd.model.calibration import FEATURES, Calibration
+from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
 from streamd.model.profile import Profile
 from streamd.model.vocabulary import Vocabulary, listing
@@ -154,7 +154,7 @@ def vocabulary():
 
 def phrase_query(name, vocabulary):
     weights = {"base": -20.0, "likeness": 1.0, "rivals": -0.6, "kinds": 10.0}
-    calibration = Calibration(DEFAULT_MODEL, weights, dict.fromkeys(SIGNS, 0.1))
+    calibration = Calibration(DEFAULT_MODEL, weights, dict.fromkeys(FEATURES, 0.1))
     embedding, profile = (
         vocabulary.embeddings[listing().ids[name]],
         Profile.load(DEFAULT_MODEL, Path()),

@@ -8,7 +8,7 @@ from streamd.cli.calibrate import calibrate
 from streamd.core.query import probabilities
 from streamd.core.sample import Encodings
 from streamd.errors import InvalidError
-from streamd.model.calibration import CALIBRATION_FILE, WHOLE_SIGNS, Calibration
+from streamd.model.calibration import CALIBRATION_FILE, WHOLE_FEATURES, Calibration
 from streamd.model.fit import Cases, regress
 from streamd.model.phrase_query import PhraseQuery
 from streamd.model.weights import DEFAULT_MODEL, model_dir
@@ -17,7 +17,7 @@ SHIPPED = Calibration.shipped(DEFAULT_MODEL)
 
 
 def evaluator(*weights):
-    return Calibration(DEFAULT_MODEL, dict(zip(WHOLE_SIGNS, weights, strict=True)))
+    return Calibration(DEFAULT_MODEL, dict(zip(WHOLE_FEATURES, weights, strict=True)))
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_model_with_no_calibration_is_refused_with_advice(tmp_path):
     "change",
     [{"model": "other"}, {"format": 0}, {"weights": {}}, {"weights": None}]
     + [{"region_weights": {"base": 1}}]
-    + [{"weights": dict.fromkeys(WHOLE_SIGNS, value)} for value in ("x", float("nan"))],
+    + [{"weights": dict.fromkeys(WHOLE_FEATURES, value)} for value in ("x", float("nan"))],
 )
 def test_a_wrong_calibration_is_never_used(tmp_path, change):
     path = model_dir(DEFAULT_MODEL, tmp_path) / CALIBRATION_FILE

@@ -1,13 +1,16 @@
 """What the real model and the shipped calibration make of real pictures."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from streamd.core.query import probabilities
+from streamd.core.regions import NO_REGIONS
 from streamd.core.sample import Encodings
 from streamd.errors import InvalidError
+from streamd.evaluation.loader import read_all
 
 BLANKS = {"black", "grey", "noise", "bars"}
 
@@ -84,3 +87,16 @@ def test_threads_get_one_query(reader):
 def test_more_tokens_than_the_model_reads_are_refused(reader):
     with pytest.raises(InvalidError, match="reads 64 tokens"):
         reader.read("1 2 3 4 5 " * 10)
+
+
+def test_queries_score_together_as_they_do_alone(reader, encodings):
+    texts = ["a person", "a person without a hat", "a red cup", "a black screen", "dfgdfgdfg"]
+    queries = list(read_all(reader, texts).values())
+    cat = encodings["cat"]
+    odd = [
+        replace(cat, regions=NO_REGIONS, basis=0),
+        replace(cat, regions=cat.regions[:8], is_crop=True),
+    ]
+    views = Encodings.stack([*encodings.values(), *odd])
+    alone = [each.probabilities(views.embedding @ each.directions.T, views) for each in queries]
+    assert probabilities(queries, views) == pytest.approx(np.array(alone), rel=1e-3)
