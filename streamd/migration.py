@@ -11,7 +11,7 @@ from streamd.records.readings import to_json
 from streamd.store import keys
 from streamd.store.alert_index import build_indexes
 from streamd.store.connection import Client, RedisError, explain
-from streamd.store.teaching import DIGEST_BYTES
+from streamd.store.encodings import DIGEST_BYTES
 
 log = logging.getLogger(__name__)
 

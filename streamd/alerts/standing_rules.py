@@ -1,254 +1,207 @@
-"""Run the standing rules and store their alerts, while this scheduler holds the lease."""
+"""Run the standing rules and store their alerts, while this server holds the lease."""
 
 import asyncio
-import logging
+import math
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 
-from streamd.alerts.health import HealthCheck
-from streamd.alerts.quiet import RuleAlerter
-from streamd.core.absence import AbsenceDetector, absence_of
-from streamd.core.alerting import Detector, Event, Transition
-from streamd.core.outages import OutageDetector
-from streamd.core.query import Query
-from streamd.errors import BusyError, InvalidError
+from streamd.alerts.health import unwell_streams
+from streamd.alerts.rule_loader import RuleLoader
+from streamd.alerts.running_rule import RunningRule
+from streamd.core.alerting import Event, Transition
+from streamd.core.policy import State
 from streamd.evidence.collector import EvidenceCollector
-from streamd.query.reader import QueryReader
+from streamd.readiness import Readiness
 from streamd.records.alerts import Alert
+from streamd.records.registered import Registered
 from streamd.records.rules import Rule
-from streamd.records.silences import Silence
-from streamd.scheduler.listeners import resolved
+from streamd.scheduler.live_streams import LiveStreams
 from streamd.scheduler.scheduler import Scheduler
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError
-from streamd.store.retry import RETRY_SECONDS, forever
-from streamd.store.rule_faults import RuleFaults
-from streamd.store.silences import Silences
+from streamd.store.fleet import Fleet
+from streamd.store.retry import forever
+from streamd.store.rule_states import RuleStates
 
-_RENEW_SECONDS = 1.0
-_REVIEW_SECONDS = 1.0
-_REREAD_SECONDS = 30.0  # A query may name a stream or a concept that has come or gone.
+SAVE_SECONDS = 5.0
+"""A crash loses at most this much of a wait that is under way."""
+
+_TICK_SECONDS = 1.0
+_LAST_SAVE_SECONDS = 2.0
 _ALERTS_AT_ONCE = 500
-
-log = logging.getLogger(__name__)
-
-
-@dataclass
-class _Running:
-    alerter: RuleAlerter
-    query: Query | None
+_RULES_AT_ONCE = 50
 
 
 class StandingRules:
     def __init__(
         self,
         scheduler: Scheduler,
+        live: LiveStreams,
+        readiness: Readiness,
         catalog: Catalog,
-        queries: QueryReader,
+        fleet: Fleet,
+        loader: RuleLoader,
         alerts: AlertLog,
-        silences: Silences,
-        faults: RuleFaults,
+        states: RuleStates,
         collector: EvidenceCollector,
+        changed: asyncio.Event,
     ) -> None:
-        self._scheduler, self._catalog = scheduler, catalog
-        self._queries, self._alerts = queries, alerts
-        self._silences, self._faults, self._collector = silences, faults, collector
-        self._health = HealthCheck(scheduler, catalog)
-        self._term: object | None = None
-        """Stands for one unbroken hold on the lease."""
-        self._running: dict[str, _Running] = {}
-        self._unclaimed: defaultdict[str, list[Alert]] = defaultdict(list)
-        """Open alerts whose rules are yet to start."""
-        self._has_faults = False
-        self._in_force: list[Silence] = []
+        """The scheduler sets `changed` when it hears that the catalog has."""
+        self.started = asyncio.Event()
+        """Each rule is watching or says why not, or else another server runs them."""
+        self._scheduler, self._live, self._readiness = scheduler, live, readiness
+        self._catalog, self._fleet, self._loader = catalog, fleet, loader
+        self._alerts, self._states, self._collector = alerts, states, collector
+        self._changed = changed
+        self._running: dict[str, RunningRule] | None = None
+        """A new table for each unbroken hold on the lease. None while another server leads."""
+        self._synced: Registered | None = None
         self._unwritten: list[Alert] = []
         self._to_write = asyncio.Event()
+        self._saved: dict[str, State | None] = {}
+        self._saved_at = -math.inf
 
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
                 for step in (self._lead, self._sync, self._review, self._write):
                     tasks.create_task(forever(step))
+                tasks.create_task(self._loader.run())
         finally:
+            with suppress(RedisError, TimeoutError):
+                async with asyncio.timeout(_LAST_SAVE_SECONDS):
+                    await self._flush()
+                    await self._save(list(self._running or ()))
             with suppress(RedisError):
                 await self._alerts.resign()
 
     async def _lead(self) -> None:
-        await self._scheduler.in_step.wait()
+        await self._readiness.in_step.wait()
         lease = await self._alerts.lead()
         if lease != "kept":
             self._stand_down()  # Another may have led meanwhile, so only the store can be trusted.
-        if lease != "other" and self._term is None:
-            for alert in await self._alerts.open():
-                self._unclaimed[alert.rule or ""].append(alert)
-            self._term = object()
-            self._scheduler.rules_changed.set()
-        await asyncio.sleep(_RENEW_SECONDS)
+        if lease == "other":
+            self.started.set()
+        elif self._running is None:
+            await self._take_over()
+        await asyncio.sleep(_TICK_SECONDS)
+
+    async def _take_over(self) -> None:
+        open_alerts: defaultdict[str, list[Alert]] = defaultdict(list)
+        for alert in await self._alerts.open():
+            open_alerts[alert.rule or ""].append(alert)
+        self._saved, running = dict(await self._states.load()), {}
+        for rule in (await self._catalog.read()).rules.values():
+            running[rule.name] = each = self._new(rule)
+            each.take_over(
+                self._saved.get(rule.name), filter(each.is_about, open_alerts[rule.name])
+            )
+        for name, alerts in open_alerts.items():
+            for alert in alerts:
+                if name not in running or not running[name].is_about(alert):
+                    self._queue(alert.resolved())
+        self._running = running
+        self._changed.set()
 
     def _stand_down(self) -> None:
-        for running in self._running.values():
-            self._scheduler.cancel(running.alerter)
-        self._term, self._running, self._unwritten = None, {}, []
-        self._unclaimed.clear()
+        for each in (self._running or {}).values():
+            each.leave()
+        self._loader.forget_all()
+        self._running, self._synced, self._unwritten = None, None, []
 
     async def _sync(self) -> None:
-        changed = self._scheduler.rules_changed
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_REREAD_SECONDS):
-                await changed.wait()
-        has_news = changed.is_set()
-        changed.clear()
+        """Bring the rules up to date with the catalog. It never waits for the model or history."""
+        await self._changed.wait()
+        self._changed.clear()
         try:
-            if has_news or self._has_unreadable():
-                await self._start_and_stop()
-        except (RedisError, BusyError):
-            changed.set()
-            await asyncio.sleep(RETRY_SECONDS)
-
-    def _has_unreadable(self) -> bool:
-        """Cheaper than reading each again, which for a query with THEN goes through history."""
-        rules = (each.alerter.terms for each in self._running.values() if each.query)
-        return self._has_faults or not all(
-            self._queries.cached(each.query, each.name, each.reading) for each in rules
-        )
-
-    async def _start_and_stop(self) -> None:
-        term = self._term
-        rules = {rule.name: rule for rule in await self._catalog.rules.all() if not rule.paused}
-        self._in_force = await self._silences.all()
-        known_faults, faults = await self._faults.all(), {}
-        if term is None or term is not self._term:
-            return
-        for name in (self._running.keys() | self._unclaimed.keys()) - rules.keys():
-            self._close(name)
-        for rule in rules.values():
-            try:
-                await self._bring_up_to_date(rule, term)
-            except InvalidError as error:
-                faults[rule.name] = str(error)
-                if rule.name not in known_faults:
-                    log.error("The rule %s cannot run: %s", rule.name, error)
-            if term is not self._term:
+            await self._loader.refresh()
+            rules, running = (registered := await self._catalog.read()).rules, self._running
+            if running is None:
                 return
-            if rule.name in faults:
-                self._close(rule.name)
-        self._has_faults = bool(faults)
-        if faults != known_faults:
-            await self._faults.replace(faults)
+            for name in running.keys() - rules.keys():
+                self._remove(running.pop(name))
+            for count, rule in enumerate(rules.values(), 1):
+                self._update(running, rule)
+                if count % _RULES_AT_ONCE == 0:
+                    await asyncio.sleep(0)
+                    if running is not self._running:
+                        return
+            self._synced = registered
+            await self._loader.publish()
+        except RedisError:
+            self._changed.set()
+            raise
+        self.started.set()
 
-    async def _bring_up_to_date(self, rule: Rule, term: object) -> None:
-        query = None
-        if rule.has_query:
-            query = await self._queries.read(rule.query, rule.name, rule.reading)
-        running = self._running.get(rule.name)
-        if running and _watch_of(running.alerter.terms) == _watch_of(rule):
-            running.alerter.terms = rule
-            if query and running.query and query.key != running.query.key:  # It has been taught.
-                running.query = query
-                self._scheduler.requery(running.alerter, _watched(rule, query))
-            return
-        cooling = await self._within_cooldown(rule)
-        if term is self._term:
-            self._start(rule, query, cooling)
+    def _update(self, running: dict[str, RunningRule], rule: Rule) -> None:
+        if (before := running.get(rule.name)) and not before.is_about(rule):
+            self._remove(running.pop(rule.name))
+        each = running[rule.name] = running.get(rule.name) or self._new(rule)
+        each.amend(rule)
+        self._loader.update(each)
 
-    async def _within_cooldown(self, rule: Rule) -> list[Alert]:
-        """Oldest first."""
-        found: list[Alert] = []
-        oldest = time.time() - rule.cooldown_seconds
-        while rule.cooldown_seconds and (not found or found[-1].raised_at > oldest):
-            before = found[-1].id if found else None
-            if not (page := await self._alerts.page(_ALERTS_AT_ONCE, before, rule.name)):
-                break
-            found += page
-        return [each for each in reversed(found) if each.raised_at > oldest and not each.silenced]
+    def _new(self, rule: Rule) -> RunningRule:
+        return RunningRule(rule, self._scheduler, self._live, self._is_silenced, self._emit)
 
-    def _stop(self, name: str) -> None:
-        if running := self._running.pop(name, None):
-            self._scheduler.cancel(running.alerter)
-            self._unclaimed[name].extend(running.alerter.open.values())
-
-    def _close(self, name: str) -> None:
-        self._stop(name)
-        for alert in self._unclaimed.pop(name, []):
-            self._emit(resolved(alert))
-
-    def _start(self, rule: Rule, query: Query | None, cooling: list[Alert]) -> None:
-        """An alert that was open under the rule's earlier form stays so, if it still applies."""
-        self._stop(rule.name)
-        detector = self._detector_for(rule)
-        alerter = RuleAlerter(rule, detector, self._emit, self._is_silenced, self._keep_evidence)
-        for alert in cooling:
-            if _is_about(alert, rule):
-                alerter.cool_down(alert.stream, time.time() - alert.raised_at)
-        for alert in self._unclaimed.pop(rule.name, []):
-            if _is_about(alert, rule) and self._scheduler.covers(rule.scope, alert.stream):
-                alerter.open[alert.stream] = alert
-                detector.resume(alert.stream)
-            else:
-                self._emit(resolved(alert))
-        self._running[rule.name] = _Running(alerter, query)
-        if query and isinstance(detector, Detector):
-            self._scheduler.watch(alerter, _watched(rule, query), detector, rule.scope)
-
-    def _detector_for(self, rule: Rule) -> Detector | OutageDetector:
-        match rule.kind:
-            case "seen":
-                return Detector(rule.sensitivity, rule.for_seconds)
-            case "absent":
-                return AbsenceDetector(rule.sensitivity, rule.for_seconds, self._health.frozen)
-            case kind:
-                return OutageDetector(kind, rule.for_seconds)
+    def _remove(self, each: RunningRule) -> None:
+        self._loader.forget(each)
+        each.stop()
 
     async def _review(self) -> None:
         """What changes with time alone: silences, hours, cool-downs and streams' health."""
-        await asyncio.sleep(_REVIEW_SECONDS)
-        if not self._running or not self._scheduler.in_step.is_set():
+        await asyncio.sleep(_TICK_SECONDS)
+        if self._running is None or not self._readiness.in_step.is_set():
             return
-        self._in_force = await self._silences.all()
-        if any(each.alerter.terms.kind != "seen" for each in self._running.values()):
-            await self._health.refresh()
-            for each in self._running.values():
-                if isinstance(each.alerter.detector, OutageDetector):
-                    self._health.apply(each.alerter, each.alerter.detector)
-        for each in self._running.values():
-            each.alerter.review()
+        if (registered := await self._catalog.read()) is not self._synced:
+            self._changed.set()  # A query may compare with a stream that has come or gone.
+        unwell = {}
+        if any(each.kind != "seen" or each.for_seconds for each in registered.rules.values()):
+            streams = list(registered.streams.values())
+            unwell = await unwell_streams(self._fleet, streams, self._live.engine.live)
+        for each in (self._running or {}).values():
+            each.review(unwell)
+        if time.monotonic() - self._saved_at >= SAVE_SECONDS:
+            self._to_write.set()
+        await self._loader.publish()
 
     def _is_silenced(self, rule: str, stream: str) -> bool:
-        tags = self._scheduler.engine.tags.get(stream, frozenset())
-        return any(silence.covers(rule, stream, tags) for silence in self._in_force)
+        tags = self._live.engine.tags.get(stream, frozenset())
+        silences = self._catalog.known.silences.values()
+        return any(each.covers(rule, stream, tags) and each.is_in_force() for each in silences)
 
-    def _keep_evidence(self, alert: Alert, transition: Transition) -> None:
-        if alert.kind != "down" and (sample := self._scheduler.engine.live.get(alert.stream)):
-            event = transition.event or Event(firing=True, newest=sample, best=sample)
-            worker = self._scheduler.reports[alert.stream].worker
-            self._collector.keep(alert, worker, event, self._running[alert.rule or ""].query)
+    def _emit(self, running: RunningRule, alert: Alert, first: Transition | None) -> None:
+        self._queue(alert)
+        if first and alert.kind != "down" and (sample := self._live.engine.live.get(alert.stream)):
+            event = first.event or Event(firing=True, newest=sample, best=sample)
+            self._collector.keep(alert, self._live.worker_of(alert.stream), event, running.query)
 
-    def _emit(self, alert: Alert) -> None:
+    def _queue(self, alert: Alert) -> None:
         self._unwritten.append(alert)
         self._to_write.set()
 
     async def _write(self) -> None:
         await self._to_write.wait()
+        rules = {alert.rule or "" for alert in self._unwritten}
+        await self._flush()
+        self._to_write.clear()
+        if time.monotonic() - self._saved_at >= SAVE_SECONDS:
+            self._saved_at, rules = time.monotonic(), set(self._running or ())
+        await self._save(rules)
+
+    async def _flush(self) -> None:
         while batch := (unwritten := self._unwritten)[:_ALERTS_AT_ONCE]:
             if await self._alerts.write(batch):
                 del unwritten[: len(batch)]
             elif unwritten is self._unwritten:
                 self._stand_down()
-        self._to_write.clear()
 
-
-def _watched(rule: Rule, query: Query) -> Query:
-    return absence_of(query) if rule.kind == "absent" else query
-
-
-def _watch_of(rule: Rule) -> tuple[object, ...]:
-    """What a rule must be started afresh for. Its hours and its receivers change in place."""
-    timing = rule.for_seconds, rule.cooldown_seconds
-    return rule.kind, rule.query, rule.reading, rule.scope, rule.sensitivity, timing
-
-
-def _is_about(alert: Alert, rule: Rule) -> bool:
-    return (alert.kind, alert.query) == (rule.kind, rule.query)
+    async def _save(self, rules: Iterable[str]) -> None:
+        """Call it with every alert written, so that no state runs ahead of the log."""
+        running = self._running or {}
+        states = {name: running[name].save() for name in rules if name in running}
+        if news := {name: each for name, each in states.items() if each or self._saved.get(name)}:
+            await self._states.save(news)
+            self._saved |= news

@@ -6,12 +6,14 @@ from collections import deque
 from collections.abc import AsyncIterator, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
+from streamd.alerts.open_alerts import OpenAlerts
 from streamd.core.alerting import Detector
 from streamd.core.query import Query
 from streamd.errors import InvalidError
 from streamd.records.alerts import Alert
 from streamd.records.rules import Condition
-from streamd.scheduler.listeners import Alerter, resolved
+from streamd.scheduler.listeners import AlertListener
+from streamd.scheduler.live_streams import LiveStreams
 from streamd.scheduler.scheduler import Scheduler
 from streamd.store.alert_log import AlertEvent
 from streamd.store.events import order
@@ -24,12 +26,13 @@ _SPARE_EVENTS = 1_000
 
 
 class Watch:
-    def __init__(self, query: str, streams: int, follows: str | None) -> None:
+    def __init__(self, query: str, live: LiveStreams, follows: str | None) -> None:
         """`follows` is the last event of the watch that this one takes over from."""
-        self.alerter = Alerter(None, query, self._add)
+        self.alerts = OpenAlerts(live, None, query)
+        self.listener = AlertListener(lambda transition: self.add(self.alerts.apply(transition)))
         self.clients = 0
         self._follows = follows
-        self._events: deque[AlertEvent] = deque(maxlen=2 * streams + _SPARE_EVENTS)
+        self._events: deque[AlertEvent] = deque(maxlen=2 * len(live.streams) + _SPARE_EVENTS)
         self._birth, self._count = time.time_ns() // 1000, 0
         self._grown = asyncio.Event()
 
@@ -52,7 +55,7 @@ class Watch:
         birth, place = order(event_id or "0")
         return place if birth == self._birth else 0
 
-    def _add(self, alert: Alert) -> None:
+    def add(self, alert: Alert) -> None:
         self._count += 1
         self._events.append(AlertEvent(f"{self._birth}-{self._count}", alert))
         self._grown.set()
@@ -60,8 +63,8 @@ class Watch:
 
 
 class Watches:
-    def __init__(self, scheduler: Scheduler) -> None:
-        self._scheduler = scheduler
+    def __init__(self, scheduler: Scheduler, live: LiveStreams) -> None:
+        self._scheduler, self._live = scheduler, live
         self._watches: dict[Hashable, Watch] = {}
         self._waiting: dict[Hashable, asyncio.TimerHandle] = {}
 
@@ -85,19 +88,20 @@ class Watches:
         if timer := self._waiting.pop(key, None):
             timer.cancel()
         if watch := self._watches.pop(key, None):
-            self._scheduler.cancel(watch.alerter)
+            self._scheduler.cancel(watch.listener)
 
     def _start(
         self, after: str | None, condition: Condition, query: Query, firing: Iterable[Alert]
     ) -> Watch:
-        watch = Watch(condition.query, len(self._scheduler.streams), after)
-        for alert in firing:
-            if self._scheduler.covers(condition.scope, alert.stream):
-                watch.alerter.open[alert.stream] = alert
-            else:
-                watch.alerter.emit(resolved(alert))
+        watch = Watch(condition.query, self._live, after)
         detector = Detector(condition.sensitivity, condition.for_seconds)
-        self._scheduler.watch(watch.alerter, query, detector, condition.scope)
+        for alert in firing:
+            if self._live.covers(condition.scope, alert.stream):
+                watch.alerts.by_stream[alert.stream] = alert
+                detector.resume(alert.stream)
+            else:
+                watch.add(alert.resolved())
+        self._scheduler.watch(watch.listener, query, detector, condition.scope)
         return watch
 
     def _wait(self, key: Hashable) -> None:

@@ -12,8 +12,8 @@ from streamd.history import backup as history
 from streamd.local import data_folder
 from streamd.settings import Settings
 from streamd.store import snapshot
-from streamd.store.catalog import has_server
 from streamd.store.connection import Client
+from streamd.store.pipeline import has_server
 
 
 def restore(settings: Settings, path: Path, replace: bool) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from streamd.core.alerting import TIME_SLACK, Detector, Event, Sensitivity, Transition
+from streamd.core.alerting import TIME_SLACK, Detector, Sensitivity, Transition
 from streamd.core.combination import Combination
 from streamd.core.formula import Not
 from streamd.core.outages import FREEZE_NOTICED
@@ -21,22 +21,23 @@ def absence_of(query: Query) -> Query:
 class AbsenceDetector(Detector):
     """Takes the evidence of `absence_of`. Only time in which the camera could see counts."""
 
+    THRESHOLDS = ABSENCE_THRESHOLDS
+
     def __init__(self, sensitivity: Sensitivity, lasting: float, frozen: Container[str]) -> None:
         """The caller keeps `frozen` up to date."""
         super().__init__(sensitivity, lasting)
-        self.threshold, self._frozen = ABSENCE_THRESHOLDS[sensitivity], frozen
+        self._frozen = frozen
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         stream = sample.stream
         if stream in self._frozen or sample.light == "dark":
-            self.interrupt(stream)
+            self.reset(stream)
             return None
         if evidence < (self.threshold / 2 if self.is_firing(stream) else self.threshold):
             event = self.events.pop(stream, None)
             was_firing = event and event.firing
             return Transition(stream, "resolved", evidence, sample.shown_at) if was_firing else None
-        event = self.events.setdefault(stream, Event(firing=False, first_seen=sample))
-        event.note(sample, evidence)
+        event = self._noted(sample, evidence)
         first = event.first_seen or sample
         if event.firing or sample.time - first.time < self.lasting - TIME_SLACK:
             return None

@@ -1,8 +1,9 @@
 """The life of an alert: one event on one stream fires once and resolves once."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -49,6 +50,9 @@ LONGEST_LINGER = 20.0
 PARKED = 60.0
 """Seconds in view after which a thing's alert outlasts any night that hides it."""
 
+BRIEF_GAP = 300.0
+"""Seconds for which what was last seen is taken to hold, while no sample comes."""
+
 TIME_SLACK = 0.1
 """Keyframes that are nominally 2 s apart may be 1.97 s apart."""
 
@@ -66,42 +70,68 @@ def firing_evidence(scores: Floats, newest_looks: Floats) -> Floats:
     return np.where(scores >= MATCH, np.maximum(scores, newest_looks), newest_looks)
 
 
+class Moment(NamedTuple):
+    time: float
+    """On the stream's clock."""
+    shown_at: float
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Moment":
+        return cls(sample.time, sample.shown_at)
+
+
 @dataclass
 class Event:
     """One thing on one stream, from the first look that found it."""
 
     firing: bool
-    first_seen: Sample | None = None
-    """None for one that was taken over."""
+    first_seen: Moment | None = None
+    """None for one that was taken over with no saved state."""
+    last_look: Moment | None = None
+    first_missed: Moment | None = None
+    peak: float = 0.0
+    cut_away: bool = False
+    shown: float = 0.0
+    still: float = 0.0
+    """The seconds of `shown` for which the picture did not change."""
+    light: Light | None = None
+    moved_at: float = -math.inf
+    parked_in: Light | None = None
+    """The light in which it stood, while a poorer one may be hiding it."""
+    may_have_left: bool = False
+    """There was movement as that light went, as when someone leaves and turns it off."""
     newest: Sample | None = None
     """None while the stream is away."""
     best: Sample | None = None
     """The look of the last few seconds that showed it most clearly."""
     best_evidence: float = 0.0
-    peak: float = 0.0
-    first_missed: Sample | None = None
-    cut_away: bool = False
-    shown: float = 0.0
-    still: float = 0.0
-    """The seconds of `shown` for which the picture did not change."""
-    parked_in: Light | None = None
-    """The light in which it stood, while a poorer one may be hiding it."""
-    may_have_left: bool = False
-    """There was movement as that light went, as when someone leaves and turns it off."""
-    moved_at: float = -math.inf
+
+    def save(self) -> dict[str, Any]:
+        """As plain values, without the samples."""
+        return vars(self) | {"newest": None, "best": None, "first_missed": None}
+
+    @classmethod
+    def load(cls, saved: Mapping[str, Any]) -> "Event":
+        moments = {
+            name: saved[name] and Moment(*saved[name]) for name in ("first_seen", "last_look")
+        }
+        return cls(**{**saved, **moments})
 
     def note(self, sample: Sample, evidence: float) -> None:
-        before = self.newest
+        seconds = sample.time - self.last_look.time if self.last_look else 0.0
         was_parked = self.shown >= PARKED and not self.first_missed and not self.parked_in
-        if before and was_parked and _is_poorer(sample.light, before.light):
-            self.parked_in = before.light
-            self.may_have_left = before.encodes > 0 or self.still < PARKED
+        if self.light and was_parked and _is_poorer(sample.light, self.light):
+            self.parked_in = self.light
+            self.may_have_left = self.moved_at >= sample.time - seconds or self.still < PARKED
+        if self.newest is None and self.first_seen:  # Time in which nobody looked does not count.
+            self.first_seen = self.first_seen._replace(time=self.first_seen.time + seconds)
+        elif self.newest and evidence >= GONE:
+            self.shown += seconds
+            self.still += seconds * (not sample.encodes)
         if sample.encodes:
             self.moved_at = sample.time
-        if before and evidence >= GONE:
-            self.shown += (seconds := sample.time - before.time)
-            self.still += seconds * (not sample.encodes)
-        self.newest, self.peak = sample, max(self.peak, evidence)
+        self.newest, self.last_look, self.light = sample, Moment.of(sample), sample.light
+        self.peak = max(self.peak, evidence)
         is_clearer = sample.encodes and evidence > self.best_evidence
         if not self.best or is_clearer or sample.time - self.best.time > _BEST_SECONDS:
             self.best, self.best_evidence = sample, evidence
@@ -117,45 +147,59 @@ class Transition:
     event: Event | None = field(default=None, compare=False)
     """Of one that fires. The detector keeps it up to date."""
     reason: str | None = None
+    silenced: bool = False
 
 
 class Detector:
-    """One rule's events. Timers run on each stream's own clock, and stop when its samples do."""
+    """Finds when a query's thing comes and goes. Timers run on each stream's own clock."""
+
+    THRESHOLDS = FIRING_THRESHOLDS
 
     def __init__(self, sensitivity: Sensitivity = "normal", lasting: float = 0.0) -> None:
-        self.threshold = FIRING_THRESHOLDS[sensitivity]
-        self.lasting = lasting
+        self.sensitivity, self.lasting = sensitivity, lasting
         self.denies = False
         """Whether its query wants something absent."""
         self.events: dict[str, Event] = {}
 
+    @property
+    def threshold(self) -> float:
+        return self.THRESHOLDS[self.sensitivity]
+
     def is_firing(self, stream: str) -> bool:
         return stream in self.events and self.events[stream].firing
 
-    def is_fading(self, stream: str) -> bool:
-        """Whether the last look missed the thing, so that its alert may be about to resolve."""
-        return stream in self.events and self.events[stream].first_missed is not None
+    def is_current(self, stream: str, unix_time: float) -> bool:
+        """Whether the thing was there at the last look, and that look is recent."""
+        event = self.events.get(stream)
+        if not (event and event.last_look) or event.first_missed:
+            return False
+        return bool(event.newest) or unix_time - event.last_look.shown_at < BRIEF_GAP
 
     def resume(self, stream: str) -> None:
         """Take over an alert that was raised earlier and is still open."""
-        self.events[stream] = Event(firing=True)
+        self.events.setdefault(stream, Event(firing=True)).firing = True
 
     def interrupt(self, stream: str) -> None:
-        """The stream has dropped. Its alert stays open, since nobody saw the thing leave."""
-        if self.is_firing(stream):
-            event = self.events[stream]
+        """The samples have stopped. An alert stays open, since nobody saw the thing leave."""
+        if event := self.events.get(stream):
             event.newest = event.first_missed = None
-        else:
+
+    def reset(self, stream: str) -> None:
+        """The camera itself has failed, so a wait that is under way starts again."""
+        self.interrupt(stream)
+        if not self.is_firing(stream):
             self.events.pop(stream, None)
+
+    def forget(self, stream: str) -> Transition | None:
+        """The stream was removed, or the rule no longer covers it."""
+        event = self.events.pop(stream, None)
+        return Transition(stream, "resolved", 0.0, None) if event and event.firing else None
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         """`cut` says that the picture is of another scene than the one before."""
-        event = self.events.get(sample.stream)
-        if event is None:
-            if evidence < self.threshold:
-                return None
-            event = self.events[sample.stream] = Event(firing=False, first_seen=sample)
-        event.note(sample, evidence)
+        if evidence < self.threshold and not self._ongoing(sample):
+            return None
+        event = self._noted(sample, evidence)
         if event.firing:
             event.cut_away = cut or (event.cut_away and evidence < self.threshold)
             return self._observe_firing(event, sample, evidence)
@@ -169,13 +213,29 @@ class Detector:
         event.firing = True
         return Transition(sample.stream, "firing", evidence, first.shown_at, event)
 
+    def _ongoing(self, sample: Sample) -> Event | None:
+        """A wait outlasts a brief gap in the samples, such as a restart, but not a long one."""
+        event = self.events.get(sample.stream)
+        if event and not event.firing and not event.newest and event.last_look:
+            gap = abs(sample.time - event.last_look.time)
+            if gap > max(BRIEF_GAP, self.lasting / 10):
+                del self.events[sample.stream]
+                return None
+        return event
+
+    def _noted(self, sample: Sample, evidence: float) -> Event:
+        event = self._ongoing(sample) or Event(firing=False, first_seen=Moment.of(sample))
+        self.events[sample.stream] = event
+        event.note(sample, evidence)
+        return event
+
     def _observe_firing(self, event: Event, sample: Sample, evidence: float) -> Transition | None:
         if event.parked_in:
             return self._observe_hidden(event, event.parked_in, sample, evidence)
         if evidence >= GONE and not self._has_passed(event, sample, evidence):
             event.first_missed = None
             return None
-        first = event.first_missed = event.first_missed or sample
+        first = event.first_missed = event.first_missed or Moment.of(sample)
         if sample.time - first.time < _linger(event, first) - TIME_SLACK:
             return None
         del self.events[sample.stream]
@@ -190,7 +250,7 @@ class Detector:
     def _observe_hidden(
         self, event: Event, parked_in: Light, sample: Sample, evidence: float
     ) -> Transition | None:
-        first = event.first_missed = event.first_missed or sample
+        first = event.first_missed = event.first_missed or Moment.of(sample)
         is_seen, is_overdue = evidence >= self.threshold, sample.time - first.time > LONGEST_LINGER
         if not _is_poorer(sample.light, parked_in) or (is_seen and not is_overdue):
             event.parked_in = event.first_missed = None
@@ -212,7 +272,7 @@ def _is_poorer(light: Light, than: Light) -> bool:
     return _REVEALS[light] < _REVEALS[than]
 
 
-def _linger(event: Event, first_missed: Sample) -> float:
+def _linger(event: Event, first_missed: Moment) -> float:
     for_stillness = event.still / 2 if event.still >= _LONGEST_PAUSE else 0.0
     for_staying = event.shown / 10 if event.shown >= _LONGEST_VISIT else 0.0
     linger = min(max(LINGER, for_stillness, for_staying), LONGEST_LINGER)

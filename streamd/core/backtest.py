@@ -1,68 +1,63 @@
 """The alerts that a rule would have raised, from its query's level through the past."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
 from streamd.core.alerting import Detector
 from streamd.core.intervals import Hit, Intervals
+from streamd.core.policy import Now, Policy, Terms
 from streamd.core.sample import Encoding, Sample
 from streamd.core.segmentation import LONGEST_GAP
 
 _LOOK_SECONDS = 2.0
 _MOVING_SECONDS = 30.0  # A picture that has stood for a scene longer than this was standing still.
-_HOURS_STEP = 60.0
 
 _NOTHING = np.zeros(0, np.float32)
 _SOME_PICTURE = Encoding(_NOTHING, 0.0, np.zeros(0, np.int32), _NOTHING)
 
 
-def firings(moments: Intervals, detector: Detector) -> Iterator[Hit]:
-    """By stream, oldest first. Each starts when it would have fired."""
-    last: tuple[str, float] = "", 0.0
-    firing: tuple[int, float] | None = None
+def firings(intervals: Intervals, terms: Terms, denies: bool) -> Iterator[Hit]:
+    """By stream, oldest first. Each starts when it would have been raised."""
+    places = range(len(intervals.levels))
+    for stream, own in groupby(places, intervals.streams.__getitem__):
+        yield from _firings_on(stream, list(own), intervals, Policy(terms), denies)
 
-    def ending(place: int, at: float) -> Hit:
-        assert firing
-        return replace(moments.hit(np.arange(firing[0], place + 1)), started=firing[1], ended=at)
 
-    columns = moments.streams, moments.started, moments.ended, moments.levels
-    for place, (stream, started, ended, level) in enumerate(zip(*map(list, columns), strict=True)):
-        if stream != last[0]:
-            if firing:
-                yield ending(place - 1, last[1])
-            detector.events.clear()
-            firing = None
-        elif started - last[1] > LONGEST_GAP:
-            detector.interrupt(stream)
-        last = stream, ended
+def _firings_on(
+    stream: str, places: list[int], intervals: Intervals, policy: Policy, denies: bool
+) -> Iterator[Hit]:
+    detector, raised, last = policy.detector, None, math.inf
+    assert isinstance(detector, Detector)
+    detector.denies = denies
+
+    def hit(first: int, started: float, last: int, ended: float) -> Hit:
+        return replace(intervals.hit(np.arange(first, last + 1)), started=started, ended=ended)
+
+    columns = intervals.started, intervals.ended, intervals.levels
+    for place, started, ended, level in zip(
+        places, *(each[places].tolist() for each in columns), strict=True
+    ):
+        if started - last > LONGEST_GAP:
+            detector.reset(stream)
+        last = ended
         for look in _looks(stream, started, ended):
             if not detector.events and level < detector.threshold:
                 break
-            transition = detector.observe(look, level)
-            if transition and transition.state == "firing":
-                firing = place, look.time
-            elif transition:
-                yield ending(place, transition.at or look.time)
-                firing = None
-    if firing:
-        yield ending(len(moments.levels) - 1, last[1])
-
-
-def raised(
-    found: Iterator[Hit], cooldown: float, is_active_at: Callable[[float], bool]
-) -> Iterator[Hit]:
-    """One that fires in a cool-down, or out of hours, is raised later if it lasts that long."""
-    cool_until: dict[str, float] = {}
-    for each in found:
-        at = max(each.started, cool_until.get(each.stream, -math.inf))
-        while at <= each.ended and not is_active_at(at):
-            at += _HOURS_STEP - at % _HOURS_STEP
-        if at <= each.ended:
-            cool_until[each.stream] = at + cooldown
-            yield replace(each, started=at)
+            now = Now(look.time, look.time)
+            told = policy.admit(detector.observe(look, level), now) or next(
+                policy.review(now), None
+            )
+            if told and raised:
+                yield hit(*raised, place, max(raised[1], told.at or look.time))
+                raised = None
+            elif told:
+                raised = place, look.time
+    if raised:
+        yield hit(*raised, places[-1], last)
 
 
 def _looks(stream: str, started: float, ended: float) -> Iterator[Sample]:

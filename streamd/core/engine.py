@@ -41,7 +41,7 @@ class Outcome:
 
 @dataclass
 class _ActiveQuery:
-    """All that stands on one query."""
+    """The zaps and watches that share one query, and its score on each live stream."""
 
     scores: dict[str, float]
     evaluator: FormulaEvaluator
@@ -176,10 +176,9 @@ class Engine:
         outcome = Outcome()
         for standing in self._standing.values():
             for key, (scope, detector) in standing.watches.items():
-                if removed or not scope.covers(stream, self.tags[stream]):
-                    if detector.is_firing(stream):
-                        outcome.transitions.append((key, Transition(stream, "resolved", 0.0, None)))
-                    detector.events.pop(stream, None)
+                is_out = removed or not scope.covers(stream, self.tags[stream])
+                if is_out and (transition := detector.forget(stream)):
+                    outcome.transitions.append((key, transition))
         return outcome
 
     def _covered(self, scope: Scope) -> list[str]:
@@ -188,7 +187,8 @@ class Engine:
         return [stream for stream in self.live if scope.covers(stream, self.tags[stream])]
 
     def _stand(self, key: Hashable, query: Query) -> _ActiveQuery:
-        self.cancel(key)
+        if self._query_of.get(key) != query.key:
+            self.cancel(key)
         if query.key not in self._standing:
             evaluator = self._evaluator(query)
             for term in evaluator.query.terms.values():

@@ -1,11 +1,12 @@
 """Alerts about a stream itself: it gives no picture, or always the same one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from streamd.core.alerting import Transition
 
-Health = Literal["well", "frozen", "down", "starting"]
+Health = Literal["well", "frozen", "down", "starting", "paused"]
 """A stream is starting until a worker has tried it, as at start-up and after a hand-over."""
 
 LEAST_DOWN = 5.0
@@ -22,63 +23,78 @@ STEADY = 2.0
 
 
 @dataclass
-class _Spell:
+class Outage:
     since: float
     firing: bool = False
     failing_since: float | None = None
     well_since: float | None = None
     reconnected: bool = False
 
+    def save(self, now: float) -> dict[str, Any]:
+        """As plain values, with its times counted from `now`."""
+        failing = None if self.failing_since is None else self.failing_since - now
+        return {"since": self.since - now, "firing": self.firing, "failing_since": failing}
+
+    @classmethod
+    def load(cls, saved: Mapping[str, Any], now: float) -> "Outage":
+        failing = None if saved["failing_since"] is None else saved["failing_since"] + now
+        return cls(saved["since"] + now, saved["firing"], failing, reconnected=True)
+
 
 class OutageDetector:
-    """One rule's events. `now` is on a clock that only runs forward."""
+    """Finds when streams fail and recover. `now` is on a clock that only runs forward."""
 
     def __init__(self, kind: Literal["down", "frozen"], lasting: float) -> None:
-        self._kind = kind
-        self._lasting = max(lasting, LEAST_DOWN) if kind == "down" else lasting
-        self.spells: dict[str, _Spell] = {}
+        self._kind, self.lasting = kind, lasting
+        self.events: dict[str, Outage] = {}
 
-    def is_fading(self, stream: str) -> bool:
-        return stream in self.spells and self.spells[stream].well_since is not None
+    @property
+    def _lasting(self) -> float:
+        return max(self.lasting, LEAST_DOWN) if self._kind == "down" else self.lasting
+
+    def is_current(self, stream: str, unix_time: float) -> bool:
+        return stream in self.events and self.events[stream].well_since is None
 
     def resume(self, stream: str) -> None:
         """Take over an alert that was raised earlier and is still open."""
-        self.spells[stream] = _Spell(0.0, firing=True, reconnected=True)
+        self.events.setdefault(stream, Outage(0.0, reconnected=True)).firing = True
 
     def forget(self, stream: str) -> Transition | None:
         """The stream was paused or removed, or the rule no longer covers it."""
-        spell = self.spells.pop(stream, None)
-        return Transition(stream, "resolved", 0.0, None) if spell and spell.firing else None
+        outage = self.events.pop(stream, None)
+        return Transition(stream, "resolved", 0.0, None) if outage and outage.firing else None
 
     def observe(
         self, stream: str, health: Health, now: float, unix_time: float, reason: str | None = None
     ) -> Transition | None:
+        if health == "paused":
+            return self.forget(stream)
         is_live = health in ("well", "frozen")
         is_ill = health == "frozen" if self._kind == "frozen" else not is_live
-        spell = self.spells.get(stream)
-        if spell and spell.firing:
+        outage = self.events.get(stream)
+        if outage and outage.firing:
             if is_ill or not is_live:
-                spell.well_since, spell.reconnected = None, not is_live
+                outage.well_since, outage.reconnected = None, not is_live
                 return None
-            return self._observe_recovery(stream, spell, now, unix_time)
+            return self._observe_recovery(stream, outage, now, unix_time)
         if not is_ill:
             return self.forget(stream)
-        spell = self.spells[stream] = spell or _Spell(now)
-        if health == self._kind and spell.failing_since is None:
-            spell.failing_since = now
-        failed = spell.failing_since is not None and now - spell.failing_since >= self._lasting
-        if not failed and now - spell.since < max(self._lasting, LONGEST_START):
+        outage = self.events[stream] = outage or Outage(now)
+        if health == self._kind and outage.failing_since is None:
+            outage.failing_since = now
+        failed = outage.failing_since is not None and now - outage.failing_since >= self._lasting
+        if not failed and now - outage.since < max(self._lasting, LONGEST_START):
             return None
-        spell.firing = True
-        return Transition(stream, "firing", 1.0, unix_time - (now - spell.since), reason=reason)
+        outage.firing = True
+        return Transition(stream, "firing", 1.0, unix_time - (now - outage.since), reason=reason)
 
     def _observe_recovery(
-        self, stream: str, spell: _Spell, now: float, unix_time: float
+        self, stream: str, outage: Outage, now: float, unix_time: float
     ) -> Transition | None:
-        if spell.well_since is None:
-            spell.well_since = now
-        patience = FREEZE_NOTICED if self._kind == "frozen" and spell.reconnected else STEADY
-        if (well_for := now - spell.well_since) < patience:
+        if outage.well_since is None:
+            outage.well_since = now
+        patience = FREEZE_NOTICED if self._kind == "frozen" and outage.reconnected else STEADY
+        if (well_for := now - outage.well_since) < patience:
             return None
-        del self.spells[stream]
+        del self.events[stream]
         return Transition(stream, "resolved", 0.0, unix_time - well_for)

@@ -5,15 +5,15 @@ import errno
 import logging
 import signal
 import socket
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from pathlib import Path
 
-from streamd.admission import admit
 from streamd.client import discovery
 from streamd.daemon.local_workers import LocalWorker, plan_workers
-from streamd.errors import InvalidError, StreamdError, UnavailableError
+from streamd.daemon.wiring import wire
+from streamd.errors import StreamdError, UnavailableError
 from streamd.local import data_folder
 from streamd.local.private_redis import PrivateRedis
 from streamd.machine import reuse_freed_memory
@@ -22,14 +22,14 @@ from streamd.model.calibration import Calibration
 from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import fetch
 from streamd.records.streams import Stream
-from streamd.server.app import make_app
-from streamd.server.services import Services, Setup
+from streamd.registry.config import apply_config, configured_streams
 from streamd.server.tls import Certificate
 from streamd.server.web import web_server
 from streamd.settings import Settings
-from streamd.store.catalog import adopt_pipeline, forget_processes
-from streamd.store.connection import RedisError, connect, explain
+from streamd.store.catalog import Catalog
+from streamd.store.connection import Client, RedisError, connect, connect_async, explain
 from streamd.store.durability import hazards
+from streamd.store.pipeline import adopt_pipeline, check_pipeline, forget_processes, has_server
 
 _TENDING_SECONDS = 0.25
 _UNREAD_MILLISECONDS = 60_000
@@ -58,7 +58,7 @@ def _start_and_run(
     stack: ExitStack, settings: Settings, on_ready: OnReady, extra_streams: Sequence[Stream]
 ) -> None:
     """What is most likely to be wrong, and quickest to check, comes first."""
-    streams = _configured_streams(settings, extra_streams)
+    streams = configured_streams(settings, extra_streams)
     secure = bool(settings.tls_cert or settings.tls_key)
     certificate = Certificate(settings.tls_cert, settings.tls_key) if secure else None
     listener = stack.enter_context(_listen(*settings.address))
@@ -81,6 +81,8 @@ def _start_and_run(
             migrate(client)
             if private:
                 forget_processes(client)
+            check_pipeline(client, settings.pipeline)
+            asyncio.run(_apply_config(redis_url, settings, streams, client))
             adopt_pipeline(client, settings.pipeline)
             for hazard in hazards(client):
                 log.warning("%s", hazard)
@@ -100,20 +102,20 @@ def _start_and_run(
     daemon = discovery.Daemon(url, token, str(settings.data_dir), settings.public_url)
     stack.enter_context(discovery.announced(daemon))
     media_dirs = [*settings.allowed_media, *(Path(each.url.rest) for each in extra_streams)]
-    services = Services(Setup(settings, redis_url, token, media_dirs, streams, vocabulary))
-
-    async def tell_when_ready() -> None:
-        await services.loaded.wait()
-        on_ready(daemon, private.url if private else None)
 
     async def run() -> None:
-        app = make_app(services)
-        server = web_server(app, certificate.context if certificate else None)
+        server = wire(settings, redis_url, token, media_dirs, vocabulary, lambda: None)
+        web = web_server(server.app, certificate.context if certificate else None, server.finish)
+
+        async def tell_when_ready() -> None:
+            await server.ready.wait()
+            on_ready(daemon, private.url if private else None)
+
         async with asyncio.TaskGroup() as tasks:
-            parts = [_tend(workers, private), services.run(), tell_when_ready()]
-            parts += [each.run() for each in (app.state.access, certificate) if each]
+            parts = [_tend(workers, private), server.run(), tell_when_ready()]
+            parts += [certificate.run()] if certificate else []
             background = [tasks.create_task(part) for part in parts]
-            await server.serve([listener])
+            await web.serve([listener])
             for task in background:
                 task.cancel()
 
@@ -127,18 +129,11 @@ def _first(fault: BaseException) -> BaseException:
     return _first(fault.exceptions[0]) if isinstance(fault, BaseExceptionGroup) else fault
 
 
-def _configured_streams(settings: Settings, extra: Sequence[Stream]) -> list[Stream]:
-    streams = list(extra)
-    for number, new in enumerate(settings.streams, 1):
-        try:
-            streams.append(admit(new, settings.allowed_media, "config"))
-        except InvalidError as error:
-            raise InvalidError(f"the config's stream {new.name or number}: {error}") from None
-    for noun, records in (("streams", streams), ("rules", settings.rules)):
-        for name, count in Counter(record.name for record in records).items():
-            if count > 1:
-                raise InvalidError(f"the config has {count} {noun} named '{name}'")
-    return streams
+async def _apply_config(
+    redis_url: str, settings: Settings, streams: Sequence[Stream], client: Client
+) -> None:
+    async with connect_async(redis_url) as redis:
+        await apply_config(Catalog(redis), settings, streams, partial(has_server, client))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -96,7 +96,7 @@ class AppriseSender(Sender):
 
     async def _zone(self, message: Message) -> ZoneInfo | None:
         with suppress(RedisError):
-            rule = await self._context.catalog.rules.find(message.first.rule or "")
+            rule = (await self._context.catalog.read()).rules.get(message.first.rule or "")
             if rule and rule.time_zone:
                 return ZoneInfo(rule.time_zone)
         return None

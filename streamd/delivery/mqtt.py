@@ -190,7 +190,8 @@ class MqttSender(Sender):
             return
         defined = (await self._context.directory.all()).get(self.name)
         streams = {
-            each.name: frozenset(each.tags) for each in await self._context.catalog.streams.all()
+            each.name: frozenset(each.tags)
+            for each in (await self._context.catalog.read()).streams.values()
         }
         covered = (
             (rule, stream)

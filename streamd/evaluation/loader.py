@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from streamd.core.alerting import Sensitivity
-from streamd.core.combination import combine
 from streamd.core.query import Query
 from streamd.errors import InvalidError
 from streamd.evaluation.replay import Setup
@@ -54,9 +53,7 @@ def read_all(
     queries: dict[str, Query] = {}
     for text in texts:
         try:
-            plan = planner.plan(text)
-            terms = {term: builder.build(recipe) for term, recipe in plan.recipes.items()}
-            queries[text] = combine(plan.formula, terms)
+            queries[text] = builder.query(planner.plan(text))
         except InvalidError as error:
             raise InvalidError(f"{quoted(text)}: {error}") from None
     return queries

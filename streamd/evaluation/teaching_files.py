@@ -14,12 +14,12 @@ from streamd.core.regions import MOST_REGIONS
 from streamd.errors import InvalidError
 from streamd.files import read_file
 from streamd.images import LARGEST_PICTURE, as_jpeg
+from streamd.query.planner import check_description
 from streamd.query.teaching_data import TeachingData
 from streamd.query.terms import examples_in
 from streamd.records.concepts import Description
 from streamd.records.teaching import Example, Export
 from streamd.settings import Settings
-from streamd.teaching.uses import check_configured
 
 if TYPE_CHECKING:
     from streamd.evaluation.replay import Setup
@@ -38,7 +38,8 @@ class TeachingFiles:
     @classmethod
     def read(cls, settings: Settings, export: Path | None, texts: Iterable[str]) -> Self:
         """The config's descriptions and rules go before the export's of the same name."""
-        check_configured(settings.descriptions)
+        for description in settings.descriptions:
+            check_description(description)
         saved = _read_export(export, settings.model) if export else TeachingData()
         configured = [Description(**dict(each)) for each in settings.descriptions]
         rules = {each.name: each.query for each in settings.rules if each.has_query}

@@ -19,7 +19,7 @@ from streamd.history.async_store import AsyncStore, is_in_use
 from streamd.history.erasure import Eraser
 from streamd.history.write_buffer import WriteBuffer
 from streamd.records.requests import GetThumbnail
-from streamd.scheduler.scheduler import Scheduler
+from streamd.scheduler.live_streams import LiveStreams
 from streamd.settings import Settings
 from streamd.store.connection import RedisError
 from streamd.store.history_state import HistoryState
@@ -52,7 +52,7 @@ class Recorder:
         settings: Settings,
         access: AsyncStore,
         notes: HistoryState,
-        scheduler: Scheduler,
+        scheduler: LiveStreams,
         workers: WorkerClient,
         eraser: Eraser,
     ) -> None:

@@ -13,8 +13,8 @@ from streamd.core.sample import Encoding
 from streamd.core.scenes import Coverage, Period, Scenes
 from streamd.core.segmentation import LONGEST_GAP
 from streamd.model.vocabulary import listing
+from streamd.records.alerts import moment
 from streamd.records.history import Concept, Gap, Recounted
-from streamd.scheduler.listeners import moment
 
 if TYPE_CHECKING:
     from streamd.history.reader import SceneReader

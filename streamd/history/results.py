@@ -4,22 +4,20 @@ import math
 from collections import Counter
 from collections.abc import Collection, Container, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from streamd.core.absence import AbsenceDetector, absence_of
-from streamd.core.alerting import Detector
-from streamd.core.backtest import firings, raised
+from streamd.core.backtest import firings
 from streamd.core.combination import Combination
 from streamd.core.intervals import Hit
+from streamd.core.policy import Policy
 from streamd.core.query import Query
 from streamd.core.scenes import Period, Scene, scene_name
 from streamd.core.views import WHOLE_PICTURE
 from streamd.history.recount import concepts_of, gaps, recount
 from streamd.history.search import read_moments
+from streamd.records.alerts import moment
 from streamd.records.history import Backtest, Found, SceneView, Timeline
 from streamd.records.rules import NewRule
-from streamd.scheduler.listeners import moment
 
 if TYPE_CHECKING:
     from streamd.history.reader import SceneReader
@@ -60,20 +58,11 @@ def describe_hits(view: "SceneReader", hits: Sequence[Hit]) -> list[Found]:
 def backtest(
     view: "SceneReader", rule: NewRule, query: Query, period: Period, shown: int
 ) -> Backtest:
-    detector = Detector(rule.sensitivity, rule.for_seconds)
-    detector.denies = bool(Combination.of(query).denied)
-    if rule.kind == "absent":
-        query, detector = absence_of(query), AbsenceDetector(rule.sensitivity, rule.for_seconds, ())
+    watched_query = Combination.of(Policy(rule.terms).watched(query))
     period = view.newest(period, MOST_BACKTESTED)
-    moments = read_moments(view, Combination.of(query), period)
-    moments.keep_to(period)
-    alerts = list(
-        raised(
-            firings(moments, detector),
-            rule.cooldown_seconds,
-            lambda at: rule.is_active_at(datetime.fromtimestamp(at, UTC)),
-        )
-    )
+    intervals = read_moments(view, watched_query, period)
+    intervals.keep_to(period)
+    alerts = list(firings(intervals, rule.terms, bool(watched_query.denied)))
     watched: dict[str, float] = {}
     for each in view.watched(period):
         length = min(each.ended, period.until) - max(each.started, period.since)

@@ -15,7 +15,7 @@ from streamd.history.async_store import AsyncStore, place_of
 from streamd.history.erasure import Eraser
 from streamd.history.recorder import Recorder
 from streamd.history.search import recollect
-from streamd.scheduler.scheduler import Scheduler
+from streamd.scheduler.live_streams import LiveStreams
 from streamd.settings import Settings
 from streamd.store.connection import process_name
 from streamd.store.history_state import HistoryState
@@ -36,7 +36,7 @@ class History:
         self,
         settings: Settings,
         dimensions: int,
-        scheduler: Scheduler,
+        scheduler: LiveStreams,
         workers: WorkerClient,
         eraser: Eraser,
     ) -> None:

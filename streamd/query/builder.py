@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from streamd.core.combination import Combination
+from streamd.core.combination import Combination, combine
 from streamd.core.formula import And, Not, Seen
 from streamd.core.novelty import Unusual
 from streamd.core.query import Query, probabilities
@@ -18,7 +18,18 @@ from streamd.model.mixed_query import MixedQuery
 from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
 from streamd.model.taught_query import TaughtQuery, blame
-from streamd.query.planner import Analogy, Lacking, Likeness, Mix, Novelty, Recipe, Taught, Words
+from streamd.query.planner import (
+    Analogy,
+    Lacking,
+    Likeness,
+    Mix,
+    Novelty,
+    Plan,
+    Recipe,
+    Taught,
+    UnknownError,
+    Words,
+)
 
 if TYPE_CHECKING:
     from streamd.query.phrase_encoder import PhraseEncoder
@@ -28,6 +39,11 @@ if TYPE_CHECKING:
 class Builder:
     reader: "PhraseEncoder"
     encodings: Mapping[str, Encoding]
+
+    def query(self, plan: Plan) -> Query:
+        return combine(
+            plan.formula, {term: self.build(each) for term, each in plan.recipes.items()}
+        )
 
     def build(self, recipe: Recipe) -> Query:
         match recipe:
@@ -79,7 +95,13 @@ class Builder:
 
     def _encodings(self, pictures: Iterable[str]) -> Encodings:
         """Their concepts are worked out again, since the oldest were stored with none."""
-        stored = (self.encodings[each] for each in pictures)
+        try:
+            stored = [self.encodings[each] for each in pictures]
+        except KeyError as error:
+            raise UnknownError(
+                f"the model has changed, and has not seen the example {error} yet. Try again "
+                "shortly, or add its picture again"
+            ) from None
         return Encodings.stack(
             [
                 replace(

@@ -35,6 +35,8 @@ class PhraseEncoder:
         self.vocabulary = Vocabulary.load(model, data_dir)
         self.profile = Profile.load(model, data_dir)
         self.spread = spread_of(self.profile)
+        self.kept: dict[str, Floats] = {}
+        """Embeddings of plain phrases that the caller has kept, and that need no model."""
         self._tower = TextTower(model)
         self._capacity = capacity
         self._queries: OrderedDict[str, PhraseQuery] = OrderedDict()
@@ -60,6 +62,10 @@ class PhraseEncoder:
         """The query if it has been read lately. Never runs the model."""
         return self._recall(plain_phrase(text))
 
+    def embed_phrase(self, plain: str) -> Floats:
+        """What `kept` takes."""
+        return self._embed(plain)
+
     def embed_concept(self, name: str) -> Floats:
         """An embedding that can be compared with the vocabulary's."""
         return self._embed(plain_phrase(name))
@@ -76,6 +82,8 @@ class PhraseEncoder:
             return self._queries.get(phrase)
 
     def _embed(self, phrase: str) -> Floats:
+        if (kept := self.kept.get(phrase)) is not None:
+            return kept
         if phrase in listing().ids:
             return self.vocabulary.embeddings[listing().ids[phrase], :]
         return self.embed_texts([phrase])[0, :]

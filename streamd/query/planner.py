@@ -1,7 +1,8 @@
 """What each term of a query means, worked out with no model. Equal recipes score alike."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from streamd.core.formula import Formula, Seen, leaves, substitute
@@ -12,6 +13,7 @@ from streamd.query.normalisation import LONGEST_PHRASE, plain_phrase
 from streamd.query.stream_names import with_streams
 from streamd.query.teaching_data import TeachingData
 from streamd.query.unusual import asks_for_the_unusual
+from streamd.records.concepts import NewDescription
 
 DEEPEST_RULES = 4
 """Taught rules inside one another."""
@@ -85,6 +87,11 @@ class Plan:
     formula: Formula
     recipes: Mapping[str, Recipe]
     """By term."""
+
+    @property
+    def phrases(self) -> set[str]:
+        """All that the text model must embed."""
+        return {each for recipe in self.recipes.values() for each in _phrases(recipe)}
 
 
 @dataclass(frozen=True)
@@ -188,11 +195,12 @@ class Planner:
     def _shown(self, term: str) -> Recipe:
         """A phrase, or examples, or both."""
         if not (named := terms.examples_in(term)):
+            plain_phrase(term)  # So that nothing is planned which could not be built.
             return Words(term)
         likeness = Likeness(tuple(sorted({self._example(each) for each in named})))
         if not (words := terms.words_beside_examples(term)):
             return likeness
-        plain_phrase(words)  # So that no description is saved which could not be built.
+        plain_phrase(words)
         return Mix(((1.0, likeness), (1.0, Words(words))))
 
     def _example(self, name: str) -> str:
@@ -202,12 +210,32 @@ class Planner:
                 f"there is no example {name!r}. Add the picture first, as with "
                 "`streamd example add FILE`, and put its id after like:"
             )
-        if found not in self.teaching.encodings:
-            raise UnknownError(
-                f"the model has changed, and has not seen the example {name!r} yet. Try again "
-                "shortly, or add its picture again"
-            )
         return found
+
+
+def check_description(configured: NewDescription) -> None:
+    """One of a config, whose examples may be yet to come."""
+    try:
+        terms.check_name(configured.name)
+        with suppress(UnknownError):
+            Planner(TeachingData(), ()).describe(configured.description)
+    except InvalidError as error:
+        raise InvalidError(f"the config's description of '{configured.name}': {error}") from None
+
+
+def _phrases(recipe: Recipe) -> Iterator[str]:
+    parts: list[Recipe] = []
+    match recipe:
+        case Words(text):
+            yield plain_phrase(text)
+        case Analogy() | Mix():
+            parts = [part for _, part in recipe.parts]
+        case Lacking(subject, lacks):
+            parts = [subject, *lacks]
+        case Taught():
+            parts = [prior for _, prior in recipe.priors]
+    for part in parts:
+        yield from _phrases(part)
 
 
 def _together(attributes: list[tuple[float, Words]]) -> Words:

@@ -1,9 +1,10 @@
-"""Turn text into queries away from the event loop."""
+"""Turn text into queries for a server, with the model's work kept off the event loop."""
 
 import asyncio
-from collections import deque
+import gc
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakValueDictionary
 
@@ -11,12 +12,19 @@ from streamd.core.combination import Combination, combine
 from streamd.core.formula import Formula
 from streamd.core.query import Query
 from streamd.core.sample import Floats
-from streamd.errors import BusyError, InvalidError
+from streamd.core.scope import Scope
+from streamd.errors import InvalidError
+from streamd.executor import BoundedExecutor
 from streamd.query.builder import Builder
-from streamd.query.planner import Planner, Recipe, UnknownError, Words
-from streamd.query.rate_limit import take_turn
+from streamd.query.planner import Plan, Planner, Recipe, Words
+from streamd.query.rate_limit import callers_limit, take_turn
 from streamd.query.teaching_cache import TeachingCache
-from streamd.query.teaching_data import TeachingData
+from streamd.query.zones import check_zones, named_zones
+from streamd.readiness import Readiness
+from streamd.records.rules import Rule
+from streamd.settings import Settings
+from streamd.store.catalog import Catalog
+from streamd.store.encodings import PhraseEmbeddings
 
 if TYPE_CHECKING:
     from streamd.query.phrase_encoder import PhraseEncoder
@@ -31,73 +39,130 @@ Result = TypeVar("Result")
 
 
 class QueryReader:
-    def __init__(
-        self, reader: "PhraseEncoder", streams: Collection[str], teaching_cache: TeachingCache
-    ) -> None:
-        """`streams` is kept up to date by the scheduler."""
-        self._streams, self._teaching_cache = streams, teaching_cache
-        self._reader = reader
-        self._thread = ThreadPoolExecutor(1, "text")
-        self._waiting = 0
-        self._built: WeakValueDictionary[Recipe, Query] = WeakValueDictionary()
-        """Terms that are more than a phrase, while they stand or are among the spares."""
-        self._spares: deque[Query] = deque(maxlen=_SPARE_TERMS)
-        self.recollect: Callable[[Combination], Awaitable[None]] | None = None
-        """Gives a query that looks back in time its past."""
+    _encoder: "PhraseEncoder"
 
-    def cached(
-        self, text: str, rule: str | None = None, reading: Formula | None = None
-    ) -> Query | None:
-        """Like `read`, if that would not need the model."""
-        try:
-            plan = Planner(self._teaching_cache.teaching, self._streams).plan(text, rule, reading)
-        except InvalidError:
-            return None
+    def __init__(
+        self,
+        readiness: Readiness,
+        catalog: Catalog,
+        teaching: TeachingCache,
+        embeddings: PhraseEmbeddings,
+        recollect: Callable[[Combination], Awaitable[None]],
+    ) -> None:
+        """`recollect` gives a query that looks back in time its past."""
+        self._readiness, self._catalog, self._teaching = readiness, catalog, teaching
+        self._embeddings, self._recollect = embeddings, recollect
+        self._thread = BoundedExecutor("new queries", 1, MOST_WAITING)
+        self._own_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._built: WeakValueDictionary[Recipe, Query] = WeakValueDictionary()
+        """Terms that are in use, or among the spares."""
+        self._spares: deque[Query] = deque(maxlen=_SPARE_TERMS)
+
+    def load_model(self, settings: Settings) -> None:
+        """It blocks for seconds, and must come before the server is ready."""
+        gc.disable()  # Nothing that is imported is garbage.
+        import torch
+
+        from streamd.query.phrase_encoder import PhraseEncoder
+
+        torch.set_num_threads(1)  # Beside busy workers, further threads only wait for each other.
+        self._encoder = PhraseEncoder(settings.model, settings.data_dir)
+        gc.freeze()  # Else every full collection walks all those modules, while alerts wait.
+        gc.enable()
+
+    async def read(
+        self,
+        text: str,
+        scope: Scope | None = None,
+        rule: str | None = None,
+        reading: Formula | None = None,
+    ) -> Query:
+        """With a scope, each zone that it names must be on a stream in that scope.
+
+        With a rule's name, that rule's answers count. A stored `reading` stands in for today's.
+        """
+        plan = await self._fresh_plan(text, rule, reading)
+        if scope:
+            await self.require_zones(reading or text, scope)
+        return await self._with_past(await self._build(plan))
+
+    async def read_rule(self, rule: Rule) -> Query:
+        return await self._with_past(await self.prepare(rule))
+
+    async def prepare(self, rule: Rule) -> Query:
+        """A rule's query, without its past. Its phrases' embeddings are kept for the next start."""
+        plan, kept = await self._fresh_plan(rule.query, rule.name, rule.reading), self._encoder.kept
+        kept |= await self._embeddings.get(list(plan.phrases - kept.keys()))
+        for phrase in plan.phrases - kept.keys():
+            embedding = await self._run(self._encoder.embed_phrase, phrase)
+            await self._embeddings.put(phrase, embedding)
+            kept[phrase] = embedding
+        return await self._build(plan, is_limited=False)
+
+    def plan(self, text: str, rule: str | None = None, reading: Formula | None = None) -> Plan:
+        """By the teaching data and the streams as they were last read."""
+        planner = Planner(self._teaching.teaching, self._catalog.known.streams)
+        return planner.plan(text, rule, reading)
+
+    def cached(self, plan: Plan) -> Query | None:
+        """The plan's query, without its past, if that needs no work."""
         terms = {term: self._known(recipe) for term, recipe in plan.recipes.items()}
         known = {term: query for term, query in terms.items() if query}
         return combine(plan.formula, known) if len(known) == len(terms) else None
 
-    async def read(
-        self, text: str, rule: str | None = None, reading: Formula | None = None
-    ) -> Query:
-        """With a rule's name, its answers count. Its stored reading stands in for today's."""
-        try:
-            return await self._read(text, rule, reading, await self._teaching_cache.current())
-        except UnknownError:  # It may have been added a moment ago, through another server.
-            return await self._read(text, rule, reading, await self._teaching_cache.latest())
+    def has_kept(self, plan: Plan) -> bool:
+        return plan.phrases <= self._encoder.kept.keys()
+
+    async def keep_only(self, phrases: Collection[str]) -> None:
+        """Drop the kept embeddings of all other phrases."""
+        for phrase in self._encoder.kept.keys() - phrases:
+            del self._encoder.kept[phrase]
+        await self._embeddings.keep_only(phrases)
+
+    async def require_zones(self, query: str | Formula, scope: Scope) -> None:
+        if named_zones(query):
+            check_zones(query, (await self._catalog.read()).zones_in(scope))
 
     async def embed_concept(self, name: str) -> Floats:
-        return await self._in_turn(self._reader.embed_concept, name)
+        await self._readiness.wait()
+        return await self._run(self._encoder.embed_concept, name)
 
-    async def _read(
-        self, text: str, rule: str | None, reading: Formula | None, teaching: TeachingData
-    ) -> Query:
-        plan = Planner(teaching, self._streams).plan(text, rule, reading)
-        terms = {term: await self._term(each, teaching) for term, each in plan.recipes.items()}
-        query = combine(plan.formula, terms)
-        if isinstance(query, Combination) and query.timed and self.recollect:
-            await self.recollect(query)
+    async def _fresh_plan(self, text: str, rule: str | None, reading: Formula | None) -> Plan:
+        await self._readiness.wait()
+        await self._teaching.current()
+        try:
+            return self.plan(text, rule, reading)
+        except InvalidError:  # What it names may have just been added, through another server.
+            await self._teaching.latest()
+            return self.plan(text, rule, reading)
+
+    async def _build(self, plan: Plan, is_limited: bool = True) -> Query:
+        builder, terms = Builder(self._encoder, self._teaching.teaching.encodings), {}
+        for term, recipe in plan.recipes.items():
+            if not (query := self._known(recipe)):
+                query = await self._run(builder.build, recipe, is_limited)
+                self._spares.append(query := self._built.setdefault(recipe, query))
+            terms[term] = query
+        return combine(plan.formula, terms)
+
+    async def _with_past(self, query: Query) -> Query:
+        if isinstance(query, Combination) and query.timed:
+            async with self._own_turn("history"):
+                await self._recollect(query)
         return query
 
     def _known(self, recipe: Recipe) -> Query | None:
-        if isinstance(recipe, Words):
-            return self._reader.cached(recipe.text)
-        return self._built.get(recipe)
+        recent = self._encoder.cached(recipe.text) if isinstance(recipe, Words) else None
+        return recent or self._built.get(recipe)
 
-    async def _term(self, recipe: Recipe, teaching: TeachingData) -> Query:
-        if known := self._known(recipe):
-            return known
-        query = await self._in_turn(Builder(self._reader, teaching.encodings).build, recipe)
-        if not isinstance(recipe, Words):
-            self._spares.append(query := self._built.setdefault(recipe, query))
-        return query
+    async def _run(
+        self, work: Callable[[Argument], Result], given: Argument, is_limited: bool = True
+    ) -> Result:
+        if is_limited:
+            await take_turn()
+        async with self._own_turn(work.__name__):
+            return await self._thread.run(work, given)
 
-    async def _in_turn(self, work: Callable[[Argument], Result], given: Argument) -> Result:
-        await take_turn()
-        if self._waiting >= MOST_WAITING:
-            raise BusyError(f"{MOST_WAITING} new queries are waiting already: try again shortly")
-        self._waiting += 1
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work, given)
-        finally:
-            self._waiting -= 1
+    def _own_turn(self, kind: str) -> asyncio.Lock | nullcontext[None]:
+        """The server's own work goes one piece at a time, so that no caller waits behind it all."""
+        return nullcontext() if callers_limit.get() else self._own_turns[kind]

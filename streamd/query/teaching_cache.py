@@ -1,47 +1,51 @@
-"""This server's copy of the lessons, kept in step with the store."""
+"""This server's copy of the teaching data, so that a search asks nothing of Redis."""
 
 import asyncio
+from dataclasses import replace
 
 from streamd.query.teaching_data import TeachingData
+from streamd.records.registered import Registered
 from streamd.store.catalog import Catalog
-from streamd.store.teaching import TeachingStore
+from streamd.store.encodings import ExampleEncodings
 
 
 class TeachingCache:
-    def __init__(self, store: TeachingStore, catalog: Catalog, changed: asyncio.Event) -> None:
-        """Whoever learns of a change sets `changed`."""
-        self.store, self._catalog, self.changed = store, catalog, changed
+    def __init__(self, catalog: Catalog, encodings: ExampleEncodings, stale: asyncio.Event) -> None:
+        """The scheduler sets `stale` when it hears of a change."""
+        self.stale = stale
         self.teaching = TeachingData()
         """As last read."""
         self.renewed = asyncio.Event()
-        self._reading = asyncio.Lock()
+        self._catalog, self._encodings = catalog, encodings
+        self._read_from: list[object] = []
+        self._turn = asyncio.Lock()
 
     async def current(self) -> TeachingData:
-        """With every change that this server has heard of."""
-        async with self._reading:
-            if self.changed.is_set():
-                self.changed.clear()
+        """With every change that this server has made or heard of."""
+        async with self._turn:
+            if self.stale.is_set() or _tables(self._catalog.known) != self._read_from:
+                self.stale.clear()
                 try:
-                    self.teaching = await self._read()
+                    await self._read()
                 except BaseException:
-                    self.changed.set()
+                    self.stale.set()
                     raise
-                self.renewed.set()
         return self.teaching
 
     async def latest(self) -> TeachingData:
-        """Also with those whose news is still on its way."""
-        self.changed.set()
+        """Also with the changes whose news is still on its way."""
+        self.stale.set()
         return await self.current()
 
-    async def _read(self) -> TeachingData:
-        descriptions = sorted(await self.store.descriptions.all(), key=lambda each: each.name)
-        stored = await self._catalog.rules.all()
-        rules = {each.name: each.query for each in stored if each.query}
-        readings = {each.name: each.reading for each in stored if each.reading}
-        examples = {each.id: each for each in await self.store.examples.all()}
-        answers = sorted(await self.store.answers.all(), key=lambda each: (each.added_at, each.id))
-        ids, known = [*examples, *(each.id for each in answers)], self.teaching.encodings
+    async def _read(self) -> None:
+        registered, known = await self._catalog.read(), self.teaching.encodings
+        ids = [*registered.examples, *registered.answers]
         encodings = {each: known[each] for each in ids if each in known}
-        encodings |= await self.store.encodings([each for each in ids if each not in known])
-        return TeachingData(descriptions, rules, examples, answers, encodings, readings)
+        encodings |= await self._encodings.get([each for each in ids if each not in known])
+        self.teaching = replace(TeachingData.registered(registered), encodings=encodings)
+        self._read_from = _tables(registered)
+        self.renewed.set()
+
+
+def _tables(registered: Registered) -> list[object]:
+    return [registered.descriptions, registered.rules, registered.examples, registered.answers]

@@ -12,6 +12,7 @@ from streamd.core.sample import Encoding
 from streamd.query.grammar import format_2_readings
 from streamd.query.normalisation import plain_phrase
 from streamd.records.concepts import Description
+from streamd.records.registered import Registered
 from streamd.records.teaching import Answer, Example, Export
 
 
@@ -61,6 +62,18 @@ class TeachingData:
             examples=list(self.examples.values()),
             answers=list(self.answers),
             encodings={name: pack_encoding(each) for name, each in self.encodings.items()},
+        )
+
+    @classmethod
+    def registered(cls, registered: Registered) -> Self:
+        """With no encodings, which only building a query needs."""
+        rules = [each for each in registered.rules.values() if each.query]
+        return cls(
+            descriptions=sorted(registered.descriptions.values(), key=lambda each: each.name),
+            rules={each.name: each.query for each in rules},
+            examples=registered.examples,
+            answers=sorted(registered.answers.values(), key=lambda each: (each.added_at, each.id)),
+            readings={each.name: each.reading for each in rules if each.reading},
         )
 
     @classmethod

@@ -2,11 +2,11 @@
 
 import secrets
 import time
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Literal
 
+from streamd.core.policy import Kind
 from streamd.records.base import Record
-from streamd.records.rules import Kind
 
 ID_PATTERN = r"^[0-9a-f]{1,32}$"
 
@@ -20,6 +20,11 @@ def new_id() -> str:
 
 def time_of(alert_id: str) -> float:
     return int(alert_id[:_TIME_DIGITS], 16) / 1e6
+
+
+def moment(at: float | None) -> datetime:
+    """A Unix time as records hold it. None is now."""
+    return datetime.fromtimestamp(round(time.time() if at is None else at, 3), UTC)
 
 
 class Alert(Record):
@@ -41,3 +46,7 @@ class Alert(Record):
     def raised_at(self) -> float:
         """The Unix time at which it fired, which may be long after it started."""
         return time_of(self.id)
+
+    def resolved(self, at: float | None = None) -> "Alert":
+        ended_at = max(moment(at), self.started_at)
+        return self.model_copy(update={"state": "resolved", "ended_at": ended_at})

@@ -1,14 +1,14 @@
 """When to raise an alert."""
 
-from datetime import datetime
 from functools import lru_cache
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from streamd.core.alerting import Sensitivity
 from streamd.core.hours import Hours
+from streamd.core.policy import Kind, Terms
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError
 from streamd.records.base import Name, Names, Origin, Record, Tags
@@ -19,8 +19,7 @@ MOST_RULES = 1_000
 LONGEST_LASTING = 86_400
 LONGEST_COOLDOWN = 86_400
 
-Kind = Literal["seen", "absent", "down", "frozen"]
-"""The query is in view, or is not; or the stream itself gives no picture, or always the same."""
+QUERY_KINDS = ("seen", "absent")
 
 _hours = lru_cache(MOST_RULES)(Hours.parse)
 
@@ -72,12 +71,14 @@ class NewRule(Condition, Notifying):
 
     @property
     def has_query(self) -> bool:
-        return self.kind in ("seen", "absent")
+        return self.kind in QUERY_KINDS
 
-    def is_active_at(self, moment: datetime) -> bool:
-        if not (self.hours and self.time_zone):
-            return True
-        return _hours(self.hours).hold_at(moment.astimezone(ZoneInfo(self.time_zone)))
+    @property
+    def terms(self) -> Terms:
+        hours, zone = _hours(self.hours) if self.hours else None, ZoneInfo(self.time_zone or "UTC")
+        return Terms(
+            self.kind, self.sensitivity, self.for_seconds, self.cooldown_seconds, hours, zone
+        )
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

@@ -43,6 +43,9 @@ class Silence(_Terms):
     id: str
     ends_at: datetime
 
+    def is_in_force(self) -> bool:
+        return self.ends_at > datetime.now(UTC)
+
     def covers(self, rule: str | None, stream: str, tags: frozenset[str]) -> bool:
         return (not self.rules or rule in self.rules) and self._scope.covers(stream, tags)
 

@@ -1,8 +1,9 @@
 """Named tokens."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
+from streamd.errors import ForbiddenError
 from streamd.records.base import Name, Record
 
 MOST_TOKENS = 1_000
@@ -18,3 +19,9 @@ class NewToken(Record):
 
 class Token(NewToken):
     created_at: datetime
+
+
+def require_role(role: RoleName, needed: RoleName, action: str = "this") -> None:
+    order = get_args(RoleName)
+    if order.index(role) < order.index(needed):
+        raise ForbiddenError(f"{action} needs a token with the role '{needed}', not '{role}'")

@@ -73,6 +73,13 @@ class NewZone(Record):
 class Zone(NewZone):
     origin: Origin = "api"
 
+    def turned(self, degrees: int) -> Self:
+        """Over the same things, once the picture has been turned so far clockwise."""
+        box = self.place
+        for _ in range(degrees % 360 // 90):
+            box = Box(1 - box.bottom, box.left, 1 - box.top, box.right)
+        return self.model_copy(update={"box": list(box.rounded())})
+
 
 Some = TypeVar("Some", bound=Sequence[NewZone])
 
@@ -90,11 +97,9 @@ def check_together(zones: Some) -> Some:
 NewZones = Annotated[list[NewZone], AfterValidator(check_together)]
 
 
-def configured_and_drawn(configured: Sequence[Zone], stored: Sequence[Zone]) -> list[Zone]:
-    """The config's, but what was drawn on the page or sent to the API is kept, and goes first."""
-    drawn = [zone for zone in stored if zone.origin == "api"]
-    return drawn + [
-        zone.model_copy(update={"origin": "config"})
-        for zone in configured
-        if not any(each.is_named(zone.name) for each in drawn)
-    ]
+class SetAsideZones(Record):
+    """What was drawn on a stream that has left the config, until one of that name comes back."""
+
+    name: Name
+    rotate: int
+    zones: list[Zone]

@@ -4,20 +4,20 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 
-from streamd.core.alerting import Detector, Transition
-from streamd.core.engine import Engine, Outcome
+from streamd.core.alerting import Detector
+from streamd.core.engine import Outcome
 from streamd.core.query import Query
 from streamd.core.scope import Scope
-from streamd.errors import UnavailableError
 from streamd.records.requests import Hint
 from streamd.records.streams import Stream
-from streamd.scheduler.listeners import Alerter, Follower
+from streamd.scheduler.listeners import AlertListener, Listener, ZapListener
+from streamd.scheduler.live_streams import LiveStreams
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError, explain
 from streamd.store.events import Change, EventLog, FellBehindError
+from streamd.store.fleet import Fleet
 from streamd.store.inbox import AsyncInbox
 from streamd.store.reports import Report
 from streamd.store.retry import forever
@@ -33,18 +33,22 @@ log = logging.getLogger(__name__)
 
 
 class Scheduler:
-    def __init__(self, engine: Engine, catalog: Catalog, feed: EventLog, inbox: AsyncInbox) -> None:
-        self.engine = engine
-        self.reports: dict[str, Report] = {}
-        """The latest from each stream."""
-        self.in_step = asyncio.Event()
-        self.rules_changed = asyncio.Event()
-        self.teaching_changed = asyncio.Event()
-        self.on_report: Callable[[Report], None] = lambda report: None
-        self._catalog, self._feed, self._inbox = catalog, feed, inbox
-        self.streams: set[str] = set()
-        self.recorded: set[str] = set()
-        """The streams that keep a history."""
+    def __init__(
+        self,
+        live: LiveStreams,
+        catalog: Catalog,
+        fleet: Fleet,
+        events: EventLog,
+        inbox: AsyncInbox,
+        in_step: asyncio.Event,
+        on_report: Callable[[Report], None],
+        on_catalog_change: Sequence[asyncio.Event],
+    ) -> None:
+        """`on_report` gets each sample before the engine does."""
+        self._live, self._engine = live, live.engine
+        self._catalog, self._fleet, self._events, self._inbox = catalog, fleet, events, inbox
+        self._in_step, self._on_report = in_step, on_report
+        self._on_catalog_change = on_catalog_change
         self._heard_at: dict[str, float] = {}
 
     async def run(self) -> None:
@@ -52,52 +56,44 @@ class Scheduler:
             tasks.create_task(forever(self._follow))
             tasks.create_task(forever(self._roll_call))
 
-    def zap(self, follower: Follower, query: Query, scope: Scope) -> None:
-        self._tell(self.engine.zap(follower, query, scope))
+    def zap(self, listener: ZapListener, query: Query, scope: Scope) -> None:
+        self._tell(self._engine.zap(listener, query, scope))
 
-    def watch(self, alerter: Alerter, query: Query, detector: Detector, scope: Scope) -> None:
-        for stream in alerter.open:
-            detector.resume(stream)
-        self._tell(self.engine.watch(alerter, query, detector, scope))
+    def watch(
+        self, listener: AlertListener, query: Query, detector: Detector, scope: Scope
+    ) -> None:
+        self._tell(self._engine.watch(listener, query, detector, scope))
 
-    def requery(self, listener: Follower | Alerter, query: Query) -> None:
-        self._tell(self.engine.requery(listener, query))
+    def requery(self, listener: Listener, query: Query) -> None:
+        self._tell(self._engine.requery(listener, query))
 
-    def cancel(self, listener: Follower | Alerter) -> None:
-        self.engine.cancel(listener)
+    def cancel(self, listener: Listener) -> None:
+        self._engine.cancel(listener)
 
     def drop(self, stream: str) -> None:
         """Take it out of the ranking, until its next sample."""
-        self._tell(self.engine.drop(stream))
-
-    def covers(self, scope: Scope, stream: str) -> bool:
-        return stream in self.streams and scope.covers(stream, self.engine.tags[stream])
-
-    def worker_of(self, stream: str) -> str:
-        if stream not in self.engine.live:
-            raise UnavailableError("the stream is not live")
-        return self.reports[stream].worker
+        self._tell(self._engine.drop(stream))
 
     async def _follow(self) -> None:
         try:
             await self._load()
             while True:
-                await self._apply(await self._feed.read())
+                await self._apply(await self._events.read())
                 await asyncio.sleep(_GATHER_SECONDS)
         except FellBehindError:
             log.warning("The scheduler fell behind the workers, and skips to the present")
         except RedisError as error:
-            if self.in_step.is_set():
+            if self._in_step.is_set():
                 log.warning("The scheduler waits: %s", explain(error))
-            self.in_step.clear()
+            self._in_step.clear()
             raise
 
     async def _load(self) -> None:
         """Samples that are both loaded here and read later count once: the matrix sees to that."""
-        await self._feed.skip_to_end()
-        streams = await self._catalog.streams.all()
-        statuses = await self._catalog.statuses(streams)
-        for name in self.streams - {stream.name for stream in streams}:
+        await self._events.skip_to_end()
+        streams = list((await self._catalog.read()).streams.values())
+        statuses = await self._fleet.statuses(streams)
+        for name in self._live.streams - {stream.name for stream in streams}:
             self._remove(name)
         for stream in streams:
             self._register(stream)
@@ -108,12 +104,11 @@ class Scheduler:
         }
         for start in range(0, len(streams), _STREAMS_AT_ONCE):
             names = [stream.name for stream in streams[start : start + _STREAMS_AT_ONCE]]
-            self._take(await self._feed.recent(names))
+            self._take(await self._events.recent(names))
             for name in set(names) - live:
                 self.drop(name)
-        self.teaching_changed.set()
-        self.rules_changed.set()
-        self.in_step.set()
+        self._announce()
+        self._in_step.set()
 
     async def _apply(self, events: Iterable[Report | Change]) -> None:
         reports: list[Report] = []
@@ -121,7 +116,7 @@ class Scheduler:
         for event in events:
             if isinstance(event, Report):
                 reports.append(event)
-                self.on_report(event)
+                self._on_report(event)
             else:
                 hints |= self._take(reports)
                 reports = []
@@ -131,9 +126,9 @@ class Scheduler:
     def _take(self, reports: list[Report]) -> set[str]:
         if not reports:
             return set()
-        self.reports.update((report.sample.stream, report) for report in reports)
+        self._live.reports.update((report.sample.stream, report) for report in reports)
         self._heard_at.update((report.sample.stream, time.monotonic()) for report in reports)
-        outcome = self.engine.feed(report.sample for report in reports)
+        outcome = self._engine.feed(report.sample for report in reports)
         self._tell(outcome)
         return outcome.hints
 
@@ -141,56 +136,53 @@ class Scheduler:
         match change.kind:
             case "down":
                 self.drop(change.name)
-            case "stream" if stream := await self._catalog.streams.find(change.name):
+            case "stream" if stream := (await self._catalog.read()).streams.get(change.name):
                 self._register(stream)
             case "no-stream":
                 self._remove(change.name)
-            case "rule" | "no-rule" | "concept":
-                self.teaching_changed.set()
-                self.rules_changed.set()
+            case "catalog":
+                self._announce()
+
+    def _announce(self) -> None:
+        for event in self._on_catalog_change:
+            event.set()
 
     def _register(self, stream: Stream) -> None:
-        self.streams.add(stream.name)
-        (self.recorded.add if stream.history else self.recorded.discard)(stream.name)
-        self._tell(self.engine.set_tags(stream.name, frozenset(stream.tags)))
+        self._live.streams.add(stream.name)
+        (self._live.recorded.add if stream.history else self._live.recorded.discard)(stream.name)
+        self._tell(self._engine.set_tags(stream.name, frozenset(stream.tags)))
 
     def _remove(self, stream: str) -> None:
-        self.streams.discard(stream)
-        self.recorded.discard(stream)
-        self.reports.pop(stream, None)
+        self._live.streams.discard(stream)
+        self._live.recorded.discard(stream)
+        self._live.reports.pop(stream, None)
         self._heard_at.pop(stream, None)
-        self._tell(self.engine.remove(stream))
+        self._tell(self._engine.remove(stream))
 
     async def _hint(self, streams: set[str]) -> None:
         by_worker = defaultdict(list)
-        for stream in streams & self.reports.keys():
-            by_worker[self.reports[stream].worker].append(stream)
+        for stream in streams & self._live.reports.keys():
+            by_worker[self._live.reports[stream].worker].append(stream)
         for worker, names in by_worker.items():
             await self._inbox.send(worker, Hint(streams=names))
 
     async def _roll_call(self) -> None:
         """A worker that was killed, or is stuck, says no goodbye."""
         await asyncio.sleep(_ROLL_CALL_SECONDS)
-        heard = [self.reports[stream] for stream in self.engine.live]
-        workers = await self._catalog.workers()
+        heard = [self._live.reports[stream] for stream in self._engine.live]
+        workers = await self._fleet.workers()
         oldest = time.monotonic() - LONGEST_SILENCE
         for report in heard:
             stream = report.sample.stream
-            if self.reports.get(stream) is report and (
+            if self._live.reports.get(stream) is report and (
                 report.worker not in workers or self._heard_at[stream] < oldest
             ):
                 self.drop(stream)
 
     def _tell(self, outcome: Outcome) -> None:
-        for follower, choice in outcome.switches:
-            assert isinstance(follower, Follower)
-            follower.hear(choice)
-        for alerter, transition in outcome.transitions:
-            assert isinstance(alerter, Alerter)
-            alerter.hear(self._with_reason(transition))
-
-    def _with_reason(self, transition: Transition) -> Transition:
-        report = self.reports.get(transition.stream)
-        if transition.state == "firing" and report and report.new_concepts:
-            return replace(transition, reason=f"new here: {', '.join(report.new_concepts)}")
-        return transition
+        for zap, choice in outcome.switches:
+            assert isinstance(zap, ZapListener)
+            zap.hear(choice)
+        for watch, transition in outcome.transitions:
+            assert isinstance(watch, AlertListener)
+            watch.hear(transition)

@@ -1,9 +1,10 @@
 """Put the routes together, and turn every fault into JSON that names its cause."""
 
+from collections.abc import Iterable
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
@@ -18,11 +19,9 @@ from streamd.server.access import Access
 from streamd.server.durability import DurabilityMiddleware
 from streamd.server.guard import Guard, UnderPath
 from streamd.server.roles import by_default
-from streamd.server.routes import API, evidence, health, page, tokens
+from streamd.server.routes import page
 from streamd.server.safeguards import Safeguards
-from streamd.server.services import Services
-from streamd.store.connection import RedisError, explain
-from streamd.store.tokens import Tokens
+from streamd.store.connection import AsyncClient, RedisError, explain
 from streamd.validation import describe
 
 _FAULTS = (*STATUSES, HTTPException, RequestValidationError, ValidationError, RedisError)
@@ -41,7 +40,10 @@ class _App(FastAPI):
         return spec | {"security": [{"token": []}]}
 
 
-def make_app(services: Services) -> FastAPI:
+def make_app(
+    api: Iterable[APIRouter], others: Iterable[APIRouter], access: Access, redis: AsyncClient
+) -> FastAPI:
+    """`api` goes under /api/v1."""
     app = _App(
         title="streamd",
         version=version("streamd"),
@@ -50,17 +52,14 @@ def make_app(services: Services) -> FastAPI:
         redoc_url=None,
         responses={"4XX": {"model": Fault}, 503: {"model": Fault}},
     )
-    app.state.services = services
-    setup = services.setup
-    app.state.access = access = Access(setup.token, Tokens(services.redis), setup.settings)
-    for module in (*API, tokens):
-        app.include_router(module.router, prefix="/api/v1", dependencies=[Depends(by_default)])
-    for module in (health, page, evidence):
-        app.include_router(module.router)
+    for router in api:
+        app.include_router(router, prefix="/api/v1", dependencies=[Depends(by_default)])
+    for router in others:
+        app.include_router(router)
     app.mount("/static", StaticFiles(directory=page.STATIC))
     for fault in _FAULTS:
         app.add_exception_handler(fault, _answer_fault)
-    app.add_middleware(DurabilityMiddleware, redis=services.redis)
+    app.add_middleware(DurabilityMiddleware, redis=redis)
     app.add_middleware(Guard, access=access)
     if access.site.path:
         app.add_middleware(UnderPath, path=access.site.path)

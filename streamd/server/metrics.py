@@ -15,6 +15,7 @@ from prometheus_client.registry import Collector
 from streamd.records.alerts import Alert
 from streamd.records.streams import State, Status
 from streamd.records.workers import WorkerInfo
+from streamd.registry.status import RuleView, SilenceView
 from streamd.store.reports import Report
 
 _WORKER_COUNTERS = {
@@ -30,6 +31,15 @@ def disk_gauges(folder: Path) -> list[Metric]:
     return [
         GaugeMetricFamily("streamd_disk_free_bytes", "Room on the data folder's disk", free),
         GaugeMetricFamily("streamd_disk_size_bytes", "Size of the data folder's disk", total),
+    ]
+
+
+def fault_gauges(rules: Iterable[RuleView], silences: Iterable[SilenceView]) -> list[Metric]:
+    broken = sum(bool(each.fault) and not each.paused for each in rules)
+    useless = sum(bool(each.fault) for each in silences)
+    return [
+        GaugeMetricFamily("streamd_rules_faulty", "Rules that are on, and cannot fire", broken),
+        GaugeMetricFamily("streamd_silences_faulty", "Silences that cover nothing", useless),
     ]
 
 

@@ -1,18 +1,12 @@
 """What each kind of token may do."""
 
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any
 
 from fastapi import Depends
 from fastapi.requests import HTTPConnection
 
 from streamd.errors import ForbiddenError
-from streamd.records.tokens import RoleName as RoleName
-
-
-def require(role: RoleName, needed: RoleName, action: str = "this") -> None:
-    order = get_args(RoleName)
-    if order.index(role) < order.index(needed):
-        raise ForbiddenError(f"{action} needs a token with the role '{needed}', not '{role}'")
+from streamd.records.tokens import RoleName, require_role
 
 
 async def _role(connection: HTTPConnection) -> RoleName:
@@ -30,7 +24,7 @@ class _Need:
         self._needed = needed
 
     async def __call__(self, role: Role) -> None:
-        require(role, self._needed)
+        require_role(role, self._needed)
 
 
 def needs(needed: RoleName) -> Any:
@@ -44,4 +38,4 @@ async def by_default(connection: HTTPConnection) -> None:
     if connection.scope.get("method", "GET") not in ("GET", "HEAD") and not any(
         isinstance(each.dependency, _Need) for each in connection.scope["route"].dependencies
     ):
-        require(role, "admin")
+        require_role(role, "admin")

@@ -14,7 +14,7 @@ from streamd.records.requests import (
     RenewBroadcast,
     StartBroadcast,
 )
-from streamd.scheduler.scheduler import Scheduler
+from streamd.scheduler.live_streams import LiveStreams
 from streamd.store.connection import RedisError
 from streamd.store.worker_client import WorkerClient
 
@@ -77,8 +77,8 @@ class _Broadcast:
 
 
 class Broadcasts:
-    def __init__(self, workers: WorkerClient, scheduler: Scheduler) -> None:
-        self._workers, self._worker_of = workers, scheduler.worker_of
+    def __init__(self, workers: WorkerClient, live: LiveStreams) -> None:
+        self._workers, self._worker_of = workers, live.worker_of
         self._running: dict[tuple[str, bool], tuple[_Broadcast, asyncio.Task[None]]] = {}
 
     async def play(

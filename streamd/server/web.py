@@ -2,8 +2,8 @@
 
 import asyncio
 import socket
+from collections.abc import Awaitable, Callable
 from ssl import SSLContext
-from typing import cast
 
 import uvicorn
 from fastapi import FastAPI
@@ -28,7 +28,7 @@ class _BoundedHead(HttpToolsProtocol):
         self._unfinished = None
         super().on_headers_complete()
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self._unfinished is not None and not self.transport.is_closing():
             self._unfinished += len(data)
@@ -37,13 +37,18 @@ class _BoundedHead(HttpToolsProtocol):
 
 
 class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, finish: Callable[[], Awaitable[None]]) -> None:
+        super().__init__(config)
+        self._finish = finish
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        """The last moment at which the services still run: the signal is raised again after it."""
-        app = cast(FastAPI, self.config.app)
-        await asyncio.gather(super().shutdown(sockets), app.state.services.collector.finish())
+        await asyncio.gather(super().shutdown(sockets), self._finish())
 
 
-def web_server(app: FastAPI, tls: SSLContext | None) -> uvicorn.Server:
+def web_server(
+    app: FastAPI, tls: SSLContext | None, finish: Callable[[], Awaitable[None]]
+) -> uvicorn.Server:
+    """`finish` runs as it stops, while all else still does: the signal is raised again after it."""
     config = uvicorn.Config(
         app,
         http=_BoundedHead,
@@ -59,4 +64,4 @@ def web_server(app: FastAPI, tls: SSLContext | None) -> uvicorn.Server:
     )
     config.load()
     config.ssl = tls
-    return _Server(config)
+    return _Server(config, finish)

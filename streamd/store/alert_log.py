@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from streamd.errors import NotFoundError
 from streamd.records.alerts import Alert
 from streamd.store import keys
 from streamd.store.alert_index import INDEXING
@@ -146,6 +147,11 @@ class AlertLog:
 
     async def find(self, alert_id: str) -> Alert | None:
         return next(iter(await self.load([alert_id])), None)
+
+    async def get(self, alert_id: str) -> Alert:
+        if alert := await self.find(alert_id):
+            return alert
+        raise NotFoundError(f"there is no alert '{alert_id}'")
 
     async def load(self, ids: Sequence[bytes | str]) -> list[Alert]:
         """Those that are still kept."""

@@ -13,18 +13,8 @@ from streamd.store.reports import Report, unpack_report
 _BATCH = 2_000
 _WAIT_MILLISECONDS = 500
 
-ChangeKind = Literal[
-    "down",
-    "erasure",
-    "stream",
-    "no-stream",
-    "rule",
-    "no-rule",
-    "concept",
-    "no-concept",
-    "receiver",
-    "no-receiver",
-]
+ChangeKind = Literal["down", "erasure", "stream", "no-stream", "catalog"]
+"""The last stands for a change to anything else that users register."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ FORMAT = f"{PREFIX}format"
 PIPELINE = f"{PREFIX}pipeline"
 SIGNING = f"{PREFIX}signing"
 
-# What users register, and a count of its changes.
+# What users register, and a number that changes whenever that does.
 STREAMS = f"{PREFIX}streams"
 RULES = f"{PREFIX}rules"
 RECEIVERS = f"{PREFIX}receivers"
@@ -21,6 +21,8 @@ ANSWERS = f"{PREFIX}answers"
 EXAMPLE_ENCODINGS = f"{PREFIX}examples:embeddings"
 SILENCES = f"{PREFIX}silences"
 TOKENS = f"{PREFIX}tokens"
+SET_ASIDE_ZONES = f"{PREFIX}zones:set-aside"
+CONFIG_PAUSES = f"{PREFIX}config:paused"
 REVISION = f"{PREFIX}revision"
 
 # Workers and their streams.
@@ -37,6 +39,8 @@ WAKE_CHANNEL = f"{PREFIX}wake"
 SCHEDULER_LEASE = f"{PREFIX}scheduler"
 LAST_SCHEDULER = f"{PREFIX}scheduler:last"
 RULE_FAULTS = f"{PREFIX}rules:faults"
+RULE_STATES = f"{PREFIX}rules:states"
+PHRASE_EMBEDDINGS = f"{PREFIX}rules:embeddings"
 ALERTS = f"{PREFIX}alerts"
 OPEN_ALERTS = f"{PREFIX}alerts:open"
 ALERT_EVENTS = f"{PREFIX}alerts:events"
@@ -100,6 +104,8 @@ TRANSIENT = (
     recent("*"),
     memory("*"),
     worker("*"),
+    RULE_FAULTS,
+    PHRASE_EMBEDDINGS,
     FORMAT_1_LEASES,
     f"{ALERT_INDEX}*",
     DELIVERY_HEALTH,

@@ -15,7 +15,8 @@ class ParseCache(Generic[Parsed]):
 
     def parse(self, texts: Iterable[bytes]) -> list[Parsed]:
         """Takes all of the hash's values. Callers share the records, and must not change them."""
-        self._known = {
-            text: self._known.get(text) or self._kind.model_validate_json(text) for text in texts
-        }
-        return list(self._known.values())
+        known, self._known, records = self._known, {}, []
+        for text in texts:
+            self._known[text] = known.get(text) or self._kind.model_validate_json(text)
+            records.append(self._known[text])
+        return records

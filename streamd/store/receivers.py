@@ -5,14 +5,15 @@ import hmac
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 from streamd.records.base import REVEAL
 from streamd.records.deliveries import Route
-from streamd.records.receivers import MOST_RECEIVERS, Notifying, Receiver, Target
-from streamd.records.rules import MOST_RULES, Rule
+from streamd.records.receivers import Notifying, Receiver, Target
+from streamd.records.rules import Rule
 from streamd.store import keys
-from streamd.store.catalog import Records
 from streamd.store.connection import AsyncClient
+from streamd.store.parse_cache import ParseCache
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,8 +55,7 @@ class _Heading(Notifying, extra="ignore"):
 class Directory:
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
-        self._rules = Records(client, keys.RULES, Rule, MOST_RULES)
-        self.named = Records(client, keys.RECEIVERS, Receiver, MOST_RECEIVERS)
+        self._rules, self._named = ParseCache(Rule), ParseCache(Receiver)
 
     async def key(self) -> Key:
         while not (secret := await self._client.hget(keys.RECEIVERS_KEY, "key")):
@@ -67,9 +67,10 @@ class Directory:
         return int(await self._client.get(keys.REVISION) or 0)
 
     async def all(self) -> dict[str, Defined]:
-        key, rules = await self.key(), await self._rules.all()
-        found = {receiver.name: Defined(receiver) for receiver in await self.named.all()}
-        for rule in rules:
+        key, by_name = await self.key(), attrgetter("name")
+        named = self._named.parse(await self._client.hvals(keys.RECEIVERS))
+        found = {receiver.name: Defined(receiver) for receiver in sorted(named, key=by_name)}
+        for rule in sorted(self._rules.parse(await self._client.hvals(keys.RULES)), key=by_name):
             for entry in rule.notify:
                 name = key.name(entry)
                 if isinstance(entry, Target):

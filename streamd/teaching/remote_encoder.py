@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from streamd.core.codec import unpack_encoding
 from streamd.core.sample import Encoding
 from streamd.records.requests import EncodePictures
-from streamd.store.catalog import Catalog
+from streamd.store.fleet import Fleet
 from streamd.store.worker_client import WorkerClient
 
 _AT_ONCE = 16
@@ -13,14 +13,14 @@ _SECONDS = 60.0
 
 
 class RemoteEncoder:
-    def __init__(self, workers: WorkerClient, catalog: Catalog) -> None:
-        self._workers, self._catalog = workers, catalog
+    def __init__(self, workers: WorkerClient, fleet: Fleet) -> None:
+        self._workers, self._fleet = workers, fleet
 
     async def encode(self, pictures: Sequence[bytes]) -> list[Encoding]:
         """Each is a JPEG or PNG of a stream's size or less. The least busy worker does it."""
         encodings: list[Encoding] = []
         for start in range(0, len(pictures), _AT_ONCE):
             request = EncodePictures(pictures=list(pictures[start : start + _AT_ONCE]))
-            reply = await self._workers.ask(await self._catalog.idlest_worker(), request, _SECONDS)
+            reply = await self._workers.ask(await self._fleet.idlest_worker(), request, _SECONDS)
             encodings += map(unpack_encoding, reply.encodings)
         return encodings

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 from anyio.from_thread import start_blocking_portal
+from streamd.server.receivers import Receivers
 
 from streamd.delivery.dispatcher import Dispatcher
 from streamd.delivery.sender import DeliveryContext
@@ -13,7 +14,6 @@ from streamd.records.alerts import Alert, new_id
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
 from streamd.records.streams import Stream
-from streamd.server.receivers import Receivers
 from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog

@@ -5,10 +5,10 @@ import json
 import pytest
 from pydantic import ValidationError
 from standardwebhooks.webhooks import Webhook
+from streamd.server.configured import Configured
 
 from streamd.errors import ForbiddenError, InvalidError
 from streamd.records.receivers import Notifying, Target
-from streamd.server.configured import Configured
 from streamd.settings import load_settings
 from tests.support.receivers import Mailbox
 from tests.support.waiting import wait_for

@@ -14,7 +14,7 @@ from streamd.records.concepts import Description
 from streamd.records.readings import from_json, to_json
 from streamd.records.rules import Rule
 from streamd.records.teaching import Export
-from streamd.teaching.uses import check_concept_unused
+from streamd.registry.dependents import check_concept_unused
 
 PLANNER = Planner(TeachingData(), ())
 BARE = "a worker without a helmet"

@@ -5,11 +5,11 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from streamd.store.teaching import TeachingStore
 
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.teaching import Example
 from streamd.store.connection import connect_async
-from streamd.store.teaching import TeachingStore
 from tests.support.lessons import photo, tidied
 from tests.support.toys import seen
 from tests.support.videos import write_video

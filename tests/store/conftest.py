@@ -6,8 +6,9 @@ from streamd.local.private_redis import PrivateRedis
 from streamd.migration import migrate
 from streamd.records.streams import Stream
 from streamd.settings import Settings
-from streamd.store.catalog import Catalog, adopt_pipeline
+from streamd.store.catalog import Catalog
 from streamd.store.connection import connect, connect_async
+from streamd.store.pipeline import adopt_pipeline
 
 
 @pytest.fixture(scope="module")

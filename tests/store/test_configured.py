@@ -1,9 +1,9 @@
 """What becomes of a stream that is taken out of the config."""
 
 import pytest
+from streamd.server.configured import Configured
 
 from streamd.records.streams import Stream
-from streamd.server.configured import Configured
 from streamd.settings import load_settings
 from streamd.store import keys
 from streamd.store.catalog import Catalog

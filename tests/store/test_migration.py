@@ -4,12 +4,13 @@ import hashlib
 import json
 
 import numpy as np
+from streamd.store.teaching import TeachingStore
 
 from streamd.migration import migrate
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
-from streamd.store.catalog import Catalog, stored_pipeline
-from streamd.store.teaching import TeachingStore
+from streamd.store.catalog import Catalog
+from streamd.store.pipeline import stored_pipeline
 
 STREAM = {
     "name": "porch",

@@ -13,9 +13,10 @@ from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.assignments import Assignments
-from streamd.store.catalog import Catalog, adopt_pipeline
+from streamd.store.catalog import Catalog
 from streamd.store.connection import connect
 from streamd.store.events import EventLog
+from streamd.store.pipeline import adopt_pipeline
 from streamd.store.reports import Report
 from streamd.store.worker_store import WorkerStore
 from tests.support.redis import led_by_a_server

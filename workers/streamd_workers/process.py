@@ -17,8 +17,8 @@ from streamd.migration import migrate
 from streamd.records.pipeline import Pipeline
 from streamd.settings import Settings
 from streamd.store.assignments import Assignments
-from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, RedisError, connect, explain
+from streamd.store.pipeline import stored_pipeline
 from streamd_workers.streams import crashes
 
 log = logging.getLogger(__name__)

@@ -16,10 +16,10 @@ from streamd.records.workers import TIE, WorkerInfo
 from streamd.settings import Settings
 from streamd.stalls import Stalls
 from streamd.store.assignments import Assignments
-from streamd.store.catalog import stored_pipeline
 from streamd.store.connection import Client, RedisError, explain, process_name
 from streamd.store.inbox import Inbox
 from streamd.store.keys import LEASE_MILLISECONDS
+from streamd.store.pipeline import stored_pipeline
 from streamd.store.worker_store import WorkerStore
 from streamd_workers.fleet.balancing import Demand
 from streamd_workers.fleet.placement import Placer

@@ -11,15 +11,14 @@ from streamd.core.scenes import Period, Scene, Scenes, scene_name
 from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
 from streamd.history.search import score_scenes
-from streamd.maps.drawings import Drawing
+from streamd.history.service import History
+from streamd.maps.drawings import Drawing, Drawings
+from streamd.query.reader import QueryReader
+from streamd.records.alerts import moment
 from streamd.records.base import Record
-from streamd.scheduler.listeners import moment
-from streamd.server.services import Given, Services
-from streamd.server.zones import require_zones
+from streamd.scheduler.live_streams import LiveStreams
 
 MOST_PLACES = 1_000
-
-router = APIRouter(tags=["map"])
 
 
 class Place(Record):
@@ -42,65 +41,73 @@ class Map(Record):
     """Their names, by number."""
 
 
-@router.get("/map")
-async def draw_map(
-    services: Given,
-    stream: str | None = None,
-    tag: str | None = None,
-    q: str | None = None,
-    limit: Annotated[int, Query(ge=1, le=MOST_PLACES)] = 200,
-    fresh: bool = False,
-) -> Map:
-    """Of the live streams, or of the scenes of `stream`. Past `limit`, they are taken evenly.
+def routes(
+    reader: QueryReader, live: LiveStreams, history: History, drawings: Drawings
+) -> APIRouter:
+    router = APIRouter(tags=["map"])
 
-    A layout is kept for two minutes, unless `fresh` is given. `q` scores each place.
-    """
-    query = await (await services.queries()).read(q) if q else None
-    scope = Scope(frozenset([stream])) if stream else Scope(tags=frozenset([tag] if tag else []))
-    await require_zones(services.catalog, q or "", scope)
+    @router.get("/map")
+    async def draw_map(
+        stream: str | None = None,
+        tag: str | None = None,
+        q: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=MOST_PLACES)] = 200,
+        fresh: bool = False,
+    ) -> Map:
+        """Of the live streams, or of the scenes of `stream`. Past `limit`, they are taken evenly.
 
-    async def gather() -> Scenes | None:
-        if not stream:
-            return _present(services, scope, limit)
-        return await services.history.scenes(Period(streams=frozenset([stream])), limit)
-
-    # A drawing that was begun before an erasure is never shown after it.
-    key = scope, limit, await services.history.last_erased()
-    if not (drawing := await services.drawings.of(key, gather, fresh)):
-        return Map(places=[], clusters=[])
-    scores: Sequence[float | None] = [None] * len(drawing.scenes)
-    if query and stream:
-        scores = await services.history.read(lambda view: score_scenes(view, query, drawing.scenes))
-    elif query:
-        names, levels, _ = services.engine.rank(query)
-        scores = list(
-            map(dict(zip(names, levels.tolist(), strict=True)).get, drawing.scenes.spans.streams)
+        A layout is kept for two minutes, unless `fresh` is given. `q` scores each place.
+        """
+        scope = (
+            Scope(frozenset([stream])) if stream else Scope(tags=frozenset([tag] if tag else []))
         )
-    places = [_place(drawing, row, score, bool(stream)) for row, score in enumerate(scores)]
-    return Map(places=places, clusters=drawing.clusters)
+        query = await reader.read(q, scope) if q else None
 
+        async def gather() -> Scenes | None:
+            if not stream:
+                return _present(scope, limit)
+            return await history.scenes(Period(streams=frozenset([stream])), limit)
 
-def _present(services: Services, scope: Scope, limit: int) -> Scenes | None:
-    engine = services.engine
-    live = sorted(name for name in engine.live if services.scheduler.covers(scope, name))
-    if not live:
-        return None
-    chosen = np.linspace(0, len(live) - 1, min(limit, len(live))).round().astype(int)
-    past = engine.matrix.past([live[each] for each in chosen])
-    newest = {name: row for row, name in enumerate(past.streams)}
-    present = services.history.recorder.buffer.present
-    return Scenes.stack(
-        [
-            Scene(
-                present(name) or 0,
-                name,
-                at := engine.live[name].shown_at,
-                at,
-                past.encodings.row(row),
+        # A drawing that was begun before an erasure is never shown after it.
+        key = scope, limit, await history.last_erased()
+        if not (drawing := await drawings.of(key, gather, fresh)):
+            return Map(places=[], clusters=[])
+        scores: Sequence[float | None] = [None] * len(drawing.scenes)
+        if query and stream:
+            scores = await history.read(lambda view: score_scenes(view, query, drawing.scenes))
+        elif query:
+            names, levels, _ = live.engine.rank(query)
+            scores = list(
+                map(
+                    dict(zip(names, levels.tolist(), strict=True)).get, drawing.scenes.spans.streams
+                )
             )
-            for name, row in newest.items()
-        ]
-    )
+        places = [_place(drawing, row, score, bool(stream)) for row, score in enumerate(scores)]
+        return Map(places=places, clusters=drawing.clusters)
+
+    def _present(scope: Scope, limit: int) -> Scenes | None:
+        engine = live.engine
+        names = sorted(name for name in engine.live if live.covers(scope, name))
+        if not names:
+            return None
+        chosen = np.linspace(0, len(names) - 1, min(limit, len(names))).round().astype(int)
+        past = engine.matrix.past([names[each] for each in chosen])
+        newest = {name: row for row, name in enumerate(past.streams)}
+        present = history.recorder.buffer.present
+        return Scenes.stack(
+            [
+                Scene(
+                    present(name) or 0,
+                    name,
+                    at := engine.live[name].shown_at,
+                    at,
+                    past.encodings.row(row),
+                )
+                for name, row in newest.items()
+            ]
+        )
+
+    return router
 
 
 def _place(drawing: Drawing, index: int, score: float | None, is_past: bool) -> Place:

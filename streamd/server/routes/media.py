@@ -2,7 +2,9 @@
 
 import asyncio
 import base64
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
+from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
@@ -10,16 +12,16 @@ from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
 from streamd.admission import admit_url
 from streamd.errors import UnavailableError
 from streamd.records.base import Name, Record
-from streamd.records.requests import GetStill, SourceFacts, TrySource
+from streamd.records.requests import SourceFacts, TrySource
 from streamd.records.streams import Source, Url
-from streamd.server.services import Given, Services
-from streamd.store.worker_client import RequestFailedError
+from streamd.scheduler.stills import Stills
+from streamd.server.video import Broadcasts
+from streamd.store.catalog import Catalog
+from streamd.store.fleet import Fleet
+from streamd.store.worker_client import RequestFailedError, WorkerClient
 from streamd.urls import SourceUrl
 
-_STILL_SECONDS = 10.0
 _TRIAL_SECONDS = 45.0
-
-router = APIRouter(tags=["media"])
 
 
 class Trial(Source):
@@ -37,76 +39,79 @@ class TrialResult(Record):
     codec: str | None = None
 
 
-@router.get("/streams/{name}/still", response_class=Response)
-async def still(
-    services: Given,
-    name: str,
-    width: Annotated[int, Query(ge=16, le=3840)] = 640,
-    missing_ok: bool = False,
-) -> Response:
-    """The picture of the stream's latest look, as JPEG. 204 while the stream is not live.
+def routes(
+    catalog: Catalog,
+    fleet: Fleet,
+    workers: WorkerClient,
+    stills: Stills,
+    broadcasts: Broadcasts,
+    media_dirs: Sequence[Path],
+) -> APIRouter:
+    router = APIRouter(tags=["media"])
 
-    With `missing_ok`, also 204 where there is no such stream, as when it has just been removed.
-    """
-    if name in services.engine.live:
-        request, worker = GetStill(stream=name, width=width), services.scheduler.worker_of(name)
-        if jpeg := (await services.workers.ask(worker, request, _STILL_SECONDS)).data:
+    @router.get("/streams/{name}/still", response_class=Response)
+    async def still(
+        name: str,
+        width: Annotated[int, Query(ge=16, le=3840)] = 640,
+        missing_ok: bool = False,
+    ) -> Response:
+        """The picture of the stream's latest look, as JPEG. 204 while the stream is not live.
+
+        With `missing_ok`, also 204 where there is no such stream, as when it has just been removed.
+        """
+        if jpeg := await stills.of(name, width):
             return Response(jpeg, media_type="image/jpeg")
-    if not missing_ok:
-        await services.catalog.streams.get(name)
-    return Response(status_code=204)
+        if not missing_ok:
+            (await catalog.read()).stream(name)
+        return Response(status_code=204)
 
-
-@router.post("/trials")
-async def try_source(services: Given, trial: Trial) -> TrialResult:
-    """Open a URL once, on the least busy worker, and return its picture or its fault."""
-    url, substream = trial.url, trial.substream
-    if trial.stream:
-        stored = await services.catalog.streams.get(trial.stream)
-        url = url.unmasked_from(stored.url)
-        substream = substream and substream.unmasked_from(stored.substream or stored.url)
-    part = ""
-    try:
-        facts = await _try(services, trial, url)
-        if substream:
-            part = "its substream: "
-            await _try(services, trial, substream.with_login_of(url))
-    except RequestFailedError as error:
-        return TrialResult(ok=False, reason=f"{part}{error}")
-    picture = "data:image/jpeg;base64," + base64.b64encode(facts.jpeg).decode()
-    return TrialResult(ok=True, picture=picture, **facts.model_dump(exclude={"jpeg"}))
-
-
-async def _try(services: Services, trial: Trial, url: SourceUrl) -> SourceFacts:
-    url = admit_url(url, services.setup.media_dirs)
-    request = TrySource(source=Source(url=url, rotate=trial.rotate, verify_tls=trial.verify_tls))
-    return await services.workers.ask(
-        await services.catalog.idlest_worker(), request, _TRIAL_SECONDS
-    )
-
-
-@router.websocket("/streams/{name}/video")
-async def video(
-    services: Given, socket: WebSocket, name: str, format: Literal["mp4", "jpeg"] = "mp4"
-) -> None:
-    await socket.accept()
-    async with asyncio.TaskGroup() as tasks:
-        sender = tasks.create_task(_send_video(services, socket, name, format == "jpeg"))
-        while (await socket.receive())["type"] != "websocket.disconnect":
-            pass
-        sender.cancel()
-
-
-async def _send_video(services: Services, socket: WebSocket, name: str, as_jpeg: bool) -> None:
-    with suppress(WebSocketDisconnect):
+    @router.post("/trials")
+    async def try_source(trial: Trial) -> TrialResult:
+        """Open a URL once, on the least busy worker, and return its picture or its fault."""
+        url, substream = trial.url, trial.substream
+        if trial.stream:
+            stored = (await catalog.read()).stream(trial.stream)
+            url = url.unmasked_from(stored.url)
+            substream = substream and substream.unmasked_from(stored.substream or stored.url)
+        part = ""
         try:
-            async with aclosing(services.broadcasts.play(name, as_jpeg)) as messages:
-                async for each in messages:
-                    await (
-                        socket.send_bytes(each)
-                        if isinstance(each, bytes)
-                        else socket.send_json(each)
-                    )
-        except UnavailableError as error:
-            await socket.send_json({"type": "error", "message": str(error)})
-            await socket.close()
+            facts = await _try(trial, url)
+            if substream:
+                part = "its substream: "
+                await _try(trial, substream.with_login_of(url))
+        except RequestFailedError as error:
+            return TrialResult(ok=False, reason=f"{part}{error}")
+        picture = "data:image/jpeg;base64," + base64.b64encode(facts.jpeg).decode()
+        return TrialResult(ok=True, picture=picture, **facts.model_dump(exclude={"jpeg"}))
+
+    async def _try(trial: Trial, url: SourceUrl) -> SourceFacts:
+        url = admit_url(url, media_dirs)
+        request = TrySource(
+            source=Source(url=url, rotate=trial.rotate, verify_tls=trial.verify_tls)
+        )
+        return await workers.ask(await fleet.idlest_worker(), request, _TRIAL_SECONDS)
+
+    @router.websocket("/streams/{name}/video")
+    async def video(socket: WebSocket, name: str, format: Literal["mp4", "jpeg"] = "mp4") -> None:
+        await socket.accept()
+        async with asyncio.TaskGroup() as tasks:
+            sender = tasks.create_task(_send_video(socket, name, format == "jpeg"))
+            while (await socket.receive())["type"] != "websocket.disconnect":
+                pass
+            sender.cancel()
+
+    async def _send_video(socket: WebSocket, name: str, as_jpeg: bool) -> None:
+        with suppress(WebSocketDisconnect):
+            try:
+                async with aclosing(broadcasts.play(name, as_jpeg)) as messages:
+                    async for each in messages:
+                        await (
+                            socket.send_bytes(each)
+                            if isinstance(each, bytes)
+                            else socket.send_json(each)
+                        )
+            except UnavailableError as error:
+                await socket.send_json({"type": "error", "message": str(error)})
+                await socket.close()
+
+    return router

@@ -16,8 +16,6 @@ STATIC = Path(str(files("streamd_dashboard"))) / "static"
 
 _COOKIE_SECONDS = 400 * 86_400  # The longest that browsers allow.
 
-router = APIRouter(include_in_schema=False)
-
 
 class Session(Record):
     signed_in: bool
@@ -25,43 +23,45 @@ class Session(Record):
     role: RoleName | None = None
 
 
-@router.get("/")
-async def page(request: Request, token: str | None = None) -> Response:
-    if token is None:
-        return FileResponse(STATIC / "index.html")
-    # Either way the token leaves the address bar, and with it the history and shared links.
-    access: Access = request.app.state.access
-    kept = [
-        each for each in request.query_params.multi_items() if each[0] not in ("token", "denied")
-    ]
-    if not await access.by_token(token.strip()):
-        return RedirectResponse(f"./?{urlencode([*kept, ('denied', 1)])}", 303)
-    response = RedirectResponse(f"./?{urlencode(kept)}" if kept else "./", 303)
-    response.set_cookie(
-        access.cookie_name,
-        access.cookie_for(token.strip(), request),
-        max_age=_COOKIE_SECONDS,
-        path=None,  # The browser then takes the page's own, which only it knows behind a proxy.
-        httponly=True,
-        samesite="strict",
-        secure=access.site.is_https(request),
-    )
-    return response
+def routes(access: Access) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
 
+    @router.get("/")
+    async def page(request: Request, token: str | None = None) -> Response:
+        if token is None:
+            return FileResponse(STATIC / "index.html")
+        # Either way the token leaves the address bar, and with it the history and shared links.
+        kept = [
+            each
+            for each in request.query_params.multi_items()
+            if each[0] not in ("token", "denied")
+        ]
+        if not await access.by_token(token.strip()):
+            return RedirectResponse(f"./?{urlencode([*kept, ('denied', 1)])}", 303)
+        response = RedirectResponse(f"./?{urlencode(kept)}" if kept else "./", 303)
+        response.set_cookie(
+            access.cookie_name,
+            access.cookie_for(token.strip(), request),
+            max_age=_COOKIE_SECONDS,
+            path=None,  # The browser then takes the page's own, which only it knows behind a proxy.
+            httponly=True,
+            samesite="strict",
+            secure=access.site.is_https(request),
+        )
+        return response
 
-@router.get("/session", response_model_exclude_none=True)
-async def session(request: Request) -> Session:
-    """Open to all, so that the page can tell a visitor how to get in."""
-    access: Access = request.app.state.access
-    if caller := await access.by_cookie(request):
-        return Session(signed_in=True, name=caller.name, role=caller.role)
-    return Session(signed_in=False)
+    @router.get("/session", response_model_exclude_none=True)
+    async def session(request: Request) -> Session:
+        """Open to all, so that the page can tell a visitor how to get in."""
+        if caller := await access.by_cookie(request):
+            return Session(signed_in=True, name=caller.name, role=caller.role)
+        return Session(signed_in=False)
 
+    @router.delete("/session", status_code=204)
+    async def sign_out(request: Request, response: Response) -> None:
+        if not access.site.is_own_origin(request):
+            raise ForbiddenError("only the dashboard's own origin can sign out")
+        for path in (None, "/"):
+            response.set_cookie(access.cookie_name, max_age=0, path=path)
 
-@router.delete("/session", status_code=204)
-async def sign_out(request: Request, response: Response) -> None:
-    access: Access = request.app.state.access
-    if not access.site.is_own_origin(request):
-        raise ForbiddenError("only the dashboard's own origin can sign out")
-    for path in (None, "/"):
-        response.set_cookie(access.cookie_name, max_age=0, path=path)
+    return router

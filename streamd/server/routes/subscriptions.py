@@ -4,21 +4,28 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 
+from streamd.alerts.feed import AlertFeed
+from streamd.alerts.watches import Watches
+from streamd.core.query import Query
 from streamd.core.scope import Scope
 from streamd.core.zapping import Choice
 from streamd.errors import InvalidError, StreamdError
+from streamd.query.reader import QueryReader
 from streamd.records import messages
 from streamd.records.alerts import Alert
 from streamd.records.messages import Alerts, Cancel, Ping, Push, Watch, Zap
-from streamd.scheduler.listeners import Follower
-from streamd.server.services import Given, Services
-from streamd.server.zones import require_zones
+from streamd.scheduler.listeners import ZapListener
+from streamd.scheduler.requery import Requerier
+from streamd.scheduler.scheduler import Scheduler
+from streamd.server.metrics import Metrics
 from streamd.store.alert_log import AlertEvent
+from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError
 from streamd.validation import describe
 
@@ -31,7 +38,17 @@ MOST_UNSENT = 25_000
 _TRY_AGAIN_LATER = 1013
 _CLOSING_SECONDS = 1.0
 
-router = APIRouter(tags=["subscriptions"])
+
+@dataclass(frozen=True)
+class Sources:
+    """Where the three kinds of subscription get their messages."""
+
+    reader: QueryReader
+    catalog: Catalog
+    scheduler: Scheduler
+    requerier: Requerier
+    watches: Watches
+    feed: AlertFeed
 
 
 class _TooSlowError(Exception):
@@ -39,8 +56,8 @@ class _TooSlowError(Exception):
 
 
 class _Connection:
-    def __init__(self, services: Services, socket: WebSocket, tasks: asyncio.TaskGroup) -> None:
-        self._services, self._socket, self._tasks = services, socket, tasks
+    def __init__(self, sources: Sources, socket: WebSocket, tasks: asyncio.TaskGroup) -> None:
+        self._sources, self._socket, self._tasks = sources, socket, tasks
         self._subscriptions: dict[int | str | None, asyncio.Task[None]] = {}
         self._unsent: asyncio.Queue[tuple[asyncio.Task[None] | None, Push]] = asyncio.Queue()
         self._overflowed = asyncio.Event()
@@ -85,7 +102,7 @@ class _Connection:
                 case Watch():
                     await self._watch(request)
                 case Alerts():
-                    feed = self._services.alert_feed
+                    feed = self._sources.feed
                     await self._pass_on(
                         request, feed.after(await feed.starting_point(request.after))
                     )
@@ -96,29 +113,25 @@ class _Connection:
             self._error(request.id, message, retry=not isinstance(error, InvalidError))
 
     async def _zap(self, request: Zap) -> None:
-        services, task = self._services, asyncio.current_task()
-        query = await (await services.queries()).read(request.query)
-        await services.catalog.streams.require(request.streams)
-        await require_zones(services.catalog, request.query, request.scope)
+        sources, task = self._sources, asyncio.current_task()
+        query = await self._read(request)
 
         def switched(choice: Choice) -> None:
             self._push(task, messages.SwitchMessage(id=request.id, **vars(choice)))
 
-        follower = Follower(switched)
+        listener = ZapListener(switched)
         scope = Scope(request.scope.streams, request.scope.tags, frozenset(request.skip))
-        services.scheduler.zap(follower, query, scope)
-        services.following.add(follower, request.query, query)
+        sources.scheduler.zap(listener, query, scope)
+        sources.requerier.add(listener, request.query, query)
         try:
             await asyncio.Future()
         finally:
-            services.scheduler.cancel(follower)
+            sources.scheduler.cancel(listener)
 
     async def _watch(self, request: Watch) -> None:
-        services, task = self._services, asyncio.current_task()
-        query = await (await services.queries()).read(request.query)
-        if request.after is None:  # A stream that has gone since must not end the others' watch.
-            await services.catalog.streams.require(request.streams)
-            await require_zones(services.catalog, request.query, request.scope)
+        sources, task = self._sources, asyncio.current_task()
+        # On a return, a stream that has gone since must not end the others' watch.
+        query = await (sources.reader.read(request.query) if request.after else self._read(request))
         firing = [
             Alert(
                 **each.model_dump(exclude={"alert_id"}),
@@ -131,12 +144,17 @@ class _Connection:
         ]
         key = request.model_dump_json(exclude={"id", "after", "firing"}) if request.key else task
         try:
-            with services.watches.joined(key, request.after, (request, query, firing)) as watch:
-                services.following.add(watch.alerter, request.query, query)
+            with sources.watches.joined(key, request.after, (request, query, firing)) as watch:
+                sources.requerier.add(watch.listener, request.query, query)
                 await self._pass_on(request, watch.after(request.after))
         finally:
             if not request.key or self._subscriptions.get(request.id) is not task:
-                services.watches.end(key)
+                sources.watches.end(key)
+
+    async def _read(self, request: Zap | Watch) -> Query:
+        if request.streams:
+            (await self._sources.catalog.read()).require_streams(request.streams)
+        return await self._sources.reader.read(request.query, request.scope)
 
     async def _pass_on(self, request: Watch | Alerts, events: AsyncIterator[AlertEvent]) -> None:
         task = asyncio.current_task()
@@ -166,25 +184,29 @@ class _Connection:
         raise _TooSlowError
 
 
-@router.get("/ws/schema.json")
-async def message_schema() -> dict[str, Any]:
-    """The JSON Schema of the websocket's messages."""
-    return messages.schema()
+def routes(sources: Sources, metrics: Metrics) -> APIRouter:
+    router = APIRouter(tags=["subscriptions"])
 
+    @router.get("/ws/schema.json")
+    async def message_schema() -> dict[str, Any]:
+        """The JSON Schema of the websocket's messages."""
+        return messages.schema()
 
-@router.websocket("/ws")
-async def subscriptions(services: Given, socket: WebSocket) -> None:
-    await socket.accept()
-    try:
-        with services.metrics.clients.track_inprogress():
-            async with asyncio.TaskGroup() as tasks:
-                await _Connection(services, socket, tasks).run()
-    except* WebSocketDisconnect:
-        pass
-    except* _TooSlowError:
-        with suppress(TimeoutError, WebSocketDisconnect):
-            closing = socket.close(_TRY_AGAIN_LATER, "too many messages were left unread")
-            await asyncio.wait_for(closing, _CLOSING_SECONDS)
+    @router.websocket("/ws")
+    async def subscriptions(socket: WebSocket) -> None:
+        await socket.accept()
+        try:
+            with metrics.clients.track_inprogress():
+                async with asyncio.TaskGroup() as tasks:
+                    await _Connection(sources, socket, tasks).run()
+        except* WebSocketDisconnect:
+            pass
+        except* _TooSlowError:
+            with suppress(TimeoutError, WebSocketDisconnect):
+                closing = socket.close(_TRY_AGAIN_LATER, "too many messages were left unread")
+                await asyncio.wait_for(closing, _CLOSING_SECONDS)
+
+    return router
 
 
 def _id_in(data: str | bytes) -> int | str | None:

@@ -1,14 +1,12 @@
 """Named tokens."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter
 from pydantic import Field
 
 from streamd.records.base import Record
 from streamd.records.tokens import NewToken, Token
 from streamd.server.access import Access
 from streamd.server.roles import needs
-
-router = APIRouter(tags=["tokens"], dependencies=[needs("admin")])
 
 
 class IssuedToken(Token):
@@ -19,21 +17,21 @@ class TokenList(Record):
     tokens: list[Token]
 
 
-@router.get("/tokens")
-async def list_tokens(request: Request) -> TokenList:
-    access: Access = request.app.state.access
-    return TokenList(tokens=await access.tokens.all())
+def routes(access: Access) -> APIRouter:
+    router = APIRouter(tags=["tokens"], dependencies=[needs("admin")])
 
+    @router.get("/tokens")
+    async def list_tokens() -> TokenList:
+        return TokenList(tokens=await access.tokens.all())
 
-@router.post("/tokens", status_code=201)
-async def add_token(request: Request, new: NewToken) -> IssuedToken:
-    access: Access = request.app.state.access
-    token, secret = await access.issue(new)
-    return IssuedToken(**dict(token), token=secret)
+    @router.post("/tokens", status_code=201)
+    async def add_token(new: NewToken) -> IssuedToken:
+        token, secret = await access.issue(new)
+        return IssuedToken(**dict(token), token=secret)
 
+    @router.delete("/tokens/{name}", status_code=204)
+    async def revoke_token(name: str) -> None:
+        """Its cookies stop counting at once, and its websockets close within a second or two."""
+        await access.tokens.remove(name)
 
-@router.delete("/tokens/{name}", status_code=204)
-async def revoke_token(request: Request, name: str) -> None:
-    """Its cookies stop counting at once, and its websockets close within a second or two."""
-    access: Access = request.app.state.access
-    await access.tokens.remove(name)
+    return router

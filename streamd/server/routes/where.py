@@ -14,18 +14,20 @@ from streamd.core.regions import box_within
 from streamd.core.sample import Encoding
 from streamd.core.views import EVERYTHING, WHOLE_PICTURE, views_in
 from streamd.errors import ConflictError, InvalidError, NotFoundError
+from streamd.evidence.files import AlertFiles
+from streamd.query.reader import QueryReader
 from streamd.query.zones import check_zones
 from streamd.records.base import Record
 from streamd.records.zones import Edges, Zone
+from streamd.scheduler.stills import Stills
 from streamd.server.boxes import WIDEST, marked
-from streamd.server.routes.alerts import AlertId, get_alert
-from streamd.server.routes.media import still
-from streamd.server.services import Given, Services
+from streamd.server.routes.alerts import AlertId
+from streamd.store.alert_log import AlertLog
+from streamd.store.catalog import Catalog
 from streamd.store.events import EventLog
+from streamd.teaching.remote_encoder import RemoteEncoder
 
 MOST_PARTS = 3
-
-router = APIRouter(tags=["zones"])
 
 
 class Tile(Record):
@@ -46,66 +48,78 @@ class Whereabouts(Record):
     picture: str = Field(description="With the boxes drawn on it, as a data: URL")
 
 
-@router.get("/streams/{name}/where")
-async def where_on_stream(services: Given, name: str, q: str) -> Whereabouts:
-    """In the picture of its latest look."""
-    zones = (await services.catalog.streams.get(name)).zones
-    if not (jpeg := (await still(services, name, WIDEST)).body):
-        raise ConflictError(f"'{name}' is not live, so it has no picture")
-    views = await EventLog(services.redis).views(name)
-    return await _search(services, bytes(jpeg), views, q, zones)
+def routes(
+    reader: QueryReader,
+    catalog: Catalog,
+    stills: Stills,
+    events: EventLog,
+    alerts: AlertLog,
+    alert_files: AlertFiles,
+    encoder: RemoteEncoder,
+) -> APIRouter:
+    router = APIRouter(tags=["zones"])
 
+    @router.get("/streams/{name}/where")
+    async def where_on_stream(name: str, q: str) -> Whereabouts:
+        """In the picture of its latest look."""
+        zones = (await catalog.read()).stream(name).zones
+        if not (jpeg := await stills.of(name, WIDEST)):
+            raise ConflictError(f"'{name}' is not live, so it has no picture")
+        views = await events.views(name)
+        return await _search(jpeg, views, q, zones)
 
-@router.get("/alerts/{alert_id}/where")
-async def where_in_alert(services: Given, alert_id: AlertId, q: str | None = None) -> Whereabouts:
-    """In its picture, for its own query unless `q` is given."""
-    alert = await get_alert(services, alert_id)
-    if not q and alert.kind != "seen":
-        raise InvalidError("this alert has no query of its own: say what to look for")
-    if not (jpeg := await services.alert_files.picture(alert_id)):
-        raise NotFoundError("the alert has no picture: it is still on its way, or has expired")
-    stream = await services.catalog.streams.find(alert.stream)
-    views = await services.alert_files.views(alert_id)
-    rule = await services.catalog.rules.find(alert.rule) if alert.rule else None
-    text = q or alert.query
-    reading = rule.reading if rule and rule.query == text else None
-    return await _search(services, jpeg, views, text, stream.zones if stream else [], reading)
+    @router.get("/alerts/{alert_id}/where")
+    async def where_in_alert(alert_id: AlertId, q: str | None = None) -> Whereabouts:
+        """In its picture, for its own query unless `q` is given."""
+        alert = await alerts.get(alert_id)
+        if not q and alert.kind != "seen":
+            raise InvalidError("this alert has no query of its own: say what to look for")
+        if not (jpeg := await alert_files.picture(alert_id)):
+            raise NotFoundError("the alert has no picture: it is still on its way, or has expired")
+        registered = await catalog.read()
+        stream, rule = registered.streams.get(alert.stream), registered.rules.get(alert.rule or "")
+        views = await alert_files.views(alert_id)
+        text = q or alert.query
+        reading = rule.reading if rule and rule.query == text else None
+        return await _search(jpeg, views, text, stream.zones if stream else [], reading)
 
+    async def _search(
+        jpeg: bytes,
+        views: dict[str, Encoding],
+        text: str,
+        zones: list[Zone],
+        reading: Formula | None = None,
+    ) -> Whereabouts:
+        read = await reader.read(text, reading=reading)
+        query = Combination.of(read)
+        check_zones(reading or text, zones)
+        if not (leaves := sought(query.formula)[:MOST_PARTS]):
+            raise InvalidError("the query only says what is absent, which has no place")
+        # An alert's may have expired, or be another model's, or from before there were regions.
+        is_kept = any(len(each.regions) for each in views.values())
+        afresh = None if is_kept else (await encoder.encode([jpeg]))[0]
+        found = []
+        for leaf in leaves:
+            within = {name: views[name] for name in views_in(leaf.zone, views)}
+            if afresh:
+                within = {WHOLE_PICTURE: _confined(afresh, leaf.zone, zones)}
+            found.append(
+                locate(query.terms[leaf.term], within) if within else Location(None, 0, {})
+            )
+        framed = await asyncio.to_thread(marked, jpeg, [each.box for each in found if each.box])
+        places = [
+            Place(
+                part=str(leaf) if query is read else text,  # A lone term is named by its key.
+                box=list(each.box) if each.box else None,
+                score=each.score,
+                tiles=[Tile(box=list(box), score=score) for box, score in each.scores.items()],
+            )
+            for leaf, each in zip(leaves, found, strict=True)
+        ]
+        picture = "data:image/jpeg;base64," + base64.b64encode(framed).decode()
+        return Whereabouts(query=text, places=places, picture=picture)
 
-async def _search(
-    services: Services,
-    jpeg: bytes,
-    views: dict[str, Encoding],
-    text: str,
-    zones: list[Zone],
-    reading: Formula | None = None,
-) -> Whereabouts:
-    read = await (await services.queries()).read(text, reading=reading)
-    query = Combination.of(read)
-    check_zones(reading or text, zones)
-    if not (leaves := sought(query.formula)[:MOST_PARTS]):
-        raise InvalidError("the query only says what is absent, which has no place")
-    # An alert's may have expired, or be another model's, or from before there were regions.
-    is_kept = any(len(each.regions) for each in views.values())
-    afresh = None if is_kept else (await services.encoder.encode([jpeg]))[0]
-    found = []
-    for leaf in leaves:
-        within = {name: views[name] for name in views_in(leaf.zone, views)}
-        if afresh:
-            within = {WHOLE_PICTURE: _confined(afresh, leaf.zone, zones)}
-        found.append(locate(query.terms[leaf.term], within) if within else Location(None, 0, {}))
-    framed = await asyncio.to_thread(marked, jpeg, [each.box for each in found if each.box])
-    places = [
-        Place(
-            part=str(leaf) if query is read else text,  # A lone term is named by its key.
-            box=list(each.box) if each.box else None,
-            score=each.score,
-            tiles=[Tile(box=list(box), score=score) for box, score in each.scores.items()],
-        )
-        for leaf, each in zip(leaves, found, strict=True)
-    ]
-    picture = "data:image/jpeg;base64," + base64.b64encode(framed).decode()
-    return Whereabouts(query=text, places=places, picture=picture)
+    return router
 
 
 def _confined(whole: Encoding, name: str | None, zones: list[Zone]) -> Encoding:

@@ -4,16 +4,19 @@ from fastapi import APIRouter
 
 from streamd.records.base import Record
 from streamd.records.workers import WorkerInfo
-from streamd.server.services import Given
-
-router = APIRouter(tags=["streams"])
+from streamd.store.fleet import Fleet
 
 
 class WorkerList(Record):
     workers: list[WorkerInfo]
 
 
-@router.get("/workers")
-async def list_workers(services: Given) -> WorkerList:
-    workers = await services.catalog.workers()
-    return WorkerList(workers=[workers[name] for name in sorted(workers)])
+def routes(fleet: Fleet) -> APIRouter:
+    router = APIRouter(tags=["streams"])
+
+    @router.get("/workers")
+    async def list_workers() -> WorkerList:
+        workers = await fleet.workers()
+        return WorkerList(workers=[workers[name] for name in sorted(workers)])
+
+    return router

@@ -6,8 +6,8 @@ from contextlib import closing
 from streamd import sources
 from streamd.packets.ring import Ring
 from streamd.records.streams import Stream
-from streamd.sources.reconnect import keep_reading
 from streamd_workers.streams.crashes import blaming
+from streamd_workers.streams.reconnect import keep_reading
 
 
 class MainStream:

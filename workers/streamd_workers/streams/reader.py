@@ -11,13 +11,13 @@ from streamd.packets.ring import Ring, Track
 from streamd.records.streams import State, Status, Stream
 from streamd.sampling.advice import keyframe_advice
 from streamd.sampling.sampler import Sampler
-from streamd.sources.reconnect import keep_reading
 from streamd.store.connection import RedisError
 from streamd_workers.streams.context import WorkerContext
 from streamd_workers.streams.crashes import blaming
 from streamd_workers.streams.frame_loop import FrameLoop
 from streamd_workers.streams.main_stream import MainStream
 from streamd_workers.streams.meter import Meter
+from streamd_workers.streams.reconnect import keep_reading
 
 LONGEST_WITHOUT_PICTURE = 45.0
 """Longer than the 30 s that some cameras leave between keyframes."""

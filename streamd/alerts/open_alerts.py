@@ -1,0 +1,48 @@
+"""Turn one rule's or watch's transitions into alerts, with their ids and times."""
+
+from contextlib import suppress
+
+from streamd.core.alerting import Transition
+from streamd.core.formula import sought
+from streamd.core.policy import Kind
+from streamd.errors import InvalidError
+from streamd.query.grammar import parse
+from streamd.query.unusual import asks_for_the_unusual
+from streamd.records.alerts import Alert, moment, new_id
+from streamd.scheduler.live_streams import LiveStreams
+
+
+class OpenAlerts:
+    def __init__(
+        self, live: LiveStreams, rule: str | None, query: str, kind: Kind = "seen"
+    ) -> None:
+        self.by_stream: dict[str, Alert] = {}
+        self._live, self._rule, self._query, self._kind = live, rule, query, kind
+
+    def apply(self, transition: Transition) -> Alert:
+        """A second firing on a stream is of the same alert, which has come out of its silence."""
+        stream = transition.stream
+        if transition.state == "resolved":
+            return self.by_stream.pop(stream).resolved(transition.at)
+        alert = self.by_stream.get(stream) or Alert(
+            id=new_id(),
+            rule=self._rule,
+            query=self._query,
+            kind=self._kind,
+            stream=stream,
+            state="firing",
+            score=round(transition.score, 4),
+            started_at=moment(transition.at),
+            reason=transition.reason or self._what_is_new(stream),
+        )
+        self.by_stream[stream] = alert.model_copy(update={"silenced": transition.silenced})
+        return self.by_stream[stream]
+
+    def _what_is_new(self, stream: str) -> str | None:
+        """Only for a query that asks for the unusual."""
+        report = self._live.reports.get(stream)
+        if self._kind == "seen" and report and report.new_concepts:
+            with suppress(InvalidError):
+                if any(asks_for_the_unusual(leaf.term) for leaf in sought(parse(self._query))):
+                    return f"new here: {', '.join(report.new_concepts)}"
+        return None

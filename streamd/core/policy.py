@@ -1,0 +1,178 @@
+"""A rule's whole policy: what it looks for, for how long, and when it must keep quiet.
+
+The daemon, `replay` and backtests all run this. Nothing is lost to the quiet: what is still there
+when a cool-down, the inactive hours or a silence ends is raised, or delivered, then.
+"""
+
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, tzinfo
+from typing import Any, Literal, NamedTuple
+
+from streamd.core.absence import AbsenceDetector, absence_of
+from streamd.core.alerting import Detector, Event, Sensitivity, Transition
+from streamd.core.hours import Hours
+from streamd.core.outages import Health, Outage, OutageDetector
+from streamd.core.query import Query
+
+Kind = Literal["seen", "absent", "down", "frozen"]
+"""The query is in view, or is not; or the stream itself gives no picture, or always the same."""
+
+State = dict[str, Any]
+"""What a policy knows, as plain values."""
+
+
+class Now(NamedTuple):
+    steady: float
+    """On a clock that only runs forward, for timers."""
+    unix: float
+    """For hours, and for the times that people read."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    kind: Kind = "seen"
+    sensitivity: Sensitivity = "normal"
+    lasting: float = 0.0
+    cooldown: float = 0.0
+    hours: Hours | None = None
+    time_zone: tzinfo = UTC
+
+    def is_active_at(self, unix_time: float) -> bool:
+        hours = self.hours
+        return hours is None or hours.hold_at(datetime.fromtimestamp(unix_time, self.time_zone))
+
+
+class Policy:
+    """Its `detector` finds events. `admit` and `review` say which of them to tell, and when."""
+
+    def __init__(self, terms: Terms, is_silenced: Callable[[str], bool] = lambda _: False) -> None:
+        """`is_silenced` takes a stream's name."""
+        self.terms, self._is_silenced = terms, is_silenced
+        self._frozen: set[str] = set()
+        self.detector = _detector(terms, self._frozen)
+        self.raised: dict[str, bool] = {}
+        """The streams with an open alert, and whether it is silenced."""
+        self._held: dict[str, Transition] = {}
+        self._cooling_since: dict[str, float] = {}
+
+    @property
+    def streams(self) -> set[str]:
+        """Those that it knows anything about."""
+        return {*self.detector.events, *self._cooling_since}
+
+    def watched(self, query: Query) -> Query:
+        """The query whose evidence the detector takes."""
+        return absence_of(query) if self.terms.kind == "absent" else query
+
+    def amend(self, terms: Terms) -> None:
+        """Take other terms of the same kind. All that it knows carries on."""
+        self.terms, self.detector.lasting = terms, terms.lasting
+        if isinstance(self.detector, Detector):
+            self.detector.sensitivity = terms.sensitivity
+
+    def admit(self, transition: Transition | None, now: Now) -> Transition | None:
+        """Takes each of the detector's transitions, and gives it back if it is to be told now."""
+        if transition is None:
+            return None
+        stream = transition.stream
+        if transition.state == "resolved":
+            self._held.pop(stream, None)
+            return transition if self.raised.pop(stream, None) is not None else None
+        if self._may_raise(stream, now):
+            return self._raise(transition, now)
+        self._held[stream] = transition
+        return None
+
+    def review(self, now: Now) -> Iterator[Transition]:
+        """What time alone sets free. An alert that outlasts its silence fires a second time."""
+        since = now.steady - self.terms.cooldown
+        self._cooling_since = {each: at for each, at in self._cooling_since.items() if at > since}
+        for stream in [each for each in self._held if self._is_due(each, now)]:
+            yield self._raise(self._held.pop(stream), now)
+        for stream in [each for each, silenced in self.raised.items() if silenced]:
+            if not self._is_silenced(stream) and self._is_due(stream, now):
+                yield self._raise(Transition(stream, "firing", 1.0, None), now)
+
+    def observe_health(
+        self, healths: Mapping[str, tuple[Health, str | None]], now: Now
+    ) -> Iterator[Transition]:
+        """Takes the health, and its reason, of each covered stream that is not well."""
+        self._frozen.clear()
+        self._frozen.update(each for each, (health, _) in healths.items() if health == "frozen")
+        detector = self.detector
+        for stream in healths.keys() | detector.events.keys():
+            health, reason = healths.get(stream, ("well", None))
+            if isinstance(detector, Detector):
+                if health in ("down", "paused"):
+                    detector.reset(stream)
+            elif told := self.admit(detector.observe(stream, health, *now, reason), now):
+                yield told
+
+    def keep_to(self, is_covered: Callable[[str], bool], now: Now) -> Iterator[Transition]:
+        """Forget the events of all other streams, and resolve their alerts."""
+        for stream in [each for each in self.detector.events if not is_covered(each)]:
+            if told := self.admit(self.detector.forget(stream), now):
+                yield told
+
+    def save(self, now: Now) -> State:
+        events = self.detector.events.items()
+        return {
+            "saved_at": now.unix,
+            "events": {
+                stream: each.save() if isinstance(each, Event) else each.save(now.steady)
+                for stream, each in events
+            },
+            "held": {
+                stream: [each.score, each.at, each.reason] for stream, each in self._held.items()
+            },
+            "cooling": {stream: now.steady - at for stream, at in self._cooling_since.items()},
+        }
+
+    def restore(self, state: State | None, raised: Mapping[str, bool], now: Now) -> None:
+        """Carry on from a saved state. `raised` are the open alerts, which may be newer than it."""
+        if state:
+            away = max(0.0, now.unix - state["saved_at"])
+            for stream, age in state["cooling"].items():
+                self._cooling_since[stream] = now.steady - away - age
+            for stream, saved in state["events"].items():
+                held = None if stream in raised else state["held"].get(stream)
+                if held or stream in raised or not saved["firing"]:
+                    self._load_event(stream, saved, held, now)
+        self.raised = dict(raised)
+        for stream in raised:
+            self.detector.resume(stream)
+
+    def _load_event(self, stream: str, saved: State, held: list[Any] | None, now: Now) -> None:
+        event = None
+        if isinstance(self.detector, Detector):
+            event = self.detector.events[stream] = Event.load(saved)
+        else:
+            self.detector.events[stream] = Outage.load(saved, now.steady)
+        if held:
+            score, at, reason = held
+            self._held[stream] = Transition(stream, "firing", score, at, event, reason)
+
+    def _may_raise(self, stream: str, now: Now) -> bool:
+        since = self._cooling_since.get(stream)
+        is_cooling = since is not None and now.steady - since < self.terms.cooldown
+        return not is_cooling and self.terms.is_active_at(now.unix)
+
+    def _is_due(self, stream: str, now: Now) -> bool:
+        return self.detector.is_current(stream, now.unix) and self._may_raise(stream, now)
+
+    def _raise(self, transition: Transition, now: Now) -> Transition:
+        self.raised[transition.stream] = silenced = self._is_silenced(transition.stream)
+        if not silenced:
+            self._cooling_since[transition.stream] = now.steady
+        return replace(transition, silenced=silenced)
+
+
+def _detector(terms: Terms, frozen: Container[str]) -> Detector | OutageDetector:
+    match terms.kind:
+        case "seen":
+            return Detector(terms.sensitivity, terms.lasting)
+        case "absent":
+            return AbsenceDetector(terms.sensitivity, terms.lasting, frozen)
+        case kind:
+            return OutageDetector(kind, terms.lasting)

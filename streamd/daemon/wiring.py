@@ -1,0 +1,202 @@
+"""Make every long-lived part of a server, and hand each what it needs. It is all in this file."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from fastapi import FastAPI
+
+from streamd.alerts.feed import AlertFeed
+from streamd.alerts.listing import AlertListing
+from streamd.alerts.rule_loader import RuleLoader
+from streamd.alerts.standing_rules import StandingRules
+from streamd.alerts.watches import Watches
+from streamd.core.engine import Engine
+from streamd.daemon.isolation import FaultIsolation
+from streamd.delivery.dispatcher import Dispatcher
+from streamd.delivery.sender import DeliveryContext
+from streamd.evidence.collector import EvidenceCollector
+from streamd.evidence.files import AlertFiles
+from streamd.evidence.links import Links
+from streamd.evidence.retention import Retention
+from streamd.history.erasure import Eraser
+from streamd.history.findings import HistoryQueries
+from streamd.history.service import History
+from streamd.maps.drawings import Drawings
+from streamd.model.vocabulary import Vocabulary
+from streamd.query.reader import QueryReader
+from streamd.query.teaching_cache import TeachingCache
+from streamd.readiness import Readiness
+from streamd.registry.concepts import ConceptRegistry
+from streamd.registry.receivers import ReceiverRegistry
+from streamd.registry.rules import RuleRegistry
+from streamd.registry.silences import SilenceRegistry
+from streamd.registry.status import Statuses
+from streamd.registry.streams import StreamRegistry
+from streamd.registry.zones import ZoneRegistry
+from streamd.scheduler.live_streams import LiveStreams
+from streamd.scheduler.requery import Requerier
+from streamd.scheduler.scheduler import Scheduler
+from streamd.scheduler.stills import Stills
+from streamd.server import routes
+from streamd.server.access import Access
+from streamd.server.app import make_app
+from streamd.server.downloads import Downloads
+from streamd.server.metrics import Metrics
+from streamd.server.video import Broadcasts
+from streamd.settings import Settings
+from streamd.store.alert_log import AlertLog
+from streamd.store.alert_notes import AlertNotes
+from streamd.store.catalog import Catalog
+from streamd.store.connection import connect_async, process_name
+from streamd.store.encodings import ExampleEncodings, PhraseEmbeddings
+from streamd.store.events import EventLog
+from streamd.store.evidence import Evidence
+from streamd.store.fleet import Fleet
+from streamd.store.inbox import AsyncInbox
+from streamd.store.outbox import Outbox
+from streamd.store.receivers import Directory
+from streamd.store.reports import Report
+from streamd.store.retry import until_done
+from streamd.store.rule_states import RuleStates
+from streamd.store.tokens import Tokens
+from streamd.store.worker_client import WorkerClient
+from streamd.teaching.answers import Answers
+from streamd.teaching.example_images import ExampleImages
+from streamd.teaching.examples import Examples
+from streamd.teaching.picture_source import PictureSources
+from streamd.teaching.questions import Questions
+from streamd.teaching.remote_encoder import RemoteEncoder
+
+
+@dataclass(frozen=True)
+class Server:
+    app: FastAPI
+    run: Callable[[], Coroutine[None, None, None]]
+    """All its background work, until cancelled."""
+    finish: Callable[[], Awaitable[None]]
+    """To be called just before that."""
+    ready: asyncio.Event
+
+
+def wire(
+    settings: Settings,
+    redis_url: str,
+    token: str,
+    media_dirs: Sequence[Path],
+    vocabulary: Vocabulary,
+    why_no_worker: Callable[[], str | None],
+) -> Server:
+    # Stores.
+    redis, name = connect_async(redis_url), process_name()
+    catalog, fleet, events = Catalog(redis), Fleet(redis, why_no_worker), EventLog(redis)
+    alerts, notes, states = AlertLog(redis, name), AlertNotes(redis), RuleStates(redis, name)
+    outbox, evidence = Outbox(redis), Evidence.of(settings)
+    encodings = ExampleEncodings(redis, settings.model)
+    workers = WorkerClient(inbox := AsyncInbox(redis, name))
+
+    # The streams, and their past.
+    dimensions = vocabulary.embeddings.shape[1]
+    live = LiveStreams(Engine(dimensions, settings.pipeline.query_memory()))
+    eraser = Eraser(redis, not settings.redis, evidence, alerts, notes)
+    history = History(settings, dimensions, live, workers, eraser)
+    readiness, metrics, history_faults = Readiness(), Metrics(), FaultIsolation("History")
+    teaching_stale, rules_stale = asyncio.Event(), asyncio.Event()
+
+    def on_report(report: Report) -> None:
+        metrics.count_sample(report)
+        with history_faults:
+            history.recorder.hear(report)
+
+    stale = teaching_stale, rules_stale
+    scheduler = Scheduler(live, catalog, fleet, events, inbox, readiness.in_step, on_report, stale)
+    stills, drawings = Stills(live, workers), Drawings(vocabulary.names)
+
+    # Queries.
+    teaching = TeachingCache(catalog, encodings, teaching_stale)
+    embeddings = PhraseEmbeddings(redis, settings.model)
+    reader = QueryReader(readiness, catalog, teaching, embeddings, history.recollect)
+    requerier = Requerier(teaching, reader, scheduler)
+    past = HistoryQueries(history, reader, live, catalog, alerts, settings, vocabulary.embeddings)
+
+    # Alerts, their evidence and their delivery.
+    files, links = AlertFiles(evidence, settings.model), Links(notes, settings)
+    collector = EvidenceCollector(
+        workers, events, files, notes, Retention(evidence, notes, settings)
+    )
+    loader = RuleLoader(reader, teaching, states)
+    rules = StandingRules(
+        scheduler, live, readiness, catalog, fleet, loader, alerts, states, collector, rules_stale
+    )
+    feed, downloads = AlertFeed(alerts, metrics.count_alert), Downloads(alerts, files)
+    delivery = DeliveryContext(
+        catalog, Directory(redis), outbox, links, files.picture, live.engine.live
+    )
+
+    # Teaching.
+    encoder = RemoteEncoder(workers, fleet)
+    images = ExampleImages(teaching, encodings, evidence, encoder)
+    pictures = PictureSources(catalog, stills, events, alerts, files, history, images, encoder)
+    answers = Answers(catalog, reader, alerts, pictures, images)
+    questions = Questions(reader, teaching, live, history, alerts, files, pictures)
+
+    # The API.
+    access, statuses = Access(token, Tokens(redis), settings), Statuses(catalog, teaching, states)
+    streams, concepts = StreamRegistry(catalog, media_dirs), ConceptRegistry(catalog, reader)
+    subscribed = routes.subscriptions.Sources(
+        reader, catalog, scheduler, requerier, Watches(scheduler, live), feed
+    )
+    api = [
+        routes.search.routes(reader, live, catalog, fleet, metrics),
+        routes.score.routes(reader, teaching, images, encoder),
+        routes.history.routes(history, past, drawings),
+        routes.maps.routes(reader, live, history, drawings),
+        routes.lists.routes(catalog, streams),
+        routes.streams.routes(streams, catalog, fleet, live, scheduler),
+        routes.media.routes(catalog, fleet, workers, stills, Broadcasts(workers, live), media_dirs),
+        routes.zones.routes(catalog, ZoneRegistry(catalog)),
+        routes.where.routes(reader, catalog, stills, events, alerts, files, encoder),
+        routes.rules.routes(RuleRegistry(catalog, reader), statuses, images),
+        routes.receivers.routes(ReceiverRegistry(catalog), delivery),
+        routes.deliveries.routes(outbox, alerts),
+        routes.alerts.routes(alerts, notes, AlertListing(alerts, notes, links, live), downloads),
+        routes.concepts.routes(catalog, concepts),
+        routes.examples.routes(teaching, Examples(catalog, pictures, images), settings.model),
+        routes.answers.routes(catalog, teaching, answers, questions),
+        routes.silences.routes(SilenceRegistry(catalog), statuses),
+        routes.workers.routes(fleet),
+        routes.backups.routes(settings, redis_url),
+        routes.subscriptions.routes(subscribed, metrics),
+        routes.tokens.routes(access),
+    ]
+    others = [
+        routes.health.routes(readiness, rules.started, redis, fleet, settings.data_dir),
+        routes.metrics.routes(metrics, catalog, fleet, statuses, outbox, settings.data_dir),
+        routes.page.routes(access),
+        routes.evidence.routes(links, downloads),
+    ]
+
+    async def run() -> None:
+        """Streams are served while the text model is still loading."""
+        try:
+            await until_done(links.load)
+            async with asyncio.TaskGroup() as tasks:
+                for early in (scheduler, feed, links, workers, access):
+                    tasks.create_task(early.run())
+                record = partial(history.recorder.run, readiness.loaded)
+                tasks.create_task(history_faults.keep_running(record))
+                await asyncio.to_thread(reader.load_model, settings)
+                await readiness.in_step.wait()
+                readiness.loaded.set()
+                for late in (rules, requerier, Dispatcher(alerts, delivery)):
+                    tasks.create_task(late.run())
+                tasks.create_task(FaultIsolation("Evidence").keep_running(collector.run))
+                tasks.create_task(FaultIsolation("Examples").keep_running(images.run))
+                embed = partial(until_done, concepts.embed_missing)
+                tasks.create_task(FaultIsolation("Concepts").keep_running(embed))
+        finally:
+            await redis.aclose()
+
+    return Server(make_app(api, others, access, redis), run, collector.finish, rules.started)

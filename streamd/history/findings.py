@@ -1,0 +1,150 @@
+"""Each question that users ask of the past, from their filters to its result."""
+
+import math
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from streamd.core.sample import Floats
+from streamd.core.scenes import Period
+from streamd.core.scope import Scope
+from streamd.errors import InvalidError, NotFoundError
+from streamd.history import results
+from streamd.history.recount import gaps
+from streamd.history.search import search
+from streamd.history.service import History
+from streamd.history.times import read_time
+from streamd.query.reader import QueryReader
+from streamd.records.alerts import Alert, moment
+from streamd.records.history import Backtest, Findings, Timeline, Usage
+from streamd.records.rules import Condition, NewRule
+from streamd.scheduler.live_streams import LiveStreams
+from streamd.settings import Settings
+from streamd.store.alert_log import AlertLog
+from streamd.store.catalog import Catalog
+
+if TYPE_CHECKING:
+    from streamd.history.reader import SceneReader
+
+MOST_GAPS = 100
+MOST_ALERTS = 1_000
+
+_BACKTESTED = {*Condition.model_fields, "kind", "cooldown_seconds", "hours", "time_zone"}
+
+
+@dataclass(frozen=True)
+class HistoryQueries:
+    history: History
+    reader: QueryReader
+    live: LiveStreams
+    catalog: Catalog
+    alerts: AlertLog
+    settings: Settings
+    concepts: Floats
+    """The vocabulary's embeddings."""
+
+    async def period(
+        self,
+        since: str | None,
+        until: str | None,
+        streams: list[str] | None,
+        tags: list[str] | None = None,
+    ) -> Period:
+        """A stream that has been removed may still be named, for as long as it has a past."""
+        now = time.time()
+        start = read_time(since, now) if since else -math.inf
+        end = read_time(until, now) if until else math.inf
+        if start > min(end, now):
+            raise InvalidError(f"'since' must be earlier than {'until' if end < now else 'now'}")
+        if not streams and not tags:
+            return Period(start, end)
+        scope, registered = (
+            Scope(frozenset(streams or ()), frozenset(tags or ())),
+            await self.catalog.read(),
+        )
+        if unknown := scope.streams.difference(registered.streams):
+            covered = await self.history.read(lambda view: view.watched(Period(streams=unknown)))
+            if names := unknown - {each.stream for each in covered}:
+                raise NotFoundError(
+                    f"there is no stream named '{min(names)}', nor any history of one"
+                )
+        return Period(
+            start, end, scope.streams | {each.name for each in registered.streams_in(scope)}
+        )
+
+    async def search(self, text: str, period: Period, min_score: float, limit: int) -> Findings:
+        query, live = await self.reader.read(text), self.live
+        asked = live.streams if period.streams is None else period.streams
+        unrecorded = sorted(
+            (asked & live.streams) - (live.recorded if self.settings.history else set())
+        )
+        expected, until_now = asked - set(unrecorded), _until_now(period)
+
+        def find(view: "SceneReader") -> Findings:
+            hits = search(view, query, period, min_score, limit, self.concepts)
+            found = results.describe_hits(view, hits)
+            is_miss = bool(found) and hits[0].score < min_score
+            return Findings(
+                results=[] if is_miss else found,
+                closest=found[0] if is_miss else None,
+                gaps=gaps(view, expected, until_now, live.engine.live)[:MOST_GAPS],
+                unrecorded=unrecorded,
+                fault=self.history.recorder.fault,
+            )
+
+        findings = await self.history.read(find)
+        if not findings.results:  # A zone that has been removed may still have a past.
+            await self.reader.require_zones(text, Scope(period.streams or frozenset()))
+        return findings
+
+    async def backtest(
+        self, rule: str | None, given: dict[str, object], since: str, limit: int
+    ) -> Backtest:
+        """`given` holds a rule's fields. Without a query, the named rule's own lie beneath them."""
+        fields: dict[str, object] = {"name": "backtest"}
+        reading = None
+        if rule:
+            standing = (await self.catalog.read()).rule(rule)
+            if "query" not in given:
+                fields |= standing.model_dump(include=_BACKTESTED)
+                reading = standing.reading
+        if not (tried := NewRule.model_validate(fields | given)).has_query:
+            raise InvalidError(f"a rule of the kind '{tried.kind}' has no query to try on the past")
+        period = await self.period(since, None, tried.streams, tried.tags)
+        query = await self.reader.read(tried.query, tried.scope, rule, reading)
+        if period.streams is None:  # A rule cannot fire on a stream that has been removed.
+            period = replace(period, streams=frozenset(self.live.streams))
+        return await self.history.read(
+            lambda view: results.backtest(view, tried, query, period, limit)
+        )
+
+    async def timeline(self, stream: str, period: Period, limit: int) -> Timeline:
+        period, live = _until_now(period), self.live.engine.live
+        found = await self.history.read(lambda view: results.timeline(view, period, limit, live))
+        found.alerts = await self._alerts(stream, replace(period, since=found.since.timestamp()))
+        return found
+
+    async def usage(self) -> Usage:
+        (starts, size), settings = await self.history.usage(), self.settings
+        return Usage(
+            enabled=settings.history,
+            scenes=len(starts),
+            bytes=size,
+            oldest=moment(float(starts.min())) if len(starts) else None,
+            kept_days=settings.history_days,
+            kept_gb=settings.history_gb,
+            fault=self.history.recorder.fault,
+        )
+
+    async def _alerts(self, stream: str, period: Period) -> list[Alert]:
+        """The newest that were raised by its end, and were firing at some time in it."""
+        before = f"{round(period.until * 1e6):014x}"
+        return [
+            alert
+            for alert in await self.alerts.page(MOST_ALERTS, before, stream=stream)
+            if alert.ended_at is None or alert.ended_at.timestamp() >= period.since
+        ]
+
+
+def _until_now(period: Period) -> Period:
+    return replace(period, until=min(period.until, time.time()))

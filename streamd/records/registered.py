@@ -1,0 +1,75 @@
+"""All that users have registered, at one moment."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from typing import TypeVar
+
+from streamd.core.scope import Scope
+from streamd.errors import ConflictError, InvalidError, NotFoundError
+from streamd.records.base import Record
+from streamd.records.concepts import Description
+from streamd.records.receivers import Receiver
+from streamd.records.rules import Rule
+from streamd.records.silences import Silence
+from streamd.records.streams import Stream
+from streamd.records.teaching import Answer, Example
+from streamd.records.zones import SetAsideZones, Zone
+
+Entry = TypeVar("Entry")
+
+
+class ConfigPause(Record):
+    """The config itself paused this, and so resumes it. What a user paused stays paused."""
+
+    name: str
+    """`stream/NAME` or `rule/NAME`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Registered:
+    """Each table is by name or id. Only a draft's may be changed, and a record never."""
+
+    streams: dict[str, Stream] = field(default_factory=dict)
+    rules: dict[str, Rule] = field(default_factory=dict)
+    receivers: dict[str, Receiver] = field(default_factory=dict)
+    descriptions: dict[str, Description] = field(default_factory=dict)
+    examples: dict[str, Example] = field(default_factory=dict)
+    answers: dict[str, Answer] = field(default_factory=dict)
+    silences: dict[str, Silence] = field(default_factory=dict)
+    set_aside_zones: dict[str, SetAsideZones] = field(default_factory=dict)
+    config_pauses: dict[str, ConfigPause] = field(default_factory=dict)
+    concepts: dict[str, bytes] = field(default_factory=dict)
+    """Their embeddings. One is empty until the model in use has made it."""
+
+    def draft(self) -> "Registered":
+        return Registered(*(getattr(self, each.name).copy() for each in fields(self)))
+
+    def stream(self, name: str) -> Stream:
+        return existing(self.streams, "stream", name)
+
+    def rule(self, name: str) -> Rule:
+        return existing(self.rules, "rule", name)
+
+    def require_streams(self, names: list[str]) -> None:
+        """What is asked of a misspelt stream would be silent for ever."""
+        if unknown := [name for name in names if name not in self.streams]:
+            raise InvalidError(f"there is no stream named '{unknown[0]}'")
+
+    def streams_in(self, scope: Scope) -> Iterator[Stream]:
+        return (
+            each for each in self.streams.values() if scope.covers(each.name, frozenset(each.tags))
+        )
+
+    def zones_in(self, scope: Scope) -> list[Zone]:
+        return [zone for stream in self.streams_in(scope) for zone in stream.zones]
+
+
+def existing(table: Mapping[str, Entry], noun: str, name: str) -> Entry:
+    if name not in table:
+        raise NotFoundError(f"there is no {noun} named '{name}'")
+    return table[name]
+
+
+def require_unused(table: Mapping[str, object], noun: str, name: str) -> None:
+    if name in table:
+        raise ConflictError(f"a {noun} named '{name}' exists already")

@@ -1,0 +1,65 @@
+"""Add and remove concepts: those that are described, and those that join the vocabulary."""
+
+from streamd.core.codec import pack_vector
+from streamd.errors import ConflictError
+from streamd.query.planner import Planner
+from streamd.query.reader import QueryReader
+from streamd.query.teaching_data import TeachingData
+from streamd.query.terms import check_name
+from streamd.records.concepts import Description
+from streamd.records.registered import Registered, existing
+from streamd.registry.dependents import check_concept_unused, listed, users_of_concept
+from streamd.store.catalog import Catalog
+
+
+class ConceptRegistry:
+    def __init__(self, catalog: Catalog, reader: QueryReader) -> None:
+        self._catalog, self._reader = catalog, reader
+
+    async def add(self, name: str) -> None:
+        """To the vocabulary."""
+        embedding = pack_vector(await self._reader.embed_concept(name))
+        await self._catalog.edit(lambda draft: draft.concepts.update({name: embedding}))
+
+    async def embed_missing(self) -> None:
+        """Those of the config, and all after a change of model."""
+        for name, embedding in (await self._catalog.read()).concepts.items():
+            if not embedding:
+                await self.add(name)
+
+    async def describe(self, concept: Description, force: bool) -> None:
+        """Without `force`, it replaces no description, and changes what no rule looks for."""
+
+        def apply(draft: Registered) -> None:
+            before = TeachingData.registered(draft)
+            check_name(concept.name)
+            Planner(before, ()).describe(concept.description)
+            if (twin := before.described(concept.name)) and twin.name != concept.name:
+                raise ConflictError(
+                    f"a query cannot tell this name from '{twin.name}': use that one"
+                )
+            draft.descriptions[concept.name] = concept
+            if force or (twin and twin.description == concept.description):
+                return
+            users = listed(users_of_concept(TeachingData.registered(draft), concept))
+            if twin or users:
+                raise ConflictError(
+                    (f"'{twin.name}' is described already" if twin else "this name is in use")
+                    + (f", and {users} would look for the new description instead" if users else "")
+                    + ": choose another name, or force it"
+                )
+
+        await self._catalog.edit(apply)
+
+    async def remove(self, name: str, force: bool) -> None:
+        """With `force`, the rules that use a description go back to its name's own words."""
+
+        def apply(draft: Registered) -> None:
+            if not (concept := draft.descriptions.get(name)):
+                existing(draft.concepts, "concept", name)
+            elif not force:
+                check_concept_unused(TeachingData.registered(draft), concept)
+            draft.descriptions.pop(name, None)
+            draft.concepts.pop(name, None)
+
+        await self._catalog.edit(apply)

@@ -1,0 +1,190 @@
+"""Make the catalog agree with the config, in one step. What the API added is left alone."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import TypeVar
+
+from streamd.admission import admit
+from streamd.errors import ConflictError, InvalidError
+from streamd.query.grammar import parse
+from streamd.query.planner import UnknownError, check_description
+from streamd.records.concepts import Description
+from streamd.records.receivers import Receiver, Target
+from streamd.records.registered import ConfigPause, Registered
+from streamd.records.rules import Rule
+from streamd.records.streams import Stream
+from streamd.registry.faults import Faults
+from streamd.registry.receivers import (
+    admit_notify,
+    check_address,
+    new_targets,
+    remove_receiver,
+    unmasked,
+)
+from streamd.registry.rules import remove_rule
+from streamd.registry.streams import add_stream, drawn_zones, remove_stream, with_drawn_zones
+from streamd.settings import Settings
+from streamd.store.catalog import Catalog
+
+_LISTS = {"streams", "rules", "receivers", "descriptions"}
+
+Listed = TypeVar("Listed", Stream, Rule, Receiver, Description)
+
+log = logging.getLogger(__name__)
+
+
+def configured_streams(settings: Settings, extra: Sequence[Stream] = ()) -> list[Stream]:
+    """Also makes the checks that need no store."""
+    streams = list(extra)
+    for number, new in enumerate(settings.streams, 1):
+        with _of(f"stream {new.name or number}"):
+            stream = admit(new, settings.allowed_media, "config")
+        stream.zones = [zone.model_copy(update={"origin": "config"}) for zone in stream.zones]
+        streams.append(stream)
+    for noun in sorted(_LISTS):
+        records = streams if noun == "streams" else getattr(settings, noun)
+        for name, count in Counter(record.name for record in records).items():
+            if count > 1:
+                raise InvalidError(f"the config has {count} {noun} named '{name}'")
+    for each in settings.descriptions:
+        check_description(each)
+    return streams
+
+
+async def apply_config(
+    catalog: Catalog, settings: Settings, streams: Sequence[Stream], has_server: Callable[[], bool]
+) -> None:
+    """A config that is refused changes nothing. `has_server` says whether another one runs."""
+    for receiver in settings.receivers:
+        with _of(f"receiver '{receiver.name}'"):
+            await check_address(unmasked(receiver, None))
+    checked: list[Target] = []
+    for rule in settings.rules:
+        with _of(f"rule '{rule.name}'"):
+            for target in new_targets(rule.notify, checked):
+                await check_address(unmasked(target, None))
+                checked.append(target)
+
+    @cache
+    def may_remove() -> bool:
+        """Not for a server that lists nothing: `--config` was forgotten, or it joins another."""
+        lists_some = bool(_LISTS & settings.model_fields_set)
+        return lists_some or (settings.from_file and not has_server())
+
+    change = await catalog.edit(lambda draft: _Change(draft, may_remove).apply(settings, streams))
+    for name in change.left_out:
+        log.warning(
+            "The config's '%s' is left out: one of that name was added through the API", name
+        )
+    if change.removed:
+        log.info("No longer in the config, and so removed: %s", ", ".join(change.removed))
+
+
+class _Change:
+    def __init__(self, draft: Registered, may_remove: Callable[[], bool]) -> None:
+        self.left_out: list[str] = []
+        self.removed: list[str] = []
+        self._draft, self._may_remove = draft, may_remove
+        self._before = Faults(draft.draft())
+
+    def apply(self, settings: Settings, streams: Sequence[Stream]) -> "_Change":
+        draft = self._draft
+        self._streams(streams)
+        descriptions = [
+            Description(**dict(each), origin="config") for each in settings.descriptions
+        ]
+        for name in self._leaving(draft.descriptions, descriptions):
+            del draft.descriptions[name]
+        draft.descriptions.update(
+            {each.name: each for each in self._own(draft.descriptions, descriptions)}
+        )
+        receivers = [Receiver(**dict(each), origin="config") for each in settings.receivers]
+        draft.receivers.update({each.name: each for each in self._own(draft.receivers, receivers)})
+        self._rules([Rule(**dict(each), origin="config") for each in settings.rules])
+        for name in self._leaving(draft.receivers, receivers):
+            try:
+                remove_receiver(draft, name)
+            except ConflictError as error:
+                raise InvalidError(
+                    f"the receiver '{name}' is no longer in the config, but {error}"
+                ) from None
+        for name in settings.concepts:
+            draft.concepts.setdefault(name, b"")
+        return self
+
+    def _streams(self, streams: Sequence[Stream]) -> None:
+        draft = self._draft
+        for name in self._leaving(draft.streams, streams):
+            if (drawn := drawn_zones(draft.streams[name])).zones:
+                draft.set_aside_zones[name] = drawn
+            draft.config_pauses.pop(f"stream/{name}", None)
+            remove_stream(draft, name)
+        for stream in self._own(draft.streams, streams):
+            before = draft.streams.get(stream.name)
+            stream = stream.model_copy(update={"paused": self._is_paused("stream", stream, before)})
+            if before:
+                draft.streams[stream.name] = with_drawn_zones(stream, drawn_zones(before))
+            else:
+                add_stream(draft, stream)
+
+    def _rules(self, rules: Sequence[Rule]) -> None:
+        """One that leaves keeps its answers, which count again under the same name and query."""
+        draft = self._draft
+        for name in self._leaving(draft.rules, rules):
+            draft.config_pauses.pop(f"rule/{name}", None)
+            remove_rule(draft, name)
+        own = self._own(draft.rules, rules)
+        for rule in own:
+            before = draft.rules.get(rule.name)
+            with _of(f"rule '{rule.name}'"):
+                if rule.has_query:
+                    kept = before.reading if before and before.query == rule.query else None
+                    rule.reading = kept or parse(rule.query)
+                rule.notify = admit_notify(draft, rule.notify, [])
+            rule.paused = self._is_paused("rule", rule, before)
+            draft.rules[rule.name] = rule
+        faults = Faults(draft)
+        for rule in own:
+            # One that had its fault before must not keep all the others from starting.
+            if rule != self._before.registered.rules.get(rule.name) or not self._before.of_query(
+                rule
+            ):
+                with (
+                    _of(f"rule '{rule.name}'"),
+                    suppress(UnknownError),
+                ):  # It waits for its example.
+                    faults.check_query(rule)
+
+    def _is_paused(self, noun: str, listed: Stream | Rule, before: Stream | Rule | None) -> bool:
+        key, pauses = f"{noun}/{listed.name}", self._draft.config_pauses
+        by_user = not pauses.pop(key, None) and bool(before and before.paused)
+        if listed.paused:
+            pauses[key] = ConfigPause(name=key)
+        return listed.paused or by_user
+
+    def _own(self, table: Mapping[str, Listed], listed: Sequence[Listed]) -> list[Listed]:
+        """Without those whose name the API has taken."""
+        taken = {
+            each.name for each in listed if each.name in table and table[each.name].origin == "api"
+        }
+        self.left_out += sorted(taken)
+        return [each for each in listed if each.name not in taken]
+
+    def _leaving(self, table: Mapping[str, Listed], listed: Sequence[Listed]) -> list[str]:
+        unlisted = table.keys() - {each.name for each in listed}
+        names = sorted(name for name in unlisted if table[name].origin == "config")
+        if not names or not self._may_remove():
+            return []
+        self.removed += names
+        return names
+
+
+@contextmanager
+def _of(what: str) -> Iterator[None]:
+    try:
+        yield
+    except InvalidError as error:
+        raise InvalidError(f"the config's {what}: {error}") from None

@@ -1,0 +1,132 @@
+"""Add, change and remove receivers, and check those that a rule names or holds in place."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from streamd.addresses import resolve
+from streamd.delivery.apprise import check_hosts, load_service
+from streamd.delivery.sender import in_thread
+from streamd.errors import InvalidError
+from streamd.records.receivers import KINDS, Hidden, NewReceiver, Receiver, Target, split
+from streamd.records.registered import Registered, existing, require_unused
+from streamd.registry.dependents import refuse_removal
+from streamd.store.catalog import Catalog
+from streamd.urls import MASK
+
+_LOOKING_UP_SECONDS = 10.0
+
+
+class ReceiverRegistry:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    async def add(self, new: NewReceiver) -> Receiver:
+        receiver = Receiver(**dict(unmasked(new, None)))
+        await check_address(receiver)
+
+        def apply(draft: Registered) -> None:
+            require_unused(draft.receivers, "receiver", receiver.name)
+            draft.receivers[receiver.name] = receiver
+
+        await self._catalog.edit(apply)
+        return receiver
+
+    async def change(self, name: str, change: dict[str, Any]) -> Receiver:
+        """A masked value keeps the stored one."""
+
+        def apply(draft: Registered) -> Receiver:
+            kept = dict(before := existing(draft.receivers, "receiver", name))
+            if any(change.get(kind) for kind in KINDS if kind != before.kind):
+                kept = {"give_up_seconds": before.give_up_seconds}
+            changed = Receiver.model_validate(
+                kept | change | {"name": name, "origin": before.origin}
+            )
+            draft.receivers[name] = receiver = Receiver(**dict(unmasked(changed, before)))
+            return receiver
+
+        await check_address(apply((await self._catalog.read()).draft()))
+        return await self._catalog.edit(apply)
+
+    async def remove(self, name: str) -> None:
+        await self._catalog.edit(lambda draft: remove_receiver(draft, name))
+
+
+def remove_receiver(draft: Registered, name: str) -> None:
+    existing(draft.receivers, "receiver", name)
+    users = (f"the rule '{rule.name}'" for rule in draft.rules.values() if name in rule.notify)
+    refuse_removal(f"the receiver '{name}'", users)
+    del draft.receivers[name]
+
+
+def admit_notify(
+    draft: Registered, notify: Sequence[str | Target], before: Sequence[str | Target]
+) -> list[str | Target]:
+    """A rule's `notify`, with each name checked, and the secrets that came back masked put back."""
+    admitted: list[str | Target] = []
+    for position, entry in enumerate(notify):
+        if isinstance(entry, Target):
+            entry = unmasked(entry, _stands_for(position, notify, before))
+        elif entry not in before and entry not in draft.receivers:
+            raise InvalidError(
+                f"there is no receiver named '{entry}': `streamd receiver add` makes one"
+            )
+        if entry not in admitted:
+            admitted.append(entry)
+    return admitted
+
+
+def new_targets(notify: Iterable[str | Target], before: Sequence[str | Target]) -> list[Target]:
+    return [each for each in notify if isinstance(each, Target) and each not in before]
+
+
+async def check_address(target: Target) -> None:
+    """A host that cannot be looked up now is accepted. Each delivery checks it again."""
+    with suppress(OSError):
+        async with asyncio.timeout(_LOOKING_UP_SECONDS):
+            await in_thread(_check, target)
+
+
+def _check(target: Target) -> None:
+    url = target.address.revealed
+    if target.apprise:
+        check_hosts(load_service(url))
+    else:
+        resolve(urlsplit(f"//{split(url).host}").hostname or "", 0)
+
+
+def _stands_for(
+    position: int, notify: Sequence[str | Target], before: Sequence[str | Target]
+) -> Target | None:
+    """The stored receiver of which this entry is the masked form."""
+    entry = notify[position]
+    assert isinstance(entry, Target)
+    if entry in before:
+        return entry
+    shown = entry.address.masked
+    stored = [each for each in before if isinstance(each, Target) and each.address.masked == shown]
+    given = [
+        index
+        for index, each in enumerate(notify)
+        if isinstance(each, Target) and each.address.masked == shown and _is_masked(each)
+    ]
+    if len(stored) == len(given) and position in given:
+        return stored[given.index(position)]
+    return None
+
+
+def _is_masked(target: Target) -> bool:
+    return any(isinstance(value, Hidden) and value.is_masked for _, value in target)
+
+
+def unmasked(target: Target, stored: Target | None) -> Target:
+    """A masked value stands for the stored one only if nothing around it has changed."""
+    kept = {}
+    for field, value in target:
+        if isinstance(value, Hidden) and value.is_masked:
+            kept[field] = before = getattr(stored, field, None)
+            if before is None or before.masked != value.masked:
+                raise InvalidError(f"type out each {MASK} in '{field}': what it hides is not known")
+    return target.model_copy(update=kept)

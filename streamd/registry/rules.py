@@ -1,0 +1,95 @@
+"""Add, change and remove standing rules."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from streamd.errors import InvalidError
+from streamd.query.grammar import parse
+from streamd.query.planner import UnknownError
+from streamd.query.reader import QueryReader
+from streamd.query.teaching_data import TeachingData
+from streamd.records.registered import Registered, require_unused
+from streamd.records.rules import QUERY_KINDS, NewRule, Rule
+from streamd.records.tokens import RoleName, require_role
+from streamd.registry.dependents import check_rule_unused
+from streamd.registry.faults import Faults
+from streamd.registry.receivers import admit_notify, check_address, new_targets
+from streamd.registry.silences import unname
+from streamd.store.catalog import Catalog
+
+
+class RuleRegistry:
+    def __init__(self, catalog: Catalog, reader: QueryReader) -> None:
+        self._catalog, self._reader = catalog, reader
+
+    async def add(self, new: NewRule, role: RoleName) -> Rule:
+        def apply(draft: Registered) -> Rule:
+            require_unused(draft.rules, "rule", new.name)
+            return _put(draft, Rule(**dict(new)))
+
+        return await self._edit(new.name, apply, role)
+
+    async def change(self, name: str, change: dict[str, Any], role: RoleName) -> Rule:
+        """A query that is sent is read afresh."""
+
+        def apply(draft: Registered) -> Rule:
+            before = draft.rule(name)
+            fields = dict(before) | change | {"name": name, "reading": before.reading}
+            if change.get("kind") not in (None, *QUERY_KINDS) and "query" not in change:
+                fields["query"] = ""
+            if "query" in change or not fields["query"]:
+                fields["reading"] = None
+            return _put(draft, Rule.model_validate(fields))
+
+        return await self._edit(name, apply, role)
+
+    async def remove(self, name: str) -> list[str]:
+        """With its answers, whose ids it gives: also those set aside when it left the config."""
+
+        def apply(draft: Registered) -> list[str]:
+            answers = [each.id for each in draft.answers.values() if each.rule == name]
+            if name in draft.rules or not answers:
+                check_rule_unused(TeachingData.registered(draft), draft.rule(name).name)
+                remove_rule(draft, name)
+            for each in answers:
+                del draft.answers[each]
+            return answers
+
+        return await self._catalog.edit(apply)
+
+    async def _edit(self, name: str, apply: Callable[[Registered], Rule], role: RoleName) -> Rule:
+        """What is slow is done first, on a trial, so that no other change waits for it."""
+        registered = await self._catalog.read()
+        rule, before = apply(registered.draft()), registered.rules.get(name)
+        for target in new_targets(rule.notify, before.notify if before else []):
+            require_role(role, "admin", "writing a receiver into a rule")
+            await check_address(target)
+        if rule.has_query and not rule.paused and not (before and before.reading == rule.reading):
+            with suppress(UnknownError):  # It runs once the model has seen its example.
+                await self._reader.prepare(rule)
+        return await self._catalog.edit(apply)
+
+
+def remove_rule(draft: Registered, name: str) -> None:
+    del draft.rules[name]
+    unname(draft, "rules", name)
+
+
+def _put(draft: Registered, rule: Rule) -> Rule:
+    before = draft.rules.get(rule.name)
+    if before and before.has_query and not rule.has_query:
+        check_rule_unused(TeachingData.registered(draft), rule.name)
+    # One whose query has stopped making sense can still be paused.
+    if before and rule.has_query and rule.paused and rule.query == before.query:
+        try:
+            rule.reading = rule.reading or parse(rule.query)
+        except InvalidError:
+            rule.reading = before.reading
+    elif rule.has_query:
+        rule.reading = rule.reading or parse(rule.query)
+        Faults(draft).check_query(rule)
+    draft.require_streams(sorted({*rule.streams} - {*(before.streams if before else ())}))
+    rule.notify = admit_notify(draft, rule.notify, before.notify if before else [])
+    draft.rules[rule.name] = rule
+    return rule

@@ -1,0 +1,57 @@
+"""Add and remove silences."""
+
+import secrets
+from datetime import UTC
+from typing import Literal
+
+from streamd.errors import InvalidError, NotFoundError
+from streamd.records.registered import Registered
+from streamd.records.silences import NewSilence, Silence
+from streamd.store.catalog import Catalog
+
+
+class SilenceRegistry:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    async def add(self, new: NewSilence) -> Silence:
+        terms = new.model_dump(exclude={"ends_at", "for_seconds"})
+        silence = Silence(**terms, id=secrets.token_hex(4), ends_at=new.end.astimezone(UTC))
+
+        def apply(draft: Registered) -> None:
+            draft.require_streams(new.streams)
+            if unknown := [name for name in new.rules if name not in draft.rules]:
+                raise InvalidError(f"there is no rule named '{unknown[0]}'")
+            _drop_ended(draft)
+            draft.silences[silence.id] = silence
+
+        await self._catalog.edit(apply)
+        return silence
+
+    async def remove(self, silence_id: str) -> None:
+        def apply(draft: Registered) -> None:
+            _drop_ended(draft)
+            if not draft.silences.pop(silence_id, None):
+                raise NotFoundError(f"there is no silence '{silence_id}': it may have ended")
+
+        await self._catalog.edit(apply)
+
+
+def unname(draft: Registered, field: Literal["rules", "streams"], name: str) -> None:
+    """Take a removed rule or stream out of the silences, which must not cover its namesake."""
+    for silence in list(draft.silences.values()):
+        if name in (names := getattr(silence, field)):
+            rest = [each for each in names if each != name]
+            # One that named nothing would cover everything.
+            if rest or (field == "streams" and silence.tags):
+                draft.silences[silence.id] = Silence.model_validate(
+                    silence.model_dump() | {field: rest}
+                )
+            else:
+                del draft.silences[silence.id]
+
+
+def _drop_ended(draft: Registered) -> None:
+    for silence in list(draft.silences.values()):
+        if not silence.is_in_force():
+            del draft.silences[silence.id]

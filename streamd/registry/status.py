@@ -1,0 +1,67 @@
+"""What is wrong with each rule and silence at present, for lists and metrics."""
+
+from streamd.query.reading_note import reading_note
+from streamd.query.teaching_cache import TeachingCache
+from streamd.records.base import Origin
+from streamd.records.rules import NewRule, Rule
+from streamd.records.silences import Silence
+from streamd.registry.faults import Faults
+from streamd.store.catalog import Catalog
+from streamd.store.rule_states import RuleStates
+
+
+class RuleView(NewRule):
+    origin: Origin = "api"
+    fault: str | None = None
+    """Why it cannot fire: it covers no stream, its query cannot be read, or it is starting."""
+    note: str | None = None
+    """It runs, but names a stream that is not there, or its query would now be read otherwise."""
+
+
+class SilenceView(Silence):
+    fault: str | None = None
+    """Why it covers nothing."""
+
+
+class Statuses:
+    def __init__(self, catalog: Catalog, teaching: TeachingCache, states: RuleStates) -> None:
+        self._catalog, self._teaching, self._states = catalog, teaching, states
+        self._faults = Faults(catalog.known)
+
+    async def rules(self, name: str | None = None) -> list[RuleView]:
+        """All by name, or the one that is named."""
+        waiting, teaching = await self._states.waiting(), await self._teaching.current()
+        faults = await self._current()
+        registered = faults.registered
+
+        def view(rule: Rule) -> RuleView:
+            fault = faults.of_rule(rule) or (None if rule.paused else waiting.get(rule.name))
+            unknown = None if fault else faults.unknown_in(rule.scope)
+            notes = (
+                unknown and f"It watches less than it names: {unknown}.",
+                reading_note(rule, teaching),
+            )
+            note = " ".join(filter(None, notes)) or None
+            return RuleView.model_construct(**dict(rule), fault=fault, note=note)
+
+        return [
+            view(registered.rule(each)) for each in ([name] if name else sorted(registered.rules))
+        ]
+
+    async def silences(self) -> list[SilenceView]:
+        """Those in force, the soonest to end first."""
+        faults = await self._current()
+        silences = sorted(faults.registered.silences.values(), key=lambda each: each.ends_at)
+        return [
+            SilenceView(**each.model_dump(), fault=faults.of_silence(each))
+            for each in silences
+            if each.is_in_force()
+        ]
+
+    async def fault_of(self, silence: Silence) -> str | None:
+        return (await self._current()).of_silence(silence)
+
+    async def _current(self) -> Faults:
+        if (registered := await self._catalog.read()) is not self._faults.registered:
+            self._faults = Faults(registered)
+        return self._faults

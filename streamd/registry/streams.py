@@ -1,0 +1,148 @@
+"""Add, change and remove streams."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field, SecretStr
+
+from streamd.admission import admit, admit_url
+from streamd.errors import ConflictError, InvalidError
+from streamd.lists.importer import Import, Refusal, judge, read
+from streamd.records.base import MOST_STREAMS, Record, Tags
+from streamd.records.registered import Registered, require_unused
+from streamd.records.streams import NewStream, Rotation, Stream, Url
+from streamd.records.zones import SetAsideZones, Zone
+from streamd.registry.dependents import sparing_rules
+from streamd.registry.silences import unname
+from streamd.store.catalog import Catalog
+from streamd.urls import SourceUrl
+
+
+class StreamChange(Record):
+    url: Url | None = None
+    substream: Annotated[Url | None, BeforeValidator(lambda given: given or None)] = Field(
+        None, description="An empty or null one removes it"
+    )
+    rotate: Rotation | None = None
+    verify_tls: bool | None = None
+    username: str | None = Field(None, max_length=256)
+    password: SecretStr | None = Field(None, max_length=256)
+    tags: Tags | None = None
+    paused: bool | None = None
+    history: bool | None = None
+
+
+class Imported(Record):
+    added: list[str]
+    refused: list[Refusal]
+    notes: list[str]
+
+
+class StreamRegistry:
+    def __init__(self, catalog: Catalog, media_dirs: Sequence[Path]) -> None:
+        self._catalog, self._media_dirs = catalog, media_dirs
+
+    async def add(self, new: NewStream) -> Stream:
+        stream = admit(new, self._media_dirs)
+        return await self._catalog.edit(lambda draft: add_stream(draft, stream))
+
+    async def add_list(self, wanted: Import) -> Imported:
+        """A bad line is named, and the rest go in."""
+        listing = await asyncio.to_thread(read, wanted)
+        stored = list((await self._catalog.read()).streams.values())
+        verdicts = await asyncio.to_thread(
+            list, judge(listing, wanted.tags, stored, self._media_dirs)
+        )
+
+        def add_all(draft: Registered) -> Imported:
+            result = Imported(added=[], refused=[], notes=listing.notes)
+            for line, verdict in verdicts:
+                try:
+                    if isinstance(verdict, str):
+                        raise InvalidError(verdict)
+                    result.added.append(add_stream(draft, verdict).name)
+                except (InvalidError, ConflictError) as error:
+                    result.refused.append(Refusal(line=line, error=str(error)))
+            return result
+
+        if wanted.dry_run:
+            return add_all((await self._catalog.read()).draft())
+        return await self._catalog.edit(add_all)
+
+    async def change(self, name: str, change: StreamChange) -> Stream:
+        def apply(draft: Registered) -> Stream:
+            draft.streams[name] = stream = self.changed(draft.stream(name), change)
+            return stream
+
+        return await self._catalog.edit(apply)
+
+    async def remove(self, name: str, force: bool = False) -> None:
+        """Also what was set aside when a stream of this name left the config."""
+
+        def apply(draft: Registered) -> None:
+            if draft.set_aside_zones.pop(name, None) and name not in draft.streams:
+                return
+            draft.stream(name)
+            with (
+                nullcontext() if force else sparing_rules(draft, name, f"the stream '{name}'", True)
+            ):
+                remove_stream(draft, name)
+
+        await self._catalog.edit(apply)
+
+    def changed(self, before: Stream, change: StreamChange) -> Stream:
+        """Checked, and not stored. A `***` in a URL stands for the stored secret."""
+        settings = {"rotate", "verify_tls", "tags", "paused", "history"}
+        stream = before.model_copy(update=change.model_dump(include=settings, exclude_none=True))
+        stream.zones = [zone.turned(stream.rotate - before.rotate) for zone in before.zones]
+        if "substream" in change.model_fields_set:
+            stored = before.substream or before.url
+            stream.substream = change.substream and self._edited(change.substream, stored)
+        if change.url:
+            stream.url = self._edited(change.url, before.url)
+        password = change.password.get_secret_value() if change.password else None
+        stream.url = stream.url.with_login(change.username, password)
+        if (
+            stream.substream
+            and stream.substream.username
+            and stream.substream.host == stream.url.host
+        ):
+            stream.substream = stream.substream.with_login(change.username, password)
+        return stream
+
+    def _edited(self, given: SourceUrl, stored: SourceUrl) -> SourceUrl:
+        url = given.unmasked_from(stored)
+        return url if url == stored else admit_url(url, self._media_dirs)
+
+
+def add_stream(draft: Registered, stream: Stream) -> Stream:
+    """What was drawn on an earlier stream of this name, and set aside, comes back."""
+    require_unused(draft.streams, "stream", stream.name)
+    if len(draft.streams) >= MOST_STREAMS:
+        raise InvalidError(f"the limit of {MOST_STREAMS:,} streams is reached")
+    if earlier := draft.set_aside_zones.pop(stream.name, None):
+        stream = with_drawn_zones(stream, earlier)
+    draft.streams[stream.name] = stream
+    return stream
+
+
+def remove_stream(draft: Registered, name: str) -> None:
+    del draft.streams[name]
+    unname(draft, "streams", name)
+
+
+def drawn_zones(stream: Stream) -> SetAsideZones:
+    zones = [zone for zone in stream.zones if zone.origin == "api"]
+    return SetAsideZones(name=stream.name, rotate=stream.rotate, zones=zones)
+
+
+def with_drawn_zones(stream: Stream, drawn: SetAsideZones) -> Stream:
+    """A drawn zone takes the place of the config's of that name, but not of one newly drawn."""
+    turned = [zone.turned(stream.rotate - drawn.rotate) for zone in drawn.zones]
+    by_name: dict[str, Zone] = {}
+    for zone in sorted([*stream.zones, *turned], key=lambda each: each.origin == "config"):
+        by_name.setdefault(zone.name.casefold(), zone)
+    return stream.model_copy(update={"zones": list(by_name.values())})

@@ -1,0 +1,26 @@
+"""The streams as this server knows them: the engine, and each one's latest report."""
+
+from streamd.core.engine import Engine
+from streamd.core.scope import Scope
+from streamd.errors import UnavailableError
+from streamd.store.reports import Report
+
+
+class LiveStreams:
+    """Only the scheduler changes it."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.reports: dict[str, Report] = {}
+        self.streams: set[str] = set()
+        """All that are registered, live or not."""
+        self.recorded: set[str] = set()
+        """Those that keep a history."""
+
+    def covers(self, scope: Scope, stream: str) -> bool:
+        return stream in self.streams and scope.covers(stream, self.engine.tags[stream])
+
+    def worker_of(self, stream: str) -> str:
+        if stream not in self.engine.live:
+            raise UnavailableError("the stream is not live")
+        return self.reports[stream].worker

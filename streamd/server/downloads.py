@@ -1,0 +1,58 @@
+"""Send an alert's picture or clip over HTTP."""
+
+import asyncio
+import re
+import time
+import zlib
+
+from fastapi import Request, Response
+
+from streamd.errors import NotFoundError, UnavailableError
+from streamd.evidence.files import NAMES, AlertFiles, Shown
+from streamd.store.alert_log import AlertLog
+
+TYPES: dict[Shown, str] = {"picture": "image/jpeg", "clip": "video/mp4"}
+_DUE_SECONDS: dict[Shown, float] = {"picture": 10.0, "clip": 30.0}
+_POLL_SECONDS = 0.2
+_RANGE = re.compile(r"bytes=([0-9]{0,18})-([0-9]{0,18})")
+
+
+class Downloads:
+    def __init__(self, alerts: AlertLog, files: AlertFiles) -> None:
+        self._alerts, self._files = alerts, files
+
+    async def send(self, request: Request, alert_id: str, name: Shown) -> Response:
+        """With byte ranges, without which phones play no video."""
+        data = await self._read(alert_id, name)
+        headers = {
+            "Accept-Ranges": "bytes",
+            "Content-Disposition": f'inline; filename="{alert_id}-{NAMES[name]}"',
+            "ETag": f'"{len(data):x}-{zlib.crc32(data[-4096:]):x}"',
+        }
+        if request.headers.get("if-none-match") == headers["ETag"]:
+            return Response(None, 304, headers)
+        asked = _RANGE.fullmatch(request.headers.get("range", ""))
+        if not asked or not any(asked.groups()):
+            return Response(data, 200, headers, TYPES[name])
+        first, last = asked.groups()
+        start = int(first) if first else max(len(data) - int(last), 0)
+        end = min(int(last) + 1, len(data)) if first and last else len(data)
+        if start >= end:
+            return Response(None, 416, {"Content-Range": f"bytes */{len(data)}"})
+        headers["Content-Range"] = f"bytes {start}-{end - 1}/{len(data)}"
+        return Response(data[start:end], 206, headers, TYPES[name])
+
+    async def _read(self, alert_id: str, name: Shown) -> bytes:
+        """A notification can be opened before its files are stored."""
+        try:
+            if data := await self._files.read(alert_id, name):
+                return data
+            alert = await self._alerts.find(alert_id)
+            due = alert.raised_at + _DUE_SECONDS[name] if alert and alert.kind != "down" else 0
+            while 0 < due - time.time() <= 2 * _DUE_SECONDS[name]:
+                await asyncio.sleep(_POLL_SECONDS)
+                if data := await self._files.read(alert_id, name):
+                    return data
+        except OSError as error:
+            raise UnavailableError(f"the evidence store failed: {type(error).__name__}") from None
+        raise NotFoundError(f"the alert has no {name}: it has expired, or the stream gave none")

@@ -1,0 +1,63 @@
+"""What the model has made of examples and of rules' phrases, so that it need not again."""
+
+import hashlib
+from collections.abc import Collection, Mapping, Sequence
+from importlib.metadata import version
+
+import numpy as np
+
+from streamd.core.codec import pack_encoding, unpack_encoding
+from streamd.core.sample import Encoding, Floats
+from streamd.store import keys
+from streamd.store.connection import AsyncClient
+
+DIGEST_BYTES = 8
+"""Each value starts with a digest of what made it. One with another digest counts as missing."""
+
+
+class _Hash:
+    def __init__(self, client: AsyncClient, key: str, maker: str) -> None:
+        self._client, self._key = client, key
+        self._digest = hashlib.sha256(maker.encode()).digest()[:DIGEST_BYTES]
+
+    async def _get(self, names: Sequence[str]) -> dict[str, bytes]:
+        stored = await self._client.hmget(self._key, names) if names else []
+        return {
+            name: data.removeprefix(self._digest)
+            for name, data in zip(names, stored, strict=True)
+            if data and data.startswith(self._digest)
+        }
+
+
+class ExampleEncodings(_Hash):
+    """By the id of an example or an answer."""
+
+    def __init__(self, client: AsyncClient, model: str) -> None:
+        super().__init__(client, keys.EXAMPLE_ENCODINGS, model)
+
+    async def get(self, ids: Sequence[str]) -> dict[str, Encoding]:
+        return {name: unpack_encoding(data) for name, data in (await self._get(ids)).items()}
+
+    async def put(self, encodings: Mapping[str, Encoding]) -> None:
+        packed = {name: self._digest + pack_encoding(each) for name, each in encodings.items()}
+        async with self._client.pipeline() as transaction:
+            transaction.hset(self._key, mapping=packed)
+            await transaction.xadd(keys.EVENTS, {"catalog": ""}, maxlen=keys.MOST_EVENTS).execute()
+
+
+class PhraseEmbeddings(_Hash):
+    def __init__(self, client: AsyncClient, model: str) -> None:
+        """Another release may give the model other words for the same phrase."""
+        super().__init__(client, keys.PHRASE_EMBEDDINGS, f"{model} {version('streamd')}")
+
+    async def get(self, phrases: Sequence[str]) -> dict[str, Floats]:
+        stored = await self._get(phrases)
+        return {phrase: np.frombuffer(data, "<f4") for phrase, data in stored.items()}
+
+    async def put(self, phrase: str, embedding: Floats) -> None:
+        await self._client.hset(self._key, phrase, self._digest + embedding.astype("<f4").tobytes())
+
+    async def keep_only(self, phrases: Collection[str]) -> None:
+        stored = {each.decode() for each in await self._client.hkeys(self._key)}
+        if unused := stored.difference(phrases):
+            await self._client.hdel(self._key, *unused)
