@@ -78,12 +78,8 @@ class RunningRule:
 
     def review(self, unwell: Mapping[str, tuple[Health, str | None]]) -> None:
         """Call it every second or so."""
-        if self.rule.paused:
-            return
-        covered = {stream: each for stream, each in unwell.items() if self._covers(stream)}
-        self._tell(self._policy.keep_to(self._covers, now()))
-        self._tell(self._policy.observe_health(covered, now()))
-        self._tell(self._policy.review(now()))
+        if not self.rule.paused:
+            self._tell(self._policy.tick(self._covers, unwell, now()))
 
     def stop(self) -> None:
         """Resolve its alerts. Its cool-downs go on."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli.options import Name
+from streamd.cli.options import Force, Name
 from streamd.cli.output import JsonOption, report
 from streamd.client import Client
 
@@ -21,14 +21,17 @@ Description = Annotated[
 
 
 @app.command()
-def add(name: Name, description: Description = None, as_json: JsonOption = False) -> None:
+def add(
+    name: Name, description: Description = None, force: Force = False, as_json: JsonOption = False
+) -> None:
     """Describe a concept, so that its name stands for that in any query.
 
     With no description it joins the vocabulary: it is named behind results, and moves no score.
 
     Example: streamd concept add zebra "2*striped, four legs, horse-like"
     """
-    concept = Client().request("POST", "concepts", body={"name": name, "description": description})
+    body = {"name": name, "description": description}
+    concept = Client().request("POST", "concepts", body=body, force=force)
     report(concept, as_json, f"{'Described' if description else 'Added'} {name}.")
 
 
@@ -47,10 +50,10 @@ def ls(as_json: JsonOption = False) -> None:
 
 
 @app.command()
-def rm(name: Name, as_json: JsonOption = False) -> None:
-    """Remove a concept that no rule uses.
+def rm(name: Name, force: Force = False, as_json: JsonOption = False) -> None:
+    """Remove a concept. With --force, rules that use it go back to the name's own words.
 
     Example: streamd concept rm zebra
     """
-    Client().request("DELETE", "concepts", name)
+    Client().request("DELETE", "concepts", name, force=force)
     report({"removed": name}, as_json, f"Removed {name}.")

@@ -20,6 +20,7 @@ Sensitivity = Annotated[
     Literal["low", "normal", "high"],
     typer.Option(help="High misses less, and low raises fewer false alerts."),
 ]
+Force = Annotated[bool, typer.Option("--force", help="Even if it changes what a rule watches.")]
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to save.")]
 
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML config.")]

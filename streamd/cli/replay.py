@@ -2,14 +2,16 @@
 
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from streamd.cli.options import Config, DataDir, Device, Sensitivity
-from streamd.cli.output import say
+from streamd.cli.output import note, say
 from streamd.errors import InvalidError
 
 QueryTexts = Annotated[
@@ -39,6 +41,14 @@ def replay(
     ],
     query: QueryTexts = None,
     queries: QueriesFile = None,
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="One of the config's rules. May be repeated."),
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(metavar="WHEN", help="When the recordings begin, for the rules' hours."),
+    ] = None,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a JSON line for each query every half second.")
     ] = False,
@@ -52,33 +62,55 @@ def replay(
 ) -> None:
     """Run the live pipeline over recordings, on their own clock, with no daemon.
 
-    In a query, like:FILE stands for a picture file.
+    With no query, it runs the config's rules. In a query, like:FILE stands for a picture file.
 
     Example: streamd replay porch.mp4 hall.mp4 --query "a dog" --query "a person"
     """
     from streamd.evaluation.columns import counted
+    from streamd.evaluation.configured import configured_rules, recordings_of
     from streamd.evaluation.recordings import clock, duration, name_streams
     from streamd.evaluation.teaching_files import TeachingFiles
     from streamd.evaluation.terminal import Narrator, printing, progress
+    from streamd.history.times import read_time
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
     cache = choose_cache(cache, no_cache)
-    texts = gather_queries(query, queries)
-    material = TeachingFiles.read(settings, lessons, texts)
+    rules = configured_rules(settings, rule or []) if rule or not (query or queries) else []
+    texts = gather_queries(query, queries) if query or queries or not rules else []
+    check_queries([each.query for each in rules if each.has_query], "the config")
+    material = TeachingFiles.read(settings, lessons, [*texts, *(each.query for each in rules)])
     videos = name_streams(files)
+    scopes = {each.name: recordings_of(each, settings, videos) for each in rules}
+    for each in rules:
+        if not scopes[each.name]:
+            note(f"The rule {each.name} covers none of these files, by their names.")
+        elif each.hours and not start:
+            raise InvalidError(
+                f"the rule {each.name} has hours: say when the recordings begin, as in "
+                "--start '2027-01-31 22:00'"
+            )
+    if not texts and not any(scopes.values()):
+        raise InvalidError("name each file after the stream that it is a recording of")
+    began = read_time(start, time.time()) if start else 0.0
     seconds = max(map(duration, videos.values()))
 
     with printing(), progress(seconds) as reach:
-        from streamd.evaluation.loader import loaded, read_all
+        from streamd.evaluation.loader import loaded, read_all, subscription
 
         narrator = Narrator()
         with loaded(settings, sensitivity, cache) as (setup, reader):
-            read = read_all(reader, texts, videos, lessons=material.encoded(setup))
-            for tick in setup.replay(videos, read):
+            taught = material.encoded(setup)
+            read = read_all(reader, texts, videos, taught)
+            running = [
+                subscription(reader, each, scope, videos, taught)
+                for each in rules
+                if (scope := scopes[each.name])
+            ]
+            for tick in replace(setup, start=began).replay(videos, read, running):
                 for line in tick.lines:
                     if as_json:
-                        print(json.dumps(vars(line)))
+                        print(json.dumps(line.as_json()))
                     else:
                         for words in narrator.tell(line):
                             say(words)

@@ -72,7 +72,7 @@ def add(
     )
     rule = Client().request("POST", "rules", body=body)
     report(rule, as_json, f"Added {name}. `streamd alerts --follow` prints its alerts.")
-    _note_unused(tags)
+    _note_trouble(rule)
 
 
 @app.command()
@@ -146,7 +146,7 @@ def edit(
         raise InvalidError("say what to change: `streamd rule edit --help` lists the options")
     rule = Client().request("PATCH", "rules", name, body=change)
     report(rule, as_json, f"Changed {name}.")
-    _note_unused(new_list(tags))
+    _note_trouble(rule)
 
 
 @app.command()
@@ -167,12 +167,12 @@ def show_scope(scoped: Json) -> str:
     return ", ".join(places) or "every stream"
 
 
-def _note_unused(tags: list[str] | None) -> None:
-    """A rule may wait for streams to come, but more often the tag is mistyped."""
-    if tags:
-        used = {tag for stream in Client().streams() for tag in stream["tags"]}
-        for tag in sorted(set(tags) - used):
-            note(f"No stream has the tag '{tag}' yet. `streamd ls` shows their tags.")
+def _note_trouble(rule: Json) -> None:
+    """A rule may be waiting for streams to come, but more often a tag is mistyped."""
+    if rule["fault"] and not rule["paused"]:
+        note(f"It cannot fire at present: {rule['fault']}.")
+    if rule["note"]:
+        note(rule["note"])
 
 
 def _state(rule: Json) -> str:

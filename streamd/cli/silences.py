@@ -7,7 +7,7 @@ import typer
 
 from streamd.cli.durations import duration_option
 from streamd.cli.options import Streams, Tags
-from streamd.cli.output import JsonOption, clock, listing, report
+from streamd.cli.output import JsonOption, clock, listing, note, report
 from streamd.cli.rules import show_scope
 from streamd.client import Client
 from streamd.errors import InvalidError
@@ -40,6 +40,8 @@ def add(
     silence = Client().request("POST", "silences", body=body | end)
     ends, undo = clock(silence["ends_at"]), f"streamd silence rm {silence['id']}"
     report(silence, as_json, f"Silenced until {ends}. `{undo}` ends it sooner.")
+    if silence["fault"]:
+        note(f"But {silence['fault']}.")
 
 
 @app.command()
@@ -56,10 +58,11 @@ def ls(as_json: JsonOption = False) -> None:
             show_scope(each),
             clock(each["ends_at"]),
             each["comment"],
+            each["fault"],
         )
         for each in answer["silences"]
     ]
-    headings = "ID", "RULES", "WHERE", "UNTIL", "COMMENT"
+    headings = "ID", "RULES", "WHERE", "UNTIL", "COMMENT", "FAULT"
     listing(answer, as_json, headings, rows, "Nothing is silenced.")
 
 

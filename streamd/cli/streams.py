@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli.options import Name, given, new_list
+from streamd.cli.options import Force, Name, given, new_list
 from streamd.cli.output import JsonOption, listing, report, say
 from streamd.client import Client
 from streamd.client.api import Json
@@ -145,12 +145,12 @@ def edit(
     report(stream, as_json, f"Changed {name}.")
 
 
-def rm(name: Name, as_json: JsonOption = False) -> None:
-    """Remove a stream. Its past alerts are kept.
+def rm(name: Name, force: Force = False, as_json: JsonOption = False) -> None:
+    """Remove a stream. Its past alerts are kept. One that a rule needs takes --force.
 
     Example: streamd rm porch
     """
-    Client().request("DELETE", "streams", name)
+    Client().request("DELETE", "streams", name, force=force)
     report({"removed": name}, as_json, f"Removed {name}.")
 
 

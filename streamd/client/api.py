@@ -75,8 +75,9 @@ class Client:
     def add_stream(self, /, url: str, name: str | None = None, **fields: Any) -> Stream:
         return Stream(self.request("POST", "streams", body={"url": url, "name": name, **fields}))
 
-    def remove_stream(self, name: str) -> None:
-        self.request("DELETE", "streams", name)
+    def remove_stream(self, name: str, force: bool = False) -> None:
+        """Without `force`, it raises ConflictError if a rule could then never fire."""
+        self.request("DELETE", "streams", name, force=force)
 
     def search(
         self, query: str, streams: Names = (), tags: Names = (), limit: int = 50

@@ -44,7 +44,7 @@ class Terms:
 
 
 class Policy:
-    """Its `detector` finds events. `admit` and `review` say which of them to tell, and when."""
+    """Its `detector` finds events. `admit` and `tick` say which of them to tell, and when."""
 
     def __init__(self, terms: Terms, is_silenced: Callable[[str], bool] = lambda _: False) -> None:
         """`is_silenced` takes a stream's name."""
@@ -83,6 +83,20 @@ class Policy:
             return self._raise(transition, now)
         self._held[stream] = transition
         return None
+
+    def tick(
+        self,
+        is_covered: Callable[[str], bool],
+        unwell: Mapping[str, tuple[Health, str | None]],
+        now: Now,
+    ) -> list[Transition]:
+        """Call it every second or so, with the health of each stream that is not well."""
+        healths = {stream: each for stream, each in unwell.items() if is_covered(stream)}
+        return [
+            *self.keep_to(is_covered, now),
+            *self.observe_health(healths, now),
+            *self.review(now),
+        ]
 
     def review(self, now: Now) -> Iterator[Transition]:
         """What time alone sets free. An alert that outlasts its silence fires a second time."""

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from streamd.core.alerting import Sensitivity
 from streamd.core.query import Query
+from streamd.core.scope import Scope
 from streamd.errors import InvalidError
+from streamd.evaluation.configured import configured_zones
 from streamd.evaluation.replay import Setup
 from streamd.evaluation.sheets import quoted
-from streamd.evaluation.zones import configured_zones
+from streamd.evaluation.subscribers import Subscription
 from streamd.model.cache import EncodingCache
 from streamd.model.calibration import Calibration
 from streamd.model.picture_encoder import PictureEncoder
@@ -18,6 +20,7 @@ from streamd.query.builder import Builder
 from streamd.query.phrase_encoder import PhraseEncoder
 from streamd.query.planner import Planner
 from streamd.query.teaching_data import TeachingData
+from streamd.records.rules import NewRule
 from streamd.settings import Settings
 
 
@@ -46,14 +49,29 @@ def read_all(
     texts: Iterable[str],
     streams: Collection[str] = (),
     lessons: TeachingData | None = None,
+    rule: str | None = None,
 ) -> dict[str, Query]:
-    """By text. An error names the query, since there may be hundreds."""
+    """By text. An error names the query, since there may be hundreds.
+
+    With `rule`, they are read with the answers that were given to that rule's alerts.
+    """
     planner = Planner(lessons or TeachingData(), streams)
     builder = Builder(reader, planner.teaching.encodings)
     queries: dict[str, Query] = {}
     for text in texts:
         try:
-            queries[text] = builder.query(planner.plan(text))
+            queries[text] = builder.query(planner.plan(text, rule))
         except InvalidError as error:
             raise InvalidError(f"{quoted(text)}: {error}") from None
     return queries
+
+
+def subscription(
+    reader: PhraseEncoder,
+    rule: NewRule,
+    scope: Scope,
+    streams: Collection[str],
+    lessons: TeachingData,
+) -> Subscription:
+    read = read_all(reader, [rule.query] * rule.has_query, streams, lessons, rule.name)
+    return Subscription(rule.query, read.get(rule.query), rule.terms, scope, rule.name)

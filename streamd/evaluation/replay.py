@@ -8,15 +8,18 @@ from typing import Protocol
 
 import numpy as np
 
-from streamd.core.alerting import Detector, Sensitivity
+from streamd.core.alerting import Sensitivity
 from streamd.core.engine import Engine
 from streamd.core.memory import Pooling, Welling
 from streamd.core.novelty import NoveltyModel
+from streamd.core.outages import Health
+from streamd.core.policy import Terms
 from streamd.core.query import Query
 from streamd.core.sample import TICK, Encoding, Sample
 from streamd.core.score_matrix import CUT_COSINE
 from streamd.errors import InvalidError
 from streamd.evaluation.recordings import Ending, packets
+from streamd.evaluation.subscribers import Line, Subscribers, Subscription
 from streamd.packets.decoder import Pixels
 from streamd.packets.ring import Packet, Track
 from streamd.query.zones import check_zones
@@ -31,51 +34,12 @@ class Encode(Protocol):
 
 
 @dataclass(frozen=True)
-class Line:
-    """One query at one tick. It uses nothing later than `t`."""
-
-    t: float
-    query: str
-    scores: dict[str, float]
-    showing: str | None
-    firing: list[str]
-
-
-@dataclass(frozen=True)
 class Tick:
     t: float
     samples: list[Sample]
     ended: list[str]
     lines: list[Line]
     encodes: int = 0
-
-
-class Subscribers:
-    """A zap and a rule for each query, on one engine."""
-
-    def __init__(
-        self, engine: Engine, queries: Mapping[str, Query], sensitivity: Sensitivity = "normal"
-    ) -> None:
-        self._engine = engine
-        self._queries = queries
-        self._watchers = {text: Detector(sensitivity) for text in queries}
-        self._showing: dict[object, str | None] = {}
-        self.hints: set[str] = set()
-        for text, query in queries.items():
-            engine.zap(("zap", text), query)
-            engine.watch(("watch", text), query, self._watchers[text])
-
-    def step(self, t: float, samples: list[Sample], ended: list[str]) -> list[Line]:
-        outcomes = [*map(self._engine.remove, ended), self._engine.feed(samples)]
-        self.hints = outcomes[-1].hints
-        for outcome in outcomes:
-            self._showing.update((key, choice.stream) for key, choice in outcome.switches)
-        return [self._line(t, text) for text in self._queries]
-
-    def _line(self, t: float, text: str) -> Line:
-        scores = dict(sorted(self._engine.scores(("zap", text)).items()))
-        firing = list(filter(self._watchers[text].is_firing, scores))
-        return Line(t, text, scores, self._showing.get(("zap", text)), firing)
 
 
 @dataclass(frozen=True)
@@ -93,15 +57,26 @@ class Setup:
     zones: Mapping[str, Sequence[Zone]] = field(default_factory=dict)
     """With the masks, by stream."""
     crops: bool = True
+    start: float = 0.0
+    """The Unix time at which the recordings begin."""
 
-    def audience(self, queries: Mapping[str, Query]) -> Subscribers:
+    def audience(
+        self, queries: Mapping[str, Query], rules: Sequence[Subscription] = ()
+    ) -> Subscribers:
         engine = Engine(self.dimensions, self.memory, self.cut_cosine)
-        return Subscribers(engine, queries, self.sensitivity)
+        terms = Terms(sensitivity=self.sensitivity)
+        plain = (Subscription(text, query, terms) for text, query in queries.items())
+        return Subscribers(engine, [*plain, *rules], self.start)
 
-    def replay(self, files: Mapping[str, Path], queries: Mapping[str, Query]) -> Iterator[Tick]:
-        for text in queries:
+    def replay(
+        self,
+        files: Mapping[str, Path],
+        queries: Mapping[str, Query],
+        rules: Sequence[Subscription] = (),
+    ) -> Iterator[Tick]:
+        for text in [*queries, *(each.text for each in rules if each.query)]:
             check_zones(text, [zone for name in files for zone in self.zones.get(name, ())])
-        return _replay(files, self.audience(queries), self)
+        return _replay(files, self.audience(queries, rules), self)
 
 
 class _Recording:
@@ -132,6 +107,10 @@ class _Recording:
         judged = sample.encoding and self._normality.judge(sample.encoding, sample.time)
         return replace(sample, encoding=judged)
 
+    @property
+    def health(self) -> Health:
+        return "frozen" if self.sampler.freeze.is_frozen else "well"
+
     def has_ended(self, t: float) -> bool:
         return self._next is None and t > self._ending.time
 
@@ -151,7 +130,8 @@ def _replay(files: Mapping[str, Path], audience: Subscribers, setup: Setup) -> I
         pictures, crops = [each for each, _ in inputs], [each for _, each in inputs]
         encodings = iter(setup.encode(np.stack(pictures), crops) if inputs else [])
         samples = [playing[name].sample(each, encodings) for name, each in seen]
-        lines = audience.step(t, samples, ended)
+        unwell = {name: each.health for name, each in playing.items() if each.health != "well"}
+        lines = audience.step(t, samples, ended, unwell)
         for name in audience.hints:
             playing[name].sampler.planner.look_closer()
         yield Tick(t, samples, ended, lines, len(inputs))

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
 from streamd.evaluation.recordings import clock
-from streamd.evaluation.replay import Line
+from streamd.evaluation.subscribers import Line
 
 LOG_INTERVAL = 10.0
 """Seconds between lines of progress, where stderr is not a terminal."""
@@ -21,20 +21,22 @@ class Narrator:
     """Tells the switches and alerts in a replay's lines."""
 
     def __init__(self) -> None:
-        self._before: dict[str, Line] = {}
+        self._before: dict[tuple[str | None, str], Line] = {}
         self.alerts = 0
 
     def tell(self, line: Line) -> Iterator[str]:
-        before = self._before.get(line.query) or Line(line.t, line.query, {}, None, [])
-        self._before[line.query] = line
+        key = line.rule, line.query
+        before = self._before.get(key) or Line(line.t, line.query, {}, None, [])
+        self._before[key] = line
         changes = [("resolved", stream) for stream in before.firing if stream not in line.firing]
-        if line.showing is not None and line.showing != before.showing:
+        if not line.rule and line.showing is not None and line.showing != before.showing:
             changes.append(("showing", line.showing))
         started = [stream for stream in line.firing if stream not in before.firing]
         self.alerts += len(started)
         for what, stream in changes + [("FIRING", stream) for stream in started]:
             score = f"score {line.scores[stream]:.2f}" if stream in line.scores else "file ended"
-            yield f"{clock(line.t, 1):>9}  {what:<8}  {line.query}: {stream} ({score})"
+            detail = f" ({score})" if line.query else ""
+            yield f"{clock(line.t, 1):>9}  {what:<8}  {line.rule or line.query}: {stream}{detail}"
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 import pytest
 from anyio.from_thread import start_blocking_portal
-from streamd.server.receivers import Receivers
 
 from streamd.delivery.dispatcher import Dispatcher
 from streamd.delivery.sender import DeliveryContext
@@ -22,6 +21,7 @@ from streamd.store.catalog import Catalog
 from streamd.store.connection import connect, connect_async
 from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
+from tests.support.catalog import put, remove
 from tests.support.receivers import Hook
 from tests.support.waiting import wait_for
 
@@ -38,7 +38,6 @@ class Office:
         self._around = DeliveryContext(
             self.catalog, self.directory, self.outbox, links, self._picture, self.live
         )
-        self.receivers = Receivers(self.log, self._around)
         self.call(links.load)
         self.call(self.log.lead)
 
@@ -57,16 +56,19 @@ class Office:
         self.call(self._client.aclose)
 
     def receiver(self, name, **fields):
-        self.call(self.directory.named.put, Receiver(name=name, **fields), "any")
+        self.call(put, self.catalog, "receivers", Receiver(name=name, **fields))
 
     def rule(self, *notify, name="cats", **fields):
         rule = Rule(**{"query": "a cat"} | fields, name=name, notify=list(notify))
-        self.call(self.catalog.rules.put, rule, "any")
+        self.call(put, self.catalog, "rules", rule)
         return rule
 
     def stream(self, name, **fields):
         self.live.add(name)
-        self.call(self.catalog.streams.put, Stream(name=name, url="/a.mp4", **fields), "any")
+        self.call(put, self.catalog, "streams", Stream(name=name, url="/a.mp4", **fields))
+
+    def remove(self, table, name):
+        self.call(remove, self.catalog, table, name)
 
     def fire(self, *streams, rule="cats", **fields):
         known = {"rule": rule, "query": "a cat", "state": "firing", "score": 0.9} | fields

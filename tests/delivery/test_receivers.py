@@ -5,10 +5,11 @@ import json
 import pytest
 from pydantic import ValidationError
 from standardwebhooks.webhooks import Webhook
-from streamd.server.configured import Configured
 
 from streamd.errors import ForbiddenError, InvalidError
 from streamd.records.receivers import Notifying, Target
+from streamd.registry.config import apply_config
+from streamd.registry.rules import RuleRegistry
 from streamd.settings import load_settings
 from tests.support.receivers import Mailbox
 from tests.support.waiting import wait_for
@@ -64,7 +65,9 @@ def test_a_bad_receiver_is_refused_without_being_quoted(entry, cause):
 
 def test_a_masked_receiver_stands_for_the_stored_one_and_only_an_admin_adds_one(office, hook):
     def admit(entries, role):
-        return office.call(office.receivers.admit, Notifying(notify=entries).notify, before, role)
+        office.rule(*before, kind="down", query="")
+        registry = RuleRegistry(office.catalog, reader=None)
+        return office.call(registry.change, "cats", {"notify": entries}, role).notify
 
     office.receiver("named", webhook=hook.url)
     before = Notifying(notify=[{"webhook": f"{hook.url}?key={key}"} for key in "ab"]).notify
@@ -87,7 +90,7 @@ def test_the_config_names_its_own_receivers(office, hook, tmp_path):
             f"receivers: [{{name: hook, Webhook: '{hook.url}'}}]\n"
             f"rules: [{{name: cats, query: a cat, notify: {notify}}}]"
         )
-        office.call(office.receivers.check_config, load_settings(config))
+        office.call(apply_config, office.catalog, load_settings(config), [], lambda: False)
 
     check("hook")
     with pytest.raises(InvalidError, match="rule 'cats': there is no receiver named 'hok'"):
@@ -98,11 +101,10 @@ def test_the_config_names_its_own_receivers(office, hook, tmp_path):
         check("[added, taken-out]")
 
 
-def test_the_config_cannot_drop_a_receiver_that_an_added_rule_notifies(office, hook, redis_url):
+def test_the_config_cannot_drop_a_receiver_that_an_added_rule_notifies(office, hook):
     def start(**listed):
-        configured = Configured(load_settings(None, **listed), office.catalog, redis_url)
-        office.call(configured.apply_receivers, office.receivers)
-        return {each.name for each in office.call(office.directory.named.all)}
+        office.call(apply_config, office.catalog, load_settings(None, **listed), [], lambda: False)
+        return set(office.call(office.catalog.read).receivers)
 
     phone, mail = ({"name": name, "webhook": hook.url} for name in ("phone", "mail"))
     assert start(receivers=[phone, mail]) == {"phone", "mail"}

@@ -27,7 +27,7 @@ def test_an_alert_is_signed_and_its_resolve_follows_though_the_rule_has_gone(off
     url = hook.url.replace("//127.0.0.1", "//me:p@ss#1@localhost") + "?token=abc"
     (target,) = office.rule({"webhook": url}).notify
     (alert,) = office.fire("porch")
-    office.call(office.catalog.rules.remove, "cats")
+    office.remove("rules", "cats")
     office.resolve(alert)
     firing, resolved = hook.wait_for(2)
 

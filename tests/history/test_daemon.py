@@ -2,6 +2,7 @@
 
 import io
 import json
+from datetime import datetime
 
 import pytest
 from PIL import Image
@@ -16,6 +17,7 @@ def seen(daemon, query, **filters):
 
 def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
     visit = write_video(daemon.folder / "visit.mp4", [("bricks", 4), ("cat", 3), ("bricks", 60)])
+    daemon.post("/rules", name="live", query="a cat", tags=["outside"])
     daemon.add("yard", visit, tags=["outside"])
     daemon.add("bedroom", still("cat"), history=False)
     daemon.wait_until("bedroom")
@@ -44,6 +46,10 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
     assert "cat" in daemon.cli("timeline", "yard").stdout
     backtest = json.loads(daemon.cli("backtest", "a cat", "--stream", "yard", "--json").stdout)
     assert backtest["by_stream"] == {"yard": 1}
+    (fired,) = daemon.get("/alerts", rule="live")["alerts"]
+    (would,) = backtest["alerts"]
+    began = [datetime.fromisoformat(each["started_at"]).timestamp() for each in (fired, would)]
+    assert began[0] == pytest.approx(began[1], abs=1)
 
     wall_then_cat = {"stream": "yard", "q": "a brick wall THEN a cat WITHIN 1 min"}
     assert hit["scene"] in [

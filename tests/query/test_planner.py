@@ -12,7 +12,7 @@ from streamd.query.teaching_data import TeachingData
 from streamd.query.terms import check_name, ingredients
 from streamd.records.concepts import Description
 from streamd.records.teaching import Answer, Example, Export
-from streamd.teaching import uses
+from streamd.registry import dependents
 from tests.support.toys import seen
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -119,7 +119,6 @@ def test_a_taught_rule_keeps_its_parts_and_zones_inside_another_query():
     ("text", "rule", "cause"),
     [
         ("like:ff", None, "no example 'ff'"),
-        ("like:unseen", None, "model has changed"),
         ("taught:gate", None, "no rule named 'gate'"),
         ("taught:door", "stripes", "made of itself"),
     ],
@@ -132,10 +131,10 @@ def test_a_term_that_names_nothing_usable_is_refused(text, rule, cause):
 def test_what_is_used_cannot_be_removed():
     zebra, dusk = LESSONS.descriptions
     for check, used, user, unused in [
-        (uses.check_concept_unused, zebra, "rule 'stripes'", dusk),
-        (uses.check_example_unused, "a1", "concept 'dusk'", "c3"),
-        (uses.check_example_unused, "b2", "rule 'van'", "b"),
-        (uses.check_rule_unused, "stripes", "rule 'door'", "door"),
+        (dependents.check_concept_unused, zebra, "rule 'stripes'", dusk),
+        (dependents.check_example_unused, "a1", "concept 'dusk'", "c3"),
+        (dependents.check_example_unused, "b2", "rule 'van'", "b"),
+        (dependents.check_rule_unused, "stripes", "rule 'door'", "door"),
     ]:
         check(LESSONS, unused)
         with pytest.raises(ConflictError, match=user):

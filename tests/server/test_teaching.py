@@ -5,11 +5,13 @@ import json
 from datetime import UTC, datetime
 
 import pytest
-from streamd.store.teaching import TeachingStore
 
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.teaching import Example
+from streamd.store.catalog import Catalog
 from streamd.store.connection import connect_async
+from streamd.store.encodings import ExampleEncodings
+from tests.support.catalog import put
 from tests.support.lessons import photo, tidied
 from tests.support.toys import seen
 from tests.support.videos import write_video
@@ -54,7 +56,9 @@ def test_rules_zaps_and_watches_follow_a_description(pets):
         watch.expect(stream="porch", state="firing")
         wait_for(lambda: firing(pets, "hunt"))
 
-        assert pets.cli("concept", "add", "Quarry", "a red rocket - red + white").returncode == 0
+        again = "concept", "add", "Quarry", "a red rocket - red + white"
+        assert "the rule 'hunt'" in pets.cli(*again).stderr
+        assert pets.cli(*again, "--force").returncode == 0
         zap.expect(stream="pad", match=True)
         watch.expect(stream="porch", state="resolved")
     wait_for(lambda: [each["stream"] for each in firing(pets, "hunt")] == ["pad"])
@@ -85,9 +89,9 @@ def test_an_example_finds_its_like_alone_with_words_and_from_a_stream(pets):
 def test_an_example_that_only_another_model_saw_is_encoded_again(pets):
     async def as_another_server_left_it():
         redis = connect_async(f"unix://{next((pets.folder / 'data').rglob('redis.sock'))}")
-        store = TeachingStore(redis, f"not {DEFAULT_MODEL}")
-        await store.put_encodings({"0ld": seen("a", 0, 0.5).encoding})
-        await store.examples.put("0ld", Example(id="0ld", added_at=datetime.now(UTC)))
+        store = ExampleEncodings(redis, f"not {DEFAULT_MODEL}")
+        await store.put({"0ld": seen("a", 0, 0.5).encoding})
+        await put(Catalog(redis), "examples", Example(id="0ld", added_at=datetime.now(UTC)))
         await redis.aclose()
 
     folder = pets.folder / "data/evidence/examples"
@@ -166,3 +170,15 @@ def test_a_rule_asks_about_its_own_streams_until_all_is_answered(daemon, still, 
     source = {"scene": question["scene"]} if history else {"stream": stream}
     post(daemon, "/rules/tea/answers", verdict="wrong", **source).raise_for_status()
     assert asked() == []
+
+
+def test_a_description_takes_over_a_rules_word_only_by_force_and_can_be_undone(pets):
+    pets.post("/rules", name="cats", query="a cat")
+    wait_for(lambda: firing(pets, "cats"))
+    cat = {"name": "cat", "description": "a rocket, white"}
+    assert "the rule 'cats'" in refusal(pets.api.post("/concepts", json=cat), 409)
+    assert matches(pets, "a cat") == ["porch"]
+    pets.api.post("/concepts?force=true", json=cat).raise_for_status()
+    assert matches(pets, "a cat") == ["pad"]
+    assert pets.cli("concept", "rm", "cat", "--force").returncode == 0
+    wait_for(lambda: [each["stream"] for each in firing(pets, "cats")] == ["porch"])

@@ -9,6 +9,7 @@ from streamd.settings import Settings
 from streamd.store.catalog import Catalog
 from streamd.store.connection import connect, connect_async
 from streamd.store.pipeline import adopt_pipeline
+from tests.support.catalog import put
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,6 @@ def client(url, ask):
     adopt_pipeline(client, Settings().pipeline)
     for name in "ab":
         stream = Stream(name=name, url="/a.mp4")
-        ask(lambda each, stream=stream: Catalog(each).streams.put(stream, "new"))
+        ask(lambda each, stream=stream: put(Catalog(each), "streams", stream))
     yield client
     client.flushall()

@@ -22,7 +22,7 @@ from streamd.history.erasure import Eraser
 from streamd.history.service import History
 from streamd.records.alerts import Alert, new_id
 from streamd.records.requests import ClipPart
-from streamd.scheduler.scheduler import Scheduler
+from streamd.scheduler.live_streams import LiveStreams
 from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
@@ -37,6 +37,7 @@ from streamd.store.worker_client import WorkerClient
 from streamd_workers.streams.novelty import NoveltyTracker
 from tests.history.past import DIMENSIONS, encoding, picture
 from tests.store.test_worker_store import join
+from tests.support.catalog import remove
 
 ONLY_A = frozenset("a")
 
@@ -83,7 +84,7 @@ def test_only_a_scheduler_that_had_not_read_the_erased_events_reloads(client, as
         await notes.ask_to_erase(Period())
         await abreast.read()
         await eraser_of(redis, tmp_path).erase(*await notes.erasures())
-        await Catalog(redis).streams.remove("b")
+        await remove(Catalog(redis), "streams", "b")
         assert "no-stream" in [each.kind for each in await abreast.read()]
         with pytest.raises(FellBehindError):
             await behind.read()
@@ -156,13 +157,13 @@ def test_of_two_servers_one_writes_and_the_other_takes_over(client, ask, tmp_pat
     def server(redis, name):
         monkeypatch.setattr("streamd.history.service.process_name", lambda: name)
         mail, engine = AsyncInbox(redis, name), Engine(DIMENSIONS, settings.pipeline.query_memory())
-        scheduler = Scheduler(engine, Catalog(redis), EventLog(redis), mail)
-        scheduler.recorded.add("a")
+        live = LiveStreams(engine)
+        live.recorded.add("a")
         relay, eraser = (
             WorkerClient(mail),
             eraser_of(redis, tmp_path / "evidence"),
         )
-        history = History(settings, DIMENSIONS, scheduler, relay, replace(eraser, is_private=False))
+        history = History(settings, DIMENSIONS, live, relay, replace(eraser, is_private=False))
         return history, asyncio.create_task(history.recorder.run(loaded))
 
     async def until(condition):

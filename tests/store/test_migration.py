@@ -4,12 +4,12 @@ import hashlib
 import json
 
 import numpy as np
-from streamd.store.teaching import TeachingStore
 
 from streamd.migration import migrate
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
+from streamd.store.encodings import ExampleEncodings
 from streamd.store.pipeline import stored_pipeline
 
 STREAM = {
@@ -79,13 +79,10 @@ def test_format_1_opens_whole_even_if_its_migration_was_cut_short(client, ask):
         assert int(client.get(keys.FORMAT)) == keys.FORMAT_VERSION
 
     async def check(each):
-        catalog, log = Catalog(each), AlertLog(each, "server")
-        assert holds(await catalog.streams.get("porch"), STREAM)
-        assert holds(await catalog.rules.get("visitor"), RULE)
-        assert (await catalog.concepts.names(), await catalog.concepts.unembedded()) == (
-            ["forklift"],
-            [],
-        )
+        registered, log = await Catalog(each).read(), AlertLog(each, "server")
+        assert holds(registered.stream("porch"), STREAM)
+        assert holds(registered.rule("visitor"), RULE)
+        assert registered.concepts == {"forklift": bytes(1536)}
         firing, resolved = await log.page(10)
         assert holds(firing, FIRING) and holds(resolved, RESOLVED)
         assert await log.page(10, rule="visitor", stream="porch", state="resolved") == [resolved]
@@ -117,6 +114,6 @@ def test_format_2s_examples_keep_their_embeddings_and_its_samples_go(client, ask
     for _ in range(2):
         client.set(keys.FORMAT, 2)
         migrate(client)
-    found = ask(lambda each: TeachingStore(each, "model").encodings(["cat"]))
+    found = ask(lambda each: ExampleEncodings(each, "model").get(["cat"]))
     assert found["cat"].embedding.tolist() == embedding.tolist()
     assert not client.exists(keys.recent("porch"))

@@ -16,9 +16,11 @@ from streamd.store.assignments import Assignments
 from streamd.store.catalog import Catalog
 from streamd.store.connection import connect
 from streamd.store.events import EventLog
+from streamd.store.fleet import Fleet
 from streamd.store.pipeline import adopt_pipeline
 from streamd.store.reports import Report
 from streamd.store.worker_store import WorkerStore
+from tests.support.catalog import put, remove
 from tests.support.redis import led_by_a_server
 from tests.support.toys import seen
 
@@ -60,7 +62,7 @@ def test_a_plan_that_is_out_of_date_moves_nothing(client):
 
 def test_a_worker_carries_on_when_redis_comes_back_empty(client, ask):
     client.flushall()
-    ask(lambda each: Catalog(each).streams.put(Stream(name="b", url="/b.mp4"), "new"))
+    ask(lambda each: put(Catalog(each), "streams", Stream(name="b", url="/b.mp4")))
     assert join(client, "one", "b").report("b", Status(state="live"))
     assert int(client.get(keys.FORMAT)) == keys.FORMAT_VERSION
 
@@ -99,7 +101,7 @@ def test_a_worker_that_has_hung_up_is_not_waited_for(client, milliseconds_left):
 def test_a_second_crash_sets_a_stream_aside_until_it_is_resumed_or_removed(client, ask):
     def status():
         async def of_first(each):
-            return (await Catalog(each).statuses(await Catalog(each).streams.all()))[0]
+            return (await Fleet(each).statuses([(await Catalog(each).read()).stream("a")]))[0]
 
         return ask(of_first)
 
@@ -110,12 +112,12 @@ def test_a_second_crash_sets_a_stream_aside_until_it_is_resumed_or_removed(clien
     assert (one.share(), [each.name for each in assignments.streams()]) == (["b"], ["b"])
     assert (status().state, "crashed a worker" in status().reason) == ("down", True)
 
-    ask(lambda each: Catalog(each).streams.put(Stream(name="a", url="/a.mp4"), "any"))
-    ask(lambda each: Catalog(each).streams.put(Stream(name="a", url="/a.mp4", paused=True), "any"))
+    ask(lambda each: put(Catalog(each), "streams", Stream(name="a", url="/a.mp4")))
+    ask(lambda each: put(Catalog(each), "streams", Stream(name="a", url="/a.mp4", paused=True)))
     assert status().state == "paused"
 
-    ask(lambda each: Catalog(each).streams.remove("b"))
-    ask(lambda each: Catalog(each).streams.put(Stream(name="b", url="/a.mp4"), "new"))
+    ask(lambda each: remove(Catalog(each), "streams", "b"))
+    ask(lambda each: put(Catalog(each), "streams", Stream(name="b", url="/a.mp4")))
     assert not assignments.count_crash("b")
 
 

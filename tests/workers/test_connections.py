@@ -16,9 +16,9 @@ from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import RING_SECONDS
 from streamd.records.streams import Stream
 from streamd.settings import Settings
-from streamd.sources import player, reconnect
+from streamd.sources import player
 from streamd.stalls import Stalls
-from streamd_workers.streams import frame_loop
+from streamd_workers.streams import frame_loop, reconnect
 from streamd_workers.streams.context import WorkerContext
 from streamd_workers.streams.meter import Meter
 from streamd_workers.streams.reader import Reader
