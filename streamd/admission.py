@@ -10,9 +10,14 @@ from streamd.files import is_hidden
 from streamd.records.base import LONGEST_NAME, MOST_STREAMS, Origin
 from streamd.records.streams import NewStream, Stream
 from streamd.text import is_showable
-from streamd.urls import SourceUrl
+from streamd.urls import DATAGRAM_SCHEMES, SourceUrl
 
 _GENERIC_STEMS = {"index", "playlist", "master"}
+_CHANNEL = re.compile(
+    r"(?i)/((?:c|ch|chn|channel|cam|camera)s?[/_-]?\d{1,4})(?=/.*/|/(?!index|playlist|master).)"
+    r"|[?&]((?:ch|chn|chid|channel|cam|camera|monitor)=\d{1,4})(?=&|$)"
+)
+"""A folder or a parameter by which a recorder tells its channels apart."""
 _LONGEST_SUFFIX = len(f"-{2 * MOST_STREAMS}")
 
 
@@ -60,7 +65,18 @@ def admit(new: NewStream, media_dirs: Sequence[Path], origin: Origin = "api") ->
 
 
 def suggest_name(url: SourceUrl) -> str:
-    """From the masked address, so that no secret becomes a name."""
+    """The short name, and the channel if the URL has one."""
+    if url.path:
+        return short_name(url)
+    details = ["".join(found) for found in _CHANNEL.findall(url.rest)]
+    if url.scheme in DATAGRAM_SCHEMES:
+        details.append(str(url.port))
+    suffix = "".join(f"-{re.sub('[/=]', '-', each)}" for each in details)[: LONGEST_NAME // 2]
+    return short_name(url)[: LONGEST_NAME - len(suffix)] + suffix
+
+
+def short_name(url: SourceUrl) -> str:
+    """The host and the path's last part, masked first so that no secret becomes a name."""
     if url.path:
         return tidy_name(url.path.stem)
     path = PurePosixPath(str(url).partition(url.host)[2].partition("?")[0])

@@ -19,7 +19,7 @@ from pydantic_settings import (
 )
 
 from streamd import yaml_nodes
-from streamd.admission import DefaultFolder
+from streamd.admission import DefaultFolder, short_name, suggest_name
 from streamd.core.memory import Method
 from streamd.errors import InvalidError
 from streamd.model.weights import DEFAULT_MODEL
@@ -97,6 +97,18 @@ class Settings(BaseSettings):
     @classmethod
     def _split_at_commas(cls, value: Any) -> Any:
         return re.findall(r"[^\s,\[\]\"']+", value) if isinstance(value, str) else value
+
+    @field_validator("streams")
+    @classmethod
+    def _name_streams(cls, streams: list[NewStream]) -> list[NewStream]:
+        """Earlier releases stored history under the short name, so its first stream keeps it."""
+        taken = {stream.name for stream in streams}
+        for stream in streams:
+            if not stream.name:
+                name = short_name(stream.url)
+                stream.name = suggest_name(stream.url) if name in taken else name
+                taken.add(stream.name)
+        return streams
 
     @field_validator("public_url")
     @classmethod

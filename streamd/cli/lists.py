@@ -12,11 +12,13 @@ from streamd.cli.backups import Overwrite
 from streamd.cli.output import JsonOption, emit, note, say
 from streamd.cli.streams import NewTags
 from streamd.client import Client
+from streamd.client.api import Json
 from streamd.errors import InvalidError
 from streamd.files import check_replaceable, write_file
 from streamd.text import UnknownEncodingError, decode
 
 _LARGEST_FILE = 16 * 2**20
+_MOST_DUPLICATES = 3
 
 
 def import_list(
@@ -72,10 +74,12 @@ def import_list(
         say(
             "\n  ".join([f"Would add {added}.", *result["added"]]) if dry_run else f"Added {added}."
         )
+        for refusal in result["refused"]:
+            if not refusal["duplicate"]:
+                note(f"Line {refusal['line']}: {refusal['error']}")
         for remark in result["notes"]:
             note(f"Note: {remark}")
-        for refusal in result["refused"]:
-            note(f"Line {refusal['line']}: {refusal['error']}")
+        _note_duplicates([each for each in result["refused"] if each["duplicate"]])
     if result["refused"]:
         raise typer.Exit(1)
 
@@ -107,6 +111,14 @@ def export_list(
         emit(result) if as_json else sys.stdout.buffer.write(result["text"].encode())
     if result["masked"] and not as_json:
         note(f"The secrets of {_counted(result['masked'])} are masked: --secrets writes them out.")
+
+
+def _note_duplicates(refusals: list[Json]) -> None:
+    """Only the first few, so that they hide no fault."""
+    for refusal in refusals[:_MOST_DUPLICATES]:
+        note(f"Line {refusal['line']}: {refusal['error']}")
+    if more := len(refusals[_MOST_DUPLICATES:]):
+        note(f"And {more:,} more that are there already: --json lists them.")
 
 
 def _variable(given: str) -> tuple[str, str]:

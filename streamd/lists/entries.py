@@ -1,11 +1,13 @@
 """What every format is read into, and written from."""
 
+import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 Fields = dict[str, Any]
-"""Those of a new stream, not yet checked."""
+"""The fields of a new stream, not yet checked."""
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _FENCE = re.compile(r"```\w*\s*")
@@ -18,7 +20,11 @@ class Entry:
     fields: Fields = field(default_factory=dict, repr=False)
     fault: str | None = None
     may_share_url: bool = False
-    """Its name was chosen for this list, so it counts beside another entry with its URL."""
+    """It has a name of its own, so it is added even if an earlier entry has the same URL."""
+    unused: Sequence[str] = ()
+    """The names of its options that streamd has no place for."""
+    notes: Sequence[str] = ()
+    """What else differs from the program that it came from."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,21 @@ class Listing:
 
 
 def lines_of(text: str) -> list[str]:
-    """The marks of a code block that was copied from a page or a chat read as empty lines."""
+    """Split at any line ending. The ``` lines around a pasted code block become empty."""
     lines = _LINE_END.split(text.translate(_INVISIBLE))
     return ["" if _FENCE.fullmatch(line) else line for line in lines]
+
+
+def json_object(text: str) -> Fields | None:
+    """None if the text is anything else."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def some_of(names: Sequence[object], most: int = 20) -> str:
+    """A list for a note, cut short with the number of the rest."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(str(name)[:80] for name in names[:most]) + more

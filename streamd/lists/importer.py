@@ -1,5 +1,6 @@
 """Tell a list's format, and decide which of its entries become streams."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -7,10 +8,11 @@ from typing import Literal
 from pydantic import Field, TypeAdapter, ValidationError
 
 from streamd.admission import admit, tidy_name, unused_name
-from streamd.errors import ConflictError, InvalidError
+from streamd.errors import InvalidError
 from streamd.lists import configs, m3u, table
-from streamd.lists.entries import Entry, Listing, lines_of
+from streamd.lists.entries import Entry, Listing, lines_of, some_of
 from streamd.records.base import MOST_STREAMS, Name, Record, Tags
+from streamd.records.headers import revealed
 from streamd.records.streams import NewStream, Stream
 from streamd.urls import MASK, SourceUrl
 from streamd.validation import describe
@@ -18,6 +20,7 @@ from streamd.validation import describe
 LARGEST_LIST = 16 * 2**20
 MOST_LINES = 10 * MOST_STREAMS
 
+_MENDED = "a name or tag was changed, since it was too long or held / or a control character"
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
 
 
@@ -41,6 +44,11 @@ class Import(Record):
 class Refusal(Record):
     line: int
     error: str
+    duplicate: bool = Field(False, description="The line is right, but its stream exists already")
+
+
+class _DuplicateError(Exception):
+    """Holds the name of the stream that has the same URL."""
 
 
 def read(wanted: Import) -> Listing:
@@ -58,7 +66,29 @@ def read(wanted: Import) -> Listing:
         raise InvalidError("the list holds no URLs")
     if len(listing.entries) > MOST_STREAMS:
         raise InvalidError(f"the list holds more than {MOST_STREAMS:,} URLs")
-    return listing
+    return Listing(listing.entries, [*_notes_on(listing.entries), *listing.notes])
+
+
+def _notes_on(entries: list[Entry]) -> Iterator[str]:
+    """Each note once, with the lines that it is about."""
+    notes, unused = defaultdict(list), defaultdict(list)
+    for entry in entries:
+        mended = [_MENDED] if _is_mended(entry) else []
+        for note in dict.fromkeys([*entry.notes, *mended]):
+            notes[note].append(entry.line)
+        for option in dict.fromkeys(entry.unused):
+            unused[option].append(entry.line)
+    for note, lines in notes.items():
+        yield f"line {some_of(lines, 5)}: {note}"
+    if unused:
+        options = [f"{option} (line {some_of(lines, 1)})" for option, lines in unused.items()]
+        yield f"these options were not used: {some_of(options)}"
+
+
+def _is_mended(entry: Entry) -> bool:
+    tags = entry.fields.get("tags")
+    names = [entry.fields.get("name"), *(tags if isinstance(tags, list) else [])]
+    return not entry.fault and any(name and not _is_name(name) for name in names)
 
 
 def _format_of(text: str) -> str:
@@ -69,8 +99,8 @@ def _format_of(text: str) -> str:
 
 def judge(
     listing: Listing, tags: list[str], stored: Sequence[Stream], media_dirs: Sequence[Path]
-) -> Iterator[tuple[int, Stream | str]]:
-    """Each entry's line, with its stream under a free name or with what is wrong."""
+) -> Iterator[Stream | Refusal]:
+    """For each entry, its stream under a free name, or why it is left out."""
     names, before = {each.name for each in stored}, {each.url: each.name for each in stored}
     masked = {(each.name, str(each.url)) for each in stored}
     listed: dict[SourceUrl, dict[str, None]] = {}  # The names under each URL, in order.
@@ -78,27 +108,28 @@ def judge(
     for entry in listing.entries:
         try:
             stream = admit(_new_stream(entry, tags), media_dirs)
-            if any(map(_is_masked, (stream.url, stream.substream))):
+            if _has_mask(stream):
                 if (stream.name, str(stream.url)) in masked:
-                    raise ConflictError(f"this is the stream '{stream.name}' already")
+                    raise _DuplicateError(stream.name)
                 raise InvalidError(
-                    f"type out each {MASK} in the URL, or export it with its secrets"
+                    f"type out each {MASK} in the URL or headers, or export it with its secrets"
                 )
             twins = listed.setdefault(stream.url, {})
             repeated = twins and (stream.name in twins or not entry.may_share_url)
-            if twin := before.get(stream.url) or (repeated and next(iter(twins))):
-                raise ConflictError(f"this is the stream '{twin}' already")
+            if name := before.get(stream.url) or (repeated and next(iter(twins))):
+                raise _DuplicateError(name)
         except ValidationError as error:
-            yield entry.line, _named(entry, describe(error.errors()))
+            yield _refusal(entry, describe(error.errors()))
         except InvalidError as error:
-            yield entry.line, _named(entry, str(error))
-        except ConflictError as error:
-            yield entry.line, str(error)
+            yield _refusal(entry, str(error))
+        except _DuplicateError as twin:
+            text = f"this is the stream '{twin}' already"
+            yield Refusal(line=entry.line, error=text, duplicate=True)
         else:
             stream.name = unused_name(stream.name, names, numbers)
             names.add(stream.name)
             twins[stream.name] = None
-            yield entry.line, stream
+            yield stream
 
 
 def _new_stream(entry: Entry, tags: list[str]) -> NewStream:
@@ -126,10 +157,12 @@ def _is_name(value: object) -> bool:
         return False
 
 
-def _named(entry: Entry, fault: str) -> str:
+def _refusal(entry: Entry, fault: str) -> Refusal:
     name = entry.fields.get("name")
-    return f"'{name}': {fault}" if _is_name(name) else fault
+    return Refusal(line=entry.line, error=f"'{name}': {fault}" if _is_name(name) else fault)
 
 
-def _is_masked(url: SourceUrl | None) -> bool:
-    return url is not None and not url.path and MASK in url.username + url.password + url.rest
+def _has_mask(stream: Stream) -> bool:
+    urls = [url for url in (stream.url, stream.substream) if url and not url.path]
+    in_url = any(MASK in url.username + url.password + url.rest for url in urls)
+    return in_url or MASK in revealed(stream.headers).values()

@@ -10,7 +10,8 @@ from contextlib import suppress
 from pydantic import TypeAdapter
 
 from streamd.errors import InvalidError
-from streamd.lists.entries import Entry, Fields, Listing, lines_of
+from streamd.lists.entries import Entry, Fields, Listing, json_object, lines_of, some_of
+from streamd.lists.options import Draft
 from streamd.lists.rows import is_row
 
 _DELIMITERS = ",;\t|"
@@ -18,8 +19,9 @@ _MOST_TITLE_LINES = 50
 _WRITTEN = {
     **{"name": "", "url": "", "tags": "", "substream": ""},
     **{"rotate": 0, "verify_tls": True, "history": True, "paused": False, "zones": ""},
+    **{"transport": "auto", "headers": ""},
 }
-"""Each column, with what a stream that leaves it out has."""
+"""The columns of an export, each with its default."""
 
 _HEADINGS = {
     "name": "name title cameraname streamname camera channel",
@@ -31,6 +33,8 @@ _HEADINGS = {
     "history": "history",
     "paused": "paused disabled",
     "zones": "zones",
+    "transport": "transport rtsptransport",
+    "headers": "headers httpheaders",
     "enabled": "enabled active",
     "username": "username user login",
     "password": "password pass",
@@ -56,7 +60,7 @@ def read(text: str) -> Listing:
         raise InvalidError("the table has no column 'url': put name,url,tags above its rows")
     start, delimiter, headings = header
     places = _places(headings, start)
-    entries = []
+    entries, unused = [], {at for at, each in enumerate(headings) if each}
     for line, cells in _records(lines, start, delimiter):
         if cells is None:
             entries.append(Entry(line, fault="a quote is opened and never closed"))
@@ -69,11 +73,15 @@ def read(text: str) -> Listing:
             advice = "name each column there, and put quotes around a URL that holds a delimiter"
             entries.append(Entry(line, fault=f"its cells do not match the header: {advice}"))
         else:
+            unused.update(at for at, cell in enumerate(cells) if cell)
             cells += [""] * len(headings)
             given = {column: cells[place] for column, place in places.items() if cells[place]}
             entries.append(_entry(line, given))
-    unused = [each[:64] for at, each in enumerate(headings) if each and at not in places.values()]
-    notes = [f"these columns were not used: {', '.join(unused[:20])}"] if unused else []
+    notes = []
+    if names := [headings[at] or f"number {at + 1}" for at in sorted(unused - {*places.values()})]:
+        notes.append(f"these columns were not used: {some_of(names)}")
+    if above := [number for number, line in enumerate(lines[:start], 1) if "://" in line]:
+        notes.append(f"a URL above the header was not used: line {some_of(above)}")
     return Listing(entries, notes)
 
 
@@ -91,12 +99,12 @@ def write(streams: Iterable[Fields]) -> str:
 def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list) else str(value)
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else str(value)
     return _BEFORE_FORMULA.sub(r"\1'", text)
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """Its line, delimiter and cells. A title above it may look like one, but names less."""
+    """The header's line, delimiter and cells: of the first lines, the one naming most columns."""
     best, most = None, 0
     for index, line in enumerate(lines[:_MOST_TITLE_LINES]):
         if "://" in line:
@@ -168,7 +176,19 @@ def _entry(line: int, cells: dict[str, str]) -> Entry:
             fields.setdefault("paused", not _YES_OR_NO.validate_python(enabled))
         except ValueError:
             return Entry(line, fields, "enabled: write yes or no")
-    return Entry(line, fields, may_share_url="name" in fields)
+    draft = Draft(fields)
+    if "url" in fields:
+        draft.set_kodi_url(fields["url"])
+    if "transport" in fields:
+        fields["transport"] = fields["transport"].lower()
+    headers = fields.pop("headers", "")
+    if (given := json_object(headers)) is not None:
+        draft.headers |= given
+    elif re.match(r"[\w-]+:", headers):
+        draft.set_option("headers", headers)
+    elif headers:
+        return Entry(line, fields, "headers: write one `Name: value` a line, or a JSON object")
+    return draft.entry(line, may_share_url="name" in fields)
 
 
 def _join_tags(tags: list[str]) -> str | list[str]:

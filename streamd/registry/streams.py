@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field, SecretStr
 
-from streamd.admission import admit, admit_url
+from streamd.admission import admit, admit_url, unused_name
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists.importer import Import, Refusal, judge, read
 from streamd.records.base import MOST_STREAMS, Record, Tags
@@ -46,8 +46,17 @@ class StreamRegistry:
         self._catalog, self._media_dirs = catalog, media_dirs
 
     async def add(self, new: NewStream) -> Stream:
+        """A made-up name that is taken gets a number, unless that stream has the same URL."""
         stream = admit(new, self._media_dirs)
-        return await self._catalog.edit(lambda draft: add_stream(draft, stream))
+
+        def apply(draft: Registered) -> Stream:
+            name = stream.name
+            if not new.name and name in draft.streams:
+                twins = (each.name for each in draft.streams.values() if each.url == stream.url)
+                name = next(twins, None) or unused_name(name, draft.streams)
+            return add_stream(draft, stream.model_copy(update={"name": name}))
+
+        return await self._catalog.edit(apply)
 
     async def add_list(self, wanted: Import) -> Imported:
         """A bad line is named, and the rest go in."""
@@ -59,13 +68,15 @@ class StreamRegistry:
 
         def add_all(draft: Registered) -> Imported:
             result = Imported(added=[], refused=[], notes=listing.notes)
-            for line, verdict in verdicts:
+            for entry, verdict in zip(listing.entries, verdicts, strict=True):
+                if isinstance(verdict, Refusal):
+                    result.refused.append(verdict)
+                    continue
                 try:
-                    if isinstance(verdict, str):
-                        raise InvalidError(verdict)
                     result.added.append(add_stream(draft, verdict).name)
                 except (InvalidError, ConflictError) as error:
-                    result.refused.append(Refusal(line=line, error=str(error)))
+                    result.refused.append(Refusal(line=entry.line, error=str(error)))
+            result.refused.sort(key=lambda refusal: refusal.duplicate)  # So they hide no fault.
             return result
 
         if wanted.dry_run:

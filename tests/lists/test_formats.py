@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from streamd.errors import InvalidError
 from streamd.lists import m3u, table
-from streamd.lists.importer import Import, judge, read
+from streamd.lists.importer import Import, Refusal, judge, read
 from streamd.records.base import REVEAL
 
 SAMPLES = {path.name: path.read_text() for path in (Path(__file__).parent / "samples").iterdir()}
@@ -22,10 +22,10 @@ def imported(text, **options):
     verdicts = list(judge(read(Import(text=text, **options)), [], [], []))
     streams = [
         each.model_dump(exclude_defaults=True, context=REVEAL)
-        for _, each in verdicts
-        if not isinstance(each, str)
+        for each in verdicts
+        if not isinstance(each, Refusal)
     ]
-    return streams, {line: each for line, each in verdicts if isinstance(each, str)}
+    return streams, {each.line: each.error for each in verdicts if isinstance(each, Refusal)}
 
 
 def test_a_table_gives_every_field():
@@ -191,7 +191,9 @@ def test_a_config_s_anchors_are_followed_and_its_faults_quote_nothing():
 
 NAMES = st.text("""aé门 ,;|"'=+-@#.[]\\:""", min_size=1, max_size=8).map(str.strip)
 NAMES = NAMES.filter(lambda name: name.strip("."))
-URLS = st.sampled_from([f"{HERE}/a", f'{HERE}/a,b;=c"', "http://u:p%2C%40@127.0.0.1:1/?key=1"])
+URLS = st.sampled_from(
+    [f"{HERE}/a", f'{HERE}/a,b;=c"', "udp://127.0.0.1:1", "http://u:p%2C%40@127.0.0.1:1/?key=1"]
+)
 STREAMS = st.fixed_dictionaries(
     {"name": NAMES, "url": URLS},
     optional={
@@ -201,6 +203,8 @@ STREAMS = st.fixed_dictionaries(
         "verify_tls": st.just(False),
         "history": st.just(False),
         "paused": st.just(True),
+        "transport": st.just("udp"),
+        "headers": st.dictionaries(st.sampled_from(["referer", "X-key"]), NAMES, min_size=1),
         "zones": st.just([{"name": "a;=b", "box": [0.0, 0.1, 0.5, 1.0], "mask": True}]),
     },
 )

@@ -9,7 +9,20 @@ import { toast } from "../parts/toasts.js";
 import { openForm } from "./dialog.js";
 import { choice, field, textInput } from "./fields.js";
 
-const MOST_REFUSALS_SHOWN = 20;
+const MOST_FAULTS_SHOWN = 20;
+const LEGACY_ENCODINGS = {
+  "windows-1252": "Western",
+  "windows-1250": "Central European",
+  "windows-1251": "Cyrillic",
+  "windows-1253": "Greek",
+  "windows-1254": "Turkish",
+  "windows-1255": "Hebrew",
+  "windows-1256": "Arabic",
+  gb18030: "Chinese, simplified",
+  big5: "Chinese, traditional",
+  shift_jis: "Japanese",
+  "euc-kr": "Korean",
+};
 
 export function openImportForm() {
   const text = h("textarea", { rows: 7, required: true, spellcheck: "false", wrap: "off" });
@@ -18,15 +31,24 @@ export function openImportForm() {
   const variables = h("textarea", { rows: 2, spellcheck: "false", wrap: "off" });
   const restream = textInput("", { placeholder: "frigate.local" });
   const file = h("input", { type: "file", accept: ".m3u,.m3u8,.txt,.csv,.tsv,.yml,.yaml,.json" });
-  file.addEventListener("change", async () => {
-    if (file.files.length) text.value = decoded(await file.files[0].arrayBuffer());
-  });
+  const encoding = choice(LEGACY_ENCODINGS);
+  const hint = "The file is not in UTF-8. Choose the encoding in which its names read rightly.";
+  const legacy = h("div", { hidden: true }, field("Encoding", encoding, hint));
+  const load = async () => {
+    if (!file.files.length) return;
+    const bytes = await file.files[0].arrayBuffer();
+    const unicode = asUnicode(bytes);
+    legacy.hidden = unicode !== null;
+    text.value = unicode ?? new TextDecoder(encoding.value).decode(bytes);
+  };
+  for (const input of [file, encoding]) input.addEventListener("change", load);
   openForm({
     title: "Import streams",
     action: "Import",
     build: () => [
       field("URLs", text, "One a line, or an M3U playlist, a CSV table, or a Frigate or go2rtc config."),
       field("Or choose a file", file),
+      legacy,
       field("Tags for all of them", tags),
       h(
         "details",
@@ -50,20 +72,29 @@ export function openImportForm() {
       for (const note of notes) toast("warn", capitalised(note));
       const outcome = `Added ${count(added.length, "stream")}`;
       if (!refused.length) return void toast("good", outcome);
-      const lines = refused
-        .slice(0, MOST_REFUSALS_SHOWN)
-        .map(({ line, error }) => h("li", `Line ${line}: ${error}`));
       fill(
         report,
         h(
           "div.advice",
           h("strong", `${outcome}, and left out ${count(refused.length, "line")}`),
-          h("ul", lines),
+          h("ul", reasons(refused).map((reason) => h("li", reason))),
         ),
       );
       return false;
     },
   });
+}
+
+/** Lines whose streams exist are only counted, so that they hide no fault. */
+function reasons(refused) {
+  const faults = refused.filter((refusal) => !refusal.duplicate);
+  const shown = faults.slice(0, MOST_FAULTS_SHOWN);
+  const [more, duplicates] = [faults.length - shown.length, refused.length - faults.length];
+  return [
+    ...shown.map(({ line, error }) => `Line ${line}: ${error}`),
+    more && `And ${count(more, "more bad line")}`,
+    duplicates && `Already there: ${count(duplicates, "stream")}`,
+  ].filter(Boolean);
 }
 
 export const exportButton = () => button("save", "Export", openExportForm);
@@ -85,12 +116,12 @@ function openExportForm() {
   });
 }
 
-/** Windows and spreadsheets also save as UTF-16, and in the Western code page. */
-function decoded(bytes) {
+/** Null unless it is UTF-8, or UTF-16 with its mark, as spreadsheets save it. */
+function asUnicode(bytes) {
   const marked = { 0xff: "utf-16le", 0xfe: "utf-16be" }[new Uint8Array(bytes)[0]];
   try {
     return new TextDecoder(marked ?? "utf-8", { fatal: true }).decode(bytes);
   } catch {
-    return new TextDecoder("windows-1252").decode(bytes);
+    return null;
   }
 }
