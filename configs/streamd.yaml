@@ -64,7 +64,7 @@ workers:
 worker_tags: []
 only_tagged: false
 
-# auto, cpu, cuda or cuda:N.
+# auto, cpu, cuda or cuda:N. Only auto falls back to the CPU if no GPU works.
 device: auto
 
 # A SigLIP model's hub name or folder. Any other than this one needs `streamd calibrate` first.

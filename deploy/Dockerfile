@@ -40,7 +40,10 @@ ENTRYPOINT ["streamd"]
 CMD ["serve"]
 
 FROM runtime AS cuda
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility
+# GKE mounts the driver at /usr/local/nvidia, and leaves it to the image to look there.
+ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    PATH=$PATH:/usr/local/nvidia/bin \
+    LD_LIBRARY_PATH=/usr/local/nvidia/lib64:/usr/local/nvidia/lib
 COPY --from=build-cuda /opt/streamd /opt/streamd
 
 FROM runtime AS cpu

@@ -4,8 +4,10 @@ import ctypes
 import math
 import os
 import platform
+import re
 import resource
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,27 +17,50 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _MALLOC_OPTIONS = {_M_TRIM_THRESHOLD: 64 * 2**20, _M_MMAP_THRESHOLD: 32 * 2**20, _M_ARENA_MAX: 2}
 
 
-def usable_cores() -> int:
-    """The cores that this process may run on, within its container's quota if it has one."""
-    cores = (
+def usable_cores(root: Path = Path("/")) -> int:
+    """The cores that this process may run on, within the quota of its container or service."""
+    limits = [
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    with suppress(OSError, ValueError):  # With no quota the file is missing, or says "max".
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        return min(cores, math.ceil(quota / period))
-    return cores
-
-
-def gpu_bytes() -> list[int]:
-    """The memory of each GPU that torch can use."""
-    if not shutil.which("nvidia-smi"):  # It comes with the driver, and torch is slow to import.
-        return []
-    import torch
-
-    return [
-        torch.cuda.get_device_properties(index).total_memory
-        for index in range(torch.cuda.device_count())
     ]
+    for group in _control_groups(root, "cpu"):
+        names = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"
+        with suppress(ValueError):  # With no quota the files are missing, or say "max" or -1.
+            quota, period = (int(word) for name in names for word in _read(group / name).split())
+            limits += [math.ceil(quota / period)] if quota > 0 else []
+    return min(limits)
+
+
+def usable_bytes(root: Path = Path("/")) -> int:
+    """The memory that is available now, within the limit of this process's container or service."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    if available := re.search(r"MemAvailable: *(\d+) kB", _read(root / "proc/meminfo")):
+        limits.append(int(available[1]) * 1024)
+    for group in _control_groups(root, "memory"):
+        texts = (_read(group / f"memory.{name}") for name in ("max", "high", "limit_in_bytes"))
+        limits += [int(text) for text in texts if text.isdigit()]
+    return min(limits)
+
+
+def _control_groups(root: Path, controller: str) -> Iterator[Path]:
+    """The folders of this process's cgroup and those above it, in version 1 or 2."""
+    for line in _read(root / "proc/self/cgroup").splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            mount = root / "sys/fs/cgroup" / (controller if controllers else "")
+            own = Path(path.lstrip("/"))
+            yield from (mount / each for each in (own, *own.parents))
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""
+
+
+def has_gpu_driver() -> bool:
+    """Whether NVIDIA's is installed. Asking torch would take seconds."""
+    return bool(shutil.which("nvidia-smi")) or Path("/dev/nvidiactl").exists()
 
 
 def allow_many_sockets() -> None:

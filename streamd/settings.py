@@ -70,7 +70,7 @@ class Settings(BaseSettings):
     workers: int | None = Field(None, ge=0, le=256)
     worker_tags: Names = []
     only_tagged: bool = False
-    device: str = Field("auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
+    device: str = Field("auto", pattern=r"^(cpu|(auto|cuda)(:\d+)?)$")
     model: str = DEFAULT_MODEL
     memory: Method = "welling"
     memory_m: float = Field(4, ge=1, le=120)

@@ -132,7 +132,7 @@ def workers(as_json: JsonOption = False) -> None:
         )
         for each in answer["workers"]
     ]
-    none = (
+    none = answer["fault"] or (
         "No worker is running. One joins once it has loaded the model; `streamd worker` adds one."
     )
     listing(answer, as_json, ("NAME", "DEVICE", "STREAMS", "LOAD", "TAGS", "NOTE"), rows, none)
@@ -142,6 +142,7 @@ def doctor(
     config: Config = None,
     data_dir: DataDir = None,
     redis: Redis = None,
+    workers: Workers = None,
     device: Device = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -149,7 +150,7 @@ def doctor(
 
     Example: streamd doctor --config cameras.yaml
     """
-    settings = _settings(config, data_dir=data_dir, redis=redis, device=device)
+    settings = _settings(config, data_dir=data_dir, redis=redis, workers=workers, device=device)
     from streamd.daemon.doctor import Doctor
 
     checkup, findings = Doctor(settings), []

@@ -13,11 +13,11 @@ from pathlib import Path
 import av
 import numpy as np
 
-from streamd.daemon.sizing import devices
+from streamd.daemon.sizing import plan
 from streamd.demo.slideshow import frames, with_noise, write_h264
 from streamd.errors import StreamdError
 from streamd.local.private_redis import PrivateRedis
-from streamd.machine import gpu_bytes, usable_cores
+from streamd.machine import usable_cores
 from streamd.records.workers import READING_CORES
 from streamd.sampling.gate import OLDEST_ENCODING
 from streamd.sampling.look_planner import LOOK_INTERVAL
@@ -46,8 +46,9 @@ class Doctor:
         self._settings = settings
         self._encode_seconds = self._look_seconds = 0.0
         self._on_cpu = True
+        self._devices: list[str] = []
         self.capacity: dict[str, int] = {}
-        """1080p30 streams with a keyframe every 2 s, if every check has passed."""
+        """How many 1080p30 streams, with a keyframe every 2 s, fit. Empty if a check failed."""
 
     def run(self) -> Iterator[Finding]:
         checks: dict[str, Callable[[], str]] = {
@@ -55,8 +56,8 @@ class Doctor:
             "data folder": self._data_folder,
             "Redis": self._redis,
             "video": self._video,
-            "model": self._model,
             "workers": self._workers,
+            "model": self._model,
         }
         passed = True
         for part, check in checks.items():
@@ -111,7 +112,8 @@ class Doctor:
 
         settings = self._settings
         PhraseEncoder(settings.model, settings.data_dir).read("a person")
-        encoder = PictureEncoder(settings.model, settings.data_dir, settings.device, threads=1)
+        device = self._devices[0] if self._devices else "cpu"
+        encoder = PictureEncoder(settings.model, settings.data_dir, device, threads=1)
         batch = np.zeros((encoder.batch_size, encoder.size, encoder.size, 3), np.uint8)
         self._encode_seconds = _seconds(lambda: encoder.encode(batch)) / len(batch)
         self._on_cpu = encoder.device == "cpu"
@@ -119,10 +121,11 @@ class Doctor:
         return f"{settings.model} on {encoder.device} in {encoder.precision}; {took}"
 
     def _workers(self) -> str:
-        settings = self._settings
-        self._devices = devices(settings.device, settings.workers, usable_cores(), gpu_bytes())
-        where = ", ".join(dict.fromkeys(self._devices)) or "other machines"
-        return f"{len(self._devices)} on {where}, with {usable_cores()} cores"
+        planned = plan(self._settings.device, self._settings.workers)
+        self._devices = planned.devices
+        where = ", ".join(dict.fromkeys(self._devices)).replace("auto", "cuda") or "other machines"
+        summary = f"{len(self._devices)} on {where}, with {usable_cores()} cores"
+        return "; ".join([summary, *planned.gpu_faults])
 
     def _streams(self, encodes_a_second: float) -> int:
         reading = READING_CORES + self._look_seconds / LOOK_INTERVAL

@@ -4,23 +4,25 @@ import json
 import logging
 import math
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 
-from streamd.daemon.sizing import devices
-from streamd.errors import UnavailableError
-from streamd.machine import gpu_bytes, usable_cores
+from streamd.daemon.sizing import plan
+from streamd.machine import usable_cores
 from streamd.settings import Settings
 from streamd.stalls import WakingClock
 
 HUNG_SECONDS = 60.0
-"""Without a sign of life. Longer than a Redis that does not answer can hold a worker up."""
+"""A worker that is silent this long is killed. A Redis that does not answer delays it less."""
 
 _STOPPING_SECONDS = 5.0
 _STEADY_SECONDS = 20.0
+"""A worker that has run this long since it loaded the model is no longer failing."""
 _RETRY_SECONDS = (0.0, 0.0, 0.0, 1.0, 2.0, 4.0, 8.0)
 """After each exit in a row. A stream that crashes its worker is set aside before any wait."""
 
@@ -28,28 +30,33 @@ log = logging.getLogger(__name__)
 
 
 class LocalWorker:
-    """Started again whenever it exits or hangs, more slowly if it keeps doing so."""
+    """Started again whenever it exits or hangs, more slowly if it keeps doing so.
+
+    Its input is a socket. There it writes a dot at each heartbeat, and its error if it stops.
+    """
 
     def __init__(self, environment: dict[str, str], cores: int) -> None:
+        self.fault: str | None = None
+        """Why it keeps failing to start. None again as soon as it runs."""
         self._environment, self._cores = environment, cores
         self._process: subprocess.Popen[bytes] | None = None
         self._line: socket.socket | None = None
-        self._start_at, self._exits = 0.0, 0
+        self._start_at, self._exits, self._error = 0.0, 0, b""
         self._clock = WakingClock()
-        self._heard_at = math.inf
-        """Not before it has loaded the model, which may take any time."""
+        self._first_beat = self._last_beat = math.inf
+        """There is none until it has loaded the model, which may take any time."""
 
     def tend(self) -> None:
-        self._kill_if_hung()
-        now = time.monotonic()
-        if self._process and (status := self._process.poll()) is not None:
-            steady = now - self._start_at > _STEADY_SECONDS
-            self._exits = 0 if steady else min(self._exits + 1, len(_RETRY_SECONDS) - 1)
-            log.error("A worker exited with status %d, and is started again", status)
-            self.wait()
-            self._process, self._start_at = None, now + _RETRY_SECONDS[self._exits]
-        if self._process is None and now >= self._start_at:
-            self._start_at = now
+        if self._process:
+            status = self._process.poll()  # Before listening, so that its error is not missed.
+            self._listen()
+            if status is not None:
+                self._note_exit(status)
+            elif self._clock.read() - self._last_beat > HUNG_SECONDS:
+                log.error("A worker has given no sign of life for %.0f s", HUNG_SECONDS)
+                self._process.kill()
+                self._last_beat, self._error = math.inf, b"it hangs"
+        if self._process is None and time.monotonic() >= self._start_at:
             self._start()
 
     def stop(self) -> None:
@@ -69,7 +76,8 @@ class LocalWorker:
     def _start(self) -> None:
         command = [sys.executable, "-P", "-m", "streamd", "worker", "--supervised"]
         self._line, its_end = socket.socketpair()
-        self._heard_at = math.inf
+        self._first_beat = self._last_beat = math.inf
+        self._error = b""
         with its_end:
             for end in (self._line, its_end):
                 end.setblocking(False)
@@ -80,23 +88,43 @@ class LocalWorker:
                 start_new_session=True,
             )
 
-    def _kill_if_hung(self) -> None:
-        now = self._clock.read()
-        if self._process and self._line:
-            with suppress(BlockingIOError):
-                self._line.recv(4096)
-                self._heard_at = now
-            if now - self._heard_at > HUNG_SECONDS:
-                log.error("A worker has given no sign of life for %.0f s", HUNG_SECONDS)
-                self._process.kill()
-                self._heard_at = math.inf
+    def _listen(self) -> None:
+        with suppress(BlockingIOError):
+            while self._line and (received := self._line.recv(4096)):
+                if not self._error and received.startswith(b"."):
+                    self.fault, self._last_beat = None, self._clock.read()
+                    self._first_beat = min(self._first_beat, self._last_beat)
+                self._error = (self._error + received).lstrip(b".")
+
+    def _note_exit(self, status: int) -> None:
+        log.error("A worker exited with status %d, and is started again", status)
+        was_steady = self._clock.read() - self._first_beat > _STEADY_SECONDS
+        self._exits = 0 if was_steady else min(self._exits + 1, len(_RETRY_SECONDS) - 1)
+        pause = _RETRY_SECONDS[self._exits]
+        if pause or (self._error and self._first_beat == math.inf):
+            self.fault = self._error.decode(errors="replace") or _meaning_of(status)
+        self.wait()
+        self._process, self._start_at = None, time.monotonic() + pause
+
+
+def _meaning_of(status: int) -> str:
+    if status == -signal.SIGKILL:
+        return "it keeps being killed, most likely for lack of memory"
+    return f"it keeps exiting with status {status}: see the server's log"
+
+
+def why_no_worker(workers: Sequence[LocalWorker]) -> str | None:
+    """None unless there are local workers and all of them keep failing."""
+    if workers and all(worker.fault for worker in workers):
+        return f"no worker can start: {workers[0].fault}"
+    return None
 
 
 def plan_workers(settings: Settings, redis_url: str) -> list[LocalWorker]:
-    gpus = [] if settings.device == "cpu" else gpu_bytes()
-    chosen = devices(settings.device, settings.workers, usable_cores(), gpus)
-    if missing := [each for each in chosen if each != "cpu" and int(each[5:]) >= len(gpus)]:
-        raise UnavailableError(f"there is no device {missing[0]}: torch sees {len(gpus)} GPUs")
+    planned = plan(settings.device, settings.workers)
+    outcome = "The model runs on the CPU" if "cpu" in planned.devices else "A GPU is left out"
+    for fault in planned.gpu_faults:
+        log.warning("%s, since %s", outcome, fault)
     inherited = {name: each for name, each in os.environ.items() if not name.startswith("STREAMD_")}
     # Passed here and not as arguments, which every user of the machine can read.
     environment = inherited | {
@@ -106,5 +134,5 @@ def plan_workers(settings: Settings, redis_url: str) -> list[LocalWorker]:
         "STREAMD_WORKER_TAGS": json.dumps(settings.worker_tags),
         "STREAMD_ONLY_TAGGED": str(settings.only_tagged),
     }
-    cores = max(1, usable_cores() // max(1, len(chosen)))
-    return [LocalWorker(environment | {"STREAMD_DEVICE": device}, cores) for device in chosen]
+    cores = max(1, usable_cores() // max(1, len(planned.devices)))
+    return [LocalWorker(environment | {"STREAMD_DEVICE": each}, cores) for each in planned.devices]

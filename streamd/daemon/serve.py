@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from streamd.client import discovery
-from streamd.daemon.local_workers import LocalWorker, plan_workers
+from streamd.daemon.local_workers import LocalWorker, plan_workers, why_no_worker
 from streamd.daemon.wiring import wire
 from streamd.errors import StreamdError, UnavailableError
 from streamd.local import data_folder
@@ -104,7 +104,9 @@ def _start_and_run(
     media_dirs = [*settings.allowed_media, *(Path(each.url.rest) for each in extra_streams)]
 
     async def run() -> None:
-        server = wire(settings, redis_url, token, media_dirs, vocabulary, lambda: None)
+        server = wire(
+            settings, redis_url, token, media_dirs, vocabulary, partial(why_no_worker, workers)
+        )
         web = web_server(server.app, certificate.context if certificate else None, server.finish)
 
         async def tell_when_ready() -> None:

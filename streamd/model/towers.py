@@ -1,7 +1,7 @@
 """The model's two networks, each loaded alone, on the device and in the precision that suit."""
 
 import json
-import re
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,6 +19,7 @@ from transformers.utils import logging as transformers_logging
 from streamd.core.sample import Floats
 from streamd.errors import InvalidError, UnavailableError
 from streamd.model.cpu_tuning import tune
+from streamd.model.devices import GpuError, check_gpu, explaining, gpus_named
 from streamd.model.graphs import BATCH_SIZES, Forward, Graphs
 from streamd.model.mosaic import QUARTERS, quarter_masks
 from streamd.model.weights import fetch
@@ -36,23 +37,10 @@ PRECISION_NAMES = {torch.float32: "fp32", torch.bfloat16: "bf16", torch.float16:
 # Loading changes settings that all threads share, such as torch's default type.
 _loading = threading.Lock()
 
-
-def pick_device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cpu":
-        return torch.device("cpu")
-    if not (match := re.fullmatch(r"cuda(?::(\d+))?", name)):
-        raise InvalidError(f"Unknown device {name!r}: use auto, cpu, cuda or cuda:N.")
-    index, present = int(match[1] or 0), torch.cuda.device_count()
-    if index >= present:
-        raise UnavailableError(f"There is no device {name}: torch sees {present} CUDA devices.")
-    return torch.device("cuda", index)
+log = logging.getLogger(__name__)
 
 
-def pick_precision(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.float16
+def _cpu_precision() -> torch.dtype:
     # Emulated bf16 is slower than fp32.
     native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()
     return torch.bfloat16 if native else torch.float32
@@ -60,11 +48,29 @@ def pick_precision(device: torch.device) -> torch.dtype:
 
 class PictureTower:
     def __init__(self, model: str, device: str = "auto", threads: int | None = None) -> None:
+        """`auto` is the first GPU that runs the model, else the CPU. `auto:N` tries only GPU N."""
         if threads is not None:
             torch.set_num_threads(threads)
-        self._device = pick_device(device)
-        self._dtype = pick_precision(self._device)
-        self._network = _load(SiglipVisionModel, model, self._dtype).to(self._device)
+        faults = []
+        for gpu in gpus_named(device):
+            try:
+                check_gpu(gpu)
+                network = _load(SiglipVisionModel, model, torch.float16)
+                with explaining(gpu):
+                    self._set_up(network, torch.device("cuda", gpu))
+                return
+            except GpuError as error:
+                faults.append(str(error))
+        if device.startswith("cuda"):
+            raise GpuError(faults[0])
+        for fault in faults:
+            log.warning("The model runs on the CPU, since %s", fault)
+        self._set_up(_load(SiglipVisionModel, model, _cpu_precision()), torch.device("cpu"))
+
+    def _set_up(self, network: Any, device: torch.device) -> None:
+        """On a GPU this runs the model at every batch size, so a card that cannot fails here."""
+        self._device, self._dtype = device, network.dtype
+        self._network = network.to(device)
         self.size: int = self._network.config.image_size
         self.device = str(self._device)
         self.precision = PRECISION_NAMES[self._dtype]
@@ -100,7 +106,7 @@ class PictureTower:
         return embeddings
 
     def _forward(self, pictures: torch.Tensor) -> torch.Tensor:
-        """It takes bytes, a quarter of what floats would be to send to a device."""
+        """Pictures go to the device as bytes, which are a quarter of the size of floats."""
         pixels = (pictures.permute(0, 3, 1, 2) / 127.5 - 1).to(self._dtype)
         network = self._network
         tokens = network.encoder(inputs_embeds=network.embeddings(pixels)).last_hidden_state
@@ -194,13 +200,13 @@ def _check_family(model: str, folder: Path) -> None:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Without this, transformers lists the other tower's weights as unexpected."""
-    logging: Any = transformers_logging
-    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    logs: Any = transformers_logging
+    verbosity, had_bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
+    logs.set_verbosity_error()
+    logs.disable_progress_bar()
     try:
         yield
     finally:
-        logging.set_verbosity(verbosity)
+        logs.set_verbosity(verbosity)
         if had_bars:
-            logging.enable_progress_bar()
+            logs.enable_progress_bar()

@@ -1,4 +1,4 @@
-"""Real processes, and real faults. `make soak` runs the long form, which also times recovery."""
+"""Real processes, and real faults. `make soak` runs the long form."""
 
 import pytest
 

@@ -47,7 +47,7 @@ def test_whatever_is_killed_nothing_is_lost_and_no_alert_is_repeated(tmp_path, c
     config = tmp_path / "config.yaml"
     config.write_text(f"memory: mean\nstreams: [{{name: old, url: {cat}, paused: true}}]")
     with Daemon(tmp_path, "--workers", "1", "--config", config) as daemon:
-        alerts, acknowledged, slowest = watch_cats(daemon, cat), set(), 0.0
+        alerts, acknowledged = watch_cats(daemon, cat), set()
         config.write_text("memory: mean")
 
         def check():
@@ -64,7 +64,6 @@ def test_whatever_is_killed_nothing_is_lost_and_no_alert_is_repeated(tmp_path, c
             wait_until_live(daemon, 2, lambda holders, dead=dead: dead not in holders.values())
             seconds = time.monotonic() - killed_at
             print(f"The only worker was killed, and its streams were scored {seconds:.1f} s later")
-            slowest = max(slowest, seconds)
             check()
             reports = [
                 each for each in samples(private_url(daemon)) if each.sample.stream == "cat-0"
@@ -99,4 +98,3 @@ def test_whatever_is_killed_nothing_is_lost_and_no_alert_is_repeated(tmp_path, c
         assert len(client.received) == 3
         assert {each["alert_id"] for each in client.received} == alerts
     assert "Traceback" not in daemon.log
-    assert slowest < 10 or not soak

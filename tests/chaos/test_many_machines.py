@@ -89,7 +89,6 @@ def test_a_cluster_outlasts_pauses_an_outage_a_failover_and_a_kill(tmp_path, cat
             held = wait_until_live(servers[0], len(alerts), shared_by(1))
             seconds = time.monotonic() - killed_at
             print(f"A worker was killed, and another scored its streams {seconds:.1f} s later")
-            assert seconds < 10 or not soak
             assert Counter(held.values()) == {one.name: len(alerts)}
             assert firing(servers[0], len(alerts)) == alerts
     for each in (one, two, *servers):

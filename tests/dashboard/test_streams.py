@@ -98,3 +98,6 @@ def test_of_hundreds_of_streams_only_those_in_view_are_drawn(tab, daemon):
 def test_a_worker_that_is_behind_gets_a_banner(tab):
     tab.page.route("**/workers", lambda route: route.fulfill(json={"workers": [{"behind": True}]}))
     expect(tab.open().get_by_text("A worker is behind")).to_be_visible()
+    failing = {"workers": [], "fault": "no worker can start: it hangs"}
+    tab.page.route("**/workers", lambda route: route.fulfill(json=failing))
+    expect(tab.page.locator("#banners")).to_contain_text("No worker can start: it hangs.")

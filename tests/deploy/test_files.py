@@ -66,6 +66,9 @@ def test_compose_builds_a_stage_that_does_not_run_as_root(kind):
     assert re.findall(r"(?m)^USER (.*)", steps[kind]) == ["10001:10001"]
     assert f"--from=build-{kind}" in steps[kind] and f"build-{kind}" in steps
     check_variables(re.findall(r"(\w+)=", steps[kind]))
+    for variable in ("PATH", "LD_LIBRARY_PATH"):  # GKE mounts the driver there.
+        has_driver = re.search(rf"\b{variable}=\S*/usr/local/nvidia/", steps[kind])
+        assert bool(has_driver) == (kind == "cuda")
 
 
 def test_the_kubernetes_manifests_fit_their_schemas():
@@ -89,6 +92,7 @@ def test_the_kubernetes_manifests_fit_their_schemas():
 def test_the_systemd_units_are_sound(name, tmp_path):
     unit = (DEPLOY / name).read_text()
     check_command(*shlex.split(re.search(r"ExecStart=\S+ (.*)", unit)[1]))
+    assert re.search(r"(?m)^ExecStartPre=-\+nvidia-modprobe .*-u", unit)
     (tmp_path / name).write_text(unit.replace("/opt/streamd/bin/streamd", sys.executable))
     assert name not in output(program("systemd-analyze"), "verify", tmp_path / name)
 

@@ -8,10 +8,11 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from streamd.errors import InvalidError, UnavailableError
+from streamd.errors import InvalidError, StreamdError, UnavailableError
 from streamd.machine import reuse_freed_memory, usable_cores
 from streamd.migration import migrate
 from streamd.records.pipeline import Pipeline
@@ -27,20 +28,27 @@ log = logging.getLogger(__name__)
 def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
     """A supervised worker stops when its input closes, so it never outlives its server.
 
-    That input is a socket, on which it also tells the server that it is not hung.
+    That input is a socket, on which it also tells the server that it lives, or why it stops.
     """
-    if settings.redis is None:
-        raise InvalidError("a worker needs --redis URL, the Redis that the server uses")
     if supervised:
         threading.Thread(target=_stop_with_input, daemon=True).start()
+    tell = _tell_server if supervised else lambda _: None
+    try:
+        _run(settings, cores, tell)
+    except StreamdError as error:
+        tell(str(error))
+        raise
+
+
+def _run(settings: Settings, cores: int | None, tell: Callable[[str], None]) -> None:
+    if settings.redis is None:
+        raise InvalidError("a worker needs --redis URL, the Redis that the server uses")
     reuse_freed_memory()
     client = connect(settings.redis.get_secret_value())
     notes = settings.data_dir / "crashes"
     try:
         migrate(client)
-        _count_crashes(
-            Assignments(client), notes
-        )  # At once, before the stream crashes another worker.
+        _count_crashes(Assignments(client), notes)  # Before the stream crashes another worker.
         pipeline = _wait_for_pipeline(client)
     except RedisError as error:
         raise UnavailableError(explain(error)) from None
@@ -59,9 +67,10 @@ def run_worker(settings: Settings, cores: int | None, supervised: bool) -> None:
     status = 0
     try:
         with crashes.noting(notes, worker.name):
-            worker.run(_show_life if supervised else lambda: None)
+            worker.run(lambda: tell("."))
     except UnavailableError as error:
         log.error("Worker %s stops: %s", worker.name, error)
+        tell(str(error))
         status = 1
     os._exit(status)  # Threads still in FFmpeg or torch would crash or hang a finalising Python.
 
@@ -82,9 +91,9 @@ def _wait_for_pipeline(client: Client) -> Pipeline:
     return pipeline
 
 
-def _show_life() -> None:
+def _tell_server(text: str) -> None:
     with suppress(OSError):  # The server is paused, or gone.
-        os.write(sys.stdin.fileno(), b".")
+        os.write(sys.stdin.fileno(), text.encode(errors="replace"))
 
 
 def _stop_with_input() -> None:

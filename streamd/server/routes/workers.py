@@ -1,6 +1,7 @@
 """The workers on this Redis."""
 
 from fastapi import APIRouter
+from pydantic import Field
 
 from streamd.records.base import Record
 from streamd.records.workers import WorkerInfo
@@ -9,6 +10,7 @@ from streamd.store.fleet import Fleet
 
 class WorkerList(Record):
     workers: list[WorkerInfo]
+    fault: str | None = Field(description="Why none is running, if none can start")
 
 
 def routes(fleet: Fleet) -> APIRouter:
@@ -17,6 +19,7 @@ def routes(fleet: Fleet) -> APIRouter:
     @router.get("/workers")
     async def list_workers() -> WorkerList:
         workers = await fleet.workers()
-        return WorkerList(workers=[workers[name] for name in sorted(workers)])
+        listed = [workers[name] for name in sorted(workers)]
+        return WorkerList(workers=listed, fault=await fleet.why_no_worker())
 
     return router

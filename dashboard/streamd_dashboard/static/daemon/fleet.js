@@ -10,6 +10,8 @@ import { pauseFor, poll } from "./polling.js";
 export const streams = new Observable(null);
 /** Null until the first answer. */
 export const workers = new Observable(null);
+/** Why no worker can start, if none can. */
+export const workerFault = new Observable(null);
 
 const byName = new Intl.Collator(undefined, { numeric: true });
 let askNow = () => {};
@@ -29,6 +31,7 @@ export function followFleet() {
 function hear([streamList, workerList]) {
   const sorted = streamList.streams.sort((a, b) => byName.compare(a.name, b.name));
   streams.set(new Map(sorted.map((stream) => [stream.name, stream])));
+  workerFault.set(workerList.fault);
   workers.set(workerList.workers);
 }
 

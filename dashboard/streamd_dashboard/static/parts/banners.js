@@ -1,7 +1,7 @@
-// Says so when the page is out of date, or the workers cannot keep up.
+// Says so when the page is out of date, or the workers cannot start or keep up.
 
 import { connection } from "../daemon/connection.js";
-import { streams, workers } from "../daemon/fleet.js";
+import { streams, workerFault, workers } from "../daemon/fleet.js";
 import { pollingFault } from "../daemon/polling.js";
 import { h, keyedList } from "../lib/dom.js";
 import { capitalised, clock, count } from "../lib/format.js";
@@ -22,7 +22,7 @@ export function showBanners() {
     document.body.classList.toggle("stale", Boolean(stale));
     render([stale ?? shortage()].filter(Boolean));
   };
-  for (const cause of [connection, pollingFault, workers]) cause.watch(update);
+  for (const cause of [connection, pollingFault, workerFault, workers]) cause.watch(update);
 }
 
 function staleness() {
@@ -40,6 +40,10 @@ function staleness() {
 
 function shortage() {
   if (!workers.value || connection.value !== "online") return null;
+  if (workerFault.value) {
+    const title = `${capitalised(workerFault.value)}.`;
+    return { tone: "bad", title, text: "Nothing is being watched." };
+  }
   const behind = workers.value.filter((worker) => worker.behind).length;
   if (behind) {
     const title = capitalised(
