@@ -42,6 +42,14 @@ groups:
         annotations:
           summary: "{{ $value }} streams show a frozen picture"
 
+      - alert: StreamdRulesFaulty
+        expr: max by (job) (streamd_rules_faulty) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $value }} rules cannot fire"
+          description: "`streamd rule ls` says which, and why."
+
       - alert: StreamdWorkersBehind
         expr: max by (job) (streamd_workers_behind) > 0
         for: 10m

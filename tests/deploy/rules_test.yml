@@ -14,6 +14,7 @@ tests:
       - { series: 'streamd_streams{job="streamd", state="down", instance="a"}', values: 0x10 3x40 }
       - { series: 'streamd_streams{job="streamd", state="down", instance="b"}', values: 0x10 3x40 }
       - { series: 'streamd_streams_frozen{job="streamd"}', values: 0x10 1x40 }
+      - { series: 'streamd_rules_faulty{job="streamd"}', values: 0x10 1x40 }
       - { series: 'streamd_receiver_failing{job="streamd", receiver="phone"}', values: 0x10 1x40 }
       - { series: 'streamd_deliveries_failed{job="streamd"}', values: 0x10 4x40 }
       - { series: 'streamd_disk_size_bytes{job="streamd"}', values: 50000000000x50 }
@@ -22,7 +23,7 @@ tests:
       - { expr: count(ALERTS), eval_time: 10m, exp_samples: [] }
       - expr: count(ALERTS{alertstate="firing"})
         eval_time: 50m
-        exp_samples: [{ labels: "{}", value: 9 }]
+        exp_samples: [{ labels: "{}", value: 10 }]
     alert_rule_test:
       - alertname: StreamdStreamsNotLive
         eval_time: 50m

@@ -82,6 +82,27 @@ def test_eval_prints_json():
     assert [row["method"] for row in result["methods"] if row["is_product"]] == ["welling"]
 
 
+def test_replay_runs_a_configs_rules_with_their_whole_policy(folder):
+    (folder / "rules.yaml").write_text(
+        """
+        streams: [{name: lounge, url: sofa.mp4, tags: [inside]}]
+        rules:
+          - {name: cat, query: a cat, tags: [inside]}
+          - {name: stays, query: a cat, for_seconds: 60}
+          - {name: late, query: a cat, hours: 22:00-06:00, time_zone: UTC}
+          - {name: gone, query: a cup of coffee, kind: absent, streams: [pad], paused: true}
+        """
+    )
+    arguments = "replay", "sofa.mp4", "pad.mp4", "--config", "rules.yaml", "--json"
+    with pytest.raises(InvalidError, match="--start"):
+        run(*arguments)
+    first = {}
+    for line in map(json.loads, run(*arguments, "--start", "2027-01-31T21:59:53Z").splitlines()):
+        if line["firing"]:
+            first.setdefault(line["rule"], (line["t"], line["firing"]))
+    assert first == {"cat": (4, ["sofa"]), "late": (7, ["sofa"])}
+
+
 def test_eval_prints_tables_and_writes_a_report_with_the_configured_memory(folder):
     (folder / "config.yaml").write_text("memory: max\n")
     printed = run(
