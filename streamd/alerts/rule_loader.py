@@ -25,7 +25,7 @@ class RuleLoader:
     def __init__(self, reader: QueryReader, teaching: TeachingCache, states: RuleStates) -> None:
         self._reader, self._teaching, self._states = reader, teaching, states
         self._plans: dict[RunningRule, Plan] = {}
-        """What each rule's query was last taken to mean."""
+        """The plan that each rule's present or pending query was built from."""
         self._loading: dict[RunningRule, asyncio.Task[None]] = {}
         self._waiting: dict[str, str] = {}
         """The rules that are not watching, and why."""
@@ -69,7 +69,7 @@ class RuleLoader:
             task.cancel()
 
     def forget_all(self) -> None:
-        """Another server may lead, and say for itself which rules wait."""
+        """Drop all state, since another server may take the rules over."""
         for running in list(self._plans):
             self.forget(running)
         self._waiting, self._published = {}, None

@@ -21,7 +21,7 @@ def now() -> Now:
 
 
 class RunningRule:
-    """It lasts through any edit that leaves the rule's kind and its query's text alone."""
+    """It survives any edit of the rule, but for a change of its kind or its query's text."""
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class RunningRule:
             self.watch(self.query)
 
     def watch(self, query: Query) -> None:
-        """What is in view already counts at once."""
+        """Put it in the engine with this query. A thing that is in view already fires at once."""
         detector = self._policy.detector
         assert isinstance(detector, Detector)
         self.query = query

@@ -51,13 +51,13 @@ class StandingRules:
     ) -> None:
         """The scheduler sets `changed` when it hears that the catalog has."""
         self.started = asyncio.Event()
-        """Each rule is watching or says why not, or else another server runs them."""
+        """Set once every rule is watching or has a fault, or another server runs them."""
         self._scheduler, self._live, self._readiness = scheduler, live, readiness
         self._catalog, self._fleet, self._loader = catalog, fleet, loader
         self._alerts, self._states, self._collector = alerts, states, collector
         self._changed = changed
         self._running: dict[str, RunningRule] | None = None
-        """A new table for each unbroken hold on the lease. None while another server leads."""
+        """By name. None while another server leads, and a new dict for each new lease."""
         self._synced: Registered | None = None
         self._unwritten: list[Alert] = []
         self._to_write = asyncio.Event()
@@ -199,7 +199,9 @@ class StandingRules:
                 self._stand_down()
 
     async def _save(self, rules: Iterable[str]) -> None:
-        """Call it with every alert written, so that no state runs ahead of the log."""
+        """Store these rules' states. Their alerts must be written first, or a crash would lose
+        them.
+        """
         running = self._running or {}
         states = {name: running[name].save() for name in rules if name in running}
         if news := {name: each for name, each in states.items() if each or self._saved.get(name)}:

@@ -51,7 +51,7 @@ class Watch:
                 await self._grown.wait()
 
     def _place_of(self, event_id: str | None) -> int:
-        """0 for one that is not this watch's."""
+        """The position of an event id among this watch's events, or 0 if it is not among them."""
         birth, place = order(event_id or "0")
         return place if birth == self._birth else 0
 

@@ -24,7 +24,7 @@ class AbsenceDetector(Detector):
     THRESHOLDS = ABSENCE_THRESHOLDS
 
     def __init__(self, sensitivity: Sensitivity, lasting: float, frozen: Container[str]) -> None:
-        """The caller keeps `frozen` up to date."""
+        """`frozen` names the streams whose picture is frozen. The caller keeps it up to date."""
         super().__init__(sensitivity, lasting)
         self._frozen = frozen
 

@@ -1,4 +1,4 @@
-"""The alerts that a rule would have raised, from its query's level through the past."""
+"""Backtests: the alerts that a rule would have raised on the scenes in history."""
 
 import math
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _SOME_PICTURE = Encoding(_NOTHING, 0.0, np.zeros(0, np.int32), _NOTHING)
 
 
 def firings(intervals: Intervals, terms: Terms, denies: bool) -> Iterator[Hit]:
-    """By stream, oldest first. Each starts when it would have been raised."""
+    """The alerts by stream, oldest first. Each starts when it would have been raised."""
     places = range(len(intervals.levels))
     for stream, own in groupby(places, intervals.streams.__getitem__):
         yield from _firings_on(stream, list(own), intervals, Policy(terms), denies)
@@ -61,7 +61,7 @@ def _firings_on(
 
 
 def _looks(stream: str, started: float, ended: float) -> Iterator[Sample]:
-    """As a worker's would have come, but ever fewer as the scene goes on unchanged."""
+    """Stand-in samples for one scene: as often as a worker's at first, then ever more rarely."""
     at = started
     while True:
         yield Sample(stream, at, at, _SOME_PICTURE if at - started < _MOVING_SECONDS else None)

@@ -1,4 +1,4 @@
-"""A query that is made of others."""
+"""A query made of several terms, joined by a formula."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,9 +11,10 @@ from streamd.core.sample import Encoding, Encodings, Floats, Past
 
 
 class Combination:
-    """The engine combines its terms stream by stream, each on its own best view.
+    """A formula, and the query for each of its terms.
 
-    As a plain query it judges one whole picture, and is 0 where that cannot tell.
+    The engine scores each term on a stream's best view, and then applies the formula. Used as a
+    plain query, it scores one whole picture, and gives 0 where one picture cannot tell.
     """
 
     def __init__(self, formula: Formula, terms: Mapping[str, Query], past: Past | None = None):
@@ -24,9 +25,9 @@ class Combination:
         self.timed = [
             node for node in walk(formula) if isinstance(node, Then | More) and node.seconds
         ]
-        """The nodes that look back in time, parts first."""
+        """The nodes that need the past (THEN, "than an hour ago"), innermost first."""
         self.past = past
-        """For those, what the streams showed before the pictures that the matrix still holds."""
+        """Pictures from history for those nodes, older than any that the score matrix holds."""
         self.key = repr((formula, [query.key for query in self.terms.values()]))
 
     @classmethod
@@ -46,7 +47,7 @@ class Combination:
         )
 
     def factors(self, encoding: Encoding) -> dict[str, float]:
-        """None, since parts do not add up: each has a score of its own."""
+        """Empty: a combination is explained by its parts' scores, which do not add up."""
         return {}
 
     def pictures(self, encodings: Encodings) -> "Pictures":
@@ -56,7 +57,7 @@ class Combination:
 
 @dataclass(frozen=True)
 class Pictures:
-    """The term scores of single, whole pictures, which have no zone, past or neighbour."""
+    """Term scores for single pictures, with no zones, no past and no other stream."""
 
     terms: Mapping[str, Floats]
 
@@ -74,7 +75,7 @@ UNKNOWN = np.full(1, np.nan, np.float32)
 
 
 def combine(formula: Formula, terms: Mapping[str, Query]) -> Query:
-    """A lone term stays the query that it is."""
+    """The query for a formula. A formula of one term gives that term's own query."""
     if isinstance(formula, Seen) and formula.zone is None:
         return terms[formula.term]
     return Combination(formula, terms)

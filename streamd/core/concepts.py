@@ -1,4 +1,4 @@
-"""A stream's sparse memory of the vocabulary's concepts, which recounts its results."""
+"""Which of the vocabulary's concepts a stream has shown lately, to explain its results."""
 
 from collections.abc import Mapping, Sequence
 

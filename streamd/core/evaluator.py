@@ -11,7 +11,7 @@ from streamd.core.sample import Floats, Past, Sample
 from streamd.core.sliding_window import SlidingWindow
 
 Recall = Callable[[Seen, Sequence[str]], Floats]
-"""Two rows, the scores and the evidence, with a column for each of these live streams."""
+"""Gives a term's scores and evidence, as two rows with a column for each stream asked for."""
 
 _EVIDENCE = 1
 
@@ -22,7 +22,7 @@ class FormulaEvaluator:
         self.windows = {node: SlidingWindow(node) for node in query.timed}
 
     def levels(self, streams: Sequence[str], recall: Recall, advance: bool = False) -> Floats:
-        """With `advance`, the streams have each had a new sample, which is now remembered."""
+        """The scores and the evidence. `advance` also records them, for terms that look back."""
         scores_of = _Live(self, streams, recall)
         found = np.nan_to_num(level(self.query.formula, scores_of))
         if advance:
@@ -31,7 +31,7 @@ class FormulaEvaluator:
         return found
 
     def recollect(self, past: Past) -> None:
-        """Start the windows from pictures that were seen before the query was asked."""
+        """Fill the sliding windows with pictures from before the query was asked."""
         pictures = self.query.pictures(past.encodings)
         for node, window in self.windows.items():
             ages = past.ended if isinstance(node, Then) else past.began

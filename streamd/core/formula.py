@@ -11,7 +11,7 @@ from streamd.core.sample import Floats
 from streamd.errors import InvalidError
 
 CLEAR_LEAD = 2.5
-"""Log-odds by which one picture must lead another for "more" to be as likely as not.
+""""More than" scores 0.5 when one picture leads the other by this many log-odds.
 
 With no lead, the score is low enough to resolve an alert.
 """
@@ -25,7 +25,7 @@ class Seen:
     term: str
     zone: str | None = None
     subject: "Seen | None" = None
-    """What to look for in the term's place, unless a user has described the term."""
+    """The phrase to look for instead of `term`, unless a user has described `term`."""
     lacks: tuple[str, ...] = ()
     """What one and the same subject must not have, wear or do."""
 
@@ -82,7 +82,7 @@ class TermScores(Protocol):
     def elsewhere(self, leaf: Seen, stream: str) -> Floats: ...
 
     def earlier(self, node: Then | More) -> Floats:
-        """What `trace` gave: at its strongest within a `Then`'s limit, or at a `More`'s moment."""
+        """A past value of `trace`: its peak within a `Then`'s limit, or at a `More`'s time."""
 
 
 def level(formula: Formula, scores_of: TermScores) -> Floats:
@@ -106,14 +106,14 @@ def level(formula: Formula, scores_of: TermScores) -> Floats:
 
 
 def trace(node: Then | More, scores_of: TermScores) -> Floats:
-    """What a node must remember of the present."""
+    """The value that a `Then` or a `More` must record now, to look back on later."""
     if isinstance(node, More):
         return scores_of.seen(node.part)
     return level(And((node.first, Not(node.second))), scores_of)
 
 
 def walk(formula: Formula) -> Iterator[Formula]:
-    """Every node, parts first."""
+    """Every node of the formula, children before their parents."""
     match formula:
         case Not(part) | More(part):
             yield from walk(part)
@@ -147,7 +147,7 @@ def substitute(formula: Formula, change: Callable[[Seen], Formula]) -> Formula:
 
 
 def sought(formula: Formula, denied: bool = False) -> list[Seen]:
-    """The parts that a query wants in view. What it wants absent is nowhere."""
+    """The terms that a query wants in view, leaving out those under a NOT."""
     match formula:
         case Seen():
             return [] if denied else [formula]

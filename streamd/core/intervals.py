@@ -1,4 +1,4 @@
-"""A query's level through the past, from its terms' probabilities for each scene."""
+"""A query's probability over time in history, from its terms' probabilities for each scene."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -67,7 +67,7 @@ class Intervals:
         return cls(query, Spans.join(spans), terms)
 
     def keep_to(self, period: Period) -> None:
-        """Intervals outside it were only there to be compared with, and now match nothing."""
+        """Make the intervals outside the period match nothing. They were only read as context."""
         self.levels[~period.mask(self.streams, self.started, self.ended)] = -1
 
     def hits(self, threshold: float, most: int) -> list[Hit]:
@@ -117,14 +117,14 @@ class Intervals:
         return self._earlier[node]
 
     def _keys(self, spans: Spans) -> tuple[Places, Places]:
-        """Their starts and ends, on the one line on which all streams' times lie."""
+        """Start and end times, offset by stream so that all streams sort along one axis."""
         numbers = map(self._numbers.get, spans.streams, repeat(len(self._numbers)))
         bases = np.fromiter(numbers, np.int64) << _TIME_BITS
         starts = bases + _milliseconds(spans.started)
         return starts, np.maximum(bases + _milliseconds(spans.ended), starts + 1)
 
     def _edges(self, query: Combination, own: Places) -> Places:
-        """A comparison changes too whenever what it compares with does."""
+        """The times at which the level may change, a compared stream's among them."""
         edges = [own]
         for node in walk(query.formula):
             if isinstance(node, More) and node.stream:

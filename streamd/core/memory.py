@@ -35,7 +35,7 @@ class Welling:
     leak: float
 
     def pour(self, well: Floats, scores: Floats, ticks: Floats | float) -> Floats:
-        """The well after `ticks` ticks of the same scores, in one step."""
+        """The well's level after `ticks` ticks of the same scores, in closed form."""
         return self._mix(well, scores - self.m * self.leak, self._kept(ticks))
 
     def recall(self, scores: Floats, ticks: Floats) -> Floats:

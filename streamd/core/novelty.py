@@ -49,7 +49,7 @@ class Prototype:
 
 @dataclass
 class NoveltyModel:
-    """Its times count only the video that it has seen."""
+    """One stream's usual pictures. Its times count only the video that it has seen."""
 
     age: float = 0.0
     time: float = 0.0
@@ -59,7 +59,7 @@ class NoveltyModel:
     views: list[Prototype] = field(default_factory=list)
 
     def judge(self, encoding: Encoding, time: float, shown_at: float = 0.0) -> Encoding:
-        """Give it its novelty, and learn from it."""
+        """The encoding with its novelty set. The model also learns from it."""
         seconds = min(max(0.0, time - self.time), _LONGEST_STEP) if self.views else 0.0
         self.age, self.time = self.age + seconds, time
         self.surprises = [each for each in self.surprises if self.age - each[1] < _HOUR]
@@ -80,7 +80,7 @@ class NoveltyModel:
         return replace(encoding, novelty=(1 + math.tanh(excess / _SOFTNESS / 2)) / 2)
 
     def new_concepts(self, encoding: Encoding) -> list[int]:
-        """Those of its strongest that no normal view has, strongest first."""
+        """The picture's strongest concepts that no normal view has, strongest first."""
         known = {each for view in self.views if self._is_normal(view) for each in view.concepts}
         return [each for each in encoding.concept_ids[:_CONCEPTS].tolist() if each not in known]
 

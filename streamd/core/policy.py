@@ -1,7 +1,7 @@
 """A rule's whole policy: what it looks for, for how long, and when it must keep quiet.
 
-The daemon, `replay` and backtests all run this. Nothing is lost to the quiet: what is still there
-when a cool-down, the inactive hours or a silence ends is raised, or delivered, then.
+The daemon, `replay` and backtests all run this. An event that is still going on when a cool-down,
+the inactive hours or a silence ends is raised, or delivered, then.
 """
 
 from collections.abc import Callable, Container, Iterator, Mapping
@@ -58,7 +58,7 @@ class Policy:
 
     @property
     def streams(self) -> set[str]:
-        """Those that it knows anything about."""
+        """The streams on which it has an event or a cool-down."""
         return {*self.detector.events, *self._cooling_since}
 
     def watched(self, query: Query) -> Query:
@@ -66,13 +66,13 @@ class Policy:
         return absence_of(query) if self.terms.kind == "absent" else query
 
     def amend(self, terms: Terms) -> None:
-        """Take other terms of the same kind. All that it knows carries on."""
+        """Switch to other terms of the same kind, keeping its events and cool-downs."""
         self.terms, self.detector.lasting = terms, terms.lasting
         if isinstance(self.detector, Detector):
             self.detector.sensitivity = terms.sensitivity
 
     def admit(self, transition: Transition | None, now: Now) -> Transition | None:
-        """Takes each of the detector's transitions, and gives it back if it is to be told now."""
+        """Pass a detector's transition on, or hold it back while the rule must keep quiet."""
         if transition is None:
             return None
         stream = transition.stream
@@ -99,7 +99,10 @@ class Policy:
         ]
 
     def review(self, now: Now) -> Iterator[Transition]:
-        """What time alone sets free. An alert that outlasts its silence fires a second time."""
+        """Raise the events that were held back and now may fire, as after a cool-down.
+
+        An alert that outlasts its silence fires a second time, so that it is delivered.
+        """
         since = now.steady - self.terms.cooldown
         self._cooling_since = {each: at for each, at in self._cooling_since.items() if at > since}
         for stream in [each for each in self._held if self._is_due(each, now)]:

@@ -1,4 +1,4 @@
-"""The one thing that ranking, zapping and alerts know about a query."""
+"""The interface that every kind of query implements, and scoring many of them at once."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -33,7 +33,7 @@ class Query(Protocol):
 
 
 class Stackable(ABC):
-    """A kind of query of which many are scored together in little more time than one."""
+    """A kind of query that can score many of its own kind in one vectorised call."""
 
     @classmethod
     @abstractmethod

@@ -56,7 +56,7 @@ def quantise(codes: Floats) -> Regions:
 
 
 def first_numbers(regions: Regions, count: int) -> Floats:
-    """Of each code, up to half of it."""
+    """The first numbers of each region's code, unpacked. At most half of the code."""
     levels = (regions["code"][:, :count] & 15).astype(np.float32)
     found: Floats = (levels - _ZERO) * regions["step"][:, np.newaxis]
     return found

@@ -38,7 +38,7 @@ class SlidingWindow:
         steps.append((time, value))
 
     def hold(self, stream: str, earlier: float, second: float) -> None:
-        """A second thing that came in time counts for as long as it stays."""
+        """Keep a THEN true for as long as its second thing, once come in time, stays in view."""
         if second >= STILL_RELEVANT:
             self._held[stream] = earlier
         else:

@@ -50,7 +50,7 @@ class Box(NamedTuple):
         return Box(*(round(float(edge), _DIGITS) for edge in self))
 
     def resized(self, width: float, height: float, within: "Box") -> "Box":
-        """About the same middle, but moved and cut as far as it takes to stay `within`."""
+        """A box of another size around the same centre, moved and cut to stay `within`."""
         width, height = min(width, within.width), min(height, within.height)
         left = min(max(self.middle.left - width / 2, within.left), within.right - width)
         top = min(max(self.middle.top - height / 2, within.top), within.bottom - height)
@@ -66,7 +66,7 @@ def view(box: Box, zone: str = "") -> str:
 
 
 def zone_of(view: str) -> str:
-    """Empty for the whole picture and for a crop."""
+    """The name of a view's zone. Empty for the whole picture and for a crop."""
     return view.partition("/")[0]
 
 
@@ -89,6 +89,6 @@ def zones_holding(views: Collection[str]) -> dict[str, frozenset[str]]:
 
 
 def views_in(zone: str | None, views: Collection[str]) -> list[str]:
-    """With no zone, all of them."""
+    """The views that lie in the zone, or all of them if there is none."""
     holding = zones_holding(views)
     return [each for each in views if zone is None or zone.casefold() in holding[each]]

@@ -61,7 +61,7 @@ class _Tally:
 
 
 def measure(answers: Answers, truth: Truth, extra: Collection[str] = ()) -> Result:
-    """Of the overall measures, the `extra` queries move only the false alerts a camera-day.
+    """All measures. The `extra` queries count only towards false alerts a camera-day.
 
     Precision would otherwise fall with every absent query that is added.
     """

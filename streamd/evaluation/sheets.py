@@ -107,7 +107,7 @@ def _heading(cell: str) -> str:
 def _one_of_each(
     path: Path, line: int, cells: list[str], header: list[str | None]
 ) -> list[str | None]:
-    """A column's own name outranks its synonyms, which are then extra columns."""
+    """Choose one heading for each column. Its own name wins over a synonym."""
     own = {_heading(cell) for cell in cells}
     header = [
         None if column in own and column != _heading(cell) else column

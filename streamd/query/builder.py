@@ -1,4 +1,4 @@
-"""From a recipe to its query. It may run the text model."""
+"""Build the query for a planned term. This may run the text model."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -116,7 +116,7 @@ class Builder:
 
 
 def _key(recipe: Recipe) -> str:
-    """It starts with a capital, as no phrase's key does."""
+    """A key for the recipe. It starts with a capital, so it cannot equal a phrase's key."""
     return f"{type(recipe).__name__} {hashlib.sha256(ascii(recipe).encode()).hexdigest()[:32]}"
 
 

@@ -27,7 +27,7 @@ _STEMS = (
     (r"(^[^aeiou]*[aeiou][^aeiouwxy]|rg|[^s]s)er$", r"\1e"),
     (r"er$", ""),
 )
-"""The first that fits gives "busy", "wet", "wide" or "dark"."""
+"""Undoes a comparative: "busier" to "busy", "wetter" to "wet". The first match counts."""
 
 
 def read_comparison(text: str, leaf: Callable[[str], Seen]) -> Formula | None:

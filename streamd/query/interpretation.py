@@ -1,4 +1,4 @@
-"""What a phrase means beyond its words: one thing that lacks another, or the camera's own place."""
+"""Rewrite phrases that the model misreads: "a worker without a helmet", "someone at the door"."""
 
 import re
 from dataclasses import replace
@@ -45,7 +45,10 @@ def interpret(phrase: Formula) -> Formula:
 
 
 def _without_place(leaf: Seen, place: re.Pattern[str]) -> Seen:
-    """The model looks for the place too, and misses the person where it does not recognise it."""
+    """Drop the camera's own place, as in "at the door".
+
+    The model would look for a door too, and miss the person where it does not recognise one.
+    """
     found = not _LITERAL.search(leaf.term) and place.fullmatch(plain_phrase(leaf.term))
     if not found or "person" not in kinds_of(found[1]):
         return leaf

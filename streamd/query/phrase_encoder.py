@@ -18,7 +18,7 @@ CACHED_QUERIES = 2048
 
 OF_A_KIND = 0.35
 NO_NEARER = 0.1
-"""A word that is this much of a kind, and hardly nearer any other concept, is that kind's name."""
+"""How like a broad name a word must be, and no nearer to others, to count as its synonym."""
 
 
 class PhraseEncoder:
@@ -47,7 +47,7 @@ class PhraseEncoder:
         self.phrase("something")
 
     def read(self, text: str) -> PhraseQuery:
-        """At most one pass of the model."""
+        """The query for one phrase. It runs the text model once at most."""
         plain = plain_phrase(text)
         return self._recall(plain) or self._learn(plain)
 
@@ -63,7 +63,7 @@ class PhraseEncoder:
         return self._recall(plain_phrase(text))
 
     def embed_phrase(self, plain: str) -> Floats:
-        """What `kept` takes."""
+        """The phrase's embedding, in the form that `kept` holds."""
         return self._embed(plain)
 
     def embed_concept(self, name: str) -> Floats:

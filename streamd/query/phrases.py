@@ -1,4 +1,4 @@
-"""What one phrase asks for: it may name a zone, compare, or deny."""
+"""Read one phrase, which may name a zone, make a comparison or deny something."""
 
 import re
 from functools import partial

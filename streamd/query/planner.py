@@ -1,4 +1,4 @@
-"""What each term of a query means, worked out with no model. Equal recipes score alike."""
+"""Work out what each term of a query means, as a recipe. This needs no model."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping
@@ -71,7 +71,7 @@ class AnsweredPicture:
 
 @dataclass(frozen=True)
 class Taught:
-    """One term of a rule's query, after the answers that were given about the whole."""
+    """One term of a rule's query, adjusted by the answers that users gave about the rule."""
 
     term: str
     formula: Formula
@@ -193,7 +193,7 @@ class Planner:
         return self._shown(term)
 
     def _shown(self, term: str) -> Recipe:
-        """A phrase, or examples, or both."""
+        """The recipe for a term that is a phrase, examples, or both."""
         if not (named := terms.examples_in(term)):
             plain_phrase(term)  # So that nothing is planned which could not be built.
             return Words(term)
@@ -214,7 +214,7 @@ class Planner:
 
 
 def check_description(configured: NewDescription) -> None:
-    """One of a config, whose examples may be yet to come."""
+    """Check a config's description. Examples that it names need not exist yet."""
     try:
         terms.check_name(configured.name)
         with suppress(UnknownError):
@@ -239,7 +239,7 @@ def _phrases(recipe: Recipe) -> Iterator[str]:
 
 
 def _together(attributes: list[tuple[float, Words]]) -> Words:
-    """The heaviest come first, since a long list is cut short."""
+    """A description's parts as one phrase, heaviest first, since a long one is cut short."""
     ordered = sorted(attributes, key=lambda each: -each[0])
     text = ", ".join(each.text.strip('"“”') for _, each in ordered)
     return Words(plain_phrase(text[:LONGEST_PHRASE])[:LONGEST_PHRASE])

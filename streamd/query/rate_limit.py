@@ -1,4 +1,4 @@
-"""Keep one caller's new queries from filling the model's line for everyone."""
+"""Limit each caller's new queries, so that one cannot keep the text model from all others."""
 
 import asyncio
 import time
@@ -18,7 +18,7 @@ class RateLimit:
         self._paid_until = float("-inf")
 
     def book(self, now: float) -> float:
-        """How long the next query has to wait."""
+        """Reserve a turn for one query, and give the seconds that it must wait."""
         paid_until = max(self._paid_until, now) + 1 / self._per_second
         wait = paid_until - now - BURST_SECONDS
         if wait > LONGEST_WAIT:

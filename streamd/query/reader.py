@@ -55,7 +55,7 @@ class QueryReader:
         self._thread = BoundedExecutor("new queries", 1, MOST_WAITING)
         self._own_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._built: WeakValueDictionary[Recipe, Query] = WeakValueDictionary()
-        """Terms that are in use, or among the spares."""
+        """The terms that were built, for as long as a query or the cache holds them."""
         self._spares: deque[Query] = deque(maxlen=_SPARE_TERMS)
 
     def load_model(self, settings: Settings) -> None:
@@ -164,5 +164,7 @@ class QueryReader:
             return await self._thread.run(work, given)
 
     def _own_turn(self, kind: str) -> asyncio.Lock | nullcontext[None]:
-        """The server's own work goes one piece at a time, so that no caller waits behind it all."""
+        """Queue the server's own encodings one at a time, so that a user's query waits for one
+        only.
+        """
         return nullcontext() if callers_limit.get() else self._own_turns[kind]

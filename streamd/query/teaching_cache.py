@@ -21,7 +21,7 @@ class TeachingCache:
         self._turn = asyncio.Lock()
 
     async def current(self) -> TeachingData:
-        """With every change that this server has made or heard of."""
+        """The data with every change that this server has made or been told of."""
         async with self._turn:
             if self.stale.is_set() or _tables(self._catalog.known) != self._read_from:
                 self.stale.clear()
@@ -33,7 +33,7 @@ class TeachingCache:
         return self.teaching
 
     async def latest(self) -> TeachingData:
-        """Also with the changes whose news is still on its way."""
+        """The data read afresh, with other servers' changes that have not been announced yet."""
         self.stale.set()
         return await self.current()
 

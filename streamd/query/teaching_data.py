@@ -30,7 +30,7 @@ class TeachingData:
     """Each rule's stored reading, by name."""
 
     def described(self, term: str) -> Description | None:
-        """Words in double quotes are never a concept's name."""
+        """The description that a term names, if any. Words in double quotes name none."""
         if not self.descriptions or term.startswith('"'):
             return None
         return self._by_phrase.get(plain_phrase(term))

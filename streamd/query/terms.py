@@ -55,7 +55,7 @@ def is_arithmetic(term: str) -> bool:
 
 
 def check_name(name: str) -> None:
-    """A name that a query would read as something else could never be used."""
+    """Refuse a concept's name that a query would read as something else, such as a denial."""
     try:
         is_plain = parse_literally(name) == Seen(name) and bool(plain_phrase(name))
     except InvalidError:
@@ -68,7 +68,7 @@ def check_name(name: str) -> None:
 
 
 def ingredients(description: str) -> list[Ingredient]:
-    """Of `2*striped, four legs, no horns`, or of `like:ID - day + night`."""
+    """The weighted parts of a description: `2*striped, no horns` or `like:ID - day + night`."""
     found = [each for sign, text in _split(description) for each in _read(sign, text)]
     if not any(each.weight > 0 for each in found):
         raise InvalidError("a description needs something that is there, such as 'striped'")

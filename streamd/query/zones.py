@@ -25,7 +25,7 @@ def missing_zones(query: str | Formula, zones: Iterable[NewZone]) -> set[str]:
 
 
 def check_zones(query: str | Formula, zones: Sequence[NewZone]) -> None:
-    """`zones` are those of the streams in scope. A misspelt one would be silent for ever."""
+    """Refuse a query that names a zone which is not among `zones`: it could never match."""
     if missing := missing_zones(query, zones):
         others = ", ".join(sorted({zone.name for zone in zones if not zone.mask})[:_MOST_LISTED])
         raise InvalidError(

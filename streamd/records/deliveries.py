@@ -26,7 +26,7 @@ class Notice(Record):
 
 class Message(Record):
     id: str
-    """The same at every attempt."""
+    """The message's id, which is the same at every attempt."""
     notices: list[Notice]
     """All of one rule, and in one state."""
     grouped: bool = False

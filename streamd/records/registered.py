@@ -27,7 +27,11 @@ class ConfigPause(Record):
 
 @dataclass(frozen=True, eq=False)
 class Registered:
-    """Each table is by name or id. Only a draft's may be changed, and a record never."""
+    """A snapshot of the catalog, with a dict for each table, by name or id.
+
+    To change it, take a `draft` and replace entries in its dicts. Records are shared, and are never
+    changed in place.
+    """
 
     streams: dict[str, Stream] = field(default_factory=dict)
     rules: dict[str, Rule] = field(default_factory=dict)
@@ -51,7 +55,7 @@ class Registered:
         return existing(self.rules, "rule", name)
 
     def require_streams(self, names: list[str]) -> None:
-        """What is asked of a misspelt stream would be silent for ever."""
+        """Refuse an unknown stream: a rule or silence on a misspelt one would do nothing."""
         if unknown := [name for name in names if name not in self.streams]:
             raise InvalidError(f"there is no stream named '{unknown[0]}'")
 

@@ -1,4 +1,4 @@
-"""When to raise an alert."""
+"""Standing alert rules, as they are given and stored."""
 
 from functools import lru_cache
 from typing import Annotated, Self

@@ -21,7 +21,7 @@ class _Terms(Scoped):
 
 
 class NewSilence(_Terms):
-    """Covers these rules on these streams and tags. What is not named is not narrowed."""
+    """It covers these rules on these streams and tags. An empty list stands for all."""
 
     ends_at: AwareDatetime | None = None
     for_seconds: float | None = Field(None, gt=0, le=LONGEST_SILENCE.total_seconds())

@@ -17,12 +17,12 @@ class ConceptRegistry:
         self._catalog, self._reader = catalog, reader
 
     async def add(self, name: str) -> None:
-        """To the vocabulary."""
+        """Add a concept to the vocabulary."""
         embedding = pack_vector(await self._reader.embed_concept(name))
         await self._catalog.edit(lambda draft: draft.concepts.update({name: embedding}))
 
     async def embed_missing(self) -> None:
-        """Those of the config, and all after a change of model."""
+        """Embed the concepts that lack an embedding: the config's, or all after a model change."""
         for name, embedding in (await self._catalog.read()).concepts.items():
             if not embedding:
                 await self.add(name)

@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 def configured_streams(settings: Settings, extra: Sequence[Stream] = ()) -> list[Stream]:
-    """Also makes the checks that need no store."""
+    """The config's streams, after every check of the config that needs no Redis."""
     streams = list(extra)
     for number, new in enumerate(settings.streams, 1):
         with _of(f"stream {new.name or number}"):
@@ -70,7 +70,7 @@ async def apply_config(
 
     @cache
     def may_remove() -> bool:
-        """Not for a server that lists nothing: `--config` was forgotten, or it joins another."""
+        """False if the config lists nothing: `--config` was forgotten, or it joins a cluster."""
         lists_some = bool(_LISTS & settings.model_fields_set)
         return lists_some or (settings.from_file and not has_server())
 
@@ -131,7 +131,7 @@ class _Change:
                 add_stream(draft, stream)
 
     def _rules(self, rules: Sequence[Rule]) -> None:
-        """One that leaves keeps its answers, which count again under the same name and query."""
+        """A rule that leaves keeps its answers, which count again under the same name and query."""
         draft = self._draft
         for name in self._leaving(draft.rules, rules):
             draft.config_pauses.pop(f"rule/{name}", None)
@@ -166,7 +166,7 @@ class _Change:
         return listed.paused or by_user
 
     def _own(self, table: Mapping[str, Listed], listed: Sequence[Listed]) -> list[Listed]:
-        """Without those whose name the API has taken."""
+        """The listed records, without those whose name one from the API already has."""
         taken = {
             each.name for each in listed if each.name in table and table[each.name].origin == "api"
         }

@@ -15,7 +15,7 @@ from streamd.records.silences import Silence
 
 
 class Faults:
-    """Of one state of the catalog, which must not change meanwhile."""
+    """Finds them in one snapshot of the catalog, and caches what it has found."""
 
     def __init__(self, registered: Registered) -> None:
         self.registered = registered
@@ -57,7 +57,7 @@ class Faults:
         return None
 
     def unknown_in(self, scope: Scope) -> str | None:
-        """A name that selects no stream, where others may still do so."""
+        """Says so if the scope names a stream or tag that does not exist."""
         if names := scope.streams - self.registered.streams.keys():
             return f"there is no stream named '{min(names)}'"
         if tags := scope.tags - self._by_tag.keys():

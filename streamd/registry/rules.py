@@ -31,7 +31,7 @@ class RuleRegistry:
         return await self._edit(new.name, apply, role)
 
     async def change(self, name: str, change: dict[str, Any], role: RoleName) -> Rule:
-        """A query that is sent is read afresh."""
+        """Apply these fields. If `query` is among them, the rule gives up its stored reading."""
 
         def apply(draft: Registered) -> Rule:
             before = draft.rule(name)
@@ -45,7 +45,10 @@ class RuleRegistry:
         return await self._edit(name, apply, role)
 
     async def remove(self, name: str) -> list[str]:
-        """With its answers, whose ids it gives: also those set aside when it left the config."""
+        """Remove a rule and its answers, and give their ids.
+
+        A rule that has left the config is gone already, but its answers are removed all the same.
+        """
 
         def apply(draft: Registered) -> list[str]:
             answers = [each.id for each in draft.answers.values() if each.rule == name]
@@ -59,7 +62,10 @@ class RuleRegistry:
         return await self._catalog.edit(apply)
 
     async def _edit(self, name: str, apply: Callable[[Registered], Rule], role: RoleName) -> Rule:
-        """What is slow is done first, on a trial, so that no other change waits for it."""
+        """Try the change on a copy, do the slow checks, and only then store it.
+
+        So no other change waits for the text model or for DNS.
+        """
         registered = await self._catalog.read()
         rule, before = apply(registered.draft()), registered.rules.get(name)
         for target in new_targets(rule.notify, before.notify if before else []):

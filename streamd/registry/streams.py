@@ -91,7 +91,7 @@ class StreamRegistry:
         return await self._catalog.edit(apply)
 
     async def remove(self, name: str, force: bool = False) -> None:
-        """Also what was set aside when a stream of this name left the config."""
+        """Remove a stream, and any zones that were set aside when it left the config."""
 
         def apply(draft: Registered) -> None:
             if draft.set_aside_zones.pop(name, None) and name not in draft.streams:
@@ -105,7 +105,7 @@ class StreamRegistry:
         await self._catalog.edit(apply)
 
     def changed(self, before: Stream, change: StreamChange) -> Stream:
-        """Checked, and not stored. A `***` in a URL stands for the stored secret."""
+        """The stream with the change applied. A `***` in a URL stands for the stored secret."""
         settings = {"rotate", "verify_tls", "tags", "paused", "history"}
         stream = before.model_copy(update=change.model_dump(include=settings, exclude_none=True))
         stream.zones = [zone.turned(stream.rotate - before.rotate) for zone in before.zones]

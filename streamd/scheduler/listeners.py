@@ -1,4 +1,4 @@
-"""Who hears of the engine's switches and transitions. Each is its own key in the engine."""
+"""Callbacks for the engine's switches and transitions. Each serves as its own key in the engine."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -21,7 +21,7 @@ class Requerier:
         """Each one's text, and the key of its present query."""
 
     def add(self, listener: Listener, text: str, query: Query) -> None:
-        """For as long as the listener lives. One that is there already stays as it is."""
+        """Keep a listener's query up to date while it lives. A second call does nothing."""
         self._listeners.setdefault(listener, (text, query.key))
         if not self._is_current(text, query.key):  # It changed while it was being read.
             self._teaching.renewed.set()

@@ -89,7 +89,7 @@ class Scheduler:
             raise
 
     async def _load(self) -> None:
-        """Samples that are both loaded here and read later count once: the matrix sees to that."""
+        """Load the streams' latest samples. The score matrix ignores any that the log repeats."""
         await self._events.skip_to_end()
         streams = list((await self._catalog.read()).streams.values())
         statuses = await self._fleet.statuses(streams)
@@ -167,7 +167,7 @@ class Scheduler:
             await self._inbox.send(worker, Hint(streams=names))
 
     async def _roll_call(self) -> None:
-        """A worker that was killed, or is stuck, says no goodbye."""
+        """Drop the streams whose worker has gone or fallen silent, which no event announces."""
         await asyncio.sleep(_ROLL_CALL_SECONDS)
         heard = [self._live.reports[stream] for stream in self._engine.live]
         workers = await self._fleet.workers()

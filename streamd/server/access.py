@@ -35,7 +35,9 @@ class Caller:
 
 
 class Access:
-    """A token gives its cookie, and the cookie the stored digest. Neither step can be undone."""
+    """Checks tokens and cookies. A cookie is a one-way hash of its token, and is stored hashed
+    again.
+    """
 
     def __init__(self, admin_token: str, tokens: Tokens, settings: Settings) -> None:
         self.tokens = tokens

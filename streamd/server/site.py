@@ -21,7 +21,7 @@ class Site:
         self._names = [_name_in(each.rpartition("//")[2]) for each in given if each]
 
     def knows(self, host: str) -> bool:
-        """No stranger's page can be served under an address, or a name outside the public DNS."""
+        """Whether a Host header is surely ours, and not a stranger's name pointed at us."""
         return (
             _address(host) is not None
             or "." not in host

@@ -88,7 +88,7 @@ class AlertEvent:
 class AlertLog:
     def __init__(self, client: AsyncClient, scheduler: str) -> None:
         self.term: object | None = None
-        """Stands for one unbroken hold on the lease."""
+        """An id for this server's present, unbroken hold on the lease."""
         self._client = client
         self._scheduler = scheduler
         self._receivers = Directory(client)
@@ -154,7 +154,7 @@ class AlertLog:
         raise NotFoundError(f"there is no alert '{alert_id}'")
 
     async def load(self, ids: Sequence[bytes | str]) -> list[Alert]:
-        """Those that are still kept."""
+        """The alerts with these ids, without any that have been dropped."""
         stored = await self._client.hmget(keys.ALERTS, ids) if ids else []
         return [Alert.model_validate_json(each) for each in stored if each]
 

@@ -70,7 +70,7 @@ return 1
 
 
 def number_of(worker: str) -> int:
-    """48 bits, which a score holds exactly."""
+    """A worker's name as a number of 48 bits, which a sorted set's score holds exactly."""
     return int.from_bytes(hashlib.blake2b(worker.encode(), digest_size=6).digest())
 
 
@@ -88,7 +88,7 @@ class Assignments:
         return sorted(found, key=lambda worker: worker.name)
 
     def streams(self) -> list[Stream]:
-        """Those that are to be read."""
+        """The streams that a worker should read: all that are not paused."""
         stored = self._streams.parse(self._client.hvals(keys.STREAMS))
         return [stream for stream in stored if not stream.paused]
 
@@ -105,7 +105,7 @@ class Assignments:
         return {name: cost for name, cost in costs.items() if cost}
 
     def move(self, moves: Mapping[str, str | None]) -> None:
-        """To a worker or to none, each from where `holders` last saw it."""
+        """Give each stream to a worker or to none, unless it moved since `holders` was read."""
         steps = [
             (stream, self._holders.get(stream, 0), number_of(worker) if worker else 0)
             for stream, worker in moves.items()

@@ -1,4 +1,6 @@
-"""What the model has made of examples and of rules' phrases, so that it need not again."""
+"""Examples' encodings and rules' phrase embeddings, kept so that the model need not make them
+again.
+"""
 
 import hashlib
 from collections.abc import Collection, Mapping, Sequence
@@ -47,7 +49,7 @@ class ExampleEncodings(_Hash):
 
 class PhraseEmbeddings(_Hash):
     def __init__(self, client: AsyncClient, model: str) -> None:
-        """Another release may give the model other words for the same phrase."""
+        """The release is part of the digest, since another may normalise a phrase differently."""
         super().__init__(client, keys.PHRASE_EMBEDDINGS, f"{model} {version('streamd')}")
 
     async def get(self, phrases: Sequence[str]) -> dict[str, Floats]:

@@ -14,7 +14,7 @@ _BATCH = 2_000
 _WAIT_MILLISECONDS = 500
 
 ChangeKind = Literal["down", "erasure", "stream", "no-stream", "catalog"]
-"""The last stands for a change to anything else that users register."""
+""""catalog" stands for a change to anything registered but a stream."""
 
 
 @dataclass(frozen=True, slots=True)

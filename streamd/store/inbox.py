@@ -45,7 +45,7 @@ _WAKE = Envelope(requests.Wake())
 
 
 class _Pulse:
-    """A subscriber only listens, so it must ask if it is to notice that Redis has gone silent."""
+    """Pings Redis now and then, since a subscriber would not otherwise notice a dead connection."""
 
     def __init__(self) -> None:
         self._since, self._asked = time.monotonic(), False

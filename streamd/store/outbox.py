@@ -88,7 +88,7 @@ class Outbox:
         self._give_up = client.register_script(_GIVE_UP)
 
     async def read(self, after: str, seconds: float) -> tuple[list[Entry], float]:
-        """The next entries, and a time before which all have now been read, or else 0."""
+        """The next entries, and a time up to which the outbox is now fully read (0 if none)."""
         whole, microseconds = await self._client.time()
         found = await self._client.xread({keys.DELIVERIES: after}, _PAGE, round(seconds * 1000))
         entries = [_entry(*each) for _, listed in found for each in listed]

@@ -12,7 +12,7 @@ _POLL_SECONDS = 0.1
 
 
 def has_server(client: Client) -> bool:
-    """A killed server's lease lingers, so this waits to see it renewed, or taken by another."""
+    """Whether another server is alive. A killed one's lease lingers, so this awaits a renewal."""
     if (expiry := client.pexpiretime(keys.SCHEDULER_LEASE)) < 0:
         return False
     left = min(client.pttl(keys.SCHEDULER_LEASE), keys.LEASE_MILLISECONDS)

@@ -18,7 +18,7 @@ from streamd.store.parse_cache import ParseCache
 
 @dataclass(frozen=True, repr=False)
 class Key:
-    """This installation's own. What is derived from it lasts, and cannot be guessed."""
+    """This installation's secret, from which receivers' ids and signing secrets are derived."""
 
     secret: bytes
 
@@ -26,7 +26,7 @@ class Key:
         return self._derive("tag", text).hex()[:10]
 
     def name(self, entry: str | Target) -> str:
-        """Of an entry in a rule's `notify`."""
+        """The name of an entry in a rule's `notify`."""
         if isinstance(entry, str):
             return entry
         return f"{entry.kind}-{self.tag(entry.model_dump_json(context=REVEAL))}"
@@ -80,7 +80,7 @@ class Directory:
         return found
 
     async def routes(self, rules: Collection[str]) -> dict[str, list[Route]]:
-        """Only for those of the rules that tell somebody."""
+        """Where each rule's alerts go. Rules that notify nobody are left out."""
         stored = await self._client.hmget(keys.RULES, list(rules)) if rules else []
         found = [_Heading.model_validate_json(text) for text in stored if text]
         if not (notifying := [rule for rule in found if rule.notify]):

@@ -24,7 +24,7 @@ class Key(NamedTuple):
 
 
 def read(client: Client) -> list[Key]:
-    """All from one instant, but for what each stream normally shows, which is large."""
+    """Every lasting key, from one instant. Only the large novelty models are read separately."""
     names: Iterable[bytes] = client.scan_iter(keys.EVERY_KEY, _ITEMS_AT_ONCE)
     apart = (*keys.TRANSIENT, keys.normality("*"))
     kinds: dict[bytes, bytes] = {}
@@ -60,7 +60,7 @@ def replace(client: Client, stored: Sequence[Key]) -> None:
 
 
 def counts(client: Client) -> dict[str, int]:
-    """Of what a user knows best."""
+    """How many streams, rules and so on a snapshot holds, to show to the user."""
     named = {"streams": keys.STREAMS, "rules": keys.RULES, "alerts": keys.ALERTS}
     return {noun: client.hlen(key) for noun, key in named.items()}
 

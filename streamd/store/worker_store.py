@@ -84,7 +84,7 @@ class SavedMemory:
     shown_at: float
     concepts: ConceptState
     place: Sequence[int] = ()
-    """How far its source had been read, where another worker could be sent the same again."""
+    """How far its source had been read, so that the next worker does not repeat an HLS segment."""
 
 
 class WorkerStore:

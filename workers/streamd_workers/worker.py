@@ -127,7 +127,10 @@ class Worker:
             self._read(stream)
 
     def _wait_out(self) -> None:
-        """Past its lease it may be cut off alone, and its cameras may allow only one viewer."""
+        """Wait for Redis to return, and let the cameras go once the lease has lapsed.
+
+        Another worker may have taken them over, and a camera may allow only one viewer.
+        """
         self._placer.interrupt()
         if time.monotonic() - self._renewed_at > LEASE_MILLISECONDS / 1000:
             while self._readers:
