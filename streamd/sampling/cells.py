@@ -51,9 +51,14 @@ def cells_of(pixels: Pixels) -> Pixels:
     return np.asarray(cv2.resize(pixels, (CELLS, CELLS), interpolation=cv2.INTER_AREA), np.uint8)
 
 
-def differing(cells: Pixels, others: Pixels, by: float = BLOCK_CHANGE) -> CellMask:
+def difference(cells: Pixels, others: Pixels) -> Pixels:
+    """For each cell, in the colour that differs most."""
     red, green, blue = cv2.split(cv2.absdiff(cells, others))
-    return np.asarray(np.maximum(np.maximum(red, green), blue) >= by)
+    return np.asarray(np.maximum(np.maximum(red, green), blue), np.uint8)
+
+
+def differing(cells: Pixels, others: Pixels) -> CellMask:
+    return difference(cells, others) >= BLOCK_CHANGE
 
 
 def inside(box: Box, grid: NDArray[np.generic]) -> tuple[slice, slice]:

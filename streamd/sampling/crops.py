@@ -9,7 +9,7 @@ from streamd.core.views import EVERYTHING, Box
 from streamd.model.mosaic import QUARTERS
 from streamd.packets.decoder import Pixels
 from streamd.sampling.cells import Patch, differing, grown, inside, mask_of
-from streamd.sampling.motion import Motion
+from streamd.sampling.motion import MOVED_CELLS, Motion
 
 LARGEST_THING = 0.8
 SMALLEST_CROP = 0.15
@@ -26,7 +26,6 @@ MOST_CROPS = 6
 """That count at once. A further one takes the place of the oldest."""
 
 _NEARLY_A_CROP = 1.5
-_MOVED_CELLS = 4
 _SAME_THING = 0.8  # A correlation, which a change of light leaves as it is.
 
 
@@ -50,11 +49,11 @@ class Survey:
 class Cropper:
     """Its fields are replaced and never changed, so a shallow copy brings its crops back."""
 
-    def __init__(self, resumed: Sequence[Box], seeks: bool) -> None:
+    def __init__(self, resumed: Sequence[Box], motion: Motion | None) -> None:
         """`resumed` are earlier crops, which go on counting until they are encoded again."""
         self._crops: tuple[Crop, ...] = ()
         self._resumed = tuple(resumed)
-        self._motion = Motion() if seeks else None
+        self._motion = motion
         self._settled: dict[Box, Crop] = {}
         """Things that came to rest. The background soon takes them in, so they go by sight."""
         self._cells: Pixels | None = None
@@ -100,11 +99,11 @@ class Cropper:
         self._crops = survey.standing
 
     def _moving(self, cells: Pixels, covered: Sequence[Box]) -> list[Box]:
-        found = self._motion.things(cells, mask_of(covered)) if self._motion else []
+        found = self._motion.things(covered) if self._motion else []
         if not found or self._cells is None:
             return found
         moved = differing(cells, self._cells)
-        return [each for each in found if moved[inside(each, moved)].sum() >= _MOVED_CELLS]
+        return [each for each in found if moved[inside(each, moved)].sum() >= MOVED_CELLS]
 
 
 def _is_there(crop: Crop, cells: Pixels) -> bool:

@@ -1,9 +1,16 @@
 """Which packets of a stream to look at, decided from their times and sizes alone."""
 
 import math
-from dataclasses import dataclass
+from typing import Literal
 
 from streamd.packets.ring import Packet
+from streamd.sampling.allowance import Allowance
+
+LookKind = Literal["regular", "extra", "glance"]
+"""An extra look has been paid for already, so it is encoded whenever it shows a change.
+
+A glance only looks for motion, and gives no sample unless it becomes an extra look.
+"""
 
 LOOK_INTERVAL = 2.0
 """Seconds between regular looks. Where keyframes are further apart, looks fall between them."""
@@ -38,31 +45,6 @@ _KEYFRAME_JITTER = 0.15
 _SLACK = 0.05
 
 
-class Allowance:
-    """A token bucket on a stream's own clock."""
-
-    def __init__(self, rate: float, most: float, first: float) -> None:
-        self._rate, self._most = rate, most
-        self._tokens, self._time = min(first, most) if rate else 0.0, 0.0
-
-    def saved(self, time: float) -> float:
-        self._tokens = min(self._most, self._tokens + max(0.0, time - self._time) * self._rate)
-        self._time = max(time, self._time)
-        return self._tokens
-
-    def spend(self, time: float, on_credit: bool = False) -> bool:
-        if self.saved(time) < 1 - _SLACK and not on_credit:
-            return False
-        self._tokens -= 1
-        return True
-
-
-@dataclass(frozen=True)
-class LookPlan:
-    extra: bool
-    """An extra look has been paid for already, so it is encoded whenever it shows a change."""
-
-
 class LookPlanner:
     def __init__(self, budget: float = DEFAULT_BUDGET) -> None:
         self._budget = Allowance(budget, budget * SAVED_SECONDS, _FIRST_SAVINGS)
@@ -91,7 +73,14 @@ class LookPlanner:
         """Take an encode for a further view of one picture."""
         return self._budget.spend(time)
 
-    def consider(self, packet: Packet) -> LookPlan | None:
+    def pay_glance(self, time: float) -> bool:
+        """Make an extra look of a glance, if the budget has one and no regular look is near."""
+        regular_in = self._last_regular + LOOK_INTERVAL - time
+        if is_paid := not 0 < regular_in < SHORTEST_GAP / 2 and self.spare(time):
+            self._last_look = max(time, self._last_look)
+        return is_paid
+
+    def consider(self, packet: Packet) -> LookKind | None:
         time = packet.time
         since_regular = time - self._last_regular + _SLACK
         if packet.keyframe:
@@ -100,7 +89,7 @@ class LookPlanner:
             self._keyframe = packet
             if time - self._last_keyframe_look + _SLACK >= SHORTEST_KEYFRAME_GAP:
                 self._last_keyframe_look = time
-                return self._take(time, extra=False)
+                return self._take(time, "regular")
         elif self._starts_scene(packet):
             self.look_closer()
         if self._last_look == -math.inf and time < LOOK_INTERVAL:
@@ -109,19 +98,19 @@ class LookPlanner:
         if since_regular >= LOOK_INTERVAL + _SLACK and not (
             keyframe_in <= KEYFRAME_PATIENCE and since_regular < LOOK_INTERVAL + KEYFRAME_PATIENCE
         ):
-            return self._take(time, extra=False)
+            return self._take(time, "regular")
         if time - self._last_look + _SLACK > self._wanted_gap:
             self._wanted_gap = math.inf
             regular_in = LOOK_INTERVAL - (time - self._last_regular)
             if regular_in + _SLACK >= SHORTEST_GAP and self.spare(time):
-                return self._take(time, extra=True)
+                return self._take(time, "extra")
         return None
 
-    def _take(self, time: float, extra: bool) -> LookPlan:
+    def _take(self, time: float, kind: LookKind) -> LookKind:
         self._last_look, self._wanted_gap = time, math.inf
-        if not extra:
+        if kind == "regular":
             self._last_regular = time
-        return LookPlan(extra)
+        return kind
 
     def _time_to_keyframe(self, time: float) -> float:
         if self._keyframe is None:

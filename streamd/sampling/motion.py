@@ -1,5 +1,6 @@
 """Find the things that move in a fixed camera's picture, with OpenCV's background subtraction."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import cv2
@@ -7,16 +8,35 @@ import numpy as np
 
 from streamd.core.views import Box
 from streamd.packets.decoder import Pixels
-from streamd.sampling.cells import CELLS, CellMask, grown, mask_of, things
+from streamd.sampling.cells import (
+    CELLS,
+    CellMask,
+    difference,
+    differing,
+    grown,
+    inside,
+    mask_of,
+    things,
+)
+from streamd.sampling.gate import BLOCK_CHANGE
 
-_HISTORY = 100  # Looks. A thing that stops is background a tenth of that later.
+MOVED_CELLS = 4
+"""A thing has moved if this many of its cells have changed."""
+
+_MEMORY = 200.0  # Seconds. A thing that stops is background a tenth of that later.
+_LONGEST_STEP = 2.0  # Seconds that one picture stands for.
+_LONGEST_LOST = 3.0  # Seconds, after which the background starts afresh.
 _MODES = 3
 _DEVIATIONS = 5.0
 _VARIANCES = 12.0, 400.0  # A compressed picture's noise, and leaves in the wind.
 _MOST_FOREGROUND = 0.5  # Of the picture. Beyond it the light has changed, or the camera moved.
 _BLENDS_IN = 0.5
-_RESTLESS = 0.6  # The share of looks at which a cell is foreground, if it shows a tree or a screen.
-_RESTLESS_SMOOTHING = 0.05
+_RESTLESS = (
+    0.6  # The share of the time for which a cell is foreground, if it shows a tree or a screen.
+)
+_RESTLESS_SECONDS = 40.0
+_ASTIR = 0.4, 0.1  # Shares of the picture: unlike the background, and unlike the picture before.
+_UNSTEADY, _UNSTEADY_SECONDS = 0.2, 30.0  # The share of the time for which it is so.
 
 CONTRASTS = (20, 40, 80)
 """Out of 255. A shadow or a shift of exposure may join things up at one, but not at the next."""
@@ -27,35 +47,65 @@ _SOLID = 0.3  # Of a blob's box.
 
 
 class Motion:
+    """The background learns by the second, however often it is shown a picture."""
+
     def __init__(self) -> None:
         self._subtractor = cv2.createBackgroundSubtractorMOG2(
-            _HISTORY, _DEVIATIONS**2, detectShadows=False
+            varThreshold=_DEVIATIONS**2, detectShadows=False
         )
         self._subtractor.setNMixtures(_MODES)
         self._subtractor.setVarMin(_VARIANCES[0])
         self._subtractor.setVarMax(_VARIANCES[1])
-        self._looks_lost = 2
+        self._time = self._began = self._lost_at = -math.inf
+        """`_lost_at` is infinite while the background holds."""
+        self._cells = self._background = np.zeros((CELLS, CELLS, 3), np.uint8)
+        self._contrast = np.zeros((CELLS, CELLS), np.uint8)
         self._busyness = np.zeros((CELLS, CELLS), np.float32)
+        self._unsteadiness = 0.0
+        self.moving: list[Box] = []
+        """Those of `things` that have moved since the picture before."""
 
-    def things(self, cells: Pixels, ignored: CellMask) -> list[Box]:
-        """Those that stand out from the background most come first. Call it at every look."""
-        is_new_scene = self._looks_lost >= 2
+    @property
+    def is_lost(self) -> bool:
+        """Most of the newest picture is not the background."""
+        return self._lost_at < math.inf
+
+    @property
+    def is_fixed(self) -> bool:
+        """False for edited video and for a camera that moves, which have no background."""
+        return self._unsteadiness < _UNSTEADY
+
+    def see(self, cells: Pixels, time: float) -> None:
+        seconds, before = min(time - self._time, _LONGEST_STEP), self._cells
+        if is_new_scene := time - self._lost_at >= _LONGEST_LOST:
+            self._began = time
         background = cells if is_new_scene else self._subtractor.getBackgroundImage()
-        # 1 starts afresh, and -1 learns quickly at first, so that the first picture soon fades.
-        found = self._subtractor.apply(cells, learningRate=1 if is_new_scene else -1)
+        self._time, self._cells, self._background = time, cells, np.asarray(background, np.uint8)
+        # It learns quickly at first, so that the first picture soon fades.
+        memory = min(2 * (time - self._began + _LONGEST_STEP), _MEMORY)
+        found = self._subtractor.apply(cells, learningRate=1 if is_new_scene else seconds / memory)
         foreground = (np.asarray(found) > 0) & (not is_new_scene)
-        self._busyness += _RESTLESS_SMOOTHING * (foreground - self._busyness)
-        if not things(foreground):
-            self._looks_lost = 0
+        self._busyness += seconds / _RESTLESS_SECONDS * (foreground - self._busyness)
+        change = difference(cells, self._background)
+        self._contrast = change * foreground
+        is_lost = (self._contrast >= CONTRASTS[0]).mean() > _MOST_FOREGROUND
+        self._lost_at = min(self._lost_at, time) if is_lost else math.inf
+        moved = differing(cells, before)
+        is_astir = (change >= BLOCK_CHANGE).mean() > _ASTIR[0] and moved.mean() > _ASTIR[1]
+        self._unsteadiness += seconds / _UNSTEADY_SECONDS * (is_astir - self._unsteadiness)
+        found_things = self.things() if self.is_fixed and moved.any() else []
+        self.moving = [
+            each for each in found_things if moved[inside(each, moved)].sum() >= MOVED_CELLS
+        ]
+
+    def things(self, ignored: Sequence[Box] = ()) -> list[Box]:
+        """In the newest picture. Those that stand out from the background most come first."""
+        cells, background, contrast = self._cells, self._background, self._contrast
+        if self.is_lost or not things(contrast > 0):
             return []
-        contrast = cv2.absdiff(cells, background).max(axis=2) * foreground
-        is_lost = (contrast >= CONTRASTS[0]).mean() > _MOST_FOREGROUND
-        self._looks_lost = self._looks_lost + 1 if is_lost else 0
-        if is_lost:
-            return []
-        ignored = ignored | grown(self._busyness > _RESTLESS)
+        hidden = mask_of(ignored) | grown(self._busyness > _RESTLESS)
         weights = {}
-        for box in _blobs(contrast * ~ignored, CONTRASTS):
+        for box in _blobs(contrast * ~hidden, CONTRASTS):
             own = contrast * mask_of([box])
             # The place that a thing has left differs too, but is now like its surroundings.
             now, before = (_standing_out(each, own >= CONTRASTS[0]) for each in (cells, background))

@@ -5,26 +5,32 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from streamd.core.sample import Encoding, Light, Sample
-from streamd.core.views import WHOLE_PICTURE, box_of, is_crop
+from streamd.core.views import WHOLE_PICTURE, Box, box_of, is_crop
 from streamd.model.mosaic import crop_size, mosaic
 from streamd.packets.decoder import Decoder, Picture, Pixels
 from streamd.packets.ring import Packet, Position, Ring, Track
 from streamd.records.zones import Zone
+from streamd.sampling.cells import cells_of
 from streamd.sampling.freeze import Freeze
+from streamd.sampling.glances import GlancePlanner
 from streamd.sampling.light import light_of
-from streamd.sampling.look_planner import LookPlanner
+from streamd.sampling.look_planner import LookKind, LookPlanner
 from streamd.sampling.masks import cut_out, masked
+from streamd.sampling.motion import Motion
 from streamd.sampling.thumbnails import Thumbnails
 from streamd.sampling.view_selection import STIRRING_SECONDS, Cause, ViewSelector
 
 AGED_PATIENCE = 20.0
 """Seconds for which the refresh of an unchanged picture is put off, behind a long line."""
 
+ARRIVING = 0.3
+"""Seconds from the first glimpse of a thing to its look, in which a fast one comes into view."""
+
 
 @dataclass(frozen=True)
 class Look:
     position: Position
-    extra: bool
+    kind: LookKind
 
 
 @dataclass(frozen=True)
@@ -52,13 +58,17 @@ class Sampler:
     def __init__(self, track: Track, size: int, budget: float, crops: bool = True) -> None:
         self.ring = Ring(track)
         self.planner = LookPlanner(budget)
+        self.glances = GlancePlanner(track.width * track.height)
+        self.motion = Motion()
         self.decoder = Decoder()
         self.freeze = Freeze()
         self.thumbnails = Thumbnails()
         self.zones: Sequence[Zone] = []
         """With the masks. Any thread may replace them, and the next look follows."""
         self._size, self._crops = size, crops
-        self._selector = self._before = ViewSelector(self.zones, [], crops)
+        self._selector = self._before = self._new_selector([])
+        self._moving: list[Box] = []
+        self._arrived_at = math.inf
         self._light: Light = "colour"
         self._last_time = -math.inf
         self._last_seen: Picture | Position | None = None
@@ -66,27 +76,36 @@ class Sampler:
 
     def push(self, packet: Packet) -> Look | None:
         position = self.ring.append(packet)
-        plan = self.planner.consider(packet)
-        return Look(position, plan.extra) if plan else None
+        kind = self.planner.consider(packet)
+        if self.glances.wants(packet, is_looked_at=kind is not None):
+            kind = "glance"
+        return Look(position, kind) if kind else None
 
     def look(self, look: Look, is_behind: bool = False) -> SampledFrame | None:
-        """None if the look gave no sound picture, or a changed one that is over the budget.
+        """None if the look gave no sound picture, one over the budget, or a glance nothing new.
 
         While the model `is_behind`, a busy stream spends no savings, and a refresh can wait.
         """
         picture = self.decoder.picture_at(look.position)
         if picture is None or picture.time <= self._last_time:
             return None
-        self.freeze.see(picture, look.position.group.number)
         # A keyframe is quick to decode again, and a hundredth of the memory until then.
         alone = look.position.index == 0 and self.decoder.keyframes_stand_alone
         self._last_seen = look.position if alone and look.position.packet.keyframe else picture
         self.shown_size = picture.shown_size
         if self.zones != self._selector.zones:
+            self.motion = Motion()  # A new mask would pass for a thing.
             self.start_afresh()
         masks = [zone.place for zone in self._selector.zones if zone.mask]
         unmasked = picture.pixels(self._size, self._size)
         whole = masked(unmasked, masks)
+        self._last_time = picture.time
+        self.motion.see(cells_of(whole), picture.time)
+        self.glances.note(picture.time, self.motion.is_fixed, bool(self.motion.moving))
+        has_newcomer = self._has_newcomer(picture.time)
+        if look.kind == "glance" and not (has_newcomer and self.planner.pay_glance(picture.time)):
+            return None
+        self.freeze.see(picture, look.position.group.number)
         self._before = self._selector.copy()
         encodes = self._encodes(look, may_spare=not is_behind or self.was_still(look))
         patience = AGED_PATIENCE * is_behind
@@ -95,7 +114,6 @@ class Sampler:
             return None
         if WHOLE_PICTURE in choice.encoded:
             self._light = light_of(unmasked)
-        self._last_time = picture.time
         boxes = {name: box_of(name) for name in choice.encoded if name != WHOLE_PICTURE}
         pictures = {WHOLE_PICTURE: whole} if WHOLE_PICTURE in choice.encoded else {}
         pictures |= zip(
@@ -116,14 +134,27 @@ class Sampler:
     def start_afresh(self, views: Iterable[str] = ()) -> None:
         """Encode every view again, with the crops among these of an earlier connection."""
         crops = [*self._selector.crops, *map(box_of, filter(is_crop, views))]
-        self._selector = ViewSelector(self.zones, crops, self._crops)
+        self._selector = self._new_selector(crops)
 
     def was_still(self, look: Look, within: float = STIRRING_SECONDS) -> bool:
         return self._selector.was_still(look.position.packet.time, within)
 
+    def _new_selector(self, crops: Sequence[Box]) -> ViewSelector:
+        return ViewSelector(self.zones, crops, self.motion if self._crops else None)
+
+    def _has_newcomer(self, time: float) -> bool:
+        """Whether a thing has just come into view. It says so once."""
+        before, self._moving = self._moving, self.motion.things()
+        if any(not any(map(each.touches, before)) for each in self.motion.moving):
+            self._arrived_at = min(self._arrived_at, time)
+        if time - self._arrived_at < ARRIVING:
+            return False
+        self._arrived_at = math.inf
+        return bool(self._moving)
+
     def _encodes(self, look: Look, may_spare: bool) -> Iterator[bool]:
         time = look.position.packet.time
-        yield look.extra or self.planner.pay_regular(time)
+        yield look.kind != "regular" or self.planner.pay_regular(time)
         while True:
             yield may_spare and self.planner.spare(time)
 

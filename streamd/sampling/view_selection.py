@@ -13,6 +13,7 @@ from streamd.records.zones import Zone
 from streamd.sampling.cells import Patch, cells_of
 from streamd.sampling.crops import Cropper
 from streamd.sampling.gate import BLOCKS, CHANGED_BLOCKS, Gate
+from streamd.sampling.motion import Motion
 
 Cause = Literal["stirring", "change", "age", "none"]
 """Why a picture is encoded. "stirring" is a change in a scene that was still a moment ago."""
@@ -40,10 +41,13 @@ class Choice:
 class ViewSelector:
     """Where the budget does not pay for all that has changed, the views take turns."""
 
-    def __init__(self, zones: Sequence[Zone], resumed: Sequence[Box], crops: bool) -> None:
+    def __init__(
+        self, zones: Sequence[Zone], resumed: Sequence[Box], motion: Motion | None
+    ) -> None:
+        """`motion` is shown each picture first. Without one there are no crops."""
         self.zones = zones
         self._boxes = {view(zone.place, zone.name): zone.place for zone in zones if not zone.mask}
-        self._gate, self._cropper = Gate(), Cropper(resumed, crops)
+        self._gate, self._cropper = Gate(), Cropper(resumed, motion)
         self._patches: dict[str, Patch] = {}
         self._wanted_since = {WHOLE_PICTURE: -math.inf}
         self._last_still = -math.inf

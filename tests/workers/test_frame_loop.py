@@ -66,7 +66,7 @@ def filmed(path, seconds):
 
 
 def keyframes(positions):
-    return [Look(each, extra=False) for each in positions if each.packet.keyframe]
+    return [Look(each, "regular") for each in positions if each.packet.keyframe]
 
 
 def fall_behind(context):
@@ -96,12 +96,22 @@ def test_an_extra_look_is_not_decoded_while_the_model_is_far_behind(context, tmp
     sampler, positions = filmed(tmp_path, 3)
     fall_behind(context)
     with looking(sampler, context) as frame_loop:
-        frame_loop.add(Look(positions[5], extra=True))
+        frame_loop.add(Look(positions[5], "extra"))
         frame_loop.add(keyframes(positions)[2])
         wait_for(lambda: sampler.last_picture())
         context.model.go.set()
         wait_for(lambda: context.samples)
     assert sampler.decoder.decoded == 1
+
+
+def test_a_burst_of_glances_pushes_out_no_look(context, tmp_path):
+    sampler, positions = filmed(tmp_path, 7)
+    context.model.go.set()
+    with looking(sampler, context) as frame_loop:
+        with every_turn_taken(context):
+            for each in positions:
+                frame_loop.add(Look(each, "regular" if each.packet.keyframe else "glance"))
+        wait_for(lambda: len(context.samples) == 7)
 
 
 def test_a_stream_that_is_not_known_to_be_still_decodes_nothing_until_its_turn(context, tmp_path):

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamd.demo.slideshow import frames, write_h264
+from streamd.demo.slideshow import frames, with_noise, write_h264
 from streamd.packets import ring
 from streamd.packets.timeline import Timeline
 from streamd.sampling.gate import CHANGED_BLOCKS, OLDEST_ENCODING, Gate
+from streamd.sampling.glances import GLANCE_GAP, GlancePlanner
 from streamd.sampling.look_planner import LookPlanner
 from streamd.sampling.sampler import Sampler
 from streamd.sources import recorded
@@ -31,7 +32,7 @@ def encoded(sightings):
 
 
 def test_a_quiet_camera_costs_its_keyframes_and_one_encoding(tmp_path):
-    sampler, sightings = sample(write_video(tmp_path / "a.mp4", [("cat", 10)]))
+    sampler, sightings = sample(write_video(tmp_path / "a.mp4", [("cat", 10)], (960, 540)))
     assert [each.time for each in sightings] == [0, 2, 4, 6, 8]
     assert (encoded(sightings), sampler.decoder.decoded) == ([0], 5)
 
@@ -43,6 +44,41 @@ def test_far_apart_keyframes_do_not_delay_a_look(tmp_path, options):
     _, sightings = sample(path, budget=0.5)
     assert max(np.diff([each.time for each in sightings])) < 2.7
     assert any(13 <= time <= 15.5 for time in encoded(sightings))
+
+
+def passes(size, starts, seconds):
+    """A thing a third of the picture wide crosses in 1 s, from each of these times."""
+    (road,), (width, height) = frames([("bricks", 1)], size, 1), size
+    for time in np.arange(0, seconds, 0.1):
+        picture = road.copy()
+        for start in starts:
+            front = round(np.clip(time - start, 0, 1) * width * 4 / 3)
+            picture[height // 2 : -height // 5, max(0, front - width // 3) : front] = 20, 20, 200
+        yield picture
+
+
+@pytest.mark.parametrize(("size", "is_noisy"), [((640, 360), True), ((1920, 1080), False)])
+def test_a_thing_that_crosses_between_keyframes_is_seen_whole(tmp_path, size, is_noisy):
+    starts, path = [4.3, 8.9], tmp_path / "a.mp4"
+    pictures = passes(size, starts, 11)
+    options = {"preset": "ultrafast"} | ({"b": "500k", "maxrate": "500k"} if is_noisy else {})
+    write_h264(path, with_noise(pictures) if is_noisy else pictures, size, 10, options=options)
+    sampler, sightings = sample(path)
+    for start in starts:
+        assert any(0.25 <= time - start <= 0.76 for time in encoded(sightings))
+    assert is_noisy or sampler.decoder.decoded < 70
+
+
+def test_glances_are_bounded_and_end_where_the_camera_moves(tmp_path):
+    planner, count = GlancePlanner(1920 * 1080), 0
+    for time in np.arange(0, 600, 1 / 30):
+        planner.note(time, is_fixed=True, is_moving=True)
+        is_keyframe = round(time * 30) % 60 == 0
+        count += planner.wants(ring.Packet(None, time, time, 9_000, is_keyframe), is_keyframe)
+    assert 100 < count < 0.3 * 600 / GLANCE_GAP
+    scenes = [("grass", 8), ("bricks", 8), ("cat", 8)]
+    sampler, _ = sample(write_video(tmp_path / "a.mp4", scenes, pan=True))
+    assert not sampler.motion.is_fixed
 
 
 def test_a_cut_between_keyframes_is_looked_at(tmp_path):

@@ -8,8 +8,9 @@ import pytest
 from streamd.core.views import WHOLE_PICTURE, Box, box_of, zone_of, zones_holding
 from streamd.demo.slideshow import frames
 from streamd.records.zones import Zone
-from streamd.sampling.cells import inside
+from streamd.sampling.cells import cells_of, inside
 from streamd.sampling.crops import MOST_CROPS
+from streamd.sampling.motion import Motion
 from streamd.sampling.view_selection import ViewSelector
 
 (WALL,) = frames([("bricks", 1)], (224, 224), 1)
@@ -25,7 +26,8 @@ def figure(left=0.5, top=0.55):
 
 class Camera:
     def __init__(self, zones=(), size=(1920, 1080), resumed=(), spare=False):
-        self.selector = ViewSelector(zones, resumed, crops=True)
+        self.motion = Motion()
+        self.selector = ViewSelector(zones, resumed, self.motion)
         self.size, self.spare, self.time = size, spare, -2
         self.random = np.random.default_rng(0)
 
@@ -40,6 +42,7 @@ class Camera:
         self.time += 2
         encodes = itertools.chain([True], itertools.repeat(self.spare))
         pixels = picture.clip(0, 255).astype(np.uint8)
+        self.motion.see(cells_of(pixels), self.time)
         return self.selector.choose(pixels, self.time, self.size, encodes)
 
     def settle(self, *things, **options):

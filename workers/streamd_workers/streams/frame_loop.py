@@ -20,7 +20,8 @@ from streamd_workers.streams.meter import Meter
 from streamd_workers.streams.publisher import SamplePublisher
 
 MOST_WAITING = 8
-"""Looks. An HLS burst brings several at once, and each deserves its turn."""
+MOST_GLANCES = 40
+"""Looks, and glances. An HLS burst brings several at once, and each deserves its turn."""
 
 LONGEST_WAIT = 3.0
 """Seconds after which a look gives way to a later one."""
@@ -90,9 +91,10 @@ class FrameLoop:
         """`place` is how far the source has been read, and is stored with the sample."""
         with self._ready:
             self._waiting.append(_Waiting(look, time.monotonic(), place))
-            if len(self._waiting) > MOST_WAITING:
-                self._waiting.popleft()
-                self._meter.count("dropped")
+            while self._looks_waiting > MOST_WAITING:
+                self._drop_oldest()
+            if look.kind == "glance" and len(self._waiting) > MOST_WAITING + MOST_GLANCES:
+                self._waiting.pop()
             self._ready.notify()
 
     def stop(self) -> None:
@@ -125,6 +127,16 @@ class FrameLoop:
     def _is_pressed(self) -> bool:
         return time.monotonic() < self._pressing_until
 
+    @property
+    def _looks_waiting(self) -> int:
+        """Glances do not count: none can take a look's place."""
+        with self._ready:
+            return sum(each.look.kind != "glance" for each in self._waiting)
+
+    def _drop_oldest(self) -> None:
+        if self._waiting.popleft().look.kind != "glance":
+            self._meter.count("dropped")
+
     def _await_look(self) -> Look | None:
         with self._ready:
             self._ready.wait_for(lambda: self._waiting or self._closed)
@@ -144,14 +156,15 @@ class FrameLoop:
     def _next(self) -> _Waiting | None:
         with self._ready:
             oldest = time.monotonic() - LONGEST_WAIT
-            while len(self._waiting) > 1 and self._waiting[0].arrived < oldest:
-                self._waiting.popleft()
-                self._meter.count("dropped")
+            while self._waiting and (first := self._waiting[0]).arrived < oldest:
+                if first.look.kind != "glance" and self._looks_waiting == 1:
+                    break
+                self._drop_oldest()
             return self._waiting.popleft() if self._waiting and not self._closed else None
 
     def _take(self, waiting: _Waiting) -> bool:
         """Whether it gave a sample."""
-        if waiting.look.extra and self._would_come_late(waiting.look):
+        if waiting.look.kind != "regular" and self._would_come_late(waiting.look):
             return False
         sampled = self._context.decoders.submit(
             blaming, self._stream, self._decode, waiting.look
@@ -187,7 +200,8 @@ class FrameLoop:
 
     def _would_come_late(self, look: Look) -> bool:
         """Asked before decoding, since a look between keyframes takes many pictures."""
-        return self._is_line_long(self.sampler.was_still(look) or self._is_pressed)
+        is_pressing = self.sampler.was_still(look) or self._is_pressed
+        return self._is_line_long(is_pressing and look.kind == "extra")
 
     def _is_line_long(self, pressing: bool) -> bool:
         return self._context.batcher.backlog(pressing) > LONGEST_BACKLOG
@@ -207,7 +221,7 @@ class FrameLoop:
                     self._meter.count("cpu_seconds", len(futures) * batcher.core_seconds)
                     return [encoding for result in results for encoding in result]
                 is_old = cause == "change" and time.monotonic() - now > LONGEST_WAIT
-                if is_old and self._waiting and futures[0].cancel():
+                if is_old and self._looks_waiting and futures[0].cancel():
                     return None
             raise CancelledError
         finally:
