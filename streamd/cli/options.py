@@ -10,10 +10,12 @@ from streamd.cli.durations import duration_option
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="What to look for, in plain words.")]
 Streams = Annotated[
-    list[str] | None, typer.Option("--stream", help="Only this stream. May be repeated.")
+    list[str] | None,
+    typer.Option("--stream", help="Only this stream, plus any other --stream or --tag."),
 ]
 Tags = Annotated[
-    list[str] | None, typer.Option("--tag", help="Only streams with this tag. May be repeated.")
+    list[str] | None,
+    typer.Option("--tag", help="Only streams with this tag, plus any other --tag or --stream."),
 ]
 Lasting = Annotated[float, duration_option("--for", "It must last this long")]
 Sensitivity = Annotated[

@@ -61,6 +61,7 @@ from streamd.store.receivers import Directory
 from streamd.store.reports import Report
 from streamd.store.retry import until_done
 from streamd.store.rule_states import RuleStates
+from streamd.store.sessions import Sessions
 from streamd.store.tokens import Tokens
 from streamd.store.worker_client import WorkerClient
 from streamd.teaching.answers import Answers
@@ -143,7 +144,10 @@ def wire(
     questions = Questions(reader, teaching, live, history, alerts, files, pictures)
 
     # The API.
-    access, statuses = Access(token, Tokens(redis), settings), Statuses(catalog, teaching, states)
+    access, statuses = (
+        Access(token, Tokens(redis), Sessions(redis), settings),
+        Statuses(catalog, teaching, states),
+    )
     streams, concepts = StreamRegistry(catalog, media_dirs), ConceptRegistry(catalog, reader)
     subscribed = routes.subscriptions.Sources(
         reader, catalog, scheduler, requerier, Watches(scheduler, live), feed
@@ -155,7 +159,7 @@ def wire(
         routes.maps.routes(reader, live, history, drawings),
         routes.lists.routes(catalog, streams),
         routes.streams.routes(streams, catalog, fleet, live, scheduler),
-        routes.media.routes(catalog, fleet, workers, stills, Broadcasts(workers, live), media_dirs),
+        routes.media.routes(catalog, streams, fleet, workers, stills, Broadcasts(workers, live)),
         routes.zones.routes(catalog, ZoneRegistry(catalog)),
         routes.where.routes(reader, catalog, stills, events, alerts, files, encoder),
         routes.rules.routes(RuleRegistry(catalog, reader), statuses, images),

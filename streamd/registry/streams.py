@@ -109,20 +109,31 @@ class StreamRegistry:
         settings = {"rotate", "verify_tls", "tags", "paused", "history"}
         stream = before.model_copy(update=change.model_dump(include=settings, exclude_none=True))
         stream.zones = [zone.turned(stream.rotate - before.rotate) for zone in before.zones]
-        if "substream" in change.model_fields_set:
+        # The login goes in first, so that a new password takes the place of the URL's `***`.
+        login = change.username, change.password.get_secret_value() if change.password else None
+        url = change.url and self._edited(change.url.with_login(*login), before.url)
+        stream.url = url or before.url.with_login(*login)
+
+        def logged_in(small: SourceUrl) -> SourceUrl:
+            shares_login = small.username and small.host == stream.url.host
+            return small.with_login(*login) if shares_login else small
+
+        if change.substream:
             stored = before.substream or before.url
-            stream.substream = change.substream and self._edited(change.substream, stored)
-        if change.url:
-            stream.url = self._edited(change.url, before.url)
-        password = change.password.get_secret_value() if change.password else None
-        stream.url = stream.url.with_login(change.username, password)
-        if (
-            stream.substream
-            and stream.substream.username
-            and stream.substream.host == stream.url.host
-        ):
-            stream.substream = stream.substream.with_login(change.username, password)
+            stream.substream = self._edited(logged_in(change.substream), stored)
+        elif "substream" in change.model_fields_set:
+            stream.substream = None
+        else:
+            stream.substream = before.substream and logged_in(before.substream)
         return stream
+
+    async def proposed(self, name: str | None, change: StreamChange) -> Stream:
+        """What changing this stream would store, or with no name, what adding one would."""
+        if name:
+            return self.changed((await self._catalog.read()).stream(name), change)
+        given = {key: getattr(change, key) for key in StreamChange.model_fields}
+        new = NewStream(**{key: value for key, value in given.items() if value is not None})
+        return admit(new, self._media_dirs)
 
     def _edited(self, given: SourceUrl, stored: SourceUrl) -> SourceUrl:
         url = given.unmasked_from(stored)

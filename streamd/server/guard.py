@@ -81,7 +81,7 @@ class Guard:
         async with self._access.until_revoked(caller) as lifetime:
             await self._app(scope, receive, send)
         if lifetime.expired():
-            closing = {"code": _POLICY_VIOLATION, "reason": "the token was revoked"}
+            closing = {"code": _POLICY_VIOLATION, "reason": "signed out, or the token was revoked"}
             with suppress(OSError, RuntimeError):  # Either end may have closed it just now.
                 await send({"type": "websocket.close", **closing})
 

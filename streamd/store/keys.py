@@ -84,6 +84,10 @@ def normality(stream: str) -> str:
     return f"{PREFIX}normality:{stream}"
 
 
+def sessions(token_name: str) -> str:
+    return f"{PREFIX}sessions:{token_name}"
+
+
 def worker(name: str) -> str:
     return f"{PREFIX}worker:{name}"
 
@@ -104,6 +108,7 @@ TRANSIENT = (
     recent("*"),
     memory("*"),
     worker("*"),
+    sessions("*"),
     RULE_FAULTS,
     PHRASE_EMBEDDINGS,
     FORMAT_1_LEASES,

@@ -32,8 +32,10 @@ class Tab:
     """A page, with a record of what it logs, fetches and opens."""
 
     def __init__(self, browser, daemon):
+        """Tabs that are given one context in place of the browser share their cookies."""
         self.daemon = daemon
-        self.page = page = browser.new_page(viewport={"width": 1280, "height": 800})
+        self.page = page = browser.new_page()
+        self.resize(1280, 720)
         self.complaints, self.requests, self.sockets, self.sent = [], [], [], []
         page.set_default_timeout(PATIENCE_MS)
         page.on("console", lambda message: self.complaints.append(message.text))
@@ -43,6 +45,9 @@ class Tab:
 
     def close(self):
         self.page.close()
+
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
 
     def open(self, **address):
         self.page.goto(f"{self.daemon.url}/?{urlencode({'token': TOKEN} | address, doseq=True)}")
@@ -59,6 +64,13 @@ class Tab:
     def until(self, condition):
         """Playwright delivers events only during its own calls, so each turn makes one."""
         return wait_for(lambda: self.page.evaluate("true") and condition())
+
+    def expect_refusal(self, words):
+        """A form shows them, whole and uncovered. A browser logs each request that is refused."""
+        fault = self.page.locator("dialog .fault", has_text=words).last
+        expect(fault).to_be_in_viewport(ratio=0.99)
+        fault.click(trial=True)
+        self.complaints[:] = [each for each in self.complaints if "status of 4" not in each]
 
     def expect_showing(self, stream):
         expect(self.page.get_by_role("heading", level=1)).to_have_text(stream)

@@ -108,9 +108,7 @@ def test_an_alert_rings_and_notifies_once_the_user_has_asked(tab, daemon):
     tab.click("Notifications")
     expect(page.locator(".view-header").get_by_role("button", pressed=True)).to_have_count(2)
     page.reload()
-    page.get_by_role(
-        "heading", name="EventLog"
-    ).click()  # A page may not ring before it is touched.
+    page.get_by_role("heading", name="Feed").click()  # A page may not ring before it is touched.
     daemon.post("/rules", name="Launch", query="a rocket")
     tab.until(lambda: set(page.evaluate("heard")) == {"tone", "Launch: “a rocket” on pad"})
 
@@ -119,6 +117,7 @@ def test_a_rule_of_an_earlier_release_shows_its_note_until_it_is_saved(tab, daem
     rule = {"name": "Door", "query": "someone at the door", "reading": {"seen": "a door"}}
     with redis.Redis(unix_socket_path=str(daemon.folder / "data/redis/redis.sock")) as client:
         client.hset(keys.RULES, "Door", json.dumps(rule))
+        client.set(keys.REVISION, "by hand")
     row = tab.open(view="alerts").locator(".rule", has_text="Door")
     expect(row).to_contain_text('would now be read as "a person"')
     row.get_by_role("button", name="Edit").click()

@@ -113,6 +113,20 @@ def test_revoking_ends_the_cookie_and_the_open_websockets(daemon):
             pass
 
 
+def test_signing_out_closes_the_websockets_of_that_cookie_alone(daemon):
+    address = f"ws://127.0.0.1:{daemon.port}/api/v1/ws"
+    gone, staying = (sign_in(daemon, TOKEN) | {"Origin": daemon.url} for _ in range(2))
+    with (
+        connect(address, additional_headers=gone) as closed,
+        connect(address, additional_headers=staying) as other,
+    ):
+        httpx.delete(f"{daemon.url}/session", headers=gone).raise_for_status()
+        with pytest.raises(ConnectionClosedError, match=r"1008.*signed out"):
+            closed.recv(60)
+        other.send(json.dumps({"op": "ping", "id": 1}))
+        assert "pong" in other.recv(60)
+
+
 def test_a_cookie_counts_only_under_its_own_host_name_and_a_bearer_under_any(daemon):
     def status(path, host, **headers):
         return httpx.get(daemon.url + path, headers=headers | {"Host": host}).status_code

@@ -4,6 +4,7 @@ import { followAlerts } from "./daemon/alerts.js";
 import { connect, connection } from "./daemon/connection.js";
 import { followFleet, streams } from "./daemon/fleet.js";
 import { address } from "./lib/address.js";
+import { closeDialogs } from "./lib/history.js";
 import { Slot } from "./lib/lifetime.js";
 import { announce } from "./parts/announcements.js";
 import { showBanners } from "./parts/banners.js";
@@ -46,6 +47,7 @@ function route() {
   const name = wantedView();
   if (!name || name === document.body.dataset.view) return;
   document.body.dataset.view = name;
+  if (name === "sign-in") closeDialogs();
   document.getElementById("view").replaceChildren(VIEWS[name](lifetime.renew()));
   scrollTo(0, 0);
 }

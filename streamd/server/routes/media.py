@@ -2,32 +2,28 @@
 
 import asyncio
 import base64
-from collections.abc import Sequence
 from contextlib import aclosing, suppress
-from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
 
-from streamd.admission import admit_url
 from streamd.errors import UnavailableError
 from streamd.records.base import Name, Record
 from streamd.records.requests import SourceFacts, TrySource
-from streamd.records.streams import Source, Url
+from streamd.records.streams import Source
+from streamd.registry.streams import StreamChange, StreamRegistry
 from streamd.scheduler.stills import Stills
 from streamd.server.video import Broadcasts
 from streamd.store.catalog import Catalog
 from streamd.store.fleet import Fleet
 from streamd.store.worker_client import RequestFailedError, WorkerClient
-from streamd.urls import SourceUrl
 
 _TRIAL_SECONDS = 45.0
 
 
-class Trial(Source):
-    substream: Url | None = None
+class Trial(StreamChange):
     stream: Name | None = None
-    """A stream whose secrets stand in for each `***` of the URL."""
+    """Try this stream as a PATCH with the other fields would leave it. With none, a new one."""
 
 
 class TrialResult(Record):
@@ -41,11 +37,11 @@ class TrialResult(Record):
 
 def routes(
     catalog: Catalog,
+    registry: StreamRegistry,
     fleet: Fleet,
     workers: WorkerClient,
     stills: Stills,
     broadcasts: Broadcasts,
-    media_dirs: Sequence[Path],
 ) -> APIRouter:
     router = APIRouter(tags=["media"])
 
@@ -68,27 +64,19 @@ def routes(
     @router.post("/trials")
     async def try_source(trial: Trial) -> TrialResult:
         """Open a URL once, on the least busy worker, and return its picture or its fault."""
-        url, substream = trial.url, trial.substream
-        if trial.stream:
-            stored = (await catalog.read()).stream(trial.stream)
-            url = url.unmasked_from(stored.url)
-            substream = substream and substream.unmasked_from(stored.substream or stored.url)
-        part = ""
+        stream, part = await registry.proposed(trial.stream, trial), ""
         try:
-            facts = await _try(trial, url)
-            if substream:
+            facts = await _try(stream.shown)
+            if stream.substream:
                 part = "its substream: "
-                await _try(trial, substream.with_login_of(url))
+                await _try(stream.scored)
         except RequestFailedError as error:
             return TrialResult(ok=False, reason=f"{part}{error}")
         picture = "data:image/jpeg;base64," + base64.b64encode(facts.jpeg).decode()
         return TrialResult(ok=True, picture=picture, **facts.model_dump(exclude={"jpeg"}))
 
-    async def _try(trial: Trial, url: SourceUrl) -> SourceFacts:
-        url = admit_url(url, media_dirs)
-        request = TrySource(
-            source=Source(url=url, rotate=trial.rotate, verify_tls=trial.verify_tls)
-        )
+    async def _try(source: Source) -> SourceFacts:
+        request = TrySource(source=source)
         return await workers.ask(await fleet.idlest_worker(), request, _TRIAL_SECONDS)
 
     @router.websocket("/streams/{name}/video")

@@ -11,10 +11,9 @@ from streamd.errors import ForbiddenError
 from streamd.records.base import Record
 from streamd.records.tokens import RoleName
 from streamd.server.access import Access
+from streamd.store.sessions import SESSION_SECONDS
 
 STATIC = Path(str(files("streamd_dashboard"))) / "static"
-
-_COOKIE_SECONDS = 400 * 86_400  # The longest that browsers allow.
 
 
 class Session(Record):
@@ -36,13 +35,13 @@ def routes(access: Access) -> APIRouter:
             for each in request.query_params.multi_items()
             if each[0] not in ("token", "denied")
         ]
-        if not await access.by_token(token.strip()):
+        if not (cookie := await access.sign_in(token.strip(), request)):
             return RedirectResponse(f"./?{urlencode([*kept, ('denied', 1)])}", 303)
         response = RedirectResponse(f"./?{urlencode(kept)}" if kept else "./", 303)
         response.set_cookie(
             access.cookie_name,
-            access.cookie_for(token.strip(), request),
-            max_age=_COOKIE_SECONDS,
+            cookie,
+            max_age=SESSION_SECONDS,
             path=None,  # The browser then takes the page's own, which only it knows behind a proxy.
             httponly=True,
             samesite="strict",
@@ -54,6 +53,7 @@ def routes(access: Access) -> APIRouter:
     async def session(request: Request) -> Session:
         """Open to all, so that the page can tell a visitor how to get in."""
         if caller := await access.by_cookie(request):
+            await access.note_visit(caller)
             return Session(signed_in=True, name=caller.name, role=caller.role)
         return Session(signed_in=False)
 
@@ -61,6 +61,7 @@ def routes(access: Access) -> APIRouter:
     async def sign_out(request: Request, response: Response) -> None:
         if not access.site.is_own_origin(request):
             raise ForbiddenError("only the dashboard's own origin can sign out")
+        await access.sign_out(request)
         for path in (None, "/"):
             response.set_cookie(access.cookie_name, max_age=0, path=path)
 

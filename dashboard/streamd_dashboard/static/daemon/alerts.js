@@ -5,6 +5,7 @@ import { Observable } from "../lib/observable.js";
 import { get, send } from "./api.js";
 import { online, subscribe } from "./connection.js";
 import { poll } from "./polling.js";
+import { caller } from "./session.js";
 
 const PAGE = 50;
 const RETRY_SECONDS = 3;
@@ -21,6 +22,7 @@ let isDue = false;
 let changes = 0;
 
 export function followAlerts(onFiring) {
+  caller.watch((who) => who || alerts.set(null));
   during(online, (signal) => {
     const pushed = new Set();
     const hear = (message) => {

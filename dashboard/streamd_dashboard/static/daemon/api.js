@@ -1,6 +1,12 @@
 // Requests to the daemon. Addresses are relative, so that a proxy may serve the page under a path.
 
+import { Observable } from "../lib/observable.js";
+import { caller } from "./session.js";
+
 const PATIENCE_SECONDS = 75; // Longer than the daemon holds a request while its model loads.
+
+/** Counts the changes that this page has made, so that its lists can be asked for again at once. */
+export const changes = new Observable(0);
 
 /** `path`, under the API, with a parameter for each value that is given. */
 export function apiUrl(path, parameters = {}) {
@@ -38,6 +44,7 @@ export async function request(url, options = {}) {
     throw new Error("streamd cannot be reached");
   }
   if (response.ok) return response;
+  if (response.status === 401) caller.set(null);
   const answer = await response.json().catch(() => ({}));
   throw new Error(answer.error ?? `the server answered ${response.status}`);
 }
@@ -46,8 +53,10 @@ export async function get(path, parameters) {
   return (await request(apiUrl(path, parameters))).json();
 }
 
-export async function send(method, path, body) {
+export async function send(method, path, body, parameters) {
   const headers = { "Content-Type": "application/json" };
-  const response = await request(apiUrl(path), { method, headers, body: JSON.stringify(body) });
+  const options = { method, headers, body: JSON.stringify(body) };
+  const response = await request(apiUrl(path, parameters), options);
+  changes.set(changes.value + 1);
   return response.status === 204 ? null : response.json();
 }

@@ -8,6 +8,7 @@ import { caller } from "./session.js";
 const PING_SECONDS = 5;
 const FIRST_RETRY_SECONDS = 0.5;
 const LONGEST_RETRY_SECONDS = 3;
+const SIGNED_OUT = 1008; // The code with which the daemon then closes a socket.
 
 /** "connecting", "online", "offline" or "signed-out". */
 export const connection = new Observable("connecting");
@@ -34,14 +35,15 @@ export async function connect() {
       .catch(() => null);
     if (session) caller.set(session.signed_in ? session : null);
     if (session?.signed_in && (await converse())) delay = FIRST_RETRY_SECONDS;
-    connection.set(session && !session.signed_in ? "signed-out" : "offline");
+    connection.set(session && !caller.value ? "signed-out" : "offline");
     await sleep(delay);
   }
 }
 
-/** Resolves when the socket closes or falls silent, with whether it was ever open. */
+/** Resolves when the socket closes or falls silent, or on sign-out, with whether it was open. */
 async function converse() {
-  const pinging = new Slot();
+  const conversation = new Slot();
+  const signal = conversation.renew();
   let heard = true;
   socket = openSocket("ws");
   socket.onopen = () => connection.set("online");
@@ -51,15 +53,16 @@ async function converse() {
     hearers.get(message.id)?.(message);
   };
   await new Promise((lost) => {
-    socket.onclose = lost;
+    socket.onclose = ({ code }) => (code === SIGNED_OUT ? caller.set(null) : lost());
+    caller.watch((who) => who || lost(), signal);
     const ping = () => {
       if (!heard) return lost();
       heard = false;
       tell({ op: "ping", id: "ping" });
     };
-    every(PING_SECONDS, ping, pinging.renew());
+    every(PING_SECONDS, ping, signal);
   });
-  pinging.end();
+  conversation.end();
   closeSocket(socket);
   return online.value;
 }

@@ -1,7 +1,9 @@
 // Asks the daemon again and again, one request at a time, and notes when answers stop coming.
 
-import { sleep } from "../lib/lifetime.js";
+import { during, sleep, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
+import { changes } from "./api.js";
+import { watched } from "./connection.js";
 
 /** Why something on screen is not being refreshed, or null. */
 export const pollingFault = new Observable(null);
@@ -26,6 +28,15 @@ export async function poll(seconds, ask, hear, signal) {
     await sleep(seconds(), signal);
   }
   note(ask, null);
+}
+
+/** Polls while the page is in view, and starts afresh after each change that the page makes. */
+export function keepFresh(seconds, ask, hear, signal) {
+  function start(running) {
+    const polling = new Slot(running);
+    changes.watch(() => poll(seconds, ask, hear, polling.renew()), running);
+  }
+  during(watched, start, signal);
 }
 
 /** A long list is asked for less often, so that an open page costs the daemon little. */

@@ -3,8 +3,10 @@
 import { get, named, send } from "../daemon/api.js";
 import { go, link } from "../lib/address.js";
 import { h, keyedList, setText } from "../lib/dom.js";
+import { quoted } from "../lib/format.js";
 import { iconButton } from "../parts/controls.js";
-import { faultLine, openForm } from "./dialog.js";
+import { confirmRemoval, openForm } from "./dialog.js";
+import { faultLine } from "./faults.js";
 import { field, textInput } from "./fields.js";
 
 const HELP =
@@ -12,8 +14,12 @@ const HELP =
   "examples, as in “like:ID - day + night”.";
 
 export function openConceptForm() {
-  const name = textInput("", { required: true, maxlength: 64, placeholder: "zebra" });
-  const description = textInput("", { required: true, placeholder: "striped, horse-like" });
+  const name = textInput("", { name: "name", required: true, maxlength: 64, placeholder: "zebra" });
+  const description = textInput("", {
+    name: "description",
+    required: true,
+    placeholder: "striped, horse-like",
+  });
   const [list, fault] = [h("ul.rows", { "aria-label": "Concepts" }), faultLine()];
   let render;
 
@@ -23,6 +29,7 @@ export function openConceptForm() {
   }
 
   function row(concept) {
+    const path = named("concepts", concept.name);
     const words = h("span.hint");
     const title = link("a", { view: "zap", query: concept.name }, h("strong", concept.name));
     title.addEventListener("click", () => list.closest("dialog").close());
@@ -30,7 +37,13 @@ export function openConceptForm() {
       [name.value, description.value] = [concept.name, concept.description];
       description.focus();
     };
-    const remove = () => send("DELETE", named("concepts", concept.name)).then(refresh, fault.show);
+    const remove = () =>
+      confirmRemoval(
+        concept.name,
+        `Its description, ${quoted(concept.description)}, is deleted. ` +
+          `In a query, ${quoted(concept.name)} will then mean only its own words.`,
+        ({ force }) => send("DELETE", path, undefined, { force }).then(refresh),
+      );
     const actions = h(
       "div.actions",
       iconButton("edit", `Edit ${concept.name}`, edit),
@@ -50,9 +63,9 @@ export function openConceptForm() {
       refresh().catch(fault.show);
       return [field("Name", name), field("Description", description, HELP), list, fault.node];
     },
-    async submit() {
+    async submit({ force }) {
       const concept = { name: name.value, description: description.value };
-      go({ view: "zap", query: (await send("POST", "concepts", concept)).name });
+      go({ view: "zap", query: (await send("POST", "concepts", concept, { force })).name });
     },
   });
 }

@@ -1,9 +1,15 @@
 // Modal dialogs, and the forms in them.
 
-import { h, setText } from "../lib/dom.js";
-import { capitalised } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { enterDialog } from "../lib/history.js";
 import { Slot } from "../lib/lifetime.js";
+import { action } from "../parts/action.js";
 import { button, iconButton } from "../parts/controls.js";
+import { faultLine, inFormWords, invalidField, pointAt } from "./faults.js";
+
+export { faultLine };
+
+const CAN_FORCE = /or force it$/;
 
 /** `build(close, signal)` returns the content. */
 export function openDialog(title, build) {
@@ -22,47 +28,60 @@ export function openDialog(title, build) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  enterDialog();
   dialog.querySelector("input:not([readonly]), textarea")?.focus();
 }
 
 /**
- * `build(signal)` returns the fields. The dialog closes once `submit()` has resolved, unless with
- * false, and shows the error that it throws.
+ * A form whose `submit({force})` runs for one press at a time, and whose faults are shown beside
+ * its buttons. Where the daemon refuses unless it is forced, a further button offers that.
  */
-export function openForm({ title, action, look = ".primary", build, submit }) {
-  openDialog(title, (close, signal) => {
-    const fault = faultLine();
-    const confirm = h(`button.button${look}`, action);
-    async function onsubmit(event) {
-      event.preventDefault();
-      if (confirm.ariaDisabled) return;
-      confirm.ariaDisabled = "true"; // A truly disabled button would lose the focus.
-      fault.clear();
-      try {
-        if ((await submit()) !== false) close();
-      } catch (error) {
-        fault.show(error);
-      }
-      confirm.ariaDisabled = null;
-    }
-    return h(
-      "form",
-      { onsubmit },
-      build(signal),
-      fault.node,
-      h("div.tools", button(null, "Cancel", close), confirm),
-    );
-  });
+export function form({ action: label, look = ".primary", submit, cancel }, ...fields) {
+  const fault = faultLine();
+  const anyway = `${label.split(" ")[0]} anyway`;
+  const confirm = h(`button.button${look}`, label);
+  const force = h("button.button.danger", { hidden: true }, anyway);
+  const tools = h("div.tools", cancel && button(null, "Cancel", cancel), confirm, force);
+  const node = h("form", { novalidate: true }, ...fields, h("div.footer", fault.node, tools));
+
+  function offerForce(isOffered) {
+    force.hidden = !isOffered;
+    confirm.classList.toggle("outdone", isOffered);
+  }
+
+  function complain({ message, control }) {
+    offerForce(CAN_FORCE.test(message));
+    fault.show({ message: message.replace(CAN_FORCE, `or ${anyway.toLowerCase()}`) });
+    if (control) pointAt(control);
+  }
+
+  async function onsubmit({ submitter }) {
+    const invalid = invalidField(node);
+    if (invalid) return complain(invalid);
+    fault.clear();
+    await submit({ force: submitter === force });
+  }
+
+  const onFault = (error) => complain(inFormWords(node, error.message));
+  node.addEventListener("submit", (event) => event.preventDefault());
+  node.addEventListener("submit", action(onsubmit, onFault));
+  node.addEventListener("input", () => offerForce(false));
+  return node;
 }
 
-/** Where a dialog says what went wrong. It takes no room while it is empty. */
-export function faultLine() {
-  const node = h("p.fault", { role: "alert" });
-  return {
-    node,
-    show: ({ message }) => setText(node, capitalised(message)),
-    clear: () => setText(node, ""),
-  };
+/**
+ * A `form` in a dialog. `build(signal)` returns the fields. The dialog closes once `submit` has
+ * resolved, unless with false: it then shows the end of the form, where a report belongs.
+ */
+export function openForm({ title, build, submit, ...buttons }) {
+  openDialog(title, (close, signal) => {
+    async function submitAndClose(options) {
+      if ((await submit(options)) === false) node.scrollIntoView({ block: "end" });
+      else close();
+    }
+    const node = form({ ...buttons, submit: submitAndClose, cancel: close }, build(signal));
+    return node;
+  });
 }
 
 export function confirmRemoval(name, consequence, submit) {

@@ -1,8 +1,8 @@
 // The inputs that forms are made of.
 
 import { allTags, streams } from "../daemon/fleet.js";
-import { h } from "../lib/dom.js";
-import { commaList } from "../lib/format.js";
+import { h, setText } from "../lib/dom.js";
+import { commaList, count, listText } from "../lib/format.js";
 
 let lastId = 0;
 
@@ -46,21 +46,41 @@ export function offering(values, node) {
   return node;
 }
 
-/** Names between commas. A name may hold a comma, so a list that was not touched is kept whole. */
-export function listField(label, names = [], known = []) {
-  const input = textInput(names.join(", "), { placeholder: "All" });
-  return {
-    node: offering(known, field(label, input)),
-    value: () => (input.value === input.defaultValue ? names : commaList(input.value)),
-  };
+/** Names between commas, of which the `known` ones are offered. */
+export function listField(label, names = [], known = [], attributes = {}) {
+  const input = textInput(listText(names), attributes);
+  const offers = known.map((name) => listText([name]));
+  return { node: offering(offers, field(label, input)), value: () => commaList(input.value) };
 }
 
 /** The streams and tags that a rule or a silence covers. */
 export function scopeFields(scope) {
-  const named = listField("Only these streams", scope.streams, [...streams.value.keys()]);
-  const tagged = listField("Only these tags", scope.tags, allTags());
-  return {
-    node: h("div.pair", named.node, tagged.node),
-    value: () => ({ streams: named.value(), tags: tagged.value() }),
-  };
+  const all = [...streams.value.values()];
+  const named = listField("Streams", scope.streams, [...streams.value.keys()], { name: "streams" });
+  const tagged = listField("Plus those tagged", scope.tags, allTags(), { name: "tags" });
+  const value = () => ({ streams: named.value(), tags: tagged.value() });
+  const reach = h("p.hint");
+
+  function describe() {
+    const { streams: names, tags } = value();
+    const covered = all.filter(
+      (stream) => names.includes(stream.name) || stream.tags.some((tag) => tags.includes(tag)),
+    );
+    const sum = `These add up, to ${covered.length} of ${count(all.length, "stream")}.`;
+    setText(reach, names.length || tags.length ? sum : "With both empty, it covers all streams.");
+  }
+
+  describe();
+  const pair = h("div.pair", named.node, tagged.node);
+  return { node: h("div.field", { oninput: describe }, pair, reach), value };
+}
+
+/**
+ * Returns a function that gives those fields of `read()` that have changed since now. An edit
+ * sends only them, so that it does not undo what somebody else has changed meanwhile.
+ */
+export function changesOf(read) {
+  const before = read();
+  const isChanged = ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key]);
+  return () => Object.fromEntries(Object.entries(read()).filter(isChanged));
 }

@@ -10,7 +10,7 @@ import { addressOf, openReceiverForm } from "./receiver.js";
 export function notifyFields({ notify = [], group_seconds: grouping = 0 }) {
   const choices = new Map();
   const list = h("div.choices");
-  const seconds = numberInput(grouping, { max: 3600 });
+  const seconds = numberInput(grouping, { name: "group_seconds", max: 3600 });
 
   /** An entry is a receiver's name, or one that is written in the rule. */
   function offer(entry, checked) {

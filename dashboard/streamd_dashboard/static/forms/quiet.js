@@ -4,9 +4,11 @@ import { h } from "../lib/dom.js";
 import { field, numberInput, offering, textInput } from "./fields.js";
 
 export function quietFields({ cooldown_seconds: cooldown = 0, hours: given, time_zone: named }) {
-  const seconds = numberInput(cooldown, { max: 86400 });
-  const hours = textInput(given, { placeholder: "Always" });
-  const zone = textInput(named ?? Intl.DateTimeFormat().resolvedOptions().timeZone);
+  const seconds = numberInput(cooldown, { name: "cooldown_seconds", max: 86400 });
+  const hours = textInput(given, { name: "hours", placeholder: "Always" });
+  const zone = textInput(named ?? Intl.DateTimeFormat().resolvedOptions().timeZone, {
+    name: "time_zone",
+  });
   return {
     node: h(
       "details",

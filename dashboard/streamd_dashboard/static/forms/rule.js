@@ -12,7 +12,7 @@ import { pill, setPill } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
 import { resultStill } from "../video/still.js";
 import { configNote, openForm } from "./dialog.js";
-import { choice, field, numberInput, scopeFields, textInput } from "./fields.js";
+import { changesOf, choice, field, numberInput, scopeFields, textInput } from "./fields.js";
 import { notifyFields } from "./notify.js";
 import { quietFields } from "./quiet.js";
 
@@ -31,14 +31,19 @@ const KINDS = {
 /** A rule with no name is a new one. */
 export function openRuleForm(rule) {
   const isNew = !rule.name;
-  const query = textInput(rule.query, { required: true, placeholder: "a person at the door" });
+  const query = textInput(rule.query, {
+    name: "query",
+    required: true,
+    placeholder: "a person at the door",
+  });
   const name = textInput(rule.name, {
+    name: "name",
     maxlength: LONGEST_NAME,
     readonly: !isNew,
     placeholder: "Same as the query",
   });
   const scope = scopeFields(rule);
-  const seconds = numberInput(rule.for_seconds ?? 0, { max: 86400 });
+  const seconds = numberInput(rule.for_seconds ?? 0, { name: "for_seconds", max: 86400 });
   const sensitivity = choice(SENSITIVITIES, rule.sensitivity ?? "normal");
   const kind = choice(KINDS, rule.kind);
   const [quiet, notify] = [quietFields(rule), notifyFields(rule)];
@@ -51,6 +56,8 @@ export function openRuleForm(rule) {
     for_seconds: Number(seconds.value),
     ...quiet.value(),
   });
+  const settings = () => ({ ...condition(), ...notify.value() });
+  const changes = changesOf(settings);
 
   function build(signal) {
     const inputs = [kind, query, scope.node, sensitivity];
@@ -67,7 +74,7 @@ export function openRuleForm(rule) {
     };
     kind.addEventListener("input", adapt);
     adapt();
-    const settings = h(
+    const details = h(
       "div.fields",
       h("div.pair", field("Must last (seconds)", seconds), ofSensitivity),
       scope.node,
@@ -75,9 +82,15 @@ export function openRuleForm(rule) {
       field("Name", name),
       quiet.node,
       configNote(rule),
-      rule.note && h("p.hint", rule.note),
     );
-    return h("div.rule-form", h("div.fields", field("Kind", kind), ofQuery), outlook, settings);
+    const top = h(
+      "div.fields",
+      rule.fault && h("p.fault", capitalised(rule.fault)),
+      rule.note && h("p.advice", rule.note),
+      field("Kind", kind),
+      ofQuery,
+    );
+    return h("div.rule-form", top, outlook, details);
   }
 
   openForm({
@@ -85,8 +98,10 @@ export function openRuleForm(rule) {
     action: "Save rule",
     build,
     async submit() {
-      const terms = { ...condition(), ...notify.value() };
-      if (!isNew) return send("PATCH", named("rules", rule.name), terms);
+      const terms = settings();
+      // A note may say that the query is now read otherwise, which sending it takes up.
+      const again = rule.note && { query: terms.query };
+      if (!isNew) return send("PATCH", named("rules", rule.name), { ...again, ...changes() });
       const subject = terms.kind === "absent" ? `absent: ${terms.query}` : terms.query || terms.kind;
       const chosen = name.value.trim() || subject.replaceAll("/", " ").slice(0, LONGEST_NAME);
       await send("POST", "rules", { name: chosen, ...terms });

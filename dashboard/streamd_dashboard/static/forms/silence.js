@@ -17,11 +17,11 @@ const LENGTHS = {
 };
 
 export function openSilenceForm({ rule, stream }) {
-  const rules = listField("Only these rules", rule && [rule]);
+  const rules = listField("Rules", rule && [rule], [], { name: "rules", placeholder: "All" });
   const scope = scopeFields({ streams: stream && [stream] });
-  const comment = textInput("", { maxlength: 500, placeholder: "Optional" });
+  const comment = textInput("", { name: "comment", maxlength: 500, placeholder: "Optional" });
   const length = choice(LENGTHS, "3600");
-  const end = h("input", { type: "datetime-local" });
+  const end = h("input", { name: "ends_at", type: "datetime-local" });
   const until = Object.assign(field("Until", end), { hidden: true });
   length.addEventListener("input", () => {
     end.required = length.value === "until";
@@ -44,7 +44,8 @@ export function openSilenceForm({ rule, stream }) {
         comment: comment.value.trim(),
         ...(end.required ? { ends_at: new Date(end.value) } : { for_seconds: Number(length.value) }),
       });
-      toast("good", `Silenced until ${clock(silence.ends_at)}`);
+      if (silence.fault) toast("warn", `The silence is saved, but ${silence.fault}`);
+      else toast("good", `Silenced until ${clock(silence.ends_at)}`);
     },
   });
 }

@@ -1,14 +1,15 @@
 // Add or edit a stream, and try its address first.
 
-import { named, send } from "../daemon/api.js";
-import { changeStreams } from "../daemon/fleet.js";
-import { fill, h } from "../lib/dom.js";
-import { capitalised, commaList, videoFormat } from "../lib/format.js";
-import { button, pill } from "../parts/controls.js";
+import { named } from "../daemon/api.js";
+import { allTags, changeStreams } from "../daemon/fleet.js";
+import { h } from "../lib/dom.js";
+import { capitalised } from "../lib/format.js";
+import { button } from "../parts/controls.js";
 import { toast } from "../parts/toasts.js";
 import { configNote, openForm } from "./dialog.js";
-import { choice, field, textInput } from "./fields.js";
+import { changesOf, choice, field, listField, textInput } from "./fields.js";
 import { openImportForm } from "./lists.js";
+import { sourceTrial } from "./trial.js";
 
 export function addButtons() {
   return [
@@ -25,16 +26,27 @@ export const remarkOn = ({ state, reason, frozen }) =>
   state === "paused" ? null : frozen ? FROZEN : reason;
 
 export function openStreamForm(stream) {
-  const url = textInput(stream?.url, { required: true, placeholder: "rtsp://camera.local/stream" });
+  const url = textInput(stream?.url, {
+    name: "url",
+    required: true,
+    placeholder: "rtsp://camera.local/stream",
+  });
   const name = textInput(stream?.name, {
+    name: "name",
     maxlength: 64,
     readonly: Boolean(stream),
     placeholder: "From the URL",
   });
-  const tags = textInput(stream?.tags.join(", "), { placeholder: "outdoor, garage" });
-  const username = textInput();
-  const password = h("input", { type: "password", autocomplete: "new-password" });
-  const substream = textInput(stream?.substream, { placeholder: "rtsp://camera.local/small" });
+  const tags = listField("Tags", stream?.tags, allTags(), {
+    name: "tags",
+    placeholder: "outdoor, garage",
+  });
+  const username = textInput("", { name: "username" });
+  const password = h("input", { name: "password", type: "password", autocomplete: "new-password" });
+  const substream = textInput(stream?.substream, {
+    name: "substream",
+    placeholder: "rtsp://camera.local/small",
+  });
   const rotate = choice(ROTATIONS, stream?.rotate);
   const verifyTls = h("input", { type: "checkbox", checked: stream?.verify_tls ?? true });
   const history = h("input", { type: "checkbox", checked: stream?.history ?? true });
@@ -47,27 +59,11 @@ export function openStreamForm(stream) {
     username: username.value || null,
     password: password.value || null,
   });
-  const outcome = h("div.trial", { role: "status" });
-  let trials = 0;
-
-  async function attempt() {
-    if (!url.reportValidity()) return;
-    const turn = ++trials;
-    fill(outcome, h("p.hint", "Connecting…"));
-    const trial = await send("POST", "trials", { ...source(), stream: stream?.name }).catch(
-      (error) => ({ reason: error.message }),
-    );
-    if (turn !== trials) return;
-    if (!trial.ok) return fill(outcome, h("p.fault", capitalised(trial.reason)));
-    const facts = h("div.line", pill("good", "It works"), h("span.hint", videoFormat(trial)));
-    fill(outcome, h("img", { src: trial.picture, alt: "The stream's picture" }), facts);
-  }
-
-  for (const control of [url, substream, rotate, verifyTls]) {
-    control.addEventListener("input", () => {
-      trials++;
-      fill(outcome);
-    });
+  const settings = () => ({ ...source(), tags: tags.value(), history: history.checked });
+  const [sourceChanges, changes] = [changesOf(source), changesOf(settings)];
+  const trial = sourceTrial(() => (stream ? { ...sourceChanges(), stream: stream.name } : source()));
+  for (const control of [url, substream, rotate, verifyTls, username, password]) {
+    control.addEventListener("input", trial.forget);
   }
   openForm({
     title: stream ? `Edit ${stream.name}` : "Add a stream",
@@ -81,7 +77,7 @@ export function openStreamForm(stream) {
         "RTSP, RTMP, HLS, MJPEG, a snapshot or a live service's page. Or, on the daemon's " +
           "machine, a file or a USB camera such as /dev/video0.",
       ),
-      h("div.pair", field("Name", name), field("Tags", tags)),
+      h("div.pair", field("Name", name), tags.node),
       h(
         "details",
         h("summary", "Camera login"),
@@ -99,15 +95,13 @@ export function openStreamForm(stream) {
           h("label.choice", history, "Keep a history of what it shows"),
         ),
       ),
-      h("div", button("play", "Try it", attempt)),
-      outcome,
+      trial.nodes,
       stream && configNote(stream),
     ],
     async submit() {
-      const fields = { ...source(), tags: commaList(tags.value), history: history.checked };
-      if (stream) return changeStreams("PATCH", named("streams", stream.name), fields);
+      if (stream) return changeStreams("PATCH", named("streams", stream.name), changes());
       const added = await changeStreams("POST", "streams", {
-        ...fields,
+        ...settings(),
         name: name.value.trim() || null,
       });
       toast("good", `Added ${added.name}`);

@@ -52,9 +52,15 @@ function zoneEditor(zone, remove) {
     draw();
   }
 
+  /** Lets a fault that the API finds in this zone lead to its row. */
+  function nameFields(key) {
+    name.name = `${key}.name`;
+    edges[0].name = key;
+  }
+
   place(zone.box, 2);
   const row = h("li", { oninput: draw }, name, kind, edges, iconButton("remove", "Remove", remove));
-  return { frame, corner, row, name, read, place };
+  return { frame, corner, row, name, read, place, nameFields };
 }
 
 export function editZones(stream) {
@@ -153,7 +159,10 @@ export function editZones(stream) {
       stream.zones.some((zone) => zone.origin === "config") &&
         h("p.hint", "One that the daemon's configuration sets comes back at its next start."),
     ],
-    submit: () =>
-      changeStreams("PUT", `${path}/zones`, { zones: [...editors].map((each) => each.read()) }),
+    submit() {
+      [...editors].forEach((editor, index) => editor.nameFields(`zones.${index}`));
+      const zones = [...editors].map((each) => each.read());
+      return changeStreams("PUT", `${path}/zones`, { zones, before: stream.zones });
+    },
   });
 }

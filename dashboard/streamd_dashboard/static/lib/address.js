@@ -1,6 +1,7 @@
 // The page's state lives in its address, so that a link shares it and Back works.
 
 import { h } from "./dom.js";
+import { enterAddress, followHistory } from "./history.js";
 import { Observable } from "./observable.js";
 
 export const MOST_KIOSK_QUERIES = 4;
@@ -19,25 +20,30 @@ function read() {
     queries: queries.slice(0, MOST_KIOSK_QUERIES),
     tag: given.get("tag") ?? "",
     pin: given.get("pin") ?? "",
+    skip: given.getAll("skip"),
+    rule: given.get("rule") ?? "",
     ...Object.fromEntries([...OF_HISTORY, "scene"].map((name) => [name, given.get(name) ?? ""])),
     denied: given.has("denied"),
   };
 }
 
 export const address = new Observable(read());
-addEventListener("popstate", () => address.set(read()));
+followHistory(() => address.set(read()));
 
 /** The address with some of its parts changed. A pin is dropped unless it is given again. */
 export function href(change) {
   const { view, query, tag, ...rest } = { ...address.value, ...change };
+  const isSameZap = view === "zap" && query === address.value.query;
   const parts = [
     ["view", view === "zap" ? "" : view],
     ...(change.queries ?? [query]).map((text) => ["q", text]),
     ["tag", ["wall", "history", "kiosk"].includes(view) ? tag : ""],
     ...OF_HISTORY.map((name) => [name, view === "history" ? rest[name] : ""]),
-    ["stream", view === "map" ? rest.stream : ""],
+    ["stream", ["map", "alerts"].includes(view) ? rest.stream : ""],
+    ["rule", view === "alerts" ? rest.rule : ""],
     ["scene", change.scene],
     ["pin", change.pin],
+    ...(isSameZap ? rest.skip : []).map((name) => ["skip", name]),
   ];
   const search = new URLSearchParams(parts.filter(([, value]) => value)).toString();
   return search ? `./?${search}` : "./";
@@ -45,7 +51,7 @@ export function href(change) {
 
 export function go(change) {
   const target = new URL(href(change), location.href);
-  if (target.href !== location.href) history.pushState(null, "", target);
+  if (target.href !== location.href) enterAddress(target);
   address.set(read());
 }
 

@@ -26,7 +26,7 @@ function furnish(element, content) {
 
 /** Replaces the children, leaving out false, null and empty ones. */
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(2).filter(Boolean));
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
   return element;
 }
 

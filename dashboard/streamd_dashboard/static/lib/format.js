@@ -29,16 +29,19 @@ export function duration(from, to) {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
+// As in CSV, a name that holds a comma stands in double quotes, and those inside it are doubled.
+const LISTED_NAME = /\s*(?:"((?:[^"]|"")*)"\s*(?=,|$)|([^,]+))/g;
+
 export function commaList(text) {
-  return [
-    ...new Set(
-      text
-        .split(",")
-        .map((part) => part.trim())
-        .filter(Boolean),
-    ),
-  ];
+  const names = [...text.matchAll(LISTED_NAME)].map(([, inQuotes, plain]) =>
+    (inQuotes?.replaceAll('""', '"') ?? plain).trim(),
+  );
+  return [...new Set(names.filter(Boolean))];
 }
+
+/** The text from which `commaList` gives these names back. */
+export const listText = (names) =>
+  names.map((name) => (/^"|,/.test(name) ? `"${name.replaceAll('"', '""')}"` : name)).join(", ");
 
 export function videoFormat({ width, height, codec }) {
   return width ? `${width}×${height} ${codec?.toUpperCase() ?? ""}` : "";

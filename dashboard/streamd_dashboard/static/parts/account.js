@@ -2,10 +2,9 @@
 
 import { get, named, request, send } from "../daemon/api.js";
 import { caller, may, ROLES } from "../daemon/session.js";
-import { confirmRemoval, openDialog } from "../forms/dialog.js";
+import { confirmRemoval, form, openDialog } from "../forms/dialog.js";
 import { choice, field, textInput } from "../forms/fields.js";
 import { fill, h } from "../lib/dom.js";
-import { capitalised } from "../lib/format.js";
 import { button, iconButton, pill } from "./controls.js";
 import { toastFault } from "./toasts.js";
 
@@ -23,8 +22,7 @@ export function accountButton() {
 
 function account() {
   const { name, role } = caller.value;
-  const signOut = () =>
-    request("session", { method: "DELETE" }).then(() => location.replace("./"), toastFault);
+  const signOut = () => request("session", { method: "DELETE" }).then(() => location.replace("./"));
   const who = h("span", "Signed in as ", h("strong", name), `, with the role ${role}.`);
   return h(
     "div.account",
@@ -36,10 +34,9 @@ function account() {
 function tokens() {
   const list = h("ul.rows");
   const outcome = h("div", { role: "status" });
-  const name = textInput("", { required: true, maxlength: 64, placeholder: "lobby screen" });
+  const name = textInput("", { name: "name", required: true, maxlength: 64, placeholder: "lobby" });
   const role = choice(Object.fromEntries(ROLES.map((each) => [each, each])));
-  const complain = (error) => fill(outcome, h("p.fault", capitalised(error.message)));
-  const refresh = () => get("tokens").then((all) => fill(list, all.tokens.map(row)), complain);
+  const refresh = () => get("tokens").then((all) => fill(list, all.tokens.map(row)), toastFault);
 
   function row(token) {
     const revoke = () =>
@@ -54,24 +51,17 @@ function tokens() {
     );
   }
 
-  function show(made) {
+  async function submit() {
+    const made = await send("POST", "tokens", { name: name.value, role: role.value });
     const secret = textInput(made.token, { readonly: true });
     fill(outcome, field(`Token for ${made.name}`, secret, "Copy it now: it is shown only once."));
-    secret.select();
     name.value = "";
-    refresh();
-  }
-
-  function onsubmit(event) {
-    event.preventDefault();
-    send("POST", "tokens", { name: name.value, role: role.value }).then(show, complain);
+    await refresh();
+    secret.select();
+    outcome.scrollIntoView({ block: "nearest" });
   }
 
   refresh();
-  const add = h("button.button.primary", "Add token");
-  return [
-    h("h3", "Tokens"),
-    list,
-    h("form", { onsubmit }, h("div.pair", field("Name", name), field("Role", role), add), outcome),
-  ];
+  const fields = h("div.pair", field("Name", name), field("Role", role));
+  return [h("h3", "Tokens"), list, form({ action: "Add token", submit }, fields), outcome];
 }

@@ -1,6 +1,6 @@
 // How alerts, rules and silences are put into words.
 
-import { count, quoted } from "../lib/format.js";
+import { capitalised, count, quoted } from "../lib/format.js";
 
 /** The text before the stream's name, that name, and the text after it. */
 export function sentence({ kind, query, stream, reason }) {
@@ -16,7 +16,9 @@ export function liveAddress({ query, stream }) {
 
 export function places({ streams, tags }) {
   const named = streams.length > 3 ? [count(streams.length, "stream")] : streams;
-  return [...named, ...tags.map((tag) => `#${tag}`)].join(", ") || "All streams";
+  const tagged = tags.length ? `all tagged ${tags.map((tag) => `#${tag}`).join(" or ")}` : "";
+  if (!named.length) return capitalised(tagged || "all streams");
+  return named.join(", ") + (tagged && `, plus ${tagged}`);
 }
 
 export function lengthOf(seconds) {

@@ -3,19 +3,21 @@
 import { fill, h, setText } from "../lib/dom.js";
 import { capitalised } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { action } from "./action.js";
 
-/** `look` is a list of classes, such as ".primary". */
+/** `onclick` becomes an `action`. `look` is a list of classes, such as ".primary". */
 export function button(iconName, label, onclick, look = "") {
   return h(
     `button.button${look}`,
-    { type: "button", onclick },
+    { type: "button", onclick: action(onclick) },
     iconName && icon(iconName),
     h("span", label),
   );
 }
 
 export function iconButton(iconName, label, onclick) {
-  return relabel(h("button.button.bare", { type: "button", onclick }), iconName, label);
+  const node = h("button.button.bare", { type: "button", onclick: action(onclick) });
+  return relabel(node, iconName, label);
 }
 
 export function relabel(element, iconName, label) {

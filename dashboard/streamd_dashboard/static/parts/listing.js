@@ -1,11 +1,9 @@
 // A card that lists one of the daemon's collections, and keeps it fresh.
 
 import { get } from "../daemon/api.js";
-import { watched } from "../daemon/connection.js";
-import { pauseFor, poll } from "../daemon/polling.js";
+import { keepFresh, pauseFor } from "../daemon/polling.js";
 import { h, keyedList } from "../lib/dom.js";
 import { capitalised } from "../lib/format.js";
-import { during } from "../lib/lifetime.js";
 import { card } from "./controls.js";
 
 /** `keyOf` and `row` are as for `keyedList`, and `empty` is said while there are no items. */
@@ -18,6 +16,6 @@ export function listingCard(collection, { keyOf, row, empty, add }, signal) {
     none.hidden = items.length > 0;
   };
   const seconds = () => pauseFor(list.children.length);
-  during(watched, (running) => poll(seconds, () => get(collection), show, running), signal);
+  keepFresh(seconds, () => get(collection), show, signal);
   return card(capitalised(collection), list, none, add);
 }

@@ -2,12 +2,11 @@
 
 import { named, send } from "../daemon/api.js";
 import { openSilenceForm } from "../forms/silence.js";
-import { h } from "../lib/dom.js";
-import { clock } from "../lib/format.js";
+import { h, setText } from "../lib/dom.js";
+import { capitalised, clock } from "../lib/format.js";
 import { places } from "./alert-words.js";
 import { button } from "./controls.js";
 import { listingCard } from "./listing.js";
-import { toastFault } from "./toasts.js";
 
 export function silencesCard(signal) {
   const empty = "Nothing is silenced.";
@@ -15,23 +14,17 @@ export function silencesCard(signal) {
   return listingCard("silences", { keyOf: (silence) => silence.id, row, empty, add }, signal);
 }
 
-function row(silence) {
-  const end = () => {
-    node.hidden = true;
-    send("DELETE", named("silences", silence.id)).catch((error) => {
-      node.hidden = false;
-      toastFault(error);
-    });
+function row({ id }) {
+  const [rules, terms] = [h("strong.clipped"), h("span.hint")];
+  const fault = h("span.remark", { "data-tone": "bad" });
+  const end = button(null, "End", () => send("DELETE", named("silences", id)), ".needs-rules");
+  return {
+    node: h("li.silence", h("div.facts", rules, terms, fault), end),
+    update(silence) {
+      const facts = [places(silence), `until ${clock(silence.ends_at)}`, silence.comment];
+      setText(rules, silence.rules.join(", ") || "All rules");
+      setText(terms, facts.filter(Boolean).join(" · "));
+      setText(fault, capitalised(silence.fault ?? ""));
+    },
   };
-  const terms = [places(silence), `until ${clock(silence.ends_at)}`, silence.comment];
-  const node = h(
-    "li.silence",
-    h(
-      "div.facts",
-      h("strong.clipped", silence.rules.join(", ") || "All rules"),
-      h("span.hint", terms.filter(Boolean).join(" · ")),
-    ),
-    button(null, "End", end, ".needs-rules"),
-  );
-  return { node };
 }

@@ -60,15 +60,10 @@ function objection({ query, choice, pin, fault, hasSkipped }) {
   }
   if (!choice) return ["search", `Looking for ${quoted(query ?? "")}`, "One moment."];
   if (choice.match) return null;
-  if (choice.stream) {
-    return [
-      "unseen",
-      `Nothing matches ${quoted(query)} right now`,
-      "The picture switches as soon as something does.",
-    ];
-  }
-  const heading = hasSkipped ? "No other stream is live" : "No stream is live";
-  return ["streams", heading, "The picture comes as soon as one is."];
+  const none = `Nothing ${hasSkipped ? "else " : ""}matches ${quoted(query)} right now`;
+  if (choice.stream) return ["unseen", none, "The picture switches as soon as something does."];
+  if (hasSkipped) return ["unseen", none, "No other stream is live."];
+  return ["streams", "No stream is live", "The picture comes as soon as one is."];
 }
 
 export function toggleFullScreen(element) {

@@ -7,20 +7,19 @@ import { card } from "./controls.js";
 
 const MOST = 5;
 
-/** Returns `{node, add(choice)}`. */
+/** Returns `{node, add(choice, hasSkipped)}`. */
 export function switches() {
   const list = h("ol.switches");
   let last;
   return {
     node: card("Recent switches", list),
-    add({ stream, score, match }) {
+    add({ stream, score, match }, hasSkipped) {
       // Moving between guesses is no news, and a restored subscription repeats its choice.
-      const shown = match ? stream : null;
+      const none = hasSkipped ? "Nothing else matches" : "Nothing matches";
+      const shown = match ? stream : none;
       if (shown === last) return;
       last = shown;
-      const what = match
-        ? link("a.clipped", { pin: stream }, stream)
-        : h("span.hint.clipped", "Nothing matches");
+      const what = match ? link("a.clipped", { pin: stream }, stream) : h("span.hint.clipped", none);
       const time = h("time.hint", clock(Date.now()));
       list.prepend(
         h(match ? "li.match" : "li", time, what, match && h("span.score", percent(score))),

@@ -1,16 +1,14 @@
 // Receivers: where alerts are sent, how each is doing, and what was given up.
 
 import { get, named, send } from "../daemon/api.js";
-import { watched } from "../daemon/connection.js";
-import { pauseFor, poll } from "../daemon/polling.js";
+import { keepFresh, pauseFor } from "../daemon/polling.js";
 import { confirmRemoval } from "../forms/dialog.js";
 import { tryReceiver } from "../forms/notify.js";
 import { addressOf, kindOf, KINDS, openReceiverForm, showSecret } from "../forms/receiver.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { capitalised, clock, count, quoted } from "../lib/format.js";
-import { during } from "../lib/lifetime.js";
 import { button, card, iconButton, notice, pill, setPill, viewHeader } from "../parts/controls.js";
-import { toast, toastFault } from "../parts/toasts.js";
+import { toast } from "../parts/toasts.js";
 
 const FAILURES_SHOWN = 50;
 
@@ -46,7 +44,7 @@ export function receiversView(signal) {
   const ask = () =>
     Promise.all([get("receivers"), get("deliveries/failed", { limit: FAILURES_SHOWN })]);
   const seconds = () => pauseFor(list.children.length);
-  during(watched, (running) => poll(seconds, ask, show, running), signal);
+  keepFresh(seconds, ask, show, signal);
   const add = button("plus", "Add receiver", () => openReceiverForm({}), ".primary.needs-admin");
   return h(
     "div",
@@ -113,10 +111,8 @@ function failureRow({ id, receiver, rule, streams, state, error, failed_at: fail
   return { node: h("li", facts, actions) };
 }
 
-function act(action, chosen) {
+async function act(action, chosen) {
   const done = action === "resend" ? "queued again" : "dismissed";
-  send("POST", `deliveries/failed/${action}`, chosen).then(
-    (answer) => toast("good", `${count(answer.count, "message")} ${done}`),
-    toastFault,
-  );
+  const answer = await send("POST", `deliveries/failed/${action}`, chosen);
+  toast("good", `${count(answer.count, "message")} ${done}`);
 }

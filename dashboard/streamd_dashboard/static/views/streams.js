@@ -8,16 +8,15 @@ import { addButtons, openStreamForm, remarkOn } from "../forms/stream.js";
 import { editZones } from "../forms/zones.js";
 import { link } from "../lib/address.js";
 import { h, setText } from "../lib/dom.js";
-import { capitalised, count, videoFormat } from "../lib/format.js";
+import { capitalised, count, listText, videoFormat } from "../lib/format.js";
 import { virtualGrid } from "../lib/virtual.js";
 import { iconButton, pill, rowActions, setPill, setState, viewHeader } from "../parts/controls.js";
-import { toastFault } from "../parts/toasts.js";
 import { still } from "../video/still.js";
 
 const STATES = ["live", "down", "connecting", "waiting", "paused"];
 
 export function streamsView(signal) {
-  const grid = virtualGrid("ul.stream-rows", (stream) => stream.name, row, signal);
+  const grid = virtualGrid("ul.stream-rows", nameOf, row, signal);
   const summary = h("p.hint");
   const none = h("p.hint.none", "No stream fits this filter.");
   const filter = h("input.filter", {
@@ -64,6 +63,13 @@ function describe(all) {
   return `${count(all.length, "stream")}: ${parts.join(", ")}`;
 }
 
+function removalOf({ zones }) {
+  const drawn = zones.length ? ` Its zones and masks go too: ${listText(zones.map(nameOf))}.` : "";
+  return `streamd stops watching it.${drawn} Its alerts and its history stay.`;
+}
+
+const nameOf = ({ name }) => name;
+
 function row({ name }, signal) {
   const path = named("streams", name);
   const current = () => streams.value.get(name);
@@ -80,10 +86,11 @@ function row({ name }, signal) {
   const actions = rowActions(name, {
     needs: "admin",
     edit,
-    togglePause: () =>
-      changeStreams("PATCH", path, { paused: !current().paused }).catch(toastFault),
+    togglePause: () => changeStreams("PATCH", path, { paused: !current().paused }),
     remove: () =>
-      confirmRemoval(name, "streamd stops watching it.", () => changeStreams("DELETE", path)),
+      confirmRemoval(name, removalOf(current()), ({ force }) =>
+        changeStreams("DELETE", path, undefined, { force }),
+      ),
   });
 
   actions.node.prepend(iconButton("crop", `Zones of ${name}`, () => editZones(current())));

@@ -41,7 +41,7 @@ class Zap {
   #choice = null;
   #fault = null;
   #results = null;
-  #skipped = [];
+  #skipped = null;
   #following;
   #traces = new Traces();
   #stage;
@@ -96,8 +96,10 @@ class Zap {
       { p: () => this.#togglePin(), s: () => this.#skipShown(), f: fullScreen, a: alertMe },
       signal,
     );
-    address.watch(() => this.#draw(), signal);
-    this.#follow();
+    address.watch(({ skip }) => {
+      if (JSON.stringify(skip) !== JSON.stringify(this.#skipped)) this.#setSkipped(skip);
+      this.#draw();
+    }, signal);
     if (query) rememberQuery(query);
   }
 
@@ -112,7 +114,7 @@ class Zap {
       include: () => this.#shown,
       onChoice: (choice) => {
         [this.#choice, this.#fault] = [choice, null];
-        this.#switches.add(choice);
+        this.#switches.add(choice, this.#skipped.length > 0);
         // The ranking is older than the switch, and must not contradict it.
         const result = this.#results?.find(({ stream }) => stream === choice.stream);
         if (result) result.score = choice.score;
@@ -136,14 +138,14 @@ class Zap {
 
   #skipShown() {
     if (!this.#query || !this.#shown) return;
-    this.#setSkipped([...new Set([...this.#skipped, this.#shown])]);
-    go({ pin: "" });
+    go({ skip: [...new Set([...this.#skipped, this.#shown])] });
   }
 
   #setSkipped(skipped) {
     this.#skipped = skipped;
     const chips = skipped.map((name) => {
-      const restore = () => this.#setSkipped(skipped.filter((other) => other !== name));
+      const others = skipped.filter((other) => other !== name);
+      const restore = () => go({ skip: others, pin: address.value.pin });
       return Object.assign(button("close", name, restore, ".chip"), {
         ariaLabel: `Stop skipping ${name}`,
       });
