@@ -1,6 +1,7 @@
 """Make a backup, whether or not a daemon is running."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -22,9 +23,10 @@ from streamd.store.evidence import Evidence
 
 def file_stores(settings: Settings) -> dict[str, Evidence]:
     """By their folders in a backup."""
+    calibrations = rf"[^/]+/({'|'.join(map(re.escape, data_folder.MODEL_FILES))})$"
     return {
         "evidence": Evidence.of(settings),
-        "models": Evidence(str(settings.data_dir / "models"), own={"": ""}),
+        "models": Evidence(str(settings.data_dir / "models"), own={"": calibrations}),
     }
 
 

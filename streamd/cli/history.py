@@ -160,7 +160,7 @@ def forget(
     until: Until = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Delete streams' history for good: all of it, or the scenes that reach into a period.
+    """Delete streams' history for good: all of it, or just a period.
 
     The pictures and clips of their alerts go too, unless they are starred.
 

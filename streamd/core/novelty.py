@@ -57,6 +57,8 @@ class NoveltyModel:
     surprises: list[tuple[float, float]] = field(default_factory=list)
     """How far each of the last hour's new views lay from all others, and when. Greatest first."""
     views: list[Prototype] = field(default_factory=list)
+    last_erasure: str = "0-0"
+    """The id of the last erasure that was applied to it, so that none is applied twice."""
 
     def judge(self, encoding: Encoding, time: float, shown_at: float = 0.0) -> Encoding:
         """The encoding with its novelty set. The model also learns from it."""

@@ -38,10 +38,12 @@ LONGEST_GAP = 60.0
 LONGEST_SCENE = 6 * 3_600.0
 """So that no picture outlives its retention by standing for the weeks after it."""
 
+LONGEST_LEAD = 1.0
+"""A change came between two looks, so a scene is dated up to this many seconds before its first."""
+
 _COMPARED = 96  # The first numbers of a code say what a region is, and the rest vary more.
 _SETTLING = 0.25  # Of a large step, so much is usual in the next: the thing was still coming in.
 _CROP_STEP = 0.1  # A crop is taken of something that moves.
-_LONGEST_LEAD = 1.0  # A change came between two looks, and most likely not long before the second.
 _CLOCK_SLACK = 5.0  # After a burst, a look may be dated a little before the last.
 
 
@@ -69,7 +71,7 @@ class _Track:
         if encoding:
             step = encoding.distance(self.latest.embedding)
             self.latest, self.picture = encoding, (view, shown_at)
-            self._latest_began = now - min((now - scene.ended) / 2, _LONGEST_LEAD)
+            self._latest_began = now - min((now - scene.ended) / 2, LONGEST_LEAD)
         median = statistics.median(self._steps)
         usual = RESTLESSNESS * max(median, _SETTLING * self._steps[-1])
         self._steps.append(step)

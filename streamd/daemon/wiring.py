@@ -20,7 +20,8 @@ from streamd.delivery.sender import DeliveryContext
 from streamd.evidence.collector import EvidenceCollector
 from streamd.evidence.files import AlertFiles
 from streamd.evidence.links import Links
-from streamd.evidence.retention import Retention
+from streamd.evidence.migration import convert_encodings
+from streamd.evidence.retention import Eviction, Retention
 from streamd.history.erasure import Eraser
 from streamd.history.findings import HistoryQueries
 from streamd.history.service import History
@@ -55,10 +56,12 @@ from streamd.store.encodings import ExampleEncodings, PhraseEmbeddings
 from streamd.store.events import EventLog
 from streamd.store.evidence import Evidence
 from streamd.store.fleet import Fleet
+from streamd.store.folders import evidence_folder, history_folder
 from streamd.store.inbox import AsyncInbox
 from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
 from streamd.store.reports import Report
+from streamd.store.reserve import Reserve
 from streamd.store.retry import until_done
 from streamd.store.rule_states import RuleStates
 from streamd.store.sessions import Sessions
@@ -127,6 +130,10 @@ def wire(
     collector = EvidenceCollector(
         workers, events, files, notes, Retention(evidence, notes, settings)
     )
+    reserve = Reserve(  # Evidence is first, since history needs room to rewrite its files.
+        (evidence_folder(settings), Eviction(evidence, notes)),
+        (history_folder(settings), history.recorder),
+    )
     loader = RuleLoader(reader, teaching, states)
     rules = StandingRules(
         scheduler, live, readiness, catalog, fleet, loader, alerts, states, collector, rules_stale
@@ -189,6 +196,7 @@ def wire(
             async with asyncio.TaskGroup() as tasks:
                 for early in (scheduler, feed, links, workers, access):
                     tasks.create_task(early.run())
+                tasks.create_task(convert_encodings(evidence))
                 record = partial(history.recorder.run, readiness.loaded)
                 tasks.create_task(history_faults.keep_running(record))
                 await asyncio.to_thread(reader.load_model, settings)
@@ -197,6 +205,7 @@ def wire(
                 for late in (rules, requerier, Dispatcher(alerts, delivery)):
                     tasks.create_task(late.run())
                 tasks.create_task(FaultIsolation("Evidence").keep_running(collector.run))
+                tasks.create_task(FaultIsolation("The disk's reserve").keep_running(reserve.run))
                 tasks.create_task(FaultIsolation("Examples").keep_running(images.run))
                 embed = partial(until_done, concepts.embed_missing)
                 tasks.create_task(FaultIsolation("Concepts").keep_running(embed))

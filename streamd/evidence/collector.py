@@ -44,6 +44,8 @@ def may_show(alert_id: str, period: Period) -> bool:
 
 @dataclass
 class _Case:
+    """One alert whose files are being fetched."""
+
     alert: Alert
     worker: str
     query: Query | None
@@ -102,9 +104,15 @@ class EvidenceCollector:
             log.warning("Too many alerts at once: %s gets no picture or clip", alert.id)
         elif event.newest and event.best:
             case = _Case(alert, worker, query, event)
-            task = asyncio.create_task(self._keep(case, event.newest, event.best))
+            task = asyncio.create_task(self._collect(case, event.newest, event.best))
             self._under_way[task] = case
             task.add_done_callback(self._under_way.pop)
+
+    async def _collect(self, case: _Case, newest: Sample, best: Sample) -> None:
+        await self._keep(case, newest, best)
+        if not case.files:
+            with suppress(RedisError):
+                await self._notes.forget_files(case.alert.id)
 
     async def _keep(self, case: _Case, newest: Sample, best: Sample) -> None:
         score = case.event.best_evidence
@@ -120,6 +128,7 @@ class EvidenceCollector:
         )
         with self._workers.conversation(lambda _: case.cut_short.set()) as conversation:
             try:
+                await self._notes.expect_files(case.alert.id)
                 async with self._holds.turn(case.worker):
                     await self._workers.send(case.worker, request, conversation)
             except _FAULTS as error:
@@ -180,7 +189,7 @@ class EvidenceCollector:
         case.is_noted = True
 
     async def _forget_if_asked(self, alert: Alert) -> bool:
-        """A `forget` that came before the first file found nothing to delete."""
+        """A `forget` may have come after the alert, when it had no file to delete yet."""
         return any(
             may_show(alert.id, each) and each.is_on(alert.stream)
             for each in await self._notes.forgotten_since(alert.id)

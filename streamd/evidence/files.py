@@ -4,8 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
-import numpy as np
-
 from streamd.core.codec import Signals, encoding_of, encoding_signals, pack, unpack
 from streamd.core.sample import Encoding
 from streamd.executor import BoundedExecutor
@@ -16,7 +14,7 @@ OF_ALERT = re.compile(rf"{FOLDER}/(\w+)/")
 
 Shown = Literal["picture", "clip"]
 
-NAMES = {"picture": "picture.jpg", "clip": "clip.mp4", "encoding": "encoding.msgpack"}
+NAMES = {"picture": "picture.jpg", "clip": "clip.mp4", "encoding": "signals.msgpack"}
 _MOST_WAITING = 10_000
 
 
@@ -54,23 +52,8 @@ class AlertFiles:
     async def _signals(self, alert_id: str) -> Signals:
         """Those of the picture, unless they have expired or another model made them."""
         data = await self.read(alert_id, "encoding")
-        stored = unpack(data) if data else {}
-        signals: Signals = _from_format_2(*stored) if isinstance(stored, list) else stored
+        signals: Signals = unpack(data) if data else {}
         return signals if signals.get("model") == self._model else {}
-
-
-def _from_format_2(
-    model: str,
-    embedding: list[float],
-    log_partition: float,
-    ids: list[int],
-    logits: list[float],
-    novelty: float,
-) -> Signals:
-    """Converted as it is read, since the files may be many, and far away in a bucket."""
-    concepts = np.array(ids, np.int32), np.array(logits, np.float32)
-    encoding = Encoding(np.array(embedding, np.float32), log_partition, *concepts, novelty)
-    return {"model": model, "best": "", "views": {"": encoding_signals(encoding)}}
 
 
 def folder_of(alert_id: str) -> str:

@@ -6,13 +6,18 @@ import time
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
+
+import numpy as np
 
 from streamd.evidence.files import OF_ALERT, folder_of
 from streamd.records.alerts import time_of
 from streamd.settings import Settings
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.evidence import Evidence
-from streamd.store.retry import forever
+from streamd.store.folders import EVIDENCE_FILES, evidence_folder, make_private
+from streamd.store.reserve import Holdings
+from streamd.store.retry import forever, until_done
 
 _SWEEP_SECONDS = 600.0
 _LEAST_PAUSE = 2.0
@@ -21,14 +26,20 @@ _HEADROOM = 0.05  # Freed beyond what is needed, so that the next alert brings n
 log = logging.getLogger(__name__)
 
 
-def expired(
-    sizes: Mapping[str, int], starred: Collection[str], oldest: float, most_bytes: float
-) -> dict[str, int]:
-    """The alerts whose files must go, with their bytes. Examples count, but stay."""
+def _removable(sizes: Mapping[str, int], starred: Collection[str]) -> Counter[str]:
+    """The bytes of each alert that is not starred."""
     removable: Counter[str] = Counter()
     for path, size in sizes.items():
         if (found := OF_ALERT.match(path)) and found[1] not in starred:
             removable[found[1]] += size
+    return removable
+
+
+def expired(
+    sizes: Mapping[str, int], starred: Collection[str], oldest: float, most_bytes: float
+) -> dict[str, int]:
+    """The alerts whose files must go, with their bytes. Examples count, but stay."""
+    removable = _removable(sizes, starred)
     total = sum(sizes.values())
     excess = total - (1 - _HEADROOM) * most_bytes if total > most_bytes else 0
     going = {}
@@ -40,6 +51,31 @@ def expired(
     return going
 
 
+class Eviction:
+    """Gives up alerts' files for the disk's reserve."""
+
+    def __init__(self, store: Evidence, notes: AlertNotes) -> None:
+        self._store, self._notes = store, notes
+
+    async def holdings(self) -> Holdings:
+        removable = await self._removable()
+        return np.array(list(map(time_of, removable))), np.array(list(removable.values()), float)
+
+    async def expire(self, cutoff: float) -> None:
+        """The files go before their notes, since Redis takes no write while its disk is full."""
+        gone = []
+        for alert_id in sorted(await self._removable()):
+            if time_of(alert_id) <= cutoff and not (await self._notes.of([alert_id]))[0].starred:
+                await asyncio.to_thread(self._store.remove, folder_of(alert_id))
+                gone.append(alert_id)
+        for alert_id in gone:
+            await until_done(partial(self._notes.forget_files, alert_id))
+
+    async def _removable(self) -> Counter[str]:
+        sizes = await asyncio.to_thread(self._store.sizes)
+        return await asyncio.to_thread(_removable, sizes, set(await self._notes.starred()))
+
+
 class Retention:
     def __init__(self, store: Evidence, notes: AlertNotes, settings: Settings) -> None:
         self._store, self._notes = store, notes
@@ -47,10 +83,12 @@ class Retention:
             settings.evidence_days * 86_400,
             settings.evidence_gb * 1e9,
         )
+        self._folder = evidence_folder(settings)
         self._room = self._most_bytes
         self._full = asyncio.Event()
 
     async def run(self) -> None:
+        await asyncio.to_thread(make_private, self._folder, EVIDENCE_FILES)
         await forever(self._sweep_and_wait)
 
     def count(self, written: int) -> None:

@@ -3,7 +3,6 @@
 import asyncio
 from dataclasses import dataclass
 
-from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.evidence.collector import may_show
 from streamd.evidence.files import OF_ALERT, folder_of
@@ -29,15 +28,17 @@ class Eraser:
         if self.is_private:
             await rewrite_log(self.redis)
         try:
-            await self._erase_evidence(erasure.period)
+            await self._erase_evidence(erasure)
         except OSError as error:
             raise UnavailableError(f"alerts' pictures cannot be deleted: {error}") from None
 
-    async def _erase_evidence(self, period: Period) -> None:
-        """A starred alert keeps its files."""
+    async def _erase_evidence(self, erasure: Erasure) -> None:
+        """A starred alert keeps its files, and so does one that was raised after the erasure."""
+        period = erasure.period
         paths = await asyncio.to_thread(self.evidence.sizes)
         ids = {found[1] for found in map(OF_ALERT.match, paths) if found}
-        going = [each for each in ids if may_show(each, period)]
+        showing = [each for each in ids if may_show(each, period)]
+        going = await self.notes.raised_before(erasure.id, showing)
         if going and period.streams is not None:
             alerts = await self.alerts.load(going)
             going = [each.id for each in alerts if each.stream in period.streams]

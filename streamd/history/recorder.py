@@ -22,8 +22,10 @@ from streamd.records.requests import GetThumbnail
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.settings import Settings
 from streamd.store.connection import RedisError
-from streamd.store.history_state import HistoryState
+from streamd.store.folders import HISTORY_FILES, history_folder, make_private
+from streamd.store.history_state import Erasure, HistoryState
 from streamd.store.reports import Report
+from streamd.store.reserve import Holdings
 from streamd.store.retry import forever
 from streamd.store.worker_client import WorkerClient
 
@@ -63,7 +65,7 @@ class Recorder:
         self._scheduler, self._workers, self._eraser = scheduler, workers, eraser
         self.is_writer = settings.history_url is None
         self._fetches: set[asyncio.Task[None]] = set()
-        self._writing = asyncio.Lock()
+        self._writing, self._archiving = asyncio.Lock(), asyncio.Lock()
         self._kept_up_at, self._warned_at = time.monotonic(), -math.inf
 
     def hear(self, report: Report) -> None:
@@ -73,7 +75,7 @@ class Recorder:
         if not (self._settings.history and self.is_writer and stream in self._scheduler.recorded):
             return
         if sample.encoding is None and not self.buffer.continues(sample):
-            if stream not in engine.live:
+            if stream not in engine.live or self.buffer.is_stale(stream):
                 return
             sample = replace(sample, encoding=engine.matrix.past([stream]).encodings.row(-1))
         for cut in self.buffer.see(sample):
@@ -85,6 +87,7 @@ class Recorder:
 
     async def run(self, loaded: asyncio.Event) -> None:
         """The store is left alone until `loaded`, since opening it would slow the start."""
+        await asyncio.to_thread(make_private, history_folder(self._settings), HISTORY_FILES)
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(forever(self._tick))
@@ -95,6 +98,21 @@ class Recorder:
             self.buffer.awaited.clear()
             with suppress(UnavailableError, TimeoutError):
                 await asyncio.wait_for(self._write(), _LAST_WRITE_SECONDS)
+
+    async def holdings(self) -> Holdings:
+        """What the disk's reserve can take. Scenes are taken to be of one size."""
+        ends, size = np.zeros(0), 0
+        if self.is_writer:
+            ends, size = await self._access.read(lambda store: (store.times("ended"), store.size()))
+        return ends, np.full(len(ends), size / max(len(ends), 1))
+
+    async def expire(self, cutoff: float) -> None:
+        period = Period(until=cutoff)
+        async with self._archiving, self._writing:
+            self.buffer.end_scenes(period)
+            with suppress(UnavailableError):  # On a full disk, this is what makes room for it.
+                await self._write_batch()
+            await self._access.write(lambda store: store.erase(period, at_once=False))
 
     async def _tick(self) -> None:
         if self._settings.history_url:
@@ -131,33 +149,43 @@ class Recorder:
 
     async def _write(self) -> None:
         async with self._writing:
-            if batch := (buffer := self.buffer).batch():
-                await self._access.write(lambda store: store.own.write(batch))
-                buffer.written(batch)
-                self.fault = None
+            await self._write_batch()
+
+    async def _write_batch(self) -> None:
+        if batch := (buffer := self.buffer).batch():
+            await self._access.write(lambda store: store.own.write(batch))
+            buffer.written(batch)
+            self.fault = None
 
     async def _keep_up(self) -> None:
         for erasure in await self._notes.erasures():
-            await self._erase(erasure.period, at_once=True)
+            await self._erase(erasure)
             await self._eraser.erase(erasure)
             await self._notes.note_erased(erasure.id)
         if time.monotonic() - self._kept_up_at >= _UPKEEP_SECONDS and is_in_use(self._settings):
             self._kept_up_at = time.monotonic()
+            if made := await self._notes.erasures_made():  # The store may have been replaced.
+                await self._access.write(lambda store: store.note_erasures(made))
             async with self._writing:
                 unfinished, now = self.buffer.unfinished, time.time()
-            await self._access.write(lambda store: store.own.keep_up(unfinished, now))
+            async with self._archiving:
+                await self._access.write(lambda store: store.own.keep_up(unfinished, now))
             if cutoff := await self._access.read(partial(expiry, self._settings, now)):
-                await self._erase(Period(until=cutoff), at_once=False)
+                await self.expire(cutoff)
 
-    async def _erase(self, period: Period, at_once: bool) -> None:
-        self.buffer.erase(period)
-        await self._write()  # So that no write is under way, and the store knows every watch.
-        await self._access.write(lambda store: store.erase(period, at_once))
+    async def _erase(self, erasure: Erasure) -> None:
+        """No scene that begins meanwhile is written, or a period with no end would take it."""
+        if erasure.id not in await self._access.write(lambda store: store.erasures()):
+            async with self._writing:
+                self.buffer.erase(erasure.period)
+                await self._write_batch()
+                await self._access.write(lambda store: store.erase(erasure.period))
+                await self._access.write(lambda store: store.note_erasures([erasure.id]))
 
 
 def expiry(settings: Settings, now: float, store: "Store") -> float | None:
-    """Scenes that began by this time must go, for their age or to make room."""
-    starts, kept_for = store.starts(), settings.history_days * 86_400
+    """All that came before this time must go, for their age or to make room."""
+    starts, kept_for = store.times("started"), settings.history_days * 86_400
     cutoff = -math.inf
     if len(starts) and starts.min() <= now - kept_for:
         cutoff = now - kept_for + min(_EXPIRY_SECONDS, kept_for * _ROOM_MADE)

@@ -81,20 +81,21 @@ class History:
 
     async def usage(self) -> tuple[Times, int]:
         """When each stored scene began, and the bytes of all."""
-        return await self._access.read(lambda store: (store.starts(), store.size()))
+        return await self._access.read(lambda store: (store.times("started"), store.size()))
 
     async def last_erased(self) -> str:
         """Changes when an erasure has been made, whichever server was asked for it."""
         return await self._notes.last_erased()
 
     async def erase(self, period: Period) -> None:
-        """Returns once this server holds no byte of those scenes, nor anything made from them."""
-        now = time.time()
-        erasure_id = await self._notes.ask_to_erase(
-            Period(period.since, min(period.until, now), period.streams)
-        )
+        """Returns once this server holds no picture of that time, nor anything made from one.
+
+        A period with no end takes all that was stored before this call, whatever its date.
+        """
+        deadline = time.monotonic() + _ERASING_PATIENCE
+        erasure_id = await self._notes.ask_to_erase(period)
         while not await self._notes.has_erased(erasure_id):
-            if time.time() - now > _ERASING_PATIENCE:
+            if time.monotonic() > deadline:
                 cause = f" ({self.recorder.fault})" if self.recorder.fault else ""
                 raise UnavailableError(f"the deletion has not finished{cause}, and goes on")
             await asyncio.sleep(_POLL_SECONDS)

@@ -1,22 +1,27 @@
 """Where scenes are kept: a LanceDB folder or bucket, with tables for each model used."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
+from typing import Any, Literal
 
 import lancedb
 import numpy as np
+import pyarrow as pa
 
 from streamd.core.scenes import Coverage, Period, Scene, Times
 from streamd.history import rows
 from streamd.history.migration import migrate
 from streamd.history.reader import SceneReader
-from streamd.history.table import Table, among
+from streamd.history.remains import earlier_parts
+from streamd.history.table import Table, Where, among
 from streamd.history.tables import ModelTables
 from streamd.settings import Settings
 
 KINDS = ("recent", "archive", "watches")
 
+_ERASURES = "erasures"
+_ERASURE = pa.schema({"id": pa.string()})
 _FILE_ROWS = {"recent": 128, "archive": 16_000, "watches": 1_024}
 _INDEX_CACHE = 768 * 2**20  # Filled only by searches. A million scenes take 540 MB.
 _METADATA_CACHE = 8 * 2**20  # Every write adds to it.
@@ -43,7 +48,8 @@ class Store:
     """
 
     def __init__(self, settings: Settings, dimensions: int) -> None:
-        database = connect(settings)
+        self._database = database = connect(settings)
+        self._is_shared = settings.history_url is not None
         names = table_names(database)
         scene = rows.scene_schema(dimensions)
         schemas = dict(zip(KINDS, (scene, scene, rows.WATCHES), strict=True))
@@ -54,7 +60,7 @@ class Store:
                 migrate(found)
             else:
                 found = database.create_table(name, schema=schemas[kind], exist_ok=True)
-            return Table(found, _FILE_ROWS[kind], is_shared=settings.history_url is not None)
+            return Table(found, _FILE_ROWS[kind], self._is_shared)
 
         own = hashlib.sha256(settings.model.encode()).hexdigest()[:8]
         digests = dict.fromkeys([own, *(name.partition("-")[2] for name in names)])
@@ -67,23 +73,46 @@ class Store:
         return SceneReader(self.own, scenes, watches)
 
     def thumbnail(self, scene_id: int) -> bytes | None:
-        for table in (self.own.recent, self.own.archive):
-            if len(found := table.read(["thumbnail"], among([scene_id]))):
-                webp: bytes | None = found["thumbnail"][0].as_py()
-                return webp
-        return None
+        """What an erasure left of a scene's end shows its beginning's, while that is kept."""
+        found = self._read(["thumbnail", *rows.SPAN, "log_partition"], among([scene_id]))
+        if found and not found[0]["thumbnail"]:
+            found = self._read(["thumbnail"], earlier_parts(found[0]))
+        return next((each["thumbnail"] for each in found if each["thumbnail"]), None)
 
     def erase(self, period: Period, at_once: bool = True) -> None:
+        """Without `at_once`, an index may keep a trace until it is next built."""
         for model_tables in self._model_tables:
             model_tables.erase(period, at_once)
+
+    def erasures(self) -> set[str]:
+        """The ids of those that have been made here.
+
+        One with no end, made again, would take all that was recorded since. Redis knows a store
+        only by its host and path, which can change, so the store keeps this list itself.
+        """
+        return set(self._erasures().read(["id"])["id"].to_pylist())
+
+    def note_erasures(self, ids: Collection[str]) -> None:
+        if new := set(ids) - self.erasures():
+            table = self._erasures()
+            table.add(pa.table({"id": sorted(new)}, _ERASURE))
+            table.tidy()
 
     def size(self) -> int:
         return sum(table.size for model_tables in self._model_tables for table in model_tables)
 
-    def starts(self) -> Times:
+    def times(self, edge: Literal["started", "ended"]) -> Times:
         tables = [
             table
             for model_tables in self._model_tables
             for table in (model_tables.recent, model_tables.archive)
         ]
-        return np.concatenate([table.read(["started"])["started"].to_numpy() for table in tables])
+        return np.concatenate([table.read([edge])[edge].to_numpy() for table in tables])
+
+    def _read(self, columns: Sequence[str], where: Where) -> list[dict[str, Any]]:
+        tables = self.own.recent, self.own.archive
+        return [row for table in tables for row in table.read(columns, where).to_pylist()]
+
+    def _erasures(self) -> Table:
+        table = self._database.create_table(_ERASURES, schema=_ERASURE, exist_ok=True)
+        return Table(table, is_shared=self._is_shared)

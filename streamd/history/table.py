@@ -105,6 +105,14 @@ class Table:
                 self._is_untidy = True
                 self._table.merge_insert("id").when_matched_update_all().execute(rows)
 
+    def put(self, rows: pa.Table) -> None:
+        """Whole rows, in place of any that have their ids."""
+        if len(rows):
+            with self._writing:
+                self._is_untidy = True
+                merge = self._table.merge_insert("id").when_matched_update_all()
+                merge.when_not_matched_insert_all().execute(rows)
+
     def delete(self, where: Where, at_once: bool = False) -> None:
         """The bytes stay until `tidy`. With `at_once`, that leaves none in an index either."""
         with self._writing:

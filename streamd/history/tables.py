@@ -4,15 +4,14 @@ A scene is first written to a small table, every few seconds while it lasts. Lat
 many others, to the archive, which is indexed and so is costly to change.
 """
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
-
-import pyarrow as pa
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 from streamd.core.scenes import Coverage, Period, Scenes
 from streamd.history import rows
+from streamd.history.remains import crossing, overlapping, remains
 from streamd.history.table import Table, among, during
-from streamd.history.write_buffer import Batch, new_id
+from streamd.history.write_buffer import Batch
 
 MOST_RECENT = 1_000
 """Finished scenes that may gather before they move to the archive."""
@@ -20,7 +19,7 @@ MOST_RECENT = 1_000
 FEWEST_INDEXED = 10_000
 """Up to this many scenes, reading them all is about as quick as an index, and exact."""
 
-_SETTLING_SECONDS = 60.0  # A scene that began after that list was made may be dated before it.
+_SETTLING_SECONDS = 60.0  # A scene may be dated a little before the look that began it.
 
 
 @dataclass(frozen=True)
@@ -57,34 +56,12 @@ class ModelTables:
         self._tidy()
 
     def erase(self, period: Period, at_once: bool) -> None:
-        """All the time that those scenes stood for is then a gap, even outside the period."""
-        where, columns = during(period), ["stream", "started", "ended"]
-        tables = self.recent, self.archive
-        grouped = pa.concat_tables(each.read(columns, where) for each in tables).group_by("stream")
-        extents = {
-            each["stream"]: (each["started_min"], each["ended_max"])
-            for each in grouped.aggregate([("started", "min"), ("ended", "max")]).to_pylist()
-        }
-        if touched := self.watched(period):
-            kept = [part for each in touched for part in _outside(each, period, extents)]
-            self.watches.delete(among([each.id for each in touched]))
-            self.watches.add(rows.watch_rows(kept))
-        for table in tables:
-            table.delete(where, at_once)
+        """The parts of scenes outside the period stay. It can be cut short and made again."""
+        for table in self:
+            table.put(remains(table.read(table.schema.names, crossing(period)), period))
+            table.delete(overlapping(period), at_once)
         self._tidy()
 
     def _tidy(self) -> None:
         for table in self:
             table.tidy()
-
-
-def _outside(
-    watch: Coverage, period: Period, extents: Mapping[str, tuple[float, float]]
-) -> Iterator[Coverage]:
-    """The later part keeps the id, under which it may still be growing."""
-    first, last = extents.get(watch.stream, (period.since, period.until))
-    first, last = min(first, period.since), max(last, period.until)
-    if watch.started < first:
-        yield replace(watch, id=new_id(), ended=first)
-    if watch.ended > last:
-        yield replace(watch, started=last)

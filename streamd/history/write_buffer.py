@@ -1,11 +1,11 @@
 """The scenes that are still going on, and those that have yet to be written."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from streamd.core.sample import Sample
 from streamd.core.scenes import Coverage, Period, Scene
-from streamd.core.segmentation import Cut, Segmenter
+from streamd.core.segmentation import LONGEST_LEAD, Cut, Segmenter
 
 MOST_UNWRITTEN = 20_000
 """While the store cannot be written to. The oldest are then given up."""
@@ -14,7 +14,7 @@ COUNTER_BITS = 16
 
 
 def new_id() -> int:
-    """Far from any other, so that it can be counted on from."""
+    """Random, with its low bits zero, so that a track can number its scenes upwards from it."""
     return secrets.randbits(62 - COUNTER_BITS) << COUNTER_BITS
 
 
@@ -39,6 +39,7 @@ class WriteBuffer:
         self._scenes: dict[int, Scene] = {}
         self._watches: dict[int, Coverage] = {}
         self._new: set[int] = set()
+        self._stale: set[str] = set()
 
     @property
     def streams(self) -> set[str]:
@@ -61,8 +62,13 @@ class WriteBuffer:
         found = self._segmenters.get(sample.stream)
         return found is not None and found[1].continues_at(sample.shown_at)
 
+    def is_stale(self, stream: str) -> bool:
+        """Whether its latest encoding may have been erased, so that no scene may start from it."""
+        return stream in self._stale
+
     def see(self, sample: Sample) -> list[Cut]:
         stream = sample.stream
+        self._stale.discard(stream)
         if not self.continues(sample):
             self._segmenters[stream] = new_id(), Segmenter(sample.shown_at, new_id)
             self._new.add(self._segmenters[stream][0])
@@ -111,12 +117,24 @@ class WriteBuffer:
                 self._drop(each.id)
 
     def erase(self, period: Period) -> None:
-        """A stream whose present scene goes starts afresh at its next look."""
-        for stream, (_, segmenter) in list(self._segmenters.items()):
-            if any(map(period.holds, segmenter.open)):
-                self.stop(stream)
+        """Drop the scenes within it. Those that reach out of it are left for the store to trim."""
+        self._stale.update(self.end_scenes(period))
         for scene in list(filter(period.holds, self._scenes.values())):
-            self._drop(scene.id)
+            if period.since < scene.started and scene.ended < period.until:
+                self._drop(scene.id)
+
+    def end_scenes(self, period: Period) -> list[str]:
+        """Have those that touch it written whole in the next batch. Gives the streams stopped."""
+        period = replace(period, until=period.until + LONGEST_LEAD)  # So little is not kept.
+        streams = [
+            stream
+            for stream, (_, segmenter) in self._segmenters.items()
+            if any(map(period.holds, segmenter.open))
+        ]
+        for stream in streams:
+            self.stop(stream)
+        self.awaited -= {scene.id for scene in self._scenes.values() if period.holds(scene)}
+        return streams
 
     def _drop(self, any_id: int) -> None:
         self._new.discard(any_id)

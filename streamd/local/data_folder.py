@@ -1,5 +1,6 @@
-"""The folder that one daemon owns: its lock and its token."""
+"""The folder that one daemon owns: its lock, its token, and who may read it."""
 
+import os
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -10,12 +11,30 @@ from filelock import FileLock, Timeout
 
 from streamd.client.discovery import write_privately
 from streamd.errors import ConflictError, InvalidError, UnavailableError
+from streamd.model.calibration import CALIBRATION_FILE
+from streamd.model.profile import PROFILE_FILE
+from streamd.model.vocabulary import EMBEDDINGS_FILE
+from streamd.store.folders import EVIDENCE_FILES, HISTORY_FILES, make_private
 
+MODEL_FILES = (CALIBRATION_FILE, PROFILE_FILE, EMBEDDINGS_FILE)
+
+_OWN_FILES = (
+    "token",
+    "replaced-*.zip",
+    "redis/appendonlydir",
+    "redis/redis.log",
+    "redis/redis.sock",
+    f"crashes/*-{'[0-9a-f]' * 6}",
+    *(f"models/*/{each}" for each in MODEL_FILES),
+    *(f"evidence/{each}" for each in EVIDENCE_FILES),
+    *(f"history/{each}" for each in HISTORY_FILES),
+)
 _LEAST_ROOM = 2**20
 
 
 @contextmanager
 def owned(folder: Path) -> Iterator[None]:
+    """Meanwhile, every file that this process or its children make is for its owner alone."""
     lock = FileLock(folder / "lock", timeout=0, mode=0o600)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -26,9 +45,12 @@ def owned(folder: Path) -> Iterator[None]:
         ) from None
     except OSError as error:
         raise InvalidError(f"cannot use the data folder {folder}: {error.strerror}") from None
+    umask = os.umask(0o077)
     try:
+        make_private(folder, _OWN_FILES)
         yield
     finally:
+        os.umask(umask)
         lock.release()
 
 

@@ -39,6 +39,9 @@ class EncodingCache:
         self._lock = threading.Lock()
         with self._faults_named():
             path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)
+            if path.is_file():  # SQLite gives its journal the same mode.
+                path.chmod(0o600)
             self._database = sqlite3.connect(path, timeout=LOCK_TIMEOUT, check_same_thread=False)
             # Waiting for the disk would cost more than encoding a lost row again.
             self._database.execute("PRAGMA synchronous = OFF")

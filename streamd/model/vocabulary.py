@@ -3,7 +3,7 @@
 import hashlib
 import zipfile
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -20,6 +20,8 @@ LOGIT_SCALE = 100.0
 """Turns a cosine into a logit. Models of this family learn a scale close to it."""
 
 EMBEDDINGS_FILE = "vocabulary.npz"
+IDS_FILE = "vocabulary-ids.tsv"
+"""Every concept there has ever been, with its broad names. Its line, from 0, is its id."""
 
 _KINDS_RIDGE = 1.0
 _ACTIVITIES = ("sport", "music", "dancing")
@@ -27,11 +29,46 @@ _ACTIVITIES = ("sport", "music", "dancing")
 
 @dataclass(frozen=True)
 class Listing:
-    """The vocabulary's words, which are the same for every model."""
+    """The vocabulary's words, which are the same for every model.
 
-    names: tuple[str, ...]
-    kinds: Mapping[str, Floats]
-    """For a broad name such as "animal", 1 for each concept that shows one and 0 for the rest."""
+    Stored encodings name concepts by id, so an id is never changed or given to another word.
+    """
+
+    concepts: Mapping[str, Sequence[str]]
+    """Each one's broad names, in the order of their ids."""
+    retired: Sequence[int]
+    """Those that have left the vocabulary. They are given to no new picture."""
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """A word that has no id yet gets the next."""
+        lines = (each.split("\t") for each in (folder / IDS_FILE).read_text("utf-8").splitlines())
+        present: dict[str, list[str]] = {}
+        broader: list[str] = []
+        for line in (folder / "vocabulary.txt").read_text("utf-8").splitlines():
+            if line.startswith("["):
+                broader = _split(line.strip("[]"))
+            elif not line.startswith("#"):
+                present |= dict.fromkeys(_split(line), broader)
+        concepts = {name: broad for name, *broad in lines} | present
+        return cls(concepts, [place for place, name in enumerate(concepts) if name not in present])
+
+    def save_ids(self, folder: Path) -> None:
+        lines = ("\t".join([name, *broad]) + "\n" for name, broad in self.concepts.items())
+        (folder / IDS_FILE).write_text("".join(lines), "utf-8")
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.concepts)
+
+    @cached_property
+    def kinds(self) -> Mapping[str, Floats]:
+        """For a broad name such as "animal", 1 for each concept that shows one, else 0."""
+        members: dict[str, Floats] = defaultdict(lambda: np.zeros(len(self.names), np.float32))
+        for place, broader in enumerate(self.concepts.values()):
+            for broad in broader:
+                members[broad][place] = 1
+        return dict(members)
 
     @cached_property
     def ids(self) -> Mapping[str, int]:
@@ -39,25 +76,13 @@ class Listing:
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256("\n".join(self.names).encode()).hexdigest()[:16]
+        words = [*self.names, *map(str, self.retired)]
+        return hashlib.sha256("\n".join(words).encode()).hexdigest()[:16]
 
 
 @cache
 def listing() -> Listing:
-    names: list[str] = []
-    kinds: dict[str, list[int]] = defaultdict(list)
-    broader: list[str] = []
-    for line in (SHIPPED_DIR / "vocabulary.txt").read_text("utf-8").splitlines():
-        if line.startswith("["):
-            broader = _split(line.strip("[]"))
-        elif not line.startswith("#"):
-            for name in _split(line):
-                for broad in broader:
-                    kinds[broad].append(len(names))
-                names.append(name)
-    every = np.arange(len(names))
-    members = {broad: np.isin(every, ids).astype(np.float32) for broad, ids in kinds.items()}
-    return Listing(tuple(names), members)
+    return Listing.read(SHIPPED_DIR)
 
 
 class Vocabulary:
@@ -90,6 +115,8 @@ class Vocabulary:
         return cls(model, embeddings, probes)
 
     def save(self, folder: Path) -> None:
+        if folder == SHIPPED_DIR:
+            listing().save_ids(folder)
         with replacing(folder / EMBEDDINGS_FILE) as file:
             np.savez(
                 file,
@@ -103,6 +130,7 @@ class Vocabulary:
         """Rounded through float16 as in transport, so that live and replayed scores agree."""
         embedding = embedding.astype(np.float16).astype(np.float32)
         logits = LOGIT_SCALE * (self.embeddings @ embedding)
+        logits[list(listing().retired)] = -np.inf
         strongest = np.argpartition(-logits, STRONGEST_CONCEPTS)[:STRONGEST_CONCEPTS]
         strongest = strongest[np.argsort(-logits[strongest])]
         log_partition = float(softmax(logits)[1])

@@ -7,16 +7,21 @@ from dataclasses import dataclass
 
 from streamd.core.scenes import Period
 from streamd.errors import InvalidError
-from streamd.records.alerts import time_of
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
-from streamd.store.history_state import erasures_since
+from streamd.store.events import order
+from streamd.store.history_state import erasures_after
 
 MOST_STARRED = 10_000
 
+_EXPECT_FILES = f"""
+local last = redis.call('XREVRANGE', '{keys.ERASURES}', '+', '-', 'COUNT', 1)[1]
+if last then redis.call('HSETNX', '{keys.ALERT_ERASED}', ARGV[1], last[1]) end
+"""
 _FORGET_FILES = f"""
 if redis.call('ZSCORE', '{keys.STARRED}', ARGV[1]) then return 0 end
 redis.call('HDEL', '{keys.ALERT_FILES}', ARGV[1])
+redis.call('HDEL', '{keys.ALERT_ERASED}', ARGV[1])
 return 1
 """
 _SET_FILES = f"""
@@ -36,6 +41,7 @@ class Notes:
 class AlertNotes:
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
+        self._expect_files = client.register_script(_EXPECT_FILES)
         self._forget_files = client.register_script(_FORGET_FILES)
         self._set_files = client.register_script(_SET_FILES)
 
@@ -73,6 +79,10 @@ class AlertNotes:
         )
         return [each.decode() for each in found]
 
+    async def expect_files(self, alert_id: str) -> None:
+        """Call it as the alert is raised. No erasure until now will then apply to its files."""
+        await self._expect_files([], [alert_id])
+
     async def set_files(self, alert_id: str, names: Collection[str], again: bool = False) -> bool:
         """False, with nothing done, if they are set `again` but have been forgotten since."""
         return bool(await self._set_files([], [alert_id, " ".join(names), int(again)]))
@@ -83,7 +93,16 @@ class AlertNotes:
 
     async def forgotten_since(self, alert_id: str) -> list[Period]:
         """What users have asked to forget since this alert was raised."""
-        return [each.period for each in await erasures_since(self._client, time_of(alert_id))]
+        last = await self._client.hget(keys.ALERT_ERASED, alert_id) or b"0-0"
+        return [each.period for each in await erasures_after(self._client, last.decode())]
+
+    async def raised_before(self, erasure_id: str, ids: Sequence[str]) -> list[str]:
+        lasts = await self._client.hmget(keys.ALERT_ERASED, ids) if ids else []
+        return [
+            alert_id
+            for alert_id, last in zip(ids, lasts, strict=True)
+            if last is None or order(last.decode()) < order(erasure_id)
+        ]
 
     async def signing_key(self) -> bytes:
         """The same for every server. The first to ask makes it."""

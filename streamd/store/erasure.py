@@ -4,24 +4,22 @@ import asyncio
 
 import msgpack
 
-from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
 from streamd.store.history_state import Erasure
-from streamd.store.novelty import without
-from streamd.store.reports import unpack_report
+from streamd.store.novelty import erase_novelty
 
 _POLL_SECONDS = 0.05
 
 
 async def erase_samples(client: AsyncClient, erasure: Erasure) -> None:
     """Every stream's samples leave the log of events, which no scheduler reads twice."""
-    period = erasure.period
     await client.xtrim(keys.EVENTS, minid=erasure.event, approximate=False)
     registered = {name.decode() for name in await client.hkeys(keys.STREAMS)}
-    for stream in filter(period.is_on, registered):
-        await _erase_from(client, stream, period)
+    for stream in filter(erasure.period.is_on, registered):
+        await _erase_recent(client, stream)
+        await erase_novelty(client, stream, erasure)
 
 
 async def rewrite_log(client: AsyncClient) -> None:
@@ -32,16 +30,12 @@ async def rewrite_log(client: AsyncClient) -> None:
         raise UnavailableError("Redis could not rewrite its file: is the disk full?")
 
 
-async def _erase_from(client: AsyncClient, stream: str, period: Period) -> None:
-    recent, memory, normality = (key(stream) for key in (keys.recent, keys.memory, keys.normality))
-    shown = [unpack_report(each[1:]).sample.shown_at for each in await client.lrange(recent, 0, -1)]
-    if shown and min(shown) <= period.until and max(shown) >= period.since:
-        await client.delete(recent)  # A live stream's worker then encodes its picture afresh.
-        if stored := await client.get(memory):
-            time, shown_at, _, *place = msgpack.unpackb(stored)
-            await client.set(memory, msgpack.packb((time, shown_at, [], *place)), xx=True)
-    if stored := await client.get(normality):
-        await client.set(normality, without(stored, period), xx=True)
+async def _erase_recent(client: AsyncClient, stream: str) -> None:
+    """Whatever their dates, since a sample can repeat an encoding of long before."""
+    await client.delete(keys.recent(stream))  # A live stream's worker then encodes afresh.
+    if stored := await client.get(memory := keys.memory(stream)):
+        time, shown_at, _, *place = msgpack.unpackb(stored)
+        await client.set(memory, msgpack.packb((time, shown_at, [], *place)), xx=True)
 
 
 async def _rewritten(client: AsyncClient) -> bool:

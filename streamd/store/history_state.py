@@ -16,7 +16,11 @@ _NODE_BYTES = 4_096  # Redis frees a log's entries a node at a time. One this lo
 
 _LEAD = f"""
 local holder = redis.call('GET', KEYS[1])
-if holder and holder ~= ARGV[1] then return 0 end
+if holder and holder ~= ARGV[1] then
+    -- After the clock is stepped back, a dead holder's lease would last as long as the step.
+    redis.call('PEXPIRE', KEYS[1], {keys.LEASE_MILLISECONDS}, 'LT')
+    return 0
+end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', {keys.LEASE_MILLISECONDS})
 return 1
 """
@@ -24,6 +28,8 @@ return 1
 
 @dataclass(frozen=True)
 class Erasure:
+    """It applies to what was stored before it, by the order of ids, since clocks can step back."""
+
     id: str
     period: Period
     event: str
@@ -39,9 +45,9 @@ def erasures_in(entries: Iterable[tuple[bytes, dict[bytes, bytes]]]) -> list[Era
     return found
 
 
-async def erasures_since(client: AsyncClient, moment: float) -> list[Erasure]:
-    """Those that were asked for since then, whether they have been made or not."""
-    return erasures_in(await client.xrange(keys.ERASURES, int(moment * 1000)))
+async def erasures_after(client: AsyncClient, erasure_id: str) -> list[Erasure]:
+    """Oldest first, whether they have been made or not."""
+    return erasures_in(await client.xrange(keys.ERASURES, f"({erasure_id}"))
 
 
 class HistoryState:
@@ -64,7 +70,12 @@ class HistoryState:
 
     async def erasures(self) -> list[Erasure]:
         """Those that this place has yet to make, oldest first."""
-        return erasures_in(await self._client.xrange(keys.ERASURES, f"({await self.last_erased()}"))
+        return await erasures_after(self._client, await self.last_erased())
+
+    async def erasures_made(self) -> list[str]:
+        """The ids of the rest."""
+        entries = await self._client.xrange(keys.ERASURES, max=await self.last_erased())
+        return [erasure_id.decode() for erasure_id, _ in entries]
 
     async def note_erased(self, erasure_id: str) -> None:
         await self._client.hset(keys.ERASED, self._place, erasure_id)

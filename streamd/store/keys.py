@@ -59,6 +59,10 @@ FAILED_ORDER = f"{PREFIX}deliveries:failed:order"
 HISTORY_WRITER = f"{PREFIX}history:writer:"
 ERASURES = f"{PREFIX}history:erasures"
 ERASED = f"{PREFIX}history:erased"
+ALERT_ERASED = f"{PREFIX}history:erased:alerts"
+"""For each alert with files, the last erasure before it was raised."""
+NOVELTY_ERASED = f"{PREFIX}history:erased:novelty"
+"""For each stream, the last erasure that its stored novelty model has been through."""
 
 # Only a migration meets these.
 FORMAT_1_ALERT_ORDER = f"{PREFIX}alerts:order"
@@ -118,5 +122,7 @@ TRANSIENT = (
     f"{HISTORY_WRITER}*",
     ERASURES,
     ERASED,
+    ALERT_ERASED,
+    NOVELTY_ERASED,
 )
 """Patterns of the keys that a backup leaves out. Any other is kept, so none can be forgotten."""

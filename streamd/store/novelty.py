@@ -1,20 +1,29 @@
 """What each stream normally shows, kept for its next connection or worker."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import msgpack
 import numpy as np
 
 from streamd.core.novelty import NoveltyModel, Prototype
-from streamd.core.scenes import Period
 from streamd.store import keys
-from streamd.store.connection import Client
+from streamd.store.connection import AsyncClient, Client
+from streamd.store.events import order
 from streamd.store.history_state import Erasure, erasures_in
 
 _SAVE = f"""
 local unheeded = redis.call('XRANGE', '{keys.ERASURES}', '(' .. ARGV[3], '+', 'COUNT', 1)
 if #unheeded == 0 and redis.call('HEXISTS', '{keys.STREAMS}', ARGV[1]) == 1 then
     redis.call('SET', KEYS[1], ARGV[2])
+    redis.call('HSET', '{keys.NOVELTY_ERASED}', ARGV[1], ARGV[3])
+end
+"""
+
+# It does nothing if a worker or another server has applied the erasure meanwhile.
+_REPLACE = f"""
+if (redis.call('HGET', '{keys.NOVELTY_ERASED}', ARGV[1]) or '0-0') == ARGV[4] then
+    redis.call('SET', KEYS[1], ARGV[2], 'XX')
+    redis.call('HSET', '{keys.NOVELTY_ERASED}', ARGV[1], ARGV[3])
 end
 """
 
@@ -27,25 +36,30 @@ class NoveltyStore:
         self._save = client.register_script(_SAVE)
 
     def load(self, stream: str) -> NoveltyModel:
+        erased = self._client.hget(keys.NOVELTY_ERASED, stream) or b"0-0"
         if stored := self._client.get(keys.normality(stream)):
             model, learnt = _load(stored)
             if model == self._model:
-                return learnt
+                return replace(learnt, last_erasure=erased.decode())
         return NoveltyModel()
 
-    def save(self, stream: str, learnt: NoveltyModel, erased: str) -> None:
-        """Unless an erasure has come since `erased`, the last that it has heeded."""
-        self._save([keys.normality(stream)], [stream, _dump(self._model, learnt), erased])
+    def save(self, stream: str, learnt: NoveltyModel) -> None:
+        """Unless there is an erasure that it has not been through."""
+        arguments = [stream, _dump(self._model, learnt), learnt.last_erasure]
+        self._save([keys.normality(stream)], arguments)
 
     def erasures(self, after: str) -> list[Erasure]:
         return erasures_in(self._client.xrange(keys.ERASURES, f"({after}"))
 
 
-def without(stored: bytes, period: Period) -> bytes:
-    """A stored novelty model, less what it learnt in the period."""
-    model, learnt = _load(stored)
-    learnt.forget(period.since, period.until)
-    return _dump(model, learnt)
+async def erase_novelty(client: AsyncClient, stream: str, erasure: Erasure) -> None:
+    """Take the period out of a stream's stored model, unless that has been done."""
+    erased = (await client.hget(keys.NOVELTY_ERASED, stream) or b"0-0").decode()
+    if order(erased) < order(erasure.id) and (stored := await client.get(keys.normality(stream))):
+        model, learnt = _load(stored)
+        learnt.forget(erasure.period.since, erasure.period.until)
+        arguments = stream, _dump(model, learnt), erasure.id, erased
+        await client.eval(_REPLACE, 1, keys.normality(stream), *arguments)
 
 
 def _load(stored: bytes) -> tuple[str, NoveltyModel]:

@@ -11,10 +11,11 @@ RETRY_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
 
-async def until_done(step: Callable[[], Awaitable[None]]) -> None:
+async def until_done(step: Callable[[], Awaitable[object]]) -> None:
     while True:
         try:
-            return await step()
+            await step()
+            return
         except RedisError as error:
             log.debug("Redis failed, and is tried again: %s", error)
             await asyncio.sleep(RETRY_SECONDS)

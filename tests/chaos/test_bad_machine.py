@@ -123,3 +123,22 @@ def test_a_full_disk_is_named_damages_nothing_and_is_recovered_from(disk, daemon
     assert firing(daemon, 2) == alerts
     names = {each["name"] for each in listed(daemon, "streams")}
     assert names - {name} == {"cat-0", "cat-1", "afterwards", *added}
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="stepping the clock needs a C compiler")
+def test_forgetting_goes_by_order_and_not_by_the_clock(daemon, alerts):
+    def newest():
+        return max((each["started_at"] for each in scenes()), default="")
+
+    def scenes():
+        return daemon.get("/history", q="a cat")["results"]
+
+    os.truncate(daemon.folder / "step", 3600)
+    daemon.api.delete("/history", params={"all": True}).raise_for_status()
+    ahead = wait_for(newest)
+    os.truncate(daemon.folder / "step", 0)
+    daemon.post("/rules", name="afterwards", query="a cat", streams=["cat-0"])
+    wait_for(lambda: any(a["picture"] for a in daemon.get("/alerts", rule="afterwards")["alerts"]))
+    assert newest() >= ahead
+    daemon.api.delete("/history", params={"all": True}).raise_for_status()
+    assert newest() < ahead

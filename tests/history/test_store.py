@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from tests.history.past import (
     START,
     Past,
     encoding,
+    looks,
     picture,
     spans,
     thumbnail,
@@ -145,15 +147,35 @@ def test_a_grown_archive_takes_no_more_disk_than_retention_counts(past, tmp_path
         assert len(on_disk(archive)) == pytest.approx(past.store.own.archive.size, rel=0.02)
 
 
-def test_an_erased_stretch_is_a_gap_and_the_stream_goes_on(past):
-    past.play("hall", ("hall", 100), ("person", 50), ("hall", 100)).write()
-    period = Period(START + 110, START + 120)
+@pytest.mark.parametrize(
+    ("since", "until", "left", "pictures"),
+    [
+        (110, 120, [(0, 99), (99, 110), (120, 149), (149, 249)], [0, 1, 1, 2]),
+        (99, 149, [(0, 99), (149, 249)], [0, 2]),
+        (90, 120, [(0, 90), (120, 149), (149, 249)], [0, None, 2]),
+        (99.5, 148.5, [(0, 99), (149, 249)], [0, 2]),
+    ],
+)
+def test_just_the_erased_period_becomes_a_gap_and_no_picture_of_it_stays(
+    past, tmp_path, since, until, left, pictures
+):
+    shots = looks("hall", ("hall", 100), ("person", 50), ("hall", 100), ("car", 4))
+    past.see(  # As real pictures do, each has a log-partition of its own.
+        replace(each, encoding=each.encoding and replace(each.encoding, log_partition=each.time))
+        for each in shots
+    ).write()
+    before = list(map(thumbnail, every(past)))
+    period = Period(START + since, START + until)
     past.buffer.erase(period)
-    past.store.erase(period)
+    for _ in range(2):
+        past.store.erase(period)
     past.see([Sample("hall", 260, START + 260, None)]).write()
-    assert spans(every(past)) == [("hall", 0, 99), ("hall", 149, 260)]
+    assert spans(every(past)) == [("hall", *each) for each in [*left, (249, 260)]]
     (gap,) = gaps(past.view, ["hall"], Period(until=START + 260))
-    assert (gap.started_at.timestamp(), gap.ended_at.timestamp()) == (START + 99, START + 149)
+    assert (gap.started_at.timestamp(), gap.ended_at.timestamp()) == (period.since, period.until)
+    shown = [past.store.thumbnail(each.id) for each in every(past)]
+    assert shown == [None if each is None else before[each] for each in [*pictures, 3]]
+    assert (before[1] in on_disk(tmp_path)) == (1 in pictures)
 
 
 def test_scenes_expire_by_age_and_oldest_first_by_size(past):

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -6,13 +7,34 @@ import pytest
 
 from streamd.errors import InvalidError, StreamdError
 from streamd.model.picture_encoder import PictureEncoder
-from streamd.model.vocabulary import EMBEDDINGS_FILE, LOGIT_SCALE, Vocabulary, listing
-from streamd.model.weights import DEFAULT_MODEL, fetch, model_dir
+from streamd.model.vocabulary import (
+    EMBEDDINGS_FILE,
+    IDS_FILE,
+    LOGIT_SCALE,
+    Listing,
+    Vocabulary,
+    listing,
+)
+from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR, fetch, model_dir
 
 
 def test_names_are_distinct_and_each_broad_name_is_a_concept():
     assert len(listing().ids) == len(listing().names) > 2500
     assert set(listing().kinds) <= set(listing().names)
+
+
+def test_an_edit_leaves_every_stored_id_its_meaning(tmp_path):
+    lines = (SHIPPED_DIR / IDS_FILE).read_text().splitlines()
+    assert [each.split("\t")[0] for each in lines] == list(listing().names)
+    shutil.copy(SHIPPED_DIR / IDS_FILE, tmp_path)
+    words = (SHIPPED_DIR / "vocabulary.txt").read_text()
+    for old, new in ("teenager", "yeti"), ("yeti", "sasquatch"):
+        words = words.replace(f" {old},", f" {new},", 1)
+        (tmp_path / "vocabulary.txt").write_text(words)
+        (edited := Listing.read(tmp_path)).save_ids(tmp_path)
+    assert edited.names == (*listing().names, "yeti", "sasquatch")
+    assert {"teenager", "yeti"} <= {edited.names[each] for each in edited.retired}
+    assert edited.kinds["person"][[edited.ids["teenager"], edited.ids["sasquatch"]]].all()
 
 
 def test_the_shipped_embeddings_are_the_models_own(reader):

@@ -101,7 +101,7 @@ def test_a_worker_does_not_bring_back_what_was_learnt(client, ask, tmp_path):
     assert len(learnt.views) == 1
 
     ask(lambda redis: erase(eraser_of(redis, tmp_path), ONLY_A))
-    store.save("a", learnt, erased="0-0")
+    store.save("a", learnt)
     assert store.load("a").views == []
     for at, name in (40, "car"), (60, "dog"):
         worker.judge(picture(name), at, time.time())
@@ -124,14 +124,15 @@ def test_the_files_of_its_alerts_go_unless_they_are_starred(client, ask, tmp_pat
     assert ask(steps) == [False, True, True]
 
 
-def test_an_alert_that_had_no_file_yet_gets_none_afterwards(client, ask, tmp_path):
+def test_only_an_alert_raised_before_an_erasure_gets_no_files_afterwards(client, ask, tmp_path):
     async def steps(redis):
         eraser, now = eraser_of(redis, tmp_path), datetime.now(UTC)
         told = {"rule": "r", "query": "a cat", "state": "firing", "started_at": now, "score": 1}
-        alerts = [Alert(id=new_id(), stream=stream, **told) for stream in "ab"]
+        alerts = [Alert(id=new_id(), stream=stream, **told) for stream in "aba"]
         await erase(eraser, ONLY_A)
-        await asyncio.sleep(0.002)  # An erasure is dated to the millisecond.
-        alerts.append(Alert(id=new_id(), stream="a", **told))
+        for each in alerts[:2]:
+            await eraser.notes.expect_files(each.id)
+        await erase(eraser, ONLY_A)
         relay = MagicMock(send=AsyncMock())
         relay.ask = AsyncMock(return_value=ClipPart(data=b"file", size=4))
         files = AlertFiles(eraser.evidence, "model")

@@ -96,7 +96,7 @@ def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> API
         since: Time = None,
         until: Time = None,
     ) -> None:
-        """Delete these streams' past for good: all of it, or what reaches into the period."""
+        """Delete these streams' past for good: all of it, or just the period."""
         if bool(stream) == every:
             raise InvalidError("name the streams to forget, or ask for all, but not both")
         if "" in (since, until):  # As from a script's unset variable, which must not mean "always".

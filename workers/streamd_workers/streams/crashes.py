@@ -2,18 +2,20 @@
 
 import faulthandler
 import logging
+import os
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from fcntl import LOCK_EX, LOCK_NB, flock
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
+_NOTES = f"[!.]*-{'[0-9a-f]' * 6}"  # A worker's name. The folder may hold other files too.
 _MARK = re.compile(r" in <stream (\S+)>$", re.MULTILINE)
 
 log = logging.getLogger(__name__)
@@ -42,8 +44,8 @@ def noting(folder: Path, worker: str) -> Iterator[None]:
     path = folder / worker
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.mkdir(exist_ok=True)
-        note = path.with_name(f".{worker}").open("w")
+        folder.mkdir(mode=0o700, exist_ok=True)
+        note = open(path.with_name(f".{worker}"), "w", opener=partial(os.open, mode=0o600))  # noqa: SIM115
     except OSError as error:
         log.warning("A crash cannot be traced to its stream: %s: %s", folder, error.strerror)
         yield
@@ -61,7 +63,7 @@ def noting(folder: Path, worker: str) -> Iterator[None]:
 
 def culprits(folder: Path) -> Iterator[str]:
     """The streams that dead workers' notes name. A note is removed once it has been dealt with."""
-    for path in folder.glob("[!.]*"):
+    for path in folder.glob(_NOTES):
         with suppress(BlockingIOError, FileNotFoundError), path.open() as note:
             flock(note, LOCK_EX | LOCK_NB)
             if (text := note.read().strip()) and path.exists():

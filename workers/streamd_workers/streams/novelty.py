@@ -20,7 +20,7 @@ class NoveltyTracker:
         self._stream, self._store, self._names = stream, store, names
         self._learnt = store.load(stream)
         self._saved_age = self._learnt.age
-        self._erased, self._heeded_at = "0-0", -math.inf
+        self._heeded_at = -math.inf
 
     def judge(self, encoding: Encoding, time: float, shown_at: float) -> Encoding:
         learnt = self._learnt
@@ -32,13 +32,13 @@ class NoveltyTracker:
         self.new_concepts = [self._names[concept] for concept in new[:_NAMED]]
         # Often while it is young, or one that keeps reconnecting would never finish learning.
         if learnt.age - self._saved_age >= min(max(_SOONEST_SAVE, learnt.age / 4), _LATEST_SAVE):
-            self._store.save(self._stream, learnt, self._erased)
+            self._store.save(self._stream, learnt)
             self._saved_age = learnt.age
         return encoding
 
     def _heed_erasures(self) -> None:
-        for erasure in self._store.erasures(self._erased):
-            period, self._erased = erasure.period, erasure.id
+        for erasure in self._store.erasures(self._learnt.last_erasure):
+            period, self._learnt.last_erasure = erasure.period, erasure.id
             if period.is_on(self._stream):
                 self._learnt.forget(period.since, period.until)
         self._saved_age = min(self._saved_age, self._learnt.age)

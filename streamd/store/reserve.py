@@ -1,0 +1,94 @@
+"""Keep part of each disk free, by removing the oldest of what the stores on it hold."""
+
+import asyncio
+import logging
+import shutil
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.errors import UnavailableError
+from streamd.store.retry import forever
+
+MOST_RESERVED = 10**9
+RESERVED_SHARE = 0.25
+"""The reserve is this share of the room that the stores could use, up to so many bytes.
+
+It is no share of the whole disk, or one that other files had nearly filled would empty the stores.
+"""
+
+_HEADROOM = 1.25  # More is freed than is needed, so that the next write removes nothing.
+_CHECK_SECONDS = 1.0
+_MEASURE_SECONDS = 60.0
+
+log = logging.getLogger(__name__)
+
+Holdings = tuple[NDArray[np.float64], NDArray[np.float64]]
+"""The Unix time and the bytes of each thing that a store can give up."""
+
+
+class Evictable(Protocol):
+    """A store that can make room."""
+
+    async def holdings(self) -> Holdings: ...
+
+    async def expire(self, cutoff: float) -> None:
+        """Remove its holdings up to that time."""
+
+
+class Reserve:
+    def __init__(self, *stores: tuple[Path | None, Evictable]) -> None:
+        """Each with its folder, or None if it is on no disk of this machine."""
+        self._stores = stores
+        self._reserves: dict[int, float] = {}
+        """By device. Measuring one lists every file, so it is kept for a while."""
+        self._measured_at = time.monotonic()
+
+    async def run(self) -> None:
+        await forever(self._check_and_wait)
+
+    async def check(self) -> None:
+        for device, (free, stores) in (await asyncio.to_thread(self._disks)).items():
+            if free < self._reserves.get(device, MOST_RESERVED):
+                holdings = [await store.holdings() for store in stores]
+                room = free + sum(float(sizes.sum()) for _, sizes in holdings)
+                self._reserves[device] = reserve = min(MOST_RESERVED, RESERVED_SHARE * room)
+                if free < reserve:
+                    await _make_room(stores, holdings, _HEADROOM * reserve - free)
+
+    async def _check_and_wait(self) -> None:
+        await asyncio.sleep(_CHECK_SECONDS)
+        if time.monotonic() - self._measured_at > _MEASURE_SECONDS:
+            self._reserves, self._measured_at = {}, time.monotonic()
+        try:
+            await self.check()
+        except (OSError, UnavailableError) as error:
+            log.warning("No room can be made on the disk: %s", error)
+            await asyncio.sleep(_MEASURE_SECONDS)
+
+    def _disks(self) -> dict[int, tuple[int, list[Evictable]]]:
+        """By device: its free bytes, and the stores on it."""
+        free, stores = {}, defaultdict(list)
+        for folder, store in self._stores:
+            if folder and folder.is_dir():
+                device = folder.stat().st_dev
+                free[device] = shutil.disk_usage(folder).free
+                stores[device].append(store)
+        return {device: (free[device], stores[device]) for device in free}
+
+
+async def _make_room(
+    stores: Sequence[Evictable], holdings: Sequence[Holdings], wanted: float
+) -> None:
+    times, sizes = map(np.concatenate, zip(*holdings, strict=True))
+    order = np.argsort(times)
+    cutoff = float(times[order[np.searchsorted(np.cumsum(sizes[order]), wanted)]])
+    log.warning("The disk is nearly full, so what was stored up to %s goes", time.ctime(cutoff))
+    for store, (own_times, _) in zip(stores, holdings, strict=True):
+        if (own_times <= cutoff).any():
+            await store.expire(cutoff)
