@@ -14,7 +14,7 @@ def active_hours(rule, start, hours):
     """How long it is active, of so many hours from a UTC time."""
     start = datetime.fromisoformat(start).replace(tzinfo=UTC)
     moments = (start + timedelta(minutes=15 * step) for step in range(4 * hours))
-    return sum(map(rule.terms.is_active_at, moments)) / 4
+    return sum(rule.terms.is_active_at(each.timestamp()) for each in moments) / 4
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,9 @@ def active_hours(rule, start, hours):
 )
 def test_a_night_belongs_to_the_day_on_which_it_starts(local, active):
     assert (
-        rule("mon-fri 22:00-06:00").terms.is_active_at(datetime.fromisoformat(f"{local}+01"))
+        rule("mon-fri 22:00-06:00").terms.is_active_at(
+            datetime.fromisoformat(f"{local}+01").timestamp()
+        )
         is active
     )
 
