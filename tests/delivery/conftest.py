@@ -7,6 +7,7 @@ from anyio.from_thread import start_blocking_portal
 
 from streamd.delivery.dispatcher import Dispatcher
 from streamd.delivery.sender import DeliveryContext
+from streamd.delivery.trials import try_out
 from streamd.evidence.links import Links
 from streamd.local.private_redis import PrivateRedis
 from streamd.records.alerts import Alert, new_id
@@ -82,6 +83,9 @@ class Office:
     def write(self, *alerts):
         assert self.call(self.log.write, list(alerts))
         return alerts
+
+    def try_out(self, rule, stream):
+        return self.call(try_out, self._around, rule, stream)
 
     def failed(self):
         return self.call(self.outbox.failed, self.call(self.outbox.failed_ids))

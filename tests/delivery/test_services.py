@@ -109,7 +109,7 @@ def test_alertmanager_is_reminded_of_what_still_fires(office, hook, tmp_path, mo
 
     with server:
         wait_for(lambda: porch.id in firing())
-        assert office.call(office.receivers.try_out, rule, "porch")[0].error is None
+        assert office.try_out(rule, "porch")[0].error is None
         assert any(each["labels"].get("trial") == "true" for each in server.firing())
         monkeypatch.setattr(reminders, "LASTING_SECONDS", 0)
         office.resolve(porch)

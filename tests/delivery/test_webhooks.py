@@ -12,8 +12,10 @@ from standardwebhooks.webhooks import Webhook
 
 from streamd import addresses
 from streamd.delivery import http_post, retry_queue, sender
+from streamd.delivery.resend import resend
 from streamd.delivery.retry_queue import back_off
 from streamd.errors import InvalidError
+from streamd.registry.receivers import check_address
 from streamd.store import keys
 from tests.support.receivers import Hook
 from tests.support.waiting import free_port, wait_for
@@ -121,7 +123,7 @@ def test_what_is_given_up_can_be_sent_again_and_ends_resolved(office, hook):
 
     first_ids = {call.id for call in hook.calls}
     hook.calls.clear()
-    office.call(office.receivers.resend, failed)
+    office.call(resend, office.outbox, office.log, failed)
     office.settle()
     for stream in ("both", "only-firing"):
         assert [state for each, state in events(hook.calls) if each == stream] == [
@@ -201,7 +203,7 @@ def test_what_waits_is_delivered_once_the_lease_is_won(office, hook):
 def test_a_redirect_is_not_followed(office, hook):
     with Hook(307) as moved:
         moved.headers = {"Location": hook.url}
-        (trial,) = office.call(office.receivers.try_out, office.rule({"webhook": moved.url}), "a")
+        (trial,) = office.try_out(office.rule({"webhook": moved.url}), "a")
     assert "307" in trial.error
     assert hook.calls == []
 
@@ -212,7 +214,7 @@ def test_a_certificate_must_be_trusted_and_name_the_host(office, monkeypatch):
 
     def error_for(host):
         rule = office.rule({"webhook": f"https://{host}:{hook.server_port}/"})
-        return office.call(office.receivers.try_out, rule, "porch")[0].error
+        return office.try_out(rule, "porch")[0].error
 
     with Hook(tls=served) as hook:
         assert "certificate is not trusted" in error_for("localhost")
@@ -255,7 +257,7 @@ def serving(monkeypatch):
 
 def test_the_environment_s_proxy_is_used_for_all_but_this_machine(office, hook, proxy, serving):
     def error_for(url):
-        return office.call(office.receivers.try_out, office.rule({"webhook": url}), "a")[0].error
+        return office.try_out(office.rule({"webhook": url}), "a")[0].error
 
     assert error_for("https://pager.test/a").startswith("through the proxy, it answered 407")
     proxy.tunnel_tls = serving("pager.test")
@@ -291,7 +293,7 @@ def test_an_address_that_counts_as_link_local_is_never_reached(
     monkeypatch.setattr(addresses, "is_link_local", lambda host: True)
     rule = office.rule({kind: f"{scheme}://localhost:{hook.server_port}"})
     with pytest.raises(InvalidError, match="link-local"):
-        office.call(office.receivers.admit, rule.notify, [], "admin")
+        office.call(check_address, rule.notify[0])
     office.fire("porch", kind="down")
     assert "link-local" in office.error_of(office.call(office.directory.key).name(rule.notify[0]))
     assert hook.calls == []

@@ -8,6 +8,7 @@ import pytest
 
 from streamd.store.keys import FORMAT_VERSION
 from tests.support.daemon import Daemon
+from tests.support.waiting import wait_for
 
 FOR_EVER = {"STREAMD_EVIDENCE_DAYS": 36_500, "STREAMD_HISTORY_DAYS": 36_500}
 OF_THE_MOMENT = {"last_look_at", "picture", "clip", "gaps", "since", "until", "ended_at"}
@@ -27,6 +28,7 @@ def test_a_stored_folder_opens_whole(tmp_path, version):
     stored = Path(__file__).parent / f"format-{version}"
     shutil.unpack_archive(stored.with_suffix(".tar.xz"), tmp_path)
     with Daemon(tmp_path, "--workers", 0, **FOR_EVER) as daemon:
+        wait_for(lambda: not any(each["fault"] for each in daemon.get("/rules")["rules"]))
         for path, before in json.loads(stored.with_suffix(".json").read_text()).items():
             now = daemon.api.get(f"{daemon.url}/api/v1{path}").json()
             assert as_before(now, before) == as_before(before, before), path

@@ -64,7 +64,7 @@ def test_what_cannot_work_is_refused(daemon, pair):
         (api.post(zones, json={"name": "a", "box": [0, 0, 0.001, 1]}), 422, "too small"),
         (api.put(zones, json={"zones": many}), 422, "at most"),
         (api.delete(f"{zones}/gate"), 404, "no zone"),
-        (api.delete(f"{zones}/door"), 409, "'visitor' needs"),
+        (api.delete(f"{zones}/door"), 409, "the rule 'visitor'"),
         (api.get("/streams/porch/where", params={"q": "a cat"}), 409, "not live"),
     ]:
         assert (response.status_code, words in response.text) == (status, True), response.text
