@@ -13,6 +13,7 @@ from benchmarks import (
     gpu,
     history,
     interfaces,
+    restart,
     scheduler,
     store,
 )
@@ -22,6 +23,7 @@ PARTS = {
     "interfaces": (interfaces.measure, 1),
     "capacity": (capacity.measure, 2),
     "scheduler": (scheduler.measure, 0.5),
+    "restart": (restart.measure, 0),
     "store": (store.measure, 1),
     "delivery": (delivery.measure, 1),
     "history": (history.searching, 0),
