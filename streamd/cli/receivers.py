@@ -13,7 +13,6 @@ from streamd.errors import InvalidError
 app = typer.Typer(help="Where alerts are sent.")
 
 _Kind = Literal["webhook", "mqtt", "alertmanager", "apprise"]
-_KIND_OF_SCHEME = {"http": "webhook", "https": "webhook", "mqtt": "mqtt", "mqtts": "mqtt"}
 
 Notified = Annotated[
     list[str] | None,
@@ -22,7 +21,7 @@ Notified = Annotated[
 Grouping = Annotated[
     float | None, duration_option("--group", "Send alerts this close together as one")
 ]
-Kind = Annotated[_Kind | None, typer.Option(help="By default, the URL's scheme tells.")]
+Kind = Annotated[_Kind | None, typer.Option(help="By default, the URL tells.")]
 Secret = Annotated[
     str | None, typer.Option(metavar="whsec_...", help="Sign a webhook with this secret.")
 ]
@@ -92,15 +91,11 @@ def edit(
 
     Example: streamd receiver edit home --url mqtt://user:new-password@homeassistant.local
     """
-    client = Client()
     if url is None and kind:
         raise InvalidError("give --url with --kind")
-    if url and not kind and _kind_of(url) == "webhook":
-        is_alertmanager = "alertmanager" in client.request("GET", "receivers", name)
-        kind = "alertmanager" if is_alertmanager else None
     if not (change := _fields(url, kind, secret, discovery, give_up)):
         raise InvalidError("say what to change: `streamd receiver edit --help` lists the options")
-    receiver = client.request("PATCH", "receivers", name, body=change)
+    receiver = Client().request("PATCH", "receivers", name, body=change)
     report(receiver, as_json, f"Changed {name}.")
 
 
@@ -145,7 +140,7 @@ def notified(options: list[str] | None) -> list[str | dict[str, str]] | None:
     """A rule's `notify`, from its --notify options."""
     if options is None:
         return None
-    return [{_kind_of(each): each} if "://" in each else each for each in options if each]
+    return [{"url": each} if "://" in each else each for each in options if each]
 
 
 def show_notify(rule: dict[str, Any]) -> str:
@@ -168,12 +163,8 @@ def _fields(
     discovery: str | None,
     give_up: float | None,
 ) -> dict[str, Any]:
-    address = {kind or _kind_of(url or ""): url}
+    address = {kind or "url": url}
     return given(**address, secret=secret, discovery=discovery, give_up_seconds=give_up)
-
-
-def _kind_of(url: str) -> str:
-    return _KIND_OF_SCHEME.get(url.strip().partition("://")[0].lower(), "apprise")
 
 
 def _address(receiver: dict[str, Any]) -> tuple[str, str]:

@@ -14,7 +14,8 @@ from streamd.delivery.message_text import summary
 from streamd.records.alerts import Alert
 from streamd.records.deliveries import Message
 
-RESEND_SECONDS = 60.0
+RESEND_SECONDS = 20.0
+"""Well under its `resolve_timeout`, which by default is 5 minutes."""
 
 LASTING_SECONDS = 330.0
 """Alertmanager tells only of what fires at a group's turn, which by default is every 5 minutes."""
@@ -64,15 +65,16 @@ class AlertmanagerSender(Poster):
         # With its id, a second event is an alert of its own, and not the first one going on.
         labels = {"alertname": alert.rule, "stream": alert.stream, "alert_id": alert.id}
         notes = {"summary": summary(alert), "query": alert.query}
-        heard_at = time.time()
+        times = {"startsAt": alert.started_at.isoformat()}
+        # A firing names no end: of two named ends that lie ahead, Alertmanager keeps the later.
+        if alert.ended_at or trial:
+            held_until = self._told_at.get(alert.id, alert.raised_at) + LASTING_SECONDS
+            end = max(datetime.fromtimestamp(held_until, UTC), alert.ended_at or alert.started_at)
+            times["endsAt"] = end.isoformat()
         if alert.ended_at:
             notes["ended_at"] = alert.ended_at.isoformat()
-            heard_at = self._told_at.get(alert.id, alert.raised_at)
-        ends_at = datetime.fromtimestamp(heard_at + LASTING_SECONDS, UTC)
-        return {
+        return times | {
             "labels": labels | {"source": "streamd"} | ({"trial": "true"} if trial else {}),
             "annotations": notes | ({} if trial else self._context.links.of(alert)),
-            "startsAt": alert.started_at.isoformat(),
-            "endsAt": max(ends_at, alert.ended_at or alert.started_at).isoformat(),
             "generatorURL": f"{self._context.links.base}/?view=alerts",
         }

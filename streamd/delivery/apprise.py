@@ -6,30 +6,39 @@ import logging
 import re
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cached_property
-from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, cast
 from zoneinfo import ZoneInfo
 
 from streamd.addresses import resolve
 from streamd.delivery import message_text
-from streamd.delivery.sender import DeliveryError, Sender, answered, in_thread
+from streamd.delivery.apprise_faults import PassingError, RestError, fault_in
+from streamd.delivery.sender import DeliveryError, Sender, in_thread
 from streamd.errors import InvalidError
 from streamd.records.deliveries import Message
 from streamd.store.connection import RedisError
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
+    from apprise.logger import NotifyLogEntry
 
 _PICTURE_SECONDS = 3.0
 _POLL_SECONDS = 0.1
-_RATE_LIMITED_SECONDS = 10.0  # ntfy.sh allows a message every 5 s.
+_PICTURE_RETRY_SECONDS = 10.0
+"""After this long a fault may be the picture's, so the words are also tried alone."""
+_MOST_UNFINISHED = 1_000
 _LONGEST_BODY = 4_000  # What ntfy takes as text.
 _MARKUP = 100  # Some services put the title into the body, and escape it.
+
+_MENTION = re.compile(r"(?i)@(?=everyone|here|all|channel|room|\*\*)|<(?=[@!]|users/|at>)")
+"""What calls people in Discord, Slack, Mattermost, Matrix, Zulip, Teams and their like."""
+_BROKEN_MENTION = "\\g<0>\N{ZERO WIDTH SPACE}"
 
 # They log topics, addresses and tokens.
 for _library in ("apprise", "urllib3"):
     logging.getLogger(_library).propagate = False
+logging.getLogger("apprise").setLevel(logging.DEBUG)  # Only there does it give a service's reply.
 
 
 def load_service(url: str) -> "NotifyBase":
@@ -43,6 +52,8 @@ def load_service(url: str) -> "NotifyBase":
     if service is None:
         raise InvalidError("Apprise cannot use this URL: check it against its service's form")
     service.redirects = False
+    if hasattr(service, "parse"):  # Discord then pings only those that the URL's `ping=` lists.
+        service.parse = False
     return service
 
 
@@ -57,8 +68,37 @@ def check_hosts(service: "NotifyBase") -> None:
             resolve(host.strip("[]"), 0)
 
 
+@dataclass
+class _Progress:
+    """The parts of a message that each recipient has taken, so that a retry doubles none."""
+
+    delivered: set[str] = field(default_factory=set)
+    notes: dict[str, Any] = field(default_factory=dict)
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.started
+
+    def follow(self, service: "NotifyBase") -> None:
+        """Apprise keeps this record only during one call, so ours takes its place."""
+        if service.overflow_mode != "split":  # Each piece would pass for the first.
+            vars(service).update(
+                is_delivered=lambda key, *_, **__: repr(key) in self.delivered,
+                mark_delivered=lambda key, *_, **__: self.delivered.add(repr(key)),
+                remember=lambda key, value, *_, **__: self.notes.update({repr(key): value}),
+                recall=lambda key, default=None, *_, **__: self.notes.get(repr(key), default),
+            )
+
+
 class AppriseSender(Sender):
     at_once = 1
+    longest_rest = 3_600.0  # Telegram and Discord ban a sender that does not wait as told.
+
+    @cached_property
+    def _unfinished(self) -> dict[str, _Progress]:
+        """By the message's id."""
+        return {}
 
     @cached_property
     def _service(self) -> "NotifyBase":
@@ -75,10 +115,14 @@ class AppriseSender(Sender):
 
     async def send(self, message: Message) -> None:
         picture, zone = await self._picture(message), await self._zone(message)
+        progress = self._unfinished.setdefault(message.id, _Progress())
+        if len(self._unfinished) > _MOST_UNFINISHED:  # Those that are given up stay behind.
+            del self._unfinished[next(iter(self._unfinished))]
         try:
-            await in_thread(self._notify, message, zone, picture)
+            await in_thread(self._notify, message, zone, picture, progress)
         except InvalidError as error:
             raise DeliveryError(str(error)) from None
+        self._unfinished.pop(message.id, None)
 
     async def _picture(self, message: Message) -> bytes | None:
         """It is stored a moment after its alert, and is not worth a longer wait than that."""
@@ -101,7 +145,9 @@ class AppriseSender(Sender):
                 return ZoneInfo(rule.time_zone)
         return None
 
-    def _notify(self, message: Message, zone: ZoneInfo | None, picture: bytes | None) -> None:
+    def _notify(
+        self, message: Message, zone: ZoneInfo | None, picture: bytes | None, progress: _Progress
+    ) -> None:
         from apprise import Apprise, NotifyFormat, NotifyType
         from apprise.attachment.memory import AttachMemory
 
@@ -110,33 +156,31 @@ class AppriseSender(Sender):
         check_hosts(service)
         title, links = message_text.title(message), self._context.links.of(message.first)
         room = min(service.body_maxlen, _LONGEST_BODY) - len(title.encode()) - _MARKUP
-        complaints: list[str] = []
+        body = message_text.body(message, links, zone, room)
+        progress.follow(service)
 
-        def notify(attachment: Any) -> bool:
-            complaints.clear()
+        def notify(attachment: Any) -> None:
+            log: list[NotifyLogEntry] = []
             with Apprise(service).notify(
-                message_text.body(message, links, zone, room),
-                title,
+                _MENTION.sub(_BROKEN_MENTION, body),
+                _MENTION.sub(_BROKEN_MENTION, title),
                 NotifyType.WARNING if is_firing else NotifyType.SUCCESS,
                 body_format=NotifyFormat.TEXT,
                 attach=attachment,
-                log_callback=lambda entry, _: complaints.append(entry.message),
+                log_callback=lambda entry, _: log.append(entry),
+                log_level=logging.DEBUG,
             ) as result:
-                return bool(result)
+                if not result:
+                    raise fault_in(log, self.target.address.revealed)
 
-        # Services refuse a file in too many ways to tell apart, and the words must arrive anyway.
-        if picture and notify(AttachMemory(picture, "alert.jpg", "image/jpeg")):
-            return
-        if not notify(None):
-            raise _fault(" ".join(complaints))
-
-
-def _fault(complaint: str) -> DeliveryError:
-    # ntfy adds two digits of its own to the status.
-    if found := re.search(r"error=(\d{3})(\d\d)?\b", complaint):
-        status = int(found[1])
-        wait = _RATE_LIMITED_SECONDS if status == HTTPStatus.TOO_MANY_REQUESTS else 0.0
-        return DeliveryError(answered(status), wait=wait)
-    if "connection error" in complaint.lower():
-        return DeliveryError("it cannot be reached, or refused the login")
-    return DeliveryError("it did not take the message: `apprise -vv -b test URL` shows why")
+        if picture:
+            try:
+                return notify(AttachMemory(picture, "alert.jpg", "image/jpeg"))
+            except RestError:
+                raise
+            except PassingError:
+                if progress.age < _PICTURE_RETRY_SECONDS:
+                    raise
+            except DeliveryError:
+                pass  # It may take no files, and the words must arrive anyway.
+        return notify(None)

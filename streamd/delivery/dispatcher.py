@@ -68,7 +68,11 @@ class _LeaseTerm:
         if self._reported is None:
             self._reported = await outbox.health()
         entries, read_until = await outbox.read(self._cursor, seconds)
+        trials = await outbox.trials()
         await self._follow_directory()
+        for trial in trials:
+            if trial.receiver in self._queues:
+                self._queues[trial.receiver].hear(trial)
         for entry in entries:
             name, self._cursor = entry.route.receiver, entry.id
             (self._queues.get(name) or self._assign(name, entry.route.inline)).take(entry)
@@ -77,8 +81,8 @@ class _LeaseTerm:
             if name not in self._defined and not queue.health.waiting:
                 self._queues.pop(name).use(None)
         health = {name: queue.health.model_copy() for name, queue in self._queues.items()}
-        if health != self._reported:
-            await outbox.report(health)
+        if trials or health != self._reported:
+            await outbox.report(health, len(trials))
             self._reported = health
 
     async def close(self) -> None:

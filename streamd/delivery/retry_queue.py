@@ -11,7 +11,7 @@ from typing import Any
 
 from streamd.delivery.sender import DeliveryError, Sender, explained
 from streamd.records.alerts import new_id
-from streamd.records.deliveries import FailedMessage, Health, Message
+from streamd.records.deliveries import FailedMessage, Health, Message, Trial
 from streamd.records.receivers import DAY
 from streamd.store.connection import RedisError
 from streamd.store.outbox import Entry, Outbox
@@ -100,6 +100,14 @@ class RetryQueue:
         queued.lanes.append(lane)
         self._last_in[lane] = queued.done
 
+    def hear(self, trial: Trial) -> None:
+        """A trial counts as an attempt, so one that arrives also sets the backlog going."""
+        if trial.error:
+            self._fail(DeliveryError(trial.error))
+        else:
+            self.health.delivered_at, self._resting_until = datetime.now(UTC), 0.0
+            self._succeed()
+
     def close_groups(self, read_until: float) -> None:
         for queued in list(self.gathering.values()):
             if queued.entries[0].due < read_until:
@@ -150,8 +158,8 @@ class RetryQueue:
         if self.health.error and self.health.waiting > MOST_WAITING:
             raise DeliveryError(f"{MOST_WAITING:,} messages wait for it already", final=True)
         async with self._slots:
-            if (rest := self._resting_until - time.monotonic()) > 0:
-                await asyncio.sleep(rest)
+            while (rest := self._resting_until - time.monotonic()) > 0:
+                await self._pause(rest)
             if not (sender := self.sender):
                 raise DeliveryError("there is no receiver of that name", final=True)
             try:
@@ -159,7 +167,10 @@ class RetryQueue:
                     await sender.send(queued.message)
             except DeliveryError as error:
                 if error.wait > 0:
-                    self._resting_until = time.monotonic() + back_off(1, queued.age, error.wait)
+                    rest = max(
+                        back_off(1, queued.age, error.wait), min(error.wait, sender.longest_rest)
+                    )
+                    self._resting_until = time.monotonic() + rest
                 self._fail(error)
                 raise
         self.health.delivered_at = datetime.now(UTC)
@@ -181,7 +192,7 @@ class RetryQueue:
             except DeliveryError as error:
                 failures += 1
                 self._fail(error)
-            await asyncio.sleep(back_off(failures, 0))
+            await self._pause(back_off(failures, 0))
 
     async def _dismiss(self, sender: Sender, tending: "asyncio.Task[None]") -> None:
         tending.cancel()

@@ -56,6 +56,8 @@ class DeliveryContext:
 
 class Sender(ABC):
     at_once = 8
+    longest_rest = 0.0
+    """How long its wish to be left alone is followed, where that is past the usual limit."""
     keeps_state = False
     """The receiver shows each rule and stream as on or off, so alerts go singly and in turn."""
 

@@ -12,7 +12,7 @@ from streamd.records.rules import NewRule
 
 
 async def try_out(context: DeliveryContext, rule: NewRule, stream: str) -> list[Trial]:
-    """Sent at once to each of the rule's receivers, and neither stored nor tried again."""
+    """Sent at once to the rule's receivers, and not tried again. Each outcome is its status."""
     key = await context.directory.key()
     named = (await context.catalog.read()).receivers
     alert = Alert(
@@ -39,11 +39,13 @@ async def try_out(context: DeliveryContext, rule: NewRule, stream: str) -> list[
         try:
             with explained():
                 await sender.send(message)
+            trial = Trial(receiver=name, error=None)
         except DeliveryError as error:
-            return Trial(receiver=name, error=str(error))
+            trial = Trial(receiver=name, error=str(error))
         finally:
             await sender.close()
-        return Trial(receiver=name, error=None)
+        await context.outbox.add_trial(trial)
+        return trial
 
     targets = {
         key.name(entry): named.get(entry) if isinstance(entry, str) else entry

@@ -36,6 +36,13 @@ _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]{0,31})://(.+)")
 _PLAIN_HOST = re.compile(r"([\w.-]+|([^/?#]*@)?([\w.-]+|\[[\w:.]+\]):\d+)(?=[/?#])")
 _PLAIN_PATH = re.compile(r"(/[^/?#@]{0,15})?(?=[/?#]|$)")
 _TOPIC = r"^([\w.-]+(/[\w.-]+)*)?$"
+_KIND_OF_URL: dict[str, Kind] = {
+    # These take only their own JSON, and Apprise reads the URLs that they hand out.
+    r"https://(hooks\.slack\.com/services|discord(app)?\.com/api/webhooks|ntfy\.sh)/": "apprise",
+    r"https?://([^/]*:9093/?|.*/api/v2/alerts/?)$": "alertmanager",
+    r"https?://": "webhook",
+    r"mqtts?://": "mqtt",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,6 +70,11 @@ def split(url: str) -> SourceUrl:
     end = found.end() if (found := _PLAIN_HOST.match(rest)) else len(rest)
     parts = SourceUrl.parse(f"http://{rest[:end]}")
     return replace(parts, scheme=scheme.lower(), rest=parts.rest + rest[end:])
+
+
+def kind_of(url: object) -> Kind:
+    text = str(url).strip().lower()
+    return next((kind for start, kind in _KIND_OF_URL.items() if re.match(start, text)), "apprise")
 
 
 def _scheme(text: str) -> str:
@@ -146,7 +158,7 @@ def _optional(**limits: Any) -> Any:
 
 
 class Target(Record):
-    """One place to send to: exactly one of the first four is given."""
+    """One place to send to: one of the first four is given, or `url`, which tells its kind."""
 
     webhook: WebAddress | None = _optional()
     mqtt: BrokerAddress | None = _optional()
@@ -159,10 +171,21 @@ class Target(Record):
     give_up_seconds: float | None = _optional(ge=0, le=7 * DAY)
     """How long a message is tried for, if not a day."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _infer_kind(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or "url" not in given:
+            return given
+        if any(given.get(kind) for kind in KINDS):
+            raise InvalidError("give the address once: as url, or under its kind")
+        fields = dict(given)
+        url = fields.pop("url")
+        return fields | {kind_of(url): url}
+
     @model_validator(mode="after")
     def _check_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in KINDS) != 1:
-            raise InvalidError(f"give exactly one of {', '.join(KINDS)}")
+            raise InvalidError(f"give exactly one of {', '.join(KINDS)}, or url")
         if self.secret and not self.webhook:
             raise InvalidError("only a webhook has a secret")
         if self.discovery is not None and not self.mqtt:
@@ -189,7 +212,7 @@ class Receiver(NewReceiver):
 
 def _not_a_url(entry: Any) -> Any:
     if isinstance(entry, str) and "://" in entry:
-        raise InvalidError('give a receiver\'s name, or a URL as {"webhook": URL}')
+        raise InvalidError('give a receiver\'s name, or a URL as {"url": URL}')
     return entry
 
 

@@ -3,14 +3,15 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from streamd.addresses import resolve
 from streamd.delivery.apprise import check_hosts, load_service
 from streamd.delivery.sender import in_thread
 from streamd.errors import InvalidError
-from streamd.records.receivers import KINDS, Hidden, NewReceiver, Receiver, Target, split
+from streamd.records.receivers import KINDS, Hidden, NewReceiver, Receiver, Target, kind_of, split
 from streamd.records.registered import Registered, existing, require_unused
 from streamd.registry.dependents import refuse_removal
 from streamd.store.catalog import Catalog
@@ -39,10 +40,11 @@ class ReceiverRegistry:
 
         def apply(draft: Registered) -> Receiver:
             kept = dict(before := existing(draft.receivers, "receiver", name))
-            if any(change.get(kind) for kind in KINDS if kind != before.kind):
+            given = _under_its_kind(change, before)
+            if any(given.get(kind) for kind in KINDS if kind != before.kind):
                 kept = {"give_up_seconds": before.give_up_seconds}
             changed = Receiver.model_validate(
-                kept | change | {"name": name, "origin": before.origin}
+                kept | given | {"name": name, "origin": before.origin}
             )
             draft.receivers[name] = receiver = Receiver(**dict(unmasked(changed, before)))
             return receiver
@@ -52,6 +54,17 @@ class ReceiverRegistry:
 
     async def remove(self, name: str) -> None:
         await self._catalog.edit(lambda draft: remove_receiver(draft, name))
+
+
+def _under_its_kind(change: dict[str, Any], before: Receiver) -> dict[str, Any]:
+    """An edited `url` stays of the receiver's kind, unless it is plainly of another."""
+    if "url" not in change or any(map(change.get, KINDS)):
+        return change
+    fields = dict(change)
+    kind = kind_of(url := fields.pop("url"))
+    if MASK in str(url) or (kind, before.kind) == ("webhook", "alertmanager"):
+        kind = before.kind
+    return fields | {kind: url}
 
 
 def remove_receiver(draft: Registered, name: str) -> None:
@@ -122,11 +135,27 @@ def _is_masked(target: Target) -> bool:
 
 
 def unmasked(target: Target, stored: Target | None) -> Target:
-    """A masked value stands for the stored one only if nothing around it has changed."""
-    kept = {}
+    """A masked value stands for the stored one. An address may have a new port, or user."""
+    kept: dict[str, Any] = {}
     for field, value in target:
         if isinstance(value, Hidden) and value.is_masked:
-            kept[field] = before = getattr(stored, field, None)
-            if before is None or before.masked != value.masked:
+            before = getattr(stored, field, None)
+            if before and before.masked == value.revealed:
+                kept[field] = before
+            elif before and field not in ("apprise", "secret") and (url := _edited(value, before)):
+                kept[field] = url
+            else:
                 raise InvalidError(f"type out each {MASK} in '{field}': what it hides is not known")
-    return target.model_copy(update=kept)
+    return type(target).model_validate(dict(target) | kept)
+
+
+def _edited(given: Hidden, stored: Hidden) -> str | None:
+    """None if a secret would go to another host, lose its TLS, or land in another path."""
+    new, old, shown = split(given.revealed), split(stored.revealed), split(stored.masked)
+    if new.hostname != old.hostname or new.scheme not in (old.scheme, f"{old.scheme}s"):
+        return None
+    if MASK in unquote(new.rest) and new.rest != shown.rest:
+        return None
+    parts = ("username", "password", "rest")
+    hidden = {part: getattr(old, part) for part in parts if MASK in getattr(new, part)}
+    return replace(new, **hidden).reveal()

@@ -53,6 +53,7 @@ ALERT_ROUTES = f"{PREFIX}alerts:routes"
 DELIVERIES = f"{PREFIX}deliveries"
 DELIVERY_GROUP = f"{PREFIX}deliveries:group:"
 DELIVERY_HEALTH = f"{PREFIX}deliveries:status"
+DELIVERY_TRIALS = f"{PREFIX}deliveries:trials"
 FAILED_DELIVERIES = f"{PREFIX}deliveries:failed"
 FAILED_ORDER = f"{PREFIX}deliveries:failed:order"
 
@@ -118,6 +119,7 @@ TRANSIENT = (
     FORMAT_1_LEASES,
     f"{ALERT_INDEX}*",
     DELIVERY_HEALTH,
+    DELIVERY_TRIALS,
     f"{DELIVERY_GROUP}*",
     f"{HISTORY_WRITER}*",
     ERASURES,

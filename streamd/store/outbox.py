@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from streamd.records.alerts import Alert
 from streamd.records.base import REVEAL
-from streamd.records.deliveries import FailedMessage, Health, Message, Notice, Route
+from streamd.records.deliveries import FailedMessage, Health, Message, Notice, Route, Trial
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
 from streamd.store.events import order
@@ -147,12 +147,26 @@ class Outbox:
             await transaction.execute()
 
     async def health(self) -> dict[str, Health]:
+        """As last reported, and with the trials since."""
+        trials = await self.trials()  # First, since a report takes them in.
         stored = await self._client.hgetall(keys.DELIVERY_HEALTH)
-        return {name.decode(): Health.model_validate_json(text) for name, text in stored.items()}
+        found = {name.decode(): Health.model_validate_json(text) for name, text in stored.items()}
+        for trial in trials:
+            found.setdefault(trial.receiver, Health()).error = trial.error
+        return found
 
-    async def report(self, health: Mapping[str, Health]) -> None:
+    async def add_trial(self, trial: Trial) -> None:
+        """Any server sends trials, and the one that delivers takes their outcome from here."""
+        await self._client.rpush(keys.DELIVERY_TRIALS, trial.model_dump_json())
+
+    async def trials(self) -> list[Trial]:
+        stored = await self._client.lrange(keys.DELIVERY_TRIALS, 0, -1)
+        return [Trial.model_validate_json(text) for text in stored]
+
+    async def report(self, health: Mapping[str, Health], trials: int) -> None:
+        """`trials` is how many of them it takes in."""
         async with self._client.pipeline() as transaction:
-            transaction.delete(keys.DELIVERY_HEALTH)
+            transaction.delete(keys.DELIVERY_HEALTH).ltrim(keys.DELIVERY_TRIALS, trials, -1)
             for name, each in health.items():
                 transaction.hset(keys.DELIVERY_HEALTH, name, each.model_dump_json())
             await transaction.execute()

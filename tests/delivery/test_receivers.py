@@ -6,9 +6,12 @@ import pytest
 from pydantic import ValidationError
 from standardwebhooks.webhooks import Webhook
 
+from streamd.delivery import retry_queue
+from streamd.delivery.trials import try_out
 from streamd.errors import ForbiddenError, InvalidError
 from streamd.records.receivers import Notifying, Target
 from streamd.registry.config import apply_config
+from streamd.registry.receivers import ReceiverRegistry
 from streamd.registry.rules import RuleRegistry
 from streamd.settings import load_settings
 from tests.support.receivers import Mailbox
@@ -84,10 +87,62 @@ def test_a_masked_receiver_stands_for_the_stored_one_and_only_an_admin_adds_one(
         admit(["nmaed"], "rules")
 
 
+@pytest.mark.parametrize(
+    ("url", "kind"),
+    [
+        ("HTTPS://hub/hook", "webhook"),
+        ("mqtts://hub", "mqtt"),
+        ("http://hub:9093", "alertmanager"),
+        ("http://hub:9093/hook", "webhook"),
+        ("https://hub/am/api/v2/alerts", "alertmanager"),
+        ("https://discord.com/api/webhooks/1/a", "apprise"),
+        ("ntfy://hub/topic", "apprise"),
+    ],
+)
+def test_a_url_tells_its_kind(url, kind):
+    assert Notifying(notify=[{"url": url}]).notify[0].kind == kind
+
+
+def test_an_edit_keeps_the_secrets_that_stay_with_their_host(office):
+    def change(url, kind="webhook"):
+        office.receiver("it", **{kind: "http://me:a%40b@127.0.0.1:1/api/hunter2?key=c"})
+        changed = office.call(ReceiverRegistry(office.catalog).change, "it", {"url": url})
+        return changed.kind, changed.address.revealed
+
+    shown = "http://me:***@127.0.0.1:2/api/***?key=***"
+    assert change(shown) == ("webhook", "http://me:a%40b@127.0.0.1:2/api/hunter2?key=c")
+    assert change(shown.replace("***", "new", 1))[1].startswith("http://me:new@127.0.0.1:2/api/hu")
+    assert change("http://127.0.0.1:2", "alertmanager")[0] == "alertmanager"
+    assert change("mqtt://127.0.0.1:2")[0] == "mqtt"
+    for url in (shown.replace("0.1", "0.2"), shown.replace("api", "other")):
+        with pytest.raises(InvalidError, match="type out"):
+            change(url)
+
+
+def test_a_trial_agrees_with_the_status_and_sets_the_backlog_going(office, hook, monkeypatch):
+    def trial_and_status():
+        (trial,) = office.call(try_out, office.context, rule, "porch")
+        at_once = office.call(office.outbox.health)["it"].error
+        wait_for(lambda: not office.call(office.outbox.trials))
+        return {trial.error, at_once, office.call(office.outbox.health)["it"].error}
+
+    monkeypatch.setattr(retry_queue, "_FIRST_PAUSE", 600)
+    monkeypatch.setattr(retry_queue, "_LONGEST_EARLY_PAUSE", 600)
+    office.receiver("it", webhook=hook.url)
+    rule, hook.answer = office.rule("it"), 503
+    assert trial_and_status() == {"it answered 503 Service Unavailable"}
+    hook.answer = 500
+    office.fire("porch")
+    wait_for(lambda: "500" in office.error_of("it"))
+    hook.answer = 200
+    assert trial_and_status() == {None}
+    office.settle()
+
+
 def test_the_config_names_its_own_receivers(office, hook, tmp_path):
     def check(notify):
         (config := tmp_path / "config.yaml").write_text(
-            f"receivers: [{{name: hook, Webhook: '{hook.url}'}}]\n"
+            f"receivers: [{{name: hook, Webhook: '{hook.url}'}}, {{name: b, url: '{hook.url}'}}]\n"
             f"rules: [{{name: cats, query: a cat, notify: {notify}}}]"
         )
         office.call(apply_config, office.catalog, load_settings(config), [], lambda: False)

@@ -3,10 +3,14 @@
 import io
 import json
 import logging
+import ssl
+from datetime import UTC, datetime, timedelta
 
 import pytest
+import trustme
 
 from streamd.delivery import alertmanager as reminders
+from streamd.delivery import mqtt
 from tests.support.receivers import Alertmanager, Mailbox, Mosquitto
 from tests.support.waiting import free_port, wait_for
 
@@ -91,6 +95,26 @@ def test_a_broker_that_refuses_the_login_says_so(office, tmp_path):
         assert office.error_of("home") == "the broker refused: Not authorized"
 
 
+def test_a_broker_is_reached_over_tls_only_with_a_certificate_for_its_name(
+    office, tmp_path, monkeypatch
+):
+    authority = trustme.CA()
+    authority.configure_trust(context := ssl.create_default_context())
+    with Mosquitto(tmp_path, certificate=authority.issue_cert("127.0.0.1")) as broker:
+        url = f"mqtts://127.0.0.1:{broker.tls_port}"
+        office.receiver("unknown", mqtt=url)
+        assert office.error_of("unknown").startswith("its certificate is not trusted")
+        office.remove("receivers", "unknown")
+        monkeypatch.setattr(mqtt, "trusted_authorities", lambda: context)
+        office.receiver("misnamed", mqtt=url.replace("127.0.0.1", "localhost"))
+        office.receiver("home", mqtt=url)
+        office.stream("porch")
+        office.rule("home")
+        office.fire("porch")
+        wait_for(lambda: sensors(broker) == {("cats", "porch"): "ON"})
+        assert "Hostname mismatch" in office.error_of("misnamed")
+
+
 def told(hook, alert):
     """The states in which Alertmanager has passed it on."""
     alerts = (each for call in hook.calls for each in call.json["alerts"])
@@ -121,6 +145,23 @@ def test_alertmanager_passes_on_each_event_however_brief(office, hook, tmp_path)
         office.rule({"alertmanager": server.url})
         visits = [office.resolve(*office.fire("porch"))[0] for _ in range(2)]
         wait_for(lambda: all("firing" in told(hook, each) for each in visits))
+
+
+def test_alertmanager_s_reminders_do_not_put_off_the_end(office, hook, tmp_path, monkeypatch):
+    def held():
+        return wait_for(server.firing)[0]
+
+    monkeypatch.setattr(reminders, "RESEND_SECONDS", 0.2)
+    monkeypatch.setattr(reminders, "LASTING_SECONDS", 200)
+    with Alertmanager(tmp_path, hook.url) as server:
+        office.rule({"alertmanager": server.url})
+        (alert,) = office.fire("porch")
+        office.settle()
+        told_by = datetime.now(UTC)
+        wait_for(lambda: datetime.fromisoformat(held()["updatedAt"]) > told_by + timedelta(0, 0.1))
+        office.resolve(alert)
+        wait_for(lambda: "ended_at" in held()["annotations"])
+        assert datetime.fromisoformat(held()["endsAt"]) <= told_by + timedelta(0, 200)
 
 
 def test_a_mail_has_the_picture_that_came_after_its_alert(office):

@@ -2,6 +2,7 @@
 
 import email
 import email.policy
+import getpass
 import json
 import subprocess
 import threading
@@ -123,10 +124,15 @@ class _Server:
 class Mosquitto(_Server):
     """It keeps nothing over a restart."""
 
-    def __init__(self, folder, anonymous=True):
-        self.port = free_port()
+    def __init__(self, folder, anonymous=True, certificate=None):
+        """With a certificate of trustme's, it also speaks TLS, on `tls_port`."""
+        self.port, self.tls_port = free_port(), free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         config = f"listener {self.port} 127.0.0.1\nallow_anonymous {str(anonymous).lower()}\n"
+        if certificate:
+            certificate.private_key_and_cert_chain_pem.write_to_path(folder / "tls.pem")
+            config += f"user {getpass.getuser()}\nlistener {self.tls_port} 127.0.0.1\n"
+            config += "certfile tls.pem\nkeyfile tls.pem\n"
         (folder / "mosquitto.conf").write_text(config)
         super().__init__(folder, program("mosquitto", on_conda_forge=True), "-c", "mosquitto.conf")
 

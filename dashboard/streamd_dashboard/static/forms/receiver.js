@@ -35,16 +35,21 @@ export const kindOf = (receiver) => Object.keys(KINDS).find((kind) => receiver[k
 export const addressOf = (receiver) => receiver[kindOf(receiver)];
 
 const DAY_SECONDS = 86400;
+const ANY_KIND = {
+  example: KINDS.apprise.example,
+  hint: "A webhook, an MQTT broker, an Alertmanager, or any Apprise URL: ntfy, Slack, e-mail…",
+};
 
 /** A receiver with no name is a new one. */
 export function openReceiverForm(receiver, onAdded) {
   const isNew = !receiver.name;
   const name = textInput(receiver.name, { required: true, maxlength: 64, readonly: !isNew });
   const labels = Object.entries(KINDS).map(([value, each]) => [value, each.choice ?? each.title]);
-  const kind = choice(Object.fromEntries(labels), kindOf(receiver));
+  const kind = choice({ "": "Automatic", ...Object.fromEntries(labels) });
   const url = textInput(addressOf(receiver), { required: true });
   const secret = textInput(receiver.secret, { placeholder: "Made for you" });
-  const discovery = textInput(receiver.discovery ?? "homeassistant", { placeholder: "None" });
+  const prefix = receiver.discovery ?? "homeassistant";
+  const discovery = textInput(prefix, { placeholder: "None" });
   const giveUp = numberInput(receiver.give_up_seconds, { placeholder: DAY_SECONDS });
   const urlField = field("URL", url, " ");
   const only = {
@@ -53,10 +58,15 @@ export function openReceiverForm(receiver, onAdded) {
   };
 
   function followKind() {
-    url.placeholder = KINDS[kind.value].example;
-    setText(urlField.querySelector(".hint"), KINDS[kind.value].hint);
-    for (const [each, node] of Object.entries(only)) node.hidden = each !== kind.value;
+    const shown = kind.value || kindOf(receiver);
+    const { example, hint } = KINDS[shown] ?? ANY_KIND;
+    url.placeholder = example;
+    setText(urlField.querySelector(".hint"), hint);
+    for (const [each, node] of Object.entries(only)) node.hidden = each !== shown;
   }
+
+  /** One that is left as it was is not sent, since the new URL may be of another kind. */
+  const isEdited = (input, first) => !input.closest("[hidden]") && input.value !== first;
 
   kind.addEventListener("input", followKind);
   followKind();
@@ -65,8 +75,8 @@ export function openReceiverForm(receiver, onAdded) {
     action: "Save receiver",
     build: () => [
       field("Name", name),
-      field("Kind", kind),
       urlField,
+      field("Kind", kind),
       h(
         "details",
         h("summary", "More settings"),
@@ -76,14 +86,14 @@ export function openReceiverForm(receiver, onAdded) {
     ],
     async submit() {
       const fields = {
-        [kind.value]: url.value,
-        secret: (kind.value === "webhook" && secret.value.trim()) || null,
-        discovery: kind.value === "mqtt" ? discovery.value.trim() : null,
+        [kind.value || "url"]: url.value,
+        ...(isEdited(secret, receiver.secret ?? "") && { secret: secret.value.trim() || null }),
+        ...(isEdited(discovery, prefix) && { discovery: discovery.value.trim() }),
         give_up_seconds: giveUp.value ? Number(giveUp.value) : null,
       };
       if (!isNew) return send("PATCH", named("receivers", receiver.name), fields);
       const added = await send("POST", "receivers", { name: name.value, ...fields });
-      toast("good", `Added the receiver ${added.name}`);
+      toast("good", `Added the receiver ${added.name}, of the kind ${KINDS[kindOf(added)].title}`);
       onAdded?.(added.name);
     },
   });
