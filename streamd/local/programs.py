@@ -16,25 +16,26 @@ from streamd.errors import UnavailableError
 log = logging.getLogger(__name__)
 
 
-def installed(package: str, versions: str = "") -> Path:
-    """The program that has the package's name. Only the first call needs the network."""
+def installed(package: str, versions: str = "", program: str = "") -> Path:
+    """By default, the program with the package's name. Only the first call needs the network."""
+    program = program or package
     programs = platformdirs.user_cache_path("streamd") / "programs"
     programs.mkdir(parents=True, exist_ok=True)
     prefix, finished = programs / package, programs / f"{package}.installed"
     folders = f"{prefix / 'bin'}{os.pathsep}{prefix / 'sbin'}"
     with FileLock(programs / f"{package}.lock"):
-        if not (finished.exists() and shutil.which(package, path=folders)):
+        if not (finished.exists() and shutil.which(program, path=folders)):
             log.info("Installing %s from conda-forge into %s", package, prefix)
             command = [sys.executable, "-P", "-m", __name__, f"{package} {versions}", str(prefix)]
             done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-            if done.returncode or not shutil.which(package, path=folders):
+            if done.returncode or not shutil.which(program, path=folders):
                 cause = " ".join(done.stdout.split()) or "the installation did not finish"
                 raise UnavailableError(
                     f"cannot install {package} from conda-forge ({cause}): install it yourself, so "
                     "that it is on PATH"
                 )
             finished.touch()
-        return Path(str(shutil.which(package, path=folders)))
+        return Path(str(shutil.which(program, path=folders)))
 
 
 async def _install(specification: str, prefix: str) -> None:

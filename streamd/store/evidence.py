@@ -8,10 +8,12 @@ from typing import Self
 
 import fsspec
 
+from streamd.errors import UnavailableError
 from streamd.settings import Settings
 
 # The store may be a folder that holds other things too, which are never counted, saved or removed.
 _OWN = {"alerts": r"alerts/[0-9a-f]{20}/", "examples": r"examples/[0-9a-f]{10,}\.jpg"}
+_BUCKETS = ("s3://", "s3a://", "gs://", "gcs://", "az://", "abfs://")
 
 
 @contextmanager
@@ -30,7 +32,11 @@ class Evidence:
     def __init__(self, url: str, own: Mapping[str, str] = _OWN) -> None:
         """`own` gives each of streamd's folders, and how its files' paths start there."""
         self._own = own
-        self._files, self._root = fsspec.core.url_to_fs(url)
+        try:  # Other servers write here too, so no listing is cached.
+            self._files, self._root = fsspec.core.url_to_fs(url, use_listings_cache=False)
+        except ImportError as error:  # It names the package to install.
+            raise UnavailableError(f"the evidence store cannot be used: {error}") from None
+        self._is_bucket = url.lower().startswith(_BUCKETS)
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
@@ -41,6 +47,9 @@ class Evidence:
     def write(self, path: str, data: bytes) -> None:
         """A reader sees all of it or none."""
         place = f"{self._root}/{path}"
+        if self._is_bucket:  # An upload is atomic, and `makedirs` would try to make the bucket.
+            self._files.pipe_file(place, data)
+            return
         unfinished = f"{place}.{secrets.token_hex(4)}.part"
         self._files.makedirs(place.rpartition("/")[0], exist_ok=True)
         try:
@@ -67,7 +76,6 @@ class Evidence:
     @_as_os_error()
     def sizes(self) -> dict[str, int]:
         """The bytes of each of streamd's files, by path."""
-        self._files.invalidate_cache()  # Other servers write here too.
         return {
             path: each["size"]
             for folder, pattern in self._own.items()

@@ -36,7 +36,7 @@ class Office:
         self.log, self.catalog = AlertLog(self._client, "server"), Catalog(self._client)
         self.directory, self.outbox = Directory(self._client), Outbox(self._client)
         links = Links(AlertNotes(self._client), Settings())
-        self.context = DeliveryContext(
+        self._around = DeliveryContext(
             self.catalog, self.directory, self.outbox, links, self._picture, self.live
         )
         self.call(links.load)
@@ -101,7 +101,7 @@ class Office:
 
     async def _dispatch(self):
         try:
-            await Dispatcher(self.log, self.context).run()
+            await Dispatcher(self.log, self._around).run()
         finally:
             self._stopped = True
 

@@ -7,7 +7,6 @@ from pydantic import ValidationError
 from standardwebhooks.webhooks import Webhook
 
 from streamd.delivery import retry_queue
-from streamd.delivery.trials import try_out
 from streamd.errors import ForbiddenError, InvalidError
 from streamd.records.receivers import Notifying, Target
 from streamd.registry.config import apply_config
@@ -121,7 +120,7 @@ def test_an_edit_keeps_the_secrets_that_stay_with_their_host(office):
 
 def test_a_trial_agrees_with_the_status_and_sets_the_backlog_going(office, hook, monkeypatch):
     def trial_and_status():
-        (trial,) = office.call(try_out, office.context, rule, "porch")
+        (trial,) = office.try_out(rule, "porch")
         at_once = office.call(office.outbox.health)["it"].error
         wait_for(lambda: not office.call(office.outbox.trials))
         return {trial.error, at_once, office.call(office.outbox.health)["it"].error}

@@ -9,7 +9,7 @@ from streamd.errors import UnavailableError
 from streamd.local.programs import installed
 
 
-def program(*names, on_conda_forge=False):
+def program(*names, on_conda_forge=False, package=None):
     """The machine's own, by any of its names, else conda-forge's. With neither, the test skips."""
     for name in names:
         if found := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin"):
@@ -17,6 +17,6 @@ def program(*names, on_conda_forge=False):
     if not on_conda_forge:
         pytest.skip(f"{names[0]} is not installed")
     try:
-        return installed(names[0])
+        return installed(package or names[0], program=names[0])
     except UnavailableError as error:
         pytest.skip(str(error))

@@ -106,13 +106,15 @@ class Hook(ThreadingHTTPServer):
         return self.taken
 
 
-class _Server:
-    def __init__(self, folder, *command):
-        self._folder, self._command = folder, command
+class Server:
+    def __init__(self, folder, *command, env=None):
+        self._folder, self._command, self._env = folder, command, env
 
     def __enter__(self):
         with (self._folder / "server.log").open("ab") as log:
-            self.process = subprocess.Popen(self._command, cwd=self._folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                self._command, cwd=self._folder, env=self._env, stdout=log, stderr=log
+            )
         wait_for(lambda: is_listening(self.port), what=self._command[0])
         return self
 
@@ -121,7 +123,7 @@ class _Server:
         self.process.wait()
 
 
-class Mosquitto(_Server):
+class Mosquitto(Server):
     """It keeps nothing over a restart."""
 
     def __init__(self, folder, anonymous=True, certificate=None):
@@ -158,7 +160,7 @@ class Mosquitto(_Server):
             return {topic: text for topic, text in dict(heard).items() if text}
 
 
-class Alertmanager(_Server):
+class Alertmanager(Server):
     """It passes alerts on to a webhook every second, and keeps none over a restart."""
 
     def __init__(self, folder, webhook):

@@ -55,10 +55,11 @@ export function pointAt(control) {
   control.scrollIntoView({ block: "center" });
 }
 
-/** The control for "tags.2" is that for "tags". */
+/** The control for "tags.2" is that for "tags". One with several keys has spaces between them. */
 function controlFor(form, key) {
   const controls = [...form.querySelectorAll("[name]")];
-  return controls.find(({ name }) => `${key}.`.startsWith(`${name}.`));
+  const isKey = (name) => `${key}.`.startsWith(`${name}.`);
+  return controls.find(({ name }) => name.split(" ").some(isKey));
 }
 
 const labelOf = (control) => control.ariaLabel ?? control.labels?.[0]?.textContent ?? "This field";

@@ -4,7 +4,7 @@ import { get, named, send } from "../daemon/api.js";
 import { h, setText } from "../lib/dom.js";
 import { toast, toastFault } from "../parts/toasts.js";
 import { configNote, openDialog, openForm } from "./dialog.js";
-import { choice, field, numberInput, textInput } from "./fields.js";
+import { changesOf, choice, field, numberInput, textInput } from "./fields.js";
 
 export const KINDS = {
   apprise: {
@@ -35,6 +35,7 @@ export const kindOf = (receiver) => Object.keys(KINDS).find((kind) => receiver[k
 export const addressOf = (receiver) => receiver[kindOf(receiver)];
 
 const DAY_SECONDS = 86400;
+const KEYS_OF_URL = ["url", ...Object.keys(KINDS)].join(" ");
 const ANY_KIND = {
   example: KINDS.apprise.example,
   hint: "A webhook, an MQTT broker, an Alertmanager, or any Apprise URL: ntfy, Slack, e-mail…",
@@ -43,14 +44,24 @@ const ANY_KIND = {
 /** A receiver with no name is a new one. */
 export function openReceiverForm(receiver, onAdded) {
   const isNew = !receiver.name;
-  const name = textInput(receiver.name, { required: true, maxlength: 64, readonly: !isNew });
+  const name = textInput(receiver.name, {
+    name: "name",
+    required: true,
+    maxlength: 64,
+    readonly: !isNew,
+  });
   const labels = Object.entries(KINDS).map(([value, each]) => [value, each.choice ?? each.title]);
   const kind = choice({ "": "Automatic", ...Object.fromEntries(labels) });
-  const url = textInput(addressOf(receiver), { required: true });
-  const secret = textInput(receiver.secret, { placeholder: "Made for you" });
-  const prefix = receiver.discovery ?? "homeassistant";
-  const discovery = textInput(prefix, { placeholder: "None" });
-  const giveUp = numberInput(receiver.give_up_seconds, { placeholder: DAY_SECONDS });
+  const url = textInput(addressOf(receiver), { name: KEYS_OF_URL, required: true });
+  const secret = textInput(receiver.secret, { name: "secret", placeholder: "Made for you" });
+  const discovery = textInput(receiver.discovery ?? "homeassistant", {
+    name: "discovery",
+    placeholder: "None",
+  });
+  const giveUp = numberInput(receiver.give_up_seconds, {
+    name: "give_up_seconds",
+    placeholder: DAY_SECONDS,
+  });
   const urlField = field("URL", url, " ");
   const only = {
     webhook: field("Signing secret", secret),
@@ -65,8 +76,13 @@ export function openReceiverForm(receiver, onAdded) {
     for (const [each, node] of Object.entries(only)) node.hidden = each !== shown;
   }
 
-  /** One that is left as it was is not sent, since the new URL may be of another kind. */
-  const isEdited = (input, first) => !input.closest("[hidden]") && input.value !== first;
+  const read = () => ({
+    [kind.value || "url"]: url.value,
+    secret: secret.value.trim() || null,
+    discovery: discovery.value.trim(),
+    give_up_seconds: giveUp.value ? Number(giveUp.value) : null,
+  });
+  const changes = changesOf(read);
 
   kind.addEventListener("input", followKind);
   followKind();
@@ -85,12 +101,9 @@ export function openReceiverForm(receiver, onAdded) {
       configNote(receiver),
     ],
     async submit() {
-      const fields = {
-        [kind.value || "url"]: url.value,
-        ...(isEdited(secret, receiver.secret ?? "") && { secret: secret.value.trim() || null }),
-        ...(isEdited(discovery, prefix) && { discovery: discovery.value.trim() }),
-        give_up_seconds: giveUp.value ? Number(giveUp.value) : null,
-      };
+      const fields = changes();
+      if (only.webhook.hidden) delete fields.secret;
+      if (only.mqtt.hidden) delete fields.discovery;
       if (!isNew) return send("PATCH", named("receivers", receiver.name), fields);
       const added = await send("POST", "receivers", { name: name.value, ...fields });
       toast("good", `Added the receiver ${added.name}, of the kind ${KINDS[kindOf(added)].title}`);
