@@ -124,7 +124,7 @@ rules: []
 #    tags: [outside]       # And, or instead: streams: [porch]
 #    sensitivity: normal   # low, normal or high
 #    for_seconds: 3
-#    kind: seen            # Or absent; or, with no query, down or frozen
+#    kind: seen            # Or absent; or, with no query, down, frozen or blind
 #    cooldown_seconds: 300
 #    hours: mon-fri 22:00-06:00; sat,sun
 #    time_zone: Europe/Berlin

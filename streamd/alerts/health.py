@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from streamd.core.outages import Health
+from streamd.core.outages import Health, live_health
 from streamd.records.streams import Status, Stream
 from streamd.store.fleet import Fleet
 
@@ -13,7 +13,7 @@ async def unwell_streams(
     """The health of each that is not well, and the reason."""
     statuses = zip(streams, await fleet.statuses(streams), strict=True)
     found = {
-        each.name: (_health(status, each.name in ranked), status.reason)
+        each.name: (_health(status, each.name in ranked), status.reason or status.blind)
         for each, status in statuses
     }
     return {name: each for name, each in found.items() if each[0] != "well"}
@@ -23,7 +23,7 @@ def _health(status: Status, is_ranked: bool) -> Health:
     """It goes by the status, since a stream that was set aside is marked paused, yet is down."""
     match status.state:
         case "live" if is_ranked:  # A stuck worker still says "live", but sends no samples.
-            return "frozen" if status.frozen else "well"
+            return live_health(status.frozen, bool(status.blind))
         case "down" | "paused":
             return status.state
     return "starting"

@@ -15,8 +15,10 @@ from streamd.errors import InvalidError
 app = typer.Typer(help="Standing alert rules, which last until removed.")
 
 Kind = Annotated[
-    Literal["seen", "absent", "down", "frozen"] | None,
-    typer.Option(help="TEXT is seen (the default) or absent; or the stream is down or frozen."),
+    Literal["seen", "absent", "down", "frozen", "blind"] | None,
+    typer.Option(
+        help="TEXT is seen (the default) or absent; or the stream is down, frozen or blind."
+    ),
 ]
 Sensitivity = Annotated[
     Literal["low", "normal", "high"] | None,
@@ -52,7 +54,7 @@ def add(
     group: Grouping = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Raise an alert whenever this appears or is absent, or a stream is down or frozen.
+    """Raise an alert whenever this appears or is absent, or a stream is down, frozen or blind.
 
     Example: streamd rule add visitor "a person" --stream porch --for 3
     """

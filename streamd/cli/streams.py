@@ -102,10 +102,10 @@ def ls(as_json: JsonOption = False) -> None:
     rows = [
         (
             each["name"],
-            f"{each['state']}, frozen" if each["frozen"] else each["state"],
+            ", ".join([each["state"], *filter(each.get, ["frozen", "blind"])]),
             ",".join(each["tags"]),
             each["url"],
-            each["reason"] or each["advice"],
+            each["reason"] or each["blind"] or each["advice"],
         )
         for each in answer["streams"]
     ]

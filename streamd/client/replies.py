@@ -21,6 +21,7 @@ class Stream(Reply):
     state: Literal["waiting", "connecting", "live", "down", "paused"]
     reason: str | None
     frozen: bool
+    blind: str | None
     worker: str | None
     last_look_at: str | None
 
@@ -55,7 +56,7 @@ class Moment(Reply):
 class Rule(Reply):
     name: str
     query: str
-    kind: Literal["seen", "absent", "down", "frozen"]
+    kind: Literal["seen", "absent", "down", "frozen", "blind"]
     streams: list[str]
     tags: list[str]
     sensitivity: Literal["low", "normal", "high"]
@@ -76,7 +77,7 @@ class Switch(Reply):
 
 class _Raised(Reply):
     rule: str | None
-    kind: Literal["seen", "absent", "down", "frozen"]
+    kind: Literal["seen", "absent", "down", "frozen", "blind"]
     query: str
     stream: str
     state: Literal["firing", "resolved"]

@@ -23,14 +23,14 @@ class AbsenceDetector(Detector):
 
     THRESHOLDS = ABSENCE_THRESHOLDS
 
-    def __init__(self, sensitivity: Sensitivity, lasting: float, frozen: Container[str]) -> None:
-        """`frozen` names the streams whose picture is frozen. The caller keeps it up to date."""
+    def __init__(self, sensitivity: Sensitivity, lasting: float, unseeing: Container[str]) -> None:
+        """`unseeing` names the streams that are frozen or blind. The caller keeps it up to date."""
         super().__init__(sensitivity, lasting)
-        self._frozen = frozen
+        self._unseeing = unseeing
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         stream = sample.stream
-        if stream in self._frozen or sample.light == "dark":
+        if stream in self._unseeing or sample.light == "dark" or sample.aim.is_off:
             self.reset(stream)
             return None
         if evidence < (self.threshold / 2 if self.is_firing(stream) else self.threshold):
@@ -41,6 +41,8 @@ class AbsenceDetector(Detector):
         first = event.first_seen or sample
         if event.firing or sample.time - first.time < self.lasting - TIME_SLACK:
             return None
+        if not set(sample.aim.away) <= set(event.viewpoints):
+            return None  # On a patrol, it must have been missed in every view.
         # A picture that has not moved since the thing went may yet turn out to be frozen.
         moves = sample.encodes and sample.time > first.time
         if not moves and event.still < FREEZE_NOTICED:

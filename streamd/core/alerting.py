@@ -58,6 +58,7 @@ TIME_SLACK = 0.1
 
 _REVEALS: dict[Light, int] = {"dark": 0, "grey": 1, "colour": 2}
 _LONGEST_PAUSE = 8.0  # Visitors stand still for a moment, and the next must be a new alert.
+_STAYED = 4.0  # What was in view for less was only passing, when the camera turned.
 _LONGEST_VISIT = 60.0
 _BEST_SECONDS = 10.0  # An older picture has left the worker's ring.
 
@@ -100,6 +101,8 @@ class Event:
     """The light in which it stood, while a poorer one may be hiding it."""
     may_have_left: bool = False
     """There was movement as that light went, as when someone leaves and turns it off."""
+    viewpoints: list[int] = field(default_factory=list)
+    """Those of the camera in which it was, when they were last shown."""
     newest: Sample | None = None
     """None while the stream is away."""
     best: Sample | None = None
@@ -131,6 +134,9 @@ class Event:
         if sample.encodes:
             self.moved_at = sample.time
         self.newest, self.last_look, self.light = sample, Moment.of(sample), sample.light
+        if (viewpoint := sample.aim.viewpoint) is not None:
+            others = [each for each in self.viewpoints if each in sample.aim.away]
+            self.viewpoints = [*others, viewpoint] if evidence >= GONE else others
         self.peak = max(self.peak, evidence)
         is_clearer = sample.encodes and evidence > self.best_evidence
         if not self.best or is_clearer or sample.time - self.best.time > _BEST_SECONDS:
@@ -230,6 +236,10 @@ class Detector:
         return event
 
     def _observe_firing(self, event: Event, sample: Sample, evidence: float) -> Transition | None:
+        has_stayed = event.shown >= _STAYED or sample.aim.is_off
+        if has_stayed and not set(event.viewpoints).isdisjoint(sample.aim.away):
+            event.first_missed = None  # The camera looks elsewhere, so nobody saw it leave.
+            return None
         if event.parked_in:
             return self._observe_hidden(event, event.parked_in, sample, evidence)
         if evidence >= GONE and not self._has_passed(event, sample, evidence):

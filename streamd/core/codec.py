@@ -10,7 +10,7 @@ import msgpack
 import numpy as np
 
 from streamd.core.regions import REGION
-from streamd.core.sample import Encoding, Floats, Sample
+from streamd.core.sample import Aim, Encoding, Floats, Sample
 from streamd.core.views import WHOLE_PICTURE
 
 Signals = dict[str, Any]
@@ -75,10 +75,13 @@ def sample_signals(sample: Sample) -> Signals:
         "shown_at": sample.shown_at,
         "views": {name: each and encoding_signals(each) for name, each in sample.views.items()},
         "light": sample.light,
+        "aim": sample.aim,
     }
 
 
 def sample_of(signals: Signals) -> Sample:
     views = {name: each and encoding_of(each) for name, each in signals["views"].items()}
     whole, times = views.pop(WHOLE_PICTURE), (signals["time"], signals["shown_at"])
-    return Sample(signals["stream"], *times, whole, views, signals["light"])
+    viewpoint, away, is_off = signals.get("aim", Aim())
+    aim = Aim(viewpoint, tuple(away), is_off)
+    return Sample(signals["stream"], *times, whole, views, signals["light"], aim)

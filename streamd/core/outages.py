@@ -1,4 +1,4 @@
-"""Alerts about a stream itself: it gives no picture, or always the same one."""
+"""Alerts about a stream itself: it gives no picture, always the same one, or one of nothing."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,8 +6,11 @@ from typing import Any, Literal
 
 from streamd.core.alerting import Transition
 
-Health = Literal["well", "frozen", "down", "starting", "paused"]
+Health = Literal["well", "frozen", "blind", "frozen and blind", "down", "starting", "paused"]
 """A stream is starting until a worker has tried it, as at start-up and after a hand-over."""
+
+UNSEEING = ("frozen", "blind", "frozen and blind")
+"""Pictures come, but they do not show what is there."""
 
 LEAST_DOWN = 5.0
 """Seconds. A camera that allows one viewer refuses a new worker's first try."""
@@ -16,10 +19,16 @@ LONGEST_START = 120.0
 """Seconds after which a stream that is still starting counts as down: no worker may be running."""
 
 FREEZE_NOTICED = 20.0
-"""Seconds within which a worker reports a frozen picture, on each connection anew."""
+"""Seconds within which a worker reports a frozen or covered picture, on each connection anew."""
 
 STEADY = 2.0
 """Seconds for which a stream must be well again."""
+
+
+def live_health(is_frozen: bool, is_blind: bool) -> Health:
+    if is_blind:
+        return "frozen and blind" if is_frozen else "blind"
+    return "frozen" if is_frozen else "well"
 
 
 @dataclass
@@ -44,7 +53,7 @@ class Outage:
 class OutageDetector:
     """Finds when streams fail and recover. `now` is on a clock that only runs forward."""
 
-    def __init__(self, kind: Literal["down", "frozen"], lasting: float) -> None:
+    def __init__(self, kind: Literal["down", "frozen", "blind"], lasting: float) -> None:
         self._kind, self.lasting = kind, lasting
         self.events: dict[str, Outage] = {}
 
@@ -69,8 +78,8 @@ class OutageDetector:
     ) -> Transition | None:
         if health == "paused":
             return self.forget(stream)
-        is_live = health in ("well", "frozen")
-        is_ill = health == "frozen" if self._kind == "frozen" else not is_live
+        is_live = health in ("well", *UNSEEING)
+        is_ill = not is_live if self._kind == "down" else self._kind in health
         outage = self.events.get(stream)
         if outage and outage.firing:
             if is_ill or not is_live:
@@ -80,7 +89,7 @@ class OutageDetector:
         if not is_ill:
             return self.forget(stream)
         outage = self.events[stream] = outage or Outage(now)
-        if health == self._kind and outage.failing_since is None:
+        if self._kind in health and outage.failing_since is None:
             outage.failing_since = now
         failed = outage.failing_since is not None and now - outage.failing_since >= self._lasting
         if not failed and now - outage.since < max(self._lasting, LONGEST_START):
@@ -93,7 +102,7 @@ class OutageDetector:
     ) -> Transition | None:
         if outage.well_since is None:
             outage.well_since = now
-        patience = FREEZE_NOTICED if self._kind == "frozen" and outage.reconnected else STEADY
+        patience = FREEZE_NOTICED if self._kind != "down" and outage.reconnected else STEADY
         if (well_for := now - outage.well_since) < patience:
             return None
         del self.events[stream]

@@ -12,11 +12,12 @@ from typing import Any, Literal, NamedTuple
 from streamd.core.absence import AbsenceDetector, absence_of
 from streamd.core.alerting import Detector, Event, Sensitivity, Transition
 from streamd.core.hours import Hours
-from streamd.core.outages import Health, Outage, OutageDetector
+from streamd.core.outages import UNSEEING, Health, Outage, OutageDetector
 from streamd.core.query import Query
 
-Kind = Literal["seen", "absent", "down", "frozen"]
-"""The query is in view, or is not; or the stream itself gives no picture, or always the same."""
+Kind = Literal["seen", "absent", "down", "frozen", "blind"]
+"""The query is in view, or is not; or the stream itself gives no picture, always the same,
+or one of nothing."""
 
 State = dict[str, Any]
 """What a policy knows, as plain values."""
@@ -49,8 +50,8 @@ class Policy:
     def __init__(self, terms: Terms, is_silenced: Callable[[str], bool] = lambda _: False) -> None:
         """`is_silenced` takes a stream's name."""
         self.terms, self._is_silenced = terms, is_silenced
-        self._frozen: set[str] = set()
-        self.detector = _detector(terms, self._frozen)
+        self._unseeing: set[str] = set()
+        self.detector = _detector(terms, self._unseeing)
         self.raised: dict[str, bool] = {}
         """The streams with an open alert, and whether it is silenced."""
         self._held: dict[str, Transition] = {}
@@ -115,8 +116,8 @@ class Policy:
         self, healths: Mapping[str, tuple[Health, str | None]], now: Now
     ) -> Iterator[Transition]:
         """Takes the health, and its reason, of each covered stream that is not well."""
-        self._frozen.clear()
-        self._frozen.update(each for each, (health, _) in healths.items() if health == "frozen")
+        self._unseeing.clear()
+        self._unseeing.update(each for each, (health, _) in healths.items() if health in UNSEEING)
         detector = self.detector
         for stream in healths.keys() | detector.events.keys():
             health, reason = healths.get(stream, ("well", None))
@@ -185,11 +186,11 @@ class Policy:
         return replace(transition, silenced=silenced)
 
 
-def _detector(terms: Terms, frozen: Container[str]) -> Detector | OutageDetector:
+def _detector(terms: Terms, unseeing: Container[str]) -> Detector | OutageDetector:
     match terms.kind:
         case "seen":
             return Detector(terms.sensitivity, terms.lasting)
         case "absent":
-            return AbsenceDetector(terms.sensitivity, terms.lasting, frozen)
+            return AbsenceDetector(terms.sensitivity, terms.lasting, unseeing)
         case kind:
             return OutageDetector(kind, terms.lasting)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,6 +128,16 @@ class Past:
 Light = Literal["colour", "grey", "dark"]
 
 
+class Aim(NamedTuple):
+    """Where a camera points. A viewpoint that comes back, as on a patrol, has the same id."""
+
+    viewpoint: int | None = None
+    away: tuple[int, ...] = ()
+    """The viewpoints that it does not show now, and is expected to show again."""
+    is_off: bool = False
+    """It is covered, or at none of its usual viewpoints, so the picture proves nothing absent."""
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     stream: str
@@ -140,6 +150,7 @@ class Sample:
     parts: Mapping[str, Encoding | None] = field(default_factory=dict)
     """The same for every zone and crop that counts now, by view. Any other has stopped."""
     light: Light = "colour"
+    aim: Aim = Aim()  # noqa: RUF009 (it cannot change)
 
     @property
     def views(self) -> dict[str, Encoding | None]:

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from streamd.records.rules import Rule
 
 _ESCAPES = str.maketrans({"%": "%25", "+": "%2B", "#": "%23"})
-_DEVICE_CLASSES = {"seen": "occupancy", "absent": "problem", "down": "problem", "frozen": "problem"}
+_DEVICE_CLASSES = dict.fromkeys(["absent", "down", "frozen", "blind"], "problem") | {
+    "seen": "occupancy"
+}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from streamd.core.alerting import Sensitivity
 from streamd.core.engine import Engine
 from streamd.core.memory import Pooling, Welling
 from streamd.core.novelty import NoveltyModel
-from streamd.core.outages import Health
+from streamd.core.outages import Health, live_health
 from streamd.core.policy import Terms
 from streamd.core.query import Query
 from streamd.core.sample import TICK, Encoding, Sample
@@ -109,7 +109,7 @@ class _Recording:
 
     @property
     def health(self) -> Health:
-        return "frozen" if self.sampler.freeze.is_frozen else "well"
+        return live_health(self.sampler.freeze.is_frozen, bool(self.sampler.viewpoints.blind))
 
     def has_ended(self, t: float) -> bool:
         return self._next is None and t > self._ending.time

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from streamd.core.sample import Encoding, Light, Sample
+from streamd.core.sample import Aim, Encoding, Light, Sample
 from streamd.core.views import WHOLE_PICTURE, Box, box_of, is_crop
 from streamd.model.mosaic import crop_size, mosaic
 from streamd.packets.decoder import Decoder, Picture, Pixels
@@ -19,6 +19,7 @@ from streamd.sampling.masks import cut_out, masked
 from streamd.sampling.motion import Motion
 from streamd.sampling.thumbnails import Thumbnails
 from streamd.sampling.view_selection import STIRRING_SECONDS, Cause, ViewSelector
+from streamd.sampling.viewpoints import Viewpoints
 
 AGED_PATIENCE = 20.0
 """Seconds for which the refresh of an unchanged picture is put off, behind a long line."""
@@ -44,12 +45,14 @@ class SampledFrame:
     """The zones and crops that count now."""
     cause: Cause
     light: Light
+    aim: Aim
 
     def sample(self, stream: str, shown_at: float, encodings: Iterable[Encoding]) -> Sample:
         """It takes one of `encodings` for each of its pictures."""
         new = dict(zip(self.pictures, encodings, strict=False))
         parts = {name: new.get(name) for name in self.parts}
-        return Sample(stream, self.time, shown_at, new.get(WHOLE_PICTURE), parts, self.light)
+        whole = new.get(WHOLE_PICTURE)
+        return Sample(stream, self.time, shown_at, whole, parts, self.light, self.aim)
 
 
 class Sampler:
@@ -62,6 +65,7 @@ class Sampler:
         self.motion = Motion()
         self.decoder = Decoder()
         self.freeze = Freeze()
+        self.viewpoints = Viewpoints()
         self.thumbnails = Thumbnails()
         self.zones: Sequence[Zone] = []
         """With the masks. Any thread may replace them, and the next look follows."""
@@ -125,7 +129,9 @@ class Sampler:
             pictures |= zip(choice.crops, crops, strict=True)
             inputs.append((mosaic(crops, self._size), len(crops)))
             self.planner.follow(picture.time)
-        return SampledFrame(picture.time, pictures, inputs, choice.parts, choice.cause, self._light)
+        self.viewpoints.see(cells_of(unmasked), picture.time, self._light)
+        circumstances = choice.cause, self._light, self.viewpoints.aim
+        return SampledFrame(picture.time, pictures, inputs, choice.parts, *circumstances)
 
     def undo(self) -> None:
         """The last sampled frame's pictures were not encoded after all."""

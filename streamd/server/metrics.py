@@ -93,6 +93,8 @@ class Metrics(Collector):
         yield streams
         frozen = sum(status.frozen for status in self._statuses)
         yield GaugeMetricFamily("streamd_streams_frozen", "Live streams that stand still", frozen)
+        blind = sum(bool(status.blind) for status in self._statuses)
+        yield GaugeMetricFamily("streamd_streams_blind", "Live streams that cannot see", blind)
         yield from self._further
         yield GaugeMetricFamily("streamd_workers", "Running workers", len(self._workers))
         behind = sum(worker.behind for worker in self._workers)

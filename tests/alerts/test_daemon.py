@@ -6,8 +6,10 @@ from datetime import UTC, datetime, timedelta
 
 import av
 import httpx
+import numpy as np
 import pytest
 
+from streamd.demo.slideshow import with_noise, write_h264
 from tests.support.cameras import Camera
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
@@ -98,14 +100,21 @@ def test_quiet_ends_without_losing_what_is_still_there(daemon, still):
     assert len(alerts_of(daemon, "den-silenced")) == 1, "a cool-down outlives its rule's restart"
 
 
-def test_an_empty_room_is_an_absence_and_a_frozen_one_is_not(daemon, still):
+def test_an_empty_room_is_an_absence_and_a_frozen_or_covered_one_is_not(daemon, still):
     path = write_video(daemon.folder / "moving-bricks.mp4", [("bricks", 6)], pan=True)
     daemon.add("empty", path)
     daemon.add("stuck", still("bricks"))
+    cloth = with_noise([np.full((240, 320, 3), 35, np.uint8)] * 20)
+    write_h264(daemon.folder / "cloth.mp4", cloth, (320, 240), 5)
+    daemon.add("covered", daemon.folder / "cloth.mp4")
+    daemon.post("/rules", name="covered-blind", kind="blind")
     daemon.post("/rules", name="stuck-frozen", kind="frozen")
     daemon.post("/rules", name="no-cat", kind="absent", query="a cat", for_seconds=2)
     await_alert(daemon, "stuck-frozen", "picture", stream="stuck")
     await_alert(daemon, "no-cat", "picture", stream="empty", kind="absent")
+    await_alert(daemon, "covered-blind", stream="covered", reason="it is covered or smeared")
+    assert "blind" in daemon.cli("ls").stdout
+    assert "covered" not in {each["stream"] for each in alerts_of(daemon, "no-cat")}
     daemon.api.patch("/streams/empty", json={"url": str(still("cat"))})
     daemon.api.patch("/streams/stuck", json={"paused": True})
     await_alert(daemon, "no-cat", state="resolved")

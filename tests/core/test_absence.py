@@ -4,6 +4,7 @@ from streamd.core.absence import AbsenceDetector, absence_of
 from streamd.core.engine import Engine
 from streamd.core.memory import Welling
 from streamd.core.outages import FREEZE_NOTICED
+from streamd.core.sample import Aim
 from tests.support.toys import DIMENSIONS, Axis, seen
 
 
@@ -14,11 +15,11 @@ class Desk:
             "rule", absence_of(Axis()), AbsenceDetector("normal", lasting, self.frozen)
         )
 
-    def shows(self, probability, seconds, light="colour"):
+    def shows(self, probability, seconds, **signals):
         """One look every 2 s, of which only the first is new. Gives (time, state, dated to)."""
         found = []
         for step in range(seconds // 2):
-            sample = replace(seen("desk", self.time, None if step else probability), light=light)
+            sample = replace(seen("desk", self.time, None if step else probability), **signals)
             for _, each in self.engine.feed([sample]).transitions:
                 found.append((self.time, each.state, each.at - 1000))
             self.time += 2
@@ -54,3 +55,15 @@ def test_a_short_absence_waits_until_a_still_picture_cannot_be_a_frozen_one():
     assert Desk(lasting=2).shows(0.01, 60) == [(FREEZE_NOTICED, "firing", 0)]
     moving = Desk(lasting=2)
     assert moving.shows(0.01, 2) + moving.shows(0.02, 2) == [(2, "firing", 0)]
+
+
+def test_on_a_patrol_a_thing_is_absent_once_no_view_shows_it():
+    desk, views = Desk(lasting=22), {1, 2, 3}
+
+    def patrol(*probabilities):
+        aims = (Aim(each, tuple(views - {each})) for each in views)
+        spells = zip(probabilities, aims, strict=True)
+        return [found for each, aim in spells for found in desk.shows(each, 30, aim=aim)]
+
+    assert patrol(0.95, 0.01, 0.01) + patrol(0.95, 0.01, 0.01) == []
+    assert patrol(0.01, 0.01, 0.01) == [(180, "firing", 120)]

@@ -11,6 +11,7 @@ from streamd.packets.ring import Ring, Track
 from streamd.records.streams import State, Status, Stream
 from streamd.sampling.advice import keyframe_advice
 from streamd.sampling.sampler import Sampler
+from streamd.sampling.viewpoints import Viewpoints
 from streamd.store.connection import RedisError
 from streamd_workers.streams.context import WorkerContext
 from streamd_workers.streams.crashes import blaming
@@ -37,7 +38,8 @@ class Reader:
         self._stop = threading.Event()
         self._frame_loop: FrameLoop | None = None
         self._told: tuple[State, str | None] | None = None
-        self._told_frozen = False
+        self._told_sight: tuple[bool, str | None] = False, None
+        self._viewpoints = Viewpoints()
         self._reported_at = 0.0
         self._bookmark = sources.Bookmark(stream.scored.url)
         self._main = MainStream(stream, self._stop) if stream.substream else None
@@ -110,6 +112,7 @@ class Reader:
         self._stop_looking()
         context = self._context
         self.sampler = Sampler(track, context.picture_size, context.pipeline.budget)
+        self.sampler.viewpoints = self._viewpoints
         self._frame_loop = FrameLoop(
             self.stream.name, self.sampler, context, self._meter, self._on_sample
         )
@@ -123,7 +126,7 @@ class Reader:
 
     def _on_sample(self) -> None:
         is_due = time.monotonic() - self._reported_at > _STATUS_INTERVAL
-        has_turned = (sampler := self.sampler) and sampler.freeze.is_frozen != self._told_frozen
+        has_turned = (sampler := self.sampler) and _sight(sampler) != self._told_sight
         if is_due or has_turned or self._told != ("live", None):
             self._report("live", None)
 
@@ -145,10 +148,14 @@ class Reader:
     def _describe(self, status: Status, sampler: Sampler) -> None:
         status.codec = sampler.ring.track.codec
         status.width, status.height = sampler.shown_size
-        status.frozen = self._told_frozen = sampler.freeze.is_frozen
+        status.frozen, status.blind = self._told_sight = _sight(sampler)
         status.cost = self._meter.cost()
         if interval := sampler.planner.keyframe_interval:
             status.keyframe_interval = round(interval, 2)
         status.advice = keyframe_advice(sampler)
         if self._main and (fault := self._main.fault):
             status.advice = f"The substream is shown too, as the main stream is down: {fault}."
+
+
+def _sight(sampler: Sampler) -> tuple[bool, str | None]:
+    return sampler.freeze.is_frozen, sampler.viewpoints.blind
