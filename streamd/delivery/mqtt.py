@@ -5,6 +5,7 @@ import json
 import logging
 import math
 import socket
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Container
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from itertools import islice
@@ -61,7 +62,9 @@ class MqttSender(Sender):
         self._retained: dict[str, str] = {}
         """What the broker is known to hold."""
         self._shown: dict[Sensor, str] = {}
-        """The id of the alert that each sensor last showed."""
+        """The id of the newest alert that each sensor has shown."""
+        self._firing: defaultdict[Sensor, dict[str, Notice]] = defaultdict(dict)
+        """By id, since one rule's alerts on a stream can overlap."""
 
     async def send(self, message: Message) -> None:
         event = json.dumps(self._alert_message(message.notices[0], message.trial))
@@ -88,7 +91,7 @@ class MqttSender(Sender):
 
     async def _stay_connected(self, succeeded: Callable[[], None]) -> None:
         async with self._connect(lasting=True) as client, asyncio.TaskGroup() as tasks:
-            self._client, self._shown = client, {}
+            self._client, self._shown, self._firing = client, {}, defaultdict(dict)
             self._retained = dict.fromkeys(self._retained, _UNKNOWN)
             try:
                 tasks.create_task(self._listen(client))
@@ -215,29 +218,37 @@ class MqttSender(Sender):
         return self._retained.get(sensor.state, _UNKNOWN) != _UNKNOWN
 
     async def _show_first_states(self) -> None:
-        firing = {
-            self._topics.sensor(alert.rule or "", alert.stream): alert
-            for alert in await self._context.outbox.firing_for(self.name)
-        }
+        firing: defaultdict[Sensor, dict[str, Notice]] = defaultdict(dict)
+        for alert in await self._context.outbox.firing_for(self.name):
+            sensor = self._topics.sensor(alert.rule or "", alert.stream)
+            firing[sensor][alert.id] = Notice(event_id="", alert=alert)
         for sensor in self._sensors:
             if self._has_state(sensor):
                 continue
-            if alert := firing.get(sensor):
-                await self._show(Notice(event_id="", alert=alert))
+            if notices := firing.get(sensor):
+                self._firing[sensor] = notices
+                await self._show(notices[max(notices)])
             else:
                 await self._retain(sensor.state, "OFF")
                 self._retained.setdefault(sensor.alert, _UNKNOWN)
 
     async def _show(self, notice: Notice) -> None:
+        """A sensor shows the newest alert that still fires, and is off when none does."""
         alert = notice.alert
         sensor = self._topics.sensor(alert.rule or "", alert.stream)
-        if alert.id < self._shown.get(sensor, ""):
+        firing = self._firing[sensor]
+        if alert.id < self._shown.get(sensor, "") and alert.id not in firing:
             return  # It comes late, and a newer alert is on show.
-        self._shown[sensor] = alert.id
+        self._shown[sensor] = max(alert.id, self._shown.get(sensor, ""))
+        if alert.state == "firing":
+            firing[alert.id] = notice
+        else:
+            firing.pop(alert.id, None)
+        notice = firing[max(firing)] if firing else notice
         # Both are queued at once, so that no other alert's come between them.
         await asyncio.gather(
             self._retain(sensor.alert, json.dumps(self._alert_message(notice))),
-            self._retain(sensor.state, "ON" if alert.state == "firing" else "OFF"),
+            self._retain(sensor.state, "ON" if firing else "OFF"),
         )
 
     async def _retain(self, topic: str, payload: str) -> None:

@@ -76,6 +76,23 @@ def test_home_assistant_gets_a_sensor_for_each_rule_and_stream(office, tmp_path)
         wait_for(lambda: broker.retained() == {})
 
 
+def test_a_sensor_is_on_until_the_last_of_its_overlapping_alerts_ends(office, tmp_path):
+    def shown_after(change, *arguments):
+        (alert,) = change(*arguments)
+        office.settle()
+        held = broker.retained()
+        state, about = (held[f"streamd/rules/cats/porch/{each}"] for each in ("state", "alert"))
+        return alert, (state, json.loads(about)["alert_id"])
+
+    with Mosquitto(tmp_path) as broker:
+        office.stream("porch")
+        office.rule({"mqtt": broker.url})
+        (parked, _), (visitor, shown) = (shown_after(office.fire, "porch") for _ in range(2))
+        assert shown == ("ON", visitor.id)
+        assert shown_after(office.resolve, visitor)[1] == ("ON", parked.id)
+        assert shown_after(office.resolve, parked)[1] == ("OFF", parked.id)
+
+
 def test_sensors_pass_from_one_receiver_to_another_on_the_same_topics(office, tmp_path):
     def announced():
         return {topic for topic in broker.retained() if topic.startswith("homeassistant")}
