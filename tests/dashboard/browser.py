@@ -53,6 +53,9 @@ class Tab:
         self.page.goto(f"{self.daemon.url}/?{urlencode({'token': TOKEN} | address, doseq=True)}")
         return self.page
 
+    def evaluate(self, function, argument=None):
+        return self.page.evaluate(function, argument)
+
     def ask(self, query):
         box = self.page.get_by_role("searchbox").first
         box.press_sequentially(query)

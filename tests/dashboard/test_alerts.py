@@ -1,11 +1,17 @@
 import json
 import re
 
+import numpy as np
 import pytest
 import redis
 from playwright.sync_api import expect
 
+from streamd.core.novelty import NoveltyModel, Prototype
 from streamd.store import keys
+from streamd.store.novelty import NoveltyStore
+from streamd.store.pipeline import stored_pipeline
+from tests.support.fleet import private_url
+from tests.support.lessons import tidied
 
 pytestmark = pytest.mark.usefixtures("porch_and_pad")
 
@@ -62,6 +68,28 @@ def test_an_alert_shows_its_evidence_and_is_acknowledged_starred_and_silenced(ta
     tab.until(lambda: page.locator(".evidence video").evaluate("video => video.currentTime > 0"))
 
 
+def test_the_feed_is_filtered_and_only_the_unusual_says_what_is_new(tab, daemon, still):
+    daemon.add("lawn", still("cat"), paused=True)
+    with redis.from_url(private_url(daemon)) as client:
+        unlike_anything = Prototype(np.ones(768), 0, 0, [])
+        store = NoveltyStore(client, stored_pipeline(client).model)
+        learnt = NoveltyModel(age=86_400, views=[unlike_anything])
+        learnt.last_erasure = client.xrevrange(keys.ERASURES, count=1)[0][0].decode()
+        store.save("lawn", learnt)
+    daemon.api.patch("/streams/lawn", json={"paused": False}).raise_for_status()
+    daemon.post("/rules", name="Odd", query="unusual", streams=["lawn"])
+    daemon.post("/rules", name="Plain", query="a cat")
+
+    page = tab.open(view="alerts", stream="lawn")
+    expect(page.locator(".alert", has_text="Odd")).to_contain_text("new here: ")
+    page.get_by_label("Filter by rule").select_option("Plain")
+    expect(page.locator(".alert .hint").first).to_have_text(re.compile(r"^“a cat” on lawn · \d+%$"))
+    expect(page.locator(".alert")).to_have_count(1)
+    page.get_by_label("Filter by stream").select_option("pad")
+    page.reload()
+    expect(page.get_by_text("No alert fits this filter")).to_be_visible()
+
+
 def test_a_rule_for_outages_takes_hours_and_no_query(tab, daemon):
     page = tab.open(view="alerts")
     tab.click("Add rule")
@@ -96,9 +124,13 @@ def test_a_rule_is_previewed_edited_paused_and_removed(tab, daemon):
     expect(page.get_by_role("button", name="Resume Visitor")).to_be_visible()
     rule = daemon.get("/rules/Visitor")
     assert (rule["query"], rule["paused"]) == ("a rocket", True)
-    tab.click("Remove Visitor")
-    tab.click("Remove")
-    tab.until(lambda: not daemon.get("/rules")["rules"])
+    with tidied(daemon):
+        answer = {"stream": "pad", "verdict": "right"}
+        daemon.api.post("/rules/Visitor/answers", params=answer).raise_for_status()
+        tab.click("Remove Visitor")
+        expect(page.get_by_role("dialog")).to_contain_text("is deleted too: 1 answer.")
+        tab.click("Remove")
+        tab.until(lambda: not daemon.get("/rules")["rules"])
 
 
 def test_an_alert_rings_and_notifies_once_the_user_has_asked(tab, daemon):
@@ -115,9 +147,9 @@ def test_an_alert_rings_and_notifies_once_the_user_has_asked(tab, daemon):
 
 def test_a_rule_of_an_earlier_release_shows_its_note_until_it_is_saved(tab, daemon):
     rule = {"name": "Door", "query": "someone at the door", "reading": {"seen": "a door"}}
-    with redis.Redis(unix_socket_path=str(daemon.folder / "data/redis/redis.sock")) as client:
+    with redis.from_url(private_url(daemon)) as client:
         client.hset(keys.RULES, "Door", json.dumps(rule))
-        client.set(keys.REVISION, "by hand")
+        client.incr(keys.REVISION)
     row = tab.open(view="alerts").locator(".rule", has_text="Door")
     expect(row).to_contain_text('would now be read as "a person"')
     row.get_by_role("button", name="Edit").click()

@@ -18,6 +18,7 @@ def gate(daemon):
 def test_a_fault_comes_into_view_at_its_field_and_in_the_forms_words(tab, gate):
     tab.resize(360, 560)
     page = tab.open(view="alerts")
+    tab.click("Rules and silences")
     tab.click("Add rule")
     page.get_by_label("Alert me of").fill("a cat")
     fold = page.get_by_text("Cool-down and hours")

@@ -1,35 +1,58 @@
-"""What the browser makes of different kinds of video."""
+"""What Chromium and Firefox make of different kinds of video."""
+
+from contextlib import closing
 
 import av
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import expect
 
 from streamd.demo.slideshow import frames
+from tests.dashboard.firefox import FirefoxTab, firefox
 from tests.support.videos import write_video
+from tests.support.waiting import wait_for
 from tests.support.web import web_server
 
+_PIXELS = """selector => {
+    const source = document.querySelector(selector);
+    const context = new OffscreenCanvas(64, 64).getContext("2d");
+    context.drawImage(source, 0, 0, 64, 64);
+    return {
+        aspect: (source.videoWidth || source.width) / (source.videoHeight || source.height),
+        pixels: [...context.getImageData(0, 0, 64, 64).data],
+    };
+}"""
 
-def watch(tab, daemon, source):
-    daemon.add("camera", source)
-    daemon.wait_until("camera")
-    return tab.open(pin="camera")
+
+@pytest.fixture(scope="module")
+def firefox_driver(tmp_path_factory):
+    with firefox(tmp_path_factory.mktemp("firefox")) as driver:
+        yield driver
 
 
-def expect_picture(page, selector, wanted):
+@pytest.fixture
+def firefox_tab(firefox_driver, daemon):
+    with closing(FirefoxTab(firefox_driver, daemon)) as tab:
+        yield tab
+
+
+@pytest.fixture(params=["tab", "firefox_tab"], ids=["chromium", "firefox"])
+def viewer(request):
+    return request.getfixturevalue(request.param)
+
+
+def expect_status(tab, words):
+    shown = "() => document.querySelector('.overlay .pill')?.textContent"
+    wait_for(lambda: tab.evaluate(shown) == words, what=f"the player to say '{words}'")
+
+
+def expect_picture(tab, selector, wanted):
     """The element shows these pixels, the same way up and in the same proportions."""
-    shown = page.locator(selector).evaluate("""source => {
-        const context = new OffscreenCanvas(8, 8).getContext("2d");
-        context.imageSmoothingQuality = "high";
-        context.drawImage(source, 0, 0, 8, 8);
-        return {
-            aspect: (source.videoWidth || source.width) / (source.videoHeight || source.height),
-            pixels: [...context.getImageData(0, 0, 8, 8).data],
-        };
-    }""")
-    green = np.reshape(shown["pixels"], (8, 8, 4))[..., 1]
-    small = cv2.resize(wanted, (8, 8), interpolation=cv2.INTER_AREA)[..., 1]
+    shown = tab.evaluate(_PIXELS, selector)
+    green = np.reshape(shown["pixels"], (64, 64, 4))[..., 1].astype(np.uint8)
+    green, small = (
+        cv2.resize(each, (8, 8), interpolation=cv2.INTER_AREA) for each in (green, wanted[..., 1])
+    )
     assert shown["aspect"] == pytest.approx(wanted.shape[1] / wanted.shape[0], rel=0.02)
     assert np.corrcoef(green.ravel(), small.ravel())[0, 1] > 0.9
 
@@ -53,25 +76,36 @@ def sideways(shared_daemon):
     return path
 
 
-def test_turned_video_with_b_frames_plays_upright(tab, daemon, sideways):
-    page = watch(tab, daemon, sideways)
-    tab.expect_motion(seconds=2.5)  # Past the point at which the file loops.
-    expect_picture(page, "video", np.rot90(picture_of("astronaut")))
-    assert page.locator("video").evaluate("video => video.buffered.length") == 1
+def test_turned_video_with_b_frames_plays_upright_or_else_comes_as_pictures(
+    viewer, daemon, sideways
+):
+    upright = np.rot90(picture_of("astronaut"))
+    played = """() => {
+        const {played, buffered} = document.querySelector("video");
+        return [played.length && played.end(played.length - 1) - played.start(0), buffered.length];
+    }"""
+    daemon.add("camera", sideways)
+    viewer.open(pin="camera")
+    expect_status(viewer, "Live")
+    wait_for(lambda: viewer.evaluate(played)[0] > 2.5)  # Past the point at which the file loops.
+    expect_picture(viewer, "video", upright)
+    assert viewer.evaluate(played)[1] == 1
+
+    viewer.evaluate("""() => {
+        MediaSource.isTypeSupported = () => false;
+        document.querySelector("#views a:nth-child(3)").click();
+        history.back();
+    }""")
+    expect_status(viewer, "Live, as pictures")
+    expect_picture(viewer, ".player canvas", upright)
 
 
-def test_a_browser_without_the_codec_gets_pictures(tab, daemon, sideways):
-    tab.page.add_init_script("MediaSource.isTypeSupported = () => false")
-    page = watch(tab, daemon, sideways)
-    expect(page.get_by_text("Live, as pictures")).to_be_visible()
-    expect_picture(page, ".player canvas", np.rot90(picture_of("astronaut")))
-
-
-def test_a_codec_that_no_browser_plays_comes_as_pictures(tab, daemon, tmp_path):
+def test_a_codec_that_no_browser_plays_comes_as_pictures(viewer, daemon, tmp_path):
     with web_server(tmp_path) as web:
-        page = watch(tab, daemon, f"{web}/mjpeg")
-        expect(page.get_by_text("Live, as pictures")).to_be_visible()
-        expect_picture(page, ".player canvas", picture_of("coffee", pan=True))
+        daemon.add("camera", f"{web}/mjpeg")
+        viewer.open(pin="camera")
+        expect_status(viewer, "Live, as pictures")
+        expect_picture(viewer, ".player canvas", picture_of("coffee", pan=True))
 
 
 _SIMULATION = """async ({burst, isBursty, backlog}) => {

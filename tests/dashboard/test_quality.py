@@ -70,6 +70,33 @@ def test_every_view(tab, daemon, still):
         assert faults(page) == []
 
 
+@pytest.mark.usefixtures("porch_and_pad")
+def test_the_picture_is_large_and_nothing_is_cut_or_covered(tab, daemon):
+    def is_whole(selector):
+        fits = "each.scrollWidth <= each.clientWidth && each.scrollHeight <= each.clientHeight"
+        expect(page.locator(selector).first).to_be_visible()
+        return page.locator(selector).evaluate_all(f"all => all.every(each => {fits})")
+
+    tab.page.route("**/workers", lambda route: route.fulfill(json={"workers": [{}]}))  # No banner.
+    page = tab.open(q="a cat that sits quietly and looks straight into the camera", skip="pad")
+    expect(page.locator(".wells")).to_contain_text("tabby cat")
+    assert page.locator(".stage").bounding_box()["height"] > 0.7 * 720
+    expect(page.get_by_role("button", name="Stop skipping pad")).to_be_in_viewport(ratio=1)
+    assert is_whole(".wells li")
+
+    tab.resize(360, 640)
+    daemon.add("gate", f"rtsp://127.0.0.1:{free_port()}/")
+    tab.open(view="streams")
+    expect(page.get_by_text("The connection was refused")).to_be_visible()
+    assert is_whole(".stream-row, .condition .hint")
+    tab.open(view="map")
+    expect(page.locator(".place").first).to_be_visible()
+    assert is_whole(".legend")
+    tab.open(view="alerts")
+    tab.click("Rules and silences")
+    expect(page.get_by_role("button", name="Add rule")).to_be_in_viewport()
+
+
 def test_a_chosen_theme_overrides_the_system_and_is_kept(tab):
     tab.page.emulate_media(color_scheme="light")
     page = tab.open()

@@ -22,7 +22,7 @@ def test_a_still_stream_plays_as_its_form_turned_it_and_is_flagged_frozen(tab, d
     assert (stream["rotate"], stream["history"], stream["verify_tls"]) == (90, False, True)
     tab.open(pin="astronaut")
     tab.expect_motion()
-    expect_picture(page, "video", np.rot90(picture_of("astronaut"), -1))
+    expect_picture(tab, "video", np.rot90(picture_of("astronaut"), -1))
     tab.open(view="streams")
     expect(page.locator(".stream-row")).to_contain_text("Frozen")
     assert "live, frozen" in daemon.cli("ls").stdout

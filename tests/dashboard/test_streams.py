@@ -1,10 +1,13 @@
 """The Streams and Wall views."""
 
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.dashboard.browser import Tab
+from tests.support.daemon import Daemon
 from tests.support.waiting import free_port
 
 
@@ -36,6 +39,24 @@ def test_a_stream_is_edited_paused_and_removed(tab, daemon):
     expect(page.locator(".stream-row")).to_have_count(1)
     (stream,) = daemon.get("/streams")["streams"]
     assert (stream["tags"], stream["paused"]) == (["home", "front"], True)
+
+
+def test_a_configs_stream_stays_paused_and_the_browser_signed_in_through_a_restart(
+    browser, tmp_path
+):
+    config = tmp_path / "streamd.yaml"
+    config.write_text(f"streams: [{{name: gate, url: 'rtsp://127.0.0.1:{free_port()}/'}}]")
+    with (
+        Daemon(tmp_path, "--config", config, "--workers", 0) as daemon,
+        closing(Tab(browser, daemon)) as tab,
+    ):
+        page = tab.open(view="streams")
+        tab.click("Pause gate")
+        expect(page.locator(".stream-row")).to_contain_text("Paused")
+        daemon.stop()
+        daemon.start()
+        page.reload()
+        expect(page.locator(".stream-row")).to_contain_text("Paused")
 
 
 def test_a_playlist_goes_in_but_for_its_bad_line(tab, tmp_path):

@@ -7,7 +7,7 @@ import { online, subscribe } from "./connection.js";
 import { poll } from "./polling.js";
 import { caller } from "./session.js";
 
-const PAGE = 50;
+export const PAGE = 50;
 const RETRY_SECONDS = 3;
 const REFRESH_SECONDS = 1.5;
 

@@ -26,6 +26,7 @@ const KINDS = {
   absent: "Something is absent",
   down: "A stream is down",
   frozen: "A stream is frozen",
+  blind: "A camera is covered or turned away",
 };
 
 /** A rule with no name is a new one. */

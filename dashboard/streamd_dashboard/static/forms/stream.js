@@ -3,8 +3,8 @@
 import { named } from "../daemon/api.js";
 import { allTags, changeStreams } from "../daemon/fleet.js";
 import { h } from "../lib/dom.js";
-import { capitalised } from "../lib/format.js";
 import { button } from "../parts/controls.js";
+import { remarkOn } from "../parts/stream-state.js";
 import { toast } from "../parts/toasts.js";
 import { configNote, openForm } from "./dialog.js";
 import { changesOf, choice, field, listField, textInput } from "./fields.js";
@@ -19,11 +19,6 @@ export function addButtons() {
 }
 
 const ROTATIONS = { 0: "No", 90: "90° clockwise", 180: "180°", 270: "90° anticlockwise" };
-const FROZEN = "frames keep coming, but they are all the same picture";
-
-/** A paused stream's reason only repeats its state. */
-export const remarkOn = ({ state, reason, frozen }) =>
-  state === "paused" ? null : frozen ? FROZEN : reason;
 
 export function openStreamForm(stream) {
   const url = textInput(stream?.url, {
@@ -69,7 +64,7 @@ export function openStreamForm(stream) {
     title: stream ? `Edit ${stream.name}` : "Add a stream",
     action: stream ? "Save" : "Add",
     build: () => [
-      stream && remarkOn(stream) && h("p.fault", capitalised(remarkOn(stream))),
+      stream && remarkOn(stream) && h("p.advice", `As it is saved: ${remarkOn(stream)}`),
       stream?.advice && h("p.advice", stream.advice),
       field(
         "URL",

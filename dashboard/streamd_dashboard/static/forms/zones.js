@@ -10,6 +10,9 @@ import { choice, numberInput, textInput } from "./fields.js";
 const EDGES = ["Left", "Top", "Right", "Bottom"];
 const SHORTEST_DRAG = 0.01; // Less is a click.
 const STILL_WIDTH = 1280;
+const HELP =
+  "Drag over the picture to draw. A query names a zone, as in “a person @door”. " +
+  "A mask hides what is under it, such as a clock.";
 
 const within = (value, least, most) => Math.min(Math.max(value, least), most);
 const rounded = (share) => Math.round(share * 10000) / 10000;
@@ -137,9 +140,10 @@ export function editZones(stream) {
     action: "Save",
     build: () => [
       h(
-        "p.hint",
-        "Drag over the picture to draw. A query names a zone, as in “a person @door”. ",
-        "A mask hides what is under it, such as a clock.",
+        "div.tools.zone-tools",
+        h("p.hint", HELP),
+        adder("Add zone", false, [0.35, 0.3, 0.65, 0.7]),
+        adder("Add mask", true, [0, 0, 0.3, 0.08]),
       ),
       board,
       h(
@@ -150,11 +154,6 @@ export function editZones(stream) {
           ["Name", "Kind", ...EDGES.map((edge) => `${edge} %`)].map((text) => h("span", text)),
         ),
         rows,
-      ),
-      h(
-        "div.line",
-        adder("Add zone", false, [0.35, 0.3, 0.65, 0.7]),
-        adder("Add mask", true, [0, 0, 0.3, 0.08]),
       ),
       stream.zones.some((zone) => zone.origin === "config") &&
         h("p.hint", "One that the daemon's configuration sets comes back at its next start."),

@@ -33,13 +33,14 @@ followHistory(() => address.set(read()));
 /** The address with some of its parts changed. A pin is dropped unless it is given again. */
 export function href(change) {
   const { view, query, tag, ...rest } = { ...address.value, ...change };
+  const isSameView = view === address.value.view;
   const isSameZap = view === "zap" && query === address.value.query;
   const parts = [
     ["view", view === "zap" ? "" : view],
     ...(change.queries ?? [query]).map((text) => ["q", text]),
     ["tag", ["wall", "history", "kiosk"].includes(view) ? tag : ""],
     ...OF_HISTORY.map((name) => [name, view === "history" ? rest[name] : ""]),
-    ["stream", ["map", "alerts"].includes(view) ? rest.stream : ""],
+    ["stream", view === "map" || (view === "alerts" && isSameView) ? rest.stream : ""],
     ["rule", view === "alerts" ? rest.rule : ""],
     ["scene", change.scene],
     ["pin", change.pin],

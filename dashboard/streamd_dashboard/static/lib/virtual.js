@@ -1,4 +1,4 @@
-// A CSS grid of equal rows, of which only those near the viewport exist.
+// A CSS grid of which only the rows near the viewport exist.
 
 import { h, keyedList } from "./dom.js";
 
@@ -9,23 +9,34 @@ export function virtualGrid(selector, keyOf, build, signal) {
   const grid = h(selector);
   const node = h("div.virtual", grid);
   const render = keyedList(grid, keyOf, build, signal);
-  let items = [];
+  /** By key, as last drawn. An item that has never been drawn is taken to be of the least. */
+  const heights = new Map();
+  let [items, drawn] = [[], []];
+
+  const draw = (from, to) => render((drawn = items.slice(from, to)));
 
   function layOut() {
-    if (!grid.firstChild || !items.length) render(items.slice(0, 1));
-    if (!grid.firstChild?.offsetHeight) return node.style.removeProperty("height");
+    if (!drawn.length || !items.length) draw(0, 1);
+    if (!grid.firstChild?.offsetHeight) return node.style.removeProperty("min-height");
     const style = getComputedStyle(grid);
     const columns = style.gridTemplateColumns.split(" ").length;
-    const pitch = grid.firstChild.getBoundingClientRect().height + (parseFloat(style.rowGap) || 0);
-    const rows = Math.ceil(items.length / columns);
-    node.style.height = `${rows * pitch}px`;
-    const above = Math.floor(-node.getBoundingClientRect().top / pitch);
-    const first = Math.max(0, Math.min(above, rows) - SPARE_ROWS);
-    const last = Math.max(1, above + Math.ceil(innerHeight / pitch) + SPARE_ROWS);
-    grid.style.top = `${first * pitch}px`;
-    render(items.slice(first * columns, last * columns));
+    const gap = parseFloat(style.rowGap) || 0;
+    const measured = [...grid.children].map((child) => child.getBoundingClientRect().height + gap);
+    drawn.forEach((item, index) => heights.set(keyOf(item), measured[index]));
+
+    const [tops, least] = [[0], Math.min(...measured)];
+    for (let index = 0; index < items.length; index += columns) {
+      tops.push(tops.at(-1) + (heights.get(keyOf(items[index])) ?? least));
+    }
+    const rowAt = (y) => tops.findLastIndex((top) => top <= Math.max(0, y));
+    const scrolled = -node.getBoundingClientRect().top;
+    const first = Math.max(0, rowAt(scrolled) - SPARE_ROWS);
+    node.style.minHeight = `${tops.at(-1)}px`;
+    node.style.paddingTop = `${tops[first]}px`;
+    draw(first * columns, (rowAt(scrolled + innerHeight) + 1 + SPARE_ROWS) * columns);
   }
 
+  addEventListener("resize", () => heights.clear(), { signal });
   for (const event of ["scroll", "resize"])
     addEventListener(event, layOut, { signal, passive: true });
   requestAnimationFrame(() => signal.aborted || layOut()); // By then it is in the page.

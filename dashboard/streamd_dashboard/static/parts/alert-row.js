@@ -19,7 +19,7 @@ export function alertRow(alert) {
   const thumbnail = h(
     "button.still",
     { type: "button", "aria-label": label, onclick: () => openEvidence(alert) },
-    icon(alert.kind === "down" ? "unseen" : "streams"),
+    icon(["down", "blind"].includes(alert.kind) ? "unseen" : "streams"),
     picture,
   );
   const toggle = (iconName, name, change) =>

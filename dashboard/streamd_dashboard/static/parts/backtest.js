@@ -57,5 +57,5 @@ const firing = (alert) =>
     "li",
     thumbnail(alert),
     h("span.clipped", alert.stream),
-    h("span.hint.clipped", clock(alert.started_at)),
+    h("span.hint", clock(alert.started_at)),
   );

@@ -41,7 +41,7 @@ export function coaching(query, shown, signal) {
     show(result) {
       similar.disabled = right.disabled = wrong.disabled = !shown();
       showParts(result?.parts ?? []);
-      setText(news, result?.new_concepts?.length ? `New: ${result.new_concepts.join(", ")}` : "");
+      setText(news, result?.new_concepts?.length ? `New to this stream: ${result.new_concepts.join(", ")}` : "");
     },
   };
 }

@@ -1,7 +1,6 @@
 // The small pieces that every view is made of.
 
 import { fill, h, setText } from "../lib/dom.js";
-import { capitalised } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { action } from "./action.js";
 
@@ -50,17 +49,6 @@ export function setPill(element, tone, text) {
 }
 
 export const pill = (tone = "plain", text = "") => setPill(h("span.pill"), tone, text);
-
-const STATE_TONES = {
-  live: "good",
-  down: "bad",
-  connecting: "warn",
-  waiting: "warn",
-  paused: "plain",
-};
-
-export const setState = (element, state) =>
-  setPill(element, STATE_TONES[state], capitalised(state));
 
 export function notice(iconName, heading, ...content) {
   return h("div.notice", h("div.emblem", icon(iconName)), heading, ...content);

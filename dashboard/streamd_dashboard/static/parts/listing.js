@@ -7,15 +7,16 @@ import { capitalised } from "../lib/format.js";
 import { card } from "./controls.js";
 
 /** `keyOf` and `row` are as for `keyedList`, and `empty` is said while there are no items. */
-export function listingCard(collection, { keyOf, row, empty, add }, signal) {
+export function listingCard(collection, { keyOf, row, empty, add, onItems }, signal) {
   const list = h("ul.rows");
   const none = h("p.hint", { hidden: true }, empty);
   const render = keyedList(list, keyOf, row, signal);
   const show = ({ [collection]: items }) => {
     render(items);
+    onItems?.(items);
     none.hidden = items.length > 0;
   };
   const seconds = () => pauseFor(list.children.length);
   keepFresh(seconds, () => get(collection), show, signal);
-  return card(capitalised(collection), list, none, add);
+  return card(capitalised(collection), add, list, none);
 }

@@ -13,10 +13,12 @@ import { button, iconButton, pill, rowActions, setPill } from "./controls.js";
 import { listingCard } from "./listing.js";
 import { teachButton } from "./teaching.js";
 
-export function rulesCard(signal) {
+/** It keeps the observable `rules` up to date. */
+export function rulesCard(rules, signal) {
   const empty = "A rule watches for a query day and night, with or without this page.";
   const add = button("plus", "Add rule", () => openRuleForm({}), ".primary.needs-rules");
-  return listingCard("rules", { keyOf: (rule) => rule.name, row, empty, add }, signal);
+  const onItems = (items) => rules.set(items);
+  return listingCard("rules", { keyOf: (rule) => rule.name, row, empty, add, onItems }, signal);
 }
 
 function row(rule) {

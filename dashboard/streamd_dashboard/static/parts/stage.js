@@ -5,6 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { capitalised, quoted } from "../lib/format.js";
 import { Player } from "../video/player.js";
 import { notice, pill, setPill } from "./controls.js";
+import { flagOf, remarkOn } from "./stream-state.js";
 
 const PLAYER_NOTES = {
   loading: ["plain", "Loading"],
@@ -16,10 +17,10 @@ const PLAYER_NOTES = {
 /** Returns `{node, show({query, choice, pin, fault, hasSkipped})}`. */
 export function stage(signal) {
   const player = new Player(signal);
-  const status = pill();
+  const [status, flag] = [pill(), pill()];
   const caption = h("span.caption");
   const cover = h("div.cover", { role: "status" });
-  const node = h("div.stage", player.node, cover, h("div.overlay", status, caption));
+  const node = h("div.stage", player.node, cover, h("div.overlay", status, caption, flag));
   let situation = {};
   let said = "";
 
@@ -30,6 +31,8 @@ export function stage(signal) {
     player.show(playable);
     const [tone, note] = PLAYER_NOTES[player.state.value];
     setPill(status, tone, playable && !words ? note : "");
+    const facts = streams.value.get(playable) ?? {};
+    setPill(flag, "warn", flagOf(facts)).title = remarkOn(facts) ?? "";
     caption.textContent = playable ? `${words ? "Closest: " : ""}${playable}` : "";
     node.dataset.player = player.state.value;
     node.classList.toggle("covered", Boolean(words));

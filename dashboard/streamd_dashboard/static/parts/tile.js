@@ -4,7 +4,8 @@ import { link } from "../lib/address.js";
 import { h, setText } from "../lib/dom.js";
 import { percent } from "../lib/format.js";
 import { resultStill } from "../video/still.js";
-import { pill, setState } from "./controls.js";
+import { pill, setPill } from "./controls.js";
+import { flagOf, remarkOn, setState } from "./stream-state.js";
 
 /** A row for `keyedList`, of `{stream, result}`; there is a result only under a query. */
 export function tile({ stream: { name } }, signal) {
@@ -15,10 +16,11 @@ export function tile({ stream: { name } }, signal) {
     node,
     update({ stream, result }) {
       picture.follow(result);
-      setState(state, stream.state).hidden = Boolean(result) && stream.state === "live";
+      if (flagOf(stream)) setPill(state, "warn", flagOf(stream));
+      else setState(state, stream.state).hidden = Boolean(result) && stream.state === "live";
       setText(score, result ? percent(result.score) : "");
       node.classList.toggle("match", Boolean(result?.match));
-      node.title = stream.reason ?? "";
+      node.title = remarkOn(stream) ?? "";
     },
   };
 }

@@ -29,17 +29,16 @@ export function wells() {
 }
 
 function well() {
-  const [water, figure, label] = [h("div.water"), h("span.score"), h("span.label")];
+  const [water, figure, label] = [h("div.water"), h("span.score"), h("span")];
   return {
-    node: h("li", h("div.vessel", water), h("div.legend", figure, label)),
+    node: h("li", water, label, figure),
     name: "",
     level: 0,
     fill(level) {
       this.level = level;
       this.node.ariaHidden = this.name ? null : "true";
-      this.node.title = this.name;
       // Concepts share one whole between them, so a plain scale would leave most wells looking dry.
-      water.style.height = `${100 * Math.sqrt(Math.min(1, level))}%`;
+      water.style.width = `${100 * Math.sqrt(Math.min(1, level))}%`;
       setText(label, this.name);
       setText(figure, this.name ? percent(level) : "");
     },

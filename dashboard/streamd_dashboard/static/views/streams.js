@@ -4,13 +4,14 @@ import { named } from "../daemon/api.js";
 import { changeStreams, streams } from "../daemon/fleet.js";
 import { confirmRemoval } from "../forms/dialog.js";
 import { exportButton } from "../forms/lists.js";
-import { addButtons, openStreamForm, remarkOn } from "../forms/stream.js";
+import { addButtons, openStreamForm } from "../forms/stream.js";
 import { editZones } from "../forms/zones.js";
 import { link } from "../lib/address.js";
 import { h, setText } from "../lib/dom.js";
 import { capitalised, count, listText, videoFormat } from "../lib/format.js";
 import { virtualGrid } from "../lib/virtual.js";
-import { iconButton, pill, rowActions, setPill, setState, viewHeader } from "../parts/controls.js";
+import { iconButton, pill, rowActions, setPill, viewHeader } from "../parts/controls.js";
+import { flagOf, remarkOn, setState } from "../parts/stream-state.js";
 import { still } from "../video/still.js";
 
 const STATES = ["live", "down", "connecting", "waiting", "paused"];
@@ -29,8 +30,9 @@ export function streamsView(signal) {
   function draw() {
     const all = [...streams.value.values()];
     const words = filter.value.toLowerCase().split(" ");
-    const fitting = all.filter(({ name, url, state, frozen, tags }) => {
-      const text = [name, url, state, frozen ? "frozen" : "", ...tags].join(" ").toLowerCase();
+    const fitting = all.filter((stream) => {
+      const { name, url, state, tags } = stream;
+      const text = [name, url, state, flagOf(stream), ...tags].join(" ").toLowerCase();
       return words.every((word) => text.includes(word));
     });
     grid.show(fitting);
@@ -60,7 +62,8 @@ function describe(all) {
   const parts = states
     .filter(([number]) => number)
     .map(([number, state]) => `${number.toLocaleString()} ${state}`);
-  return `${count(all.length, "stream")}: ${parts.join(", ")}`;
+  const blind = all.filter((stream) => flagOf(stream) === "Blind").length;
+  return `${count(all.length, "stream")}: ${parts.join(", ")}${blind ? `; ${blind} blind` : ""}`;
 }
 
 function removalOf({ zones }) {
@@ -73,19 +76,13 @@ const nameOf = ({ name }) => name;
 function row({ name }, signal) {
   const path = named("streams", name);
   const current = () => streams.value.get(name);
-  const [tags, url, remark, keyframes, rates] = Array.from({ length: 5 }, () =>
-    h("span.hint.clipped"),
-  );
+  const [tags, url, keyframes, rates] = Array.from({ length: 4 }, () => h("span.hint.clipped"));
+  const remark = h("span.hint");
   const [state, format, cores] = [pill(), h("span.clipped"), h("span.clipped")];
-  const frozen = pill();
-  const advice = h(
-    "button.pill.needs-admin",
-    { type: "button", "data-tone": "warn", onclick: edit },
-    "Advice",
-  );
+  const flag = pill();
   const actions = rowActions(name, {
     needs: "admin",
-    edit,
+    edit: () => openStreamForm(current()),
     togglePause: () => changeStreams("PATCH", path, { paused: !current().paused }),
     remove: () =>
       confirmRemoval(name, removalOf(current()), ({ force }) =>
@@ -95,10 +92,6 @@ function row({ name }, signal) {
 
   actions.node.prepend(iconButton("crop", `Zones of ${name}`, () => editZones(current())));
 
-  function edit() {
-    openStreamForm(current());
-  }
-
   const node = h(
     "li.stream-row",
     still(name, signal),
@@ -107,7 +100,7 @@ function row({ name }, signal) {
       h("div.line", link("a.clipped", { view: "zap", pin: name }, name), tags),
       url,
     ),
-    h("div.facts.condition", h("div.line", state, frozen, advice), remark),
+    h("div.facts.condition", h("div.line", state, flag), remark),
     h("div.facts.detail", format, keyframes),
     h("div.facts.detail", cores, rates),
     actions.node,
@@ -118,11 +111,10 @@ function row({ name }, signal) {
       const { cost, keyframe_interval: interval } = stream;
       node.classList.toggle("no-video", stream.state !== "live");
       setState(state, stream.state);
-      setPill(frozen, "warn", stream.frozen ? "Frozen" : "");
-      advice.hidden = !stream.advice;
+      setPill(flag, "warn", flagOf(stream) || (stream.advice && "Advice"));
       setText(tags, stream.tags.map((tag) => `#${tag}`).join(" "));
       setText(url, (url.title = stream.url));
-      setText(remark, (remark.title = capitalised(remarkOn(stream) ?? stream.advice ?? "")));
+      setText(remark, capitalised(remarkOn(stream) ?? stream.advice ?? ""));
       setText(format, videoFormat(stream));
       setText(keyframes, interval ? `Keyframe every ${+interval.toFixed(1)} s` : "");
       setText(cores, cost ? `${(100 * cost.cores).toFixed(1)}% of a core` : "");

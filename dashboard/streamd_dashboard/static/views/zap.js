@@ -85,11 +85,12 @@ class Zap {
       query && [this.#score, this.#chart.node],
     );
     const bar = h("div.bar", reading, tools);
+    const refinements = h("div.refinements", this.#skips, this.#coaching.node);
     this.node = h(
       "div.zap",
-      h("section.screen", this.#stage.node, corner, bar, this.#coaching.node, this.#skips),
-      this.#runners.node,
-      h("div.reasons", this.#why, query && this.#switches.node),
+      h("section.screen", this.#stage.node, corner, bar, refinements),
+      h("div.reasons", this.#why, this.#runners.node),
+      query && this.#switches.node,
     );
     this.#stage.node.addEventListener("dblclick", fullScreen);
     shortcuts(

@@ -1,0 +1,17 @@
+// How a stream is doing, in words and as a pill.
+
+import { capitalised } from "../lib/format.js";
+import { setPill } from "./controls.js";
+
+const TONES = { live: "good", down: "bad", connecting: "warn", waiting: "warn", paused: "plain" };
+const FROZEN = "frames keep coming, but they are all the same picture";
+
+export const setState = (element, state) => setPill(element, TONES[state], capitalised(state));
+
+/** For a stream that is live, but whose picture says nothing of what is there now. */
+export const flagOf = ({ state, blind, frozen }) =>
+  state !== "live" ? "" : blind ? "Blind" : frozen ? "Frozen" : "";
+
+/** A paused stream's reason only repeats its state. */
+export const remarkOn = ({ state, reason, blind, frozen }) =>
+  state === "paused" ? null : (reason ?? blind ?? (frozen ? FROZEN : null));
