@@ -33,18 +33,22 @@ def history(
     tags: Tags = None,
     limit: Limit = 20,
     min_score: Annotated[float, typer.Option(help="Lower it to see less likely ones.")] = 0.5,
+    order: Annotated[Literal["best", "newest"], typer.Option(help="Which come first.")] = "best",
+    after: Annotated[str | None, typer.Option(help="Go on from where a list ended.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """When and where this was seen, best first.
+    """When and where this was seen.
 
-    Example: streamd history "a delivery van" --since 7d
+    Example: streamd history "a delivery van" --since 7d --order newest
     """
     if text is None:
         usage = Client().request("GET", "history", "usage")
         (emit if as_json else _print_usage)(usage)
         return
     asked: Json = _period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
-    answer = Client().request("GET", "history", q=text, limit=limit, **asked)
+    answer = Client().request(
+        "GET", "history", q=text, limit=limit, order=order, after=after, **asked
+    )
     if as_json:
         emit(answer)
         return
@@ -54,7 +58,11 @@ def history(
         where = f"{closest['stream']} at {clock(closest['started_at'])}"
         say(f'Nothing found for "{text}". The closest was {where}, {closest["score"]:.2f}.')
     else:
-        say("Nothing found: nothing was recorded then.")
+        say("There are no more." if after else "Nothing found: nothing was recorded then.")
+    if answer["next"]:
+        note(f"There are more: add --after {answer['next']}")
+    if answer["approximate"]:
+        note("Among so many scenes a match can be missed. --order newest reads every one.")
     for gap in answer["gaps"][:_GAPS_SHOWN]:
         note(f"{gap['stream']} was down or not watched from {_span(gap)}.")
     if len(answer["gaps"]) > _GAPS_SHOWN:
@@ -72,7 +80,7 @@ def timeline(
     limit: Limit = 50,
     as_json: JsonOption = False,
 ) -> None:
-    """A stream's scenes, alerts and gaps, and what it showed in all: by default, in the past day.
+    """A stream's scenes, alerts and gaps, and what it showed in all: by default, in its last day.
 
     Example: streamd timeline porch --since 2h
     """
@@ -201,6 +209,8 @@ def _print_usage(usage: Json) -> None:
     oldest = f", back to {clock(usage['oldest'])}" if usage["oldest"] else ""
     say(f"History holds {usage['scenes']:,} scenes in {usage['bytes'] / 1e6:,.1f} MB{oldest}.")
     say(f"They are kept for {usage['kept_days']:g} days, up to {usage['kept_gb']:g} GB.")
+    if usage["removed"]:
+        say(f"These streams are gone, and still have a past: {', '.join(usage['removed'])}.")
     if not usage["enabled"] or usage["fault"]:
         say(f"New scenes are not being stored: {usage['fault'] or 'the setting history is off'}.")
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli.output import JsonOption, clock, emit, say, table
+from streamd.cli.output import JsonOption, clock, emit, note, say, table
 from streamd.client import Client
 
 
@@ -14,7 +14,9 @@ def draw_map(
     ] = None,
     query: Annotated[str | None, typer.Option(help="Score each for this.")] = None,
     tag: Annotated[str | None, typer.Option(help="Only streams with this tag.")] = None,
-    limit: Annotated[int, typer.Option(help="How many, taken evenly.")] = 200,
+    limit: Annotated[
+        int, typer.Option(help="How many: the matches, and a sample of the rest.")
+    ] = 200,
     as_json: JsonOption = False,
 ) -> None:
     """Group the streams by what they show. The dashboard draws the same as a map.
@@ -37,3 +39,6 @@ def draw_map(
             for place in answer["places"]
         ]
         table(("GROUP", "STREAM", "TIME", "SCORE" if query else ""), sorted(rows))
+        if len(rows) < answer["total"]:
+            more = ", and more match" if answer["more_matches"] else ""
+            note(f"These are {len(rows):,} of {answer['total']:,}{more}.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import repeat
+from typing import Literal
 
 import numpy as np
 
@@ -19,6 +20,8 @@ _TIME_BITS = 43  # Milliseconds. The stream's number goes above them, so that on
 _MOST_BORROWED = 2_000_000
 _FAINTEST = 0.01
 
+Order = Literal["best", "newest"]
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -28,6 +31,10 @@ class Hit:
     score: float
     scene: int
     """The id of the one that shows it best."""
+
+    def rank(self, order: Order) -> tuple[float, float, str]:
+        """Lower comes first. The newest is the one that was seen last."""
+        return -self.score if order == "best" else 0.0, -self.ended, self.stream
 
 
 class Intervals:
@@ -70,8 +77,8 @@ class Intervals:
         """Make the intervals outside the period match nothing. They were only read as context."""
         self.levels[~period.mask(self.streams, self.started, self.ended)] = -1
 
-    def hits(self, threshold: float, most: int) -> list[Hit]:
-        """The stretches whose level is at the threshold or above, best first, then newest first."""
+    def hits(self, threshold: float, most: int, order: Order = "best") -> list[Hit]:
+        """The stretches whose level is at the threshold or above, by their `rank`."""
         places = np.flatnonzero(self.levels >= threshold)
         if not len(places):
             return []
@@ -79,8 +86,9 @@ class Intervals:
         firsts = np.flatnonzero(np.concatenate([[True], apart]))
         beyond = np.append(firsts[1:], len(places))
         scores = np.maximum.reduceat(self.levels[places], firsts)
-        order = np.lexsort((-self.started[places[firsts]], -scores))[:most]
-        return [self.hit(places[firsts[each] : beyond[each]]) for each in order]
+        keys = self.streams[places[firsts]].astype(str), -self.ended[places[beyond - 1]], -scores
+        chosen = np.lexsort(keys if order == "best" else keys[:-1])[:most]
+        return [self.hit(places[firsts[each] : beyond[each]]) for each in chosen]
 
     def hit(self, places: Places) -> Hit:
         best = places[self.levels[places].argmax()]

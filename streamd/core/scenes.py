@@ -124,6 +124,11 @@ class Scenes:
         return Scene(int(scene_id), stream, float(started), float(ended), encoding, track)
 
 
+def evenly(count: int, most: int) -> Places:
+    """The places of all of so many things, or of `most` at even steps."""
+    return np.linspace(0, count - 1, min(most, count)).round().astype(np.intp)
+
+
 def track_name(zones: Collection[str], own: str) -> str:
     """Empty for the whole picture, or else with the zones that it lies in."""
     return f"{'/'.join(sorted(zones))}//{own}" if own else WHOLE_PICTURE

@@ -26,6 +26,7 @@ from streamd.history.erasure import Eraser
 from streamd.history.findings import HistoryQueries
 from streamd.history.service import History
 from streamd.maps.drawings import Drawings
+from streamd.maps.maps import Maps
 from streamd.model.vocabulary import Vocabulary
 from streamd.query.reader import QueryReader
 from streamd.query.teaching_cache import TeachingCache
@@ -116,7 +117,7 @@ def wire(
 
     stale = teaching_stale, rules_stale
     scheduler = Scheduler(live, catalog, fleet, events, inbox, readiness.in_step, on_report, stale)
-    stills, drawings = Stills(live, workers), Drawings(vocabulary.names)
+    stills, drawings = Stills(live, workers), Drawings()
 
     # Queries.
     teaching = TeachingCache(catalog, encodings, teaching_stale)
@@ -163,7 +164,7 @@ def wire(
         routes.search.routes(reader, live, catalog, fleet, metrics),
         routes.score.routes(reader, teaching, images, encoder),
         routes.history.routes(history, past, drawings),
-        routes.maps.routes(reader, live, history, drawings),
+        routes.maps.routes(Maps(reader, live, history, drawings, vocabulary.embeddings)),
         routes.lists.routes(catalog, streams),
         routes.streams.routes(streams, catalog, fleet, live, scheduler),
         routes.media.routes(catalog, streams, fleet, workers, stills, Broadcasts(workers, live)),

@@ -10,8 +10,9 @@ from streamd.core.scenes import Period
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError, NotFoundError
 from streamd.history import results
+from streamd.history.paging import Wanted, page_of
 from streamd.history.recount import gaps
-from streamd.history.search import search
+from streamd.history.search import is_approximate
 from streamd.history.service import History
 from streamd.history.times import read_time
 from streamd.query.reader import QueryReader
@@ -72,7 +73,7 @@ class HistoryQueries:
             start, end, scope.streams | {each.name for each in registered.streams_in(scope)}
         )
 
-    async def search(self, text: str, period: Period, min_score: float, limit: int) -> Findings:
+    async def search(self, text: str, period: Period, wanted: Wanted) -> Findings:
         query, live = await self.reader.read(text), self.live
         asked = live.streams if period.streams is None else period.streams
         unrecorded = sorted(
@@ -81,12 +82,13 @@ class HistoryQueries:
         expected, until_now = asked - set(unrecorded), _until_now(period)
 
         def find(view: "SceneReader") -> Findings:
-            hits = search(view, query, period, min_score, limit, self.concepts)
-            found = results.describe_hits(view, hits)
-            is_miss = bool(found) and hits[0].score < min_score
+            page = page_of(view, query, period, wanted, self.concepts)
+            closest = results.describe_hits(view, [page.closest]) if page.closest else []
             return Findings(
-                results=[] if is_miss else found,
-                closest=found[0] if is_miss else None,
+                results=results.describe_hits(view, page.hits),
+                next=page.next,
+                closest=next(iter(closest), None),
+                approximate=wanted.order == "best" and is_approximate(view, query, period),
                 gaps=gaps(view, expected, until_now, live.engine.live)[:MOST_GAPS],
                 unrecorded=unrecorded,
                 fault=self.history.recorder.fault,
@@ -126,11 +128,13 @@ class HistoryQueries:
 
     async def usage(self) -> Usage:
         (starts, size), settings = await self.history.usage(), self.settings
+        covered = await self.history.read(lambda view: view.watched(Period()))
         return Usage(
             enabled=settings.history,
             scenes=len(starts),
             bytes=size,
             oldest=moment(float(starts.min())) if len(starts) else None,
+            removed=sorted({each.stream for each in covered} - self.live.streams),
             kept_days=settings.history_days,
             kept_gb=settings.history_gb,
             fault=self.history.recorder.fault,

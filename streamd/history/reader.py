@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from streamd.core.sample import Floats
-from streamd.core.scenes import Coverage, Period, Scene, Scenes, Spans
+from streamd.core.scenes import Coverage, Period, Scene, Scenes, Spans, evenly
 from streamd.core.segmentation import LONGEST_GAP
 from streamd.history import rows
 from streamd.history.table import Where, among, during, with_regions
@@ -61,7 +61,7 @@ class SceneReader:
     def spread(self, period: Period, most: int, track: str | None = None) -> Scenes:
         """Oldest first: all of them, or this many at even steps."""
         spans = self.spans(period, track)
-        places = np.linspace(0, len(spans) - 1, min(most, len(spans))).round().astype(np.intp)
+        places = evenly(len(spans), most)
         found = self.by_id(spans.ids[np.argsort(spans.started)[places]].tolist())
         return found.take(np.argsort(found.spans.started))
 

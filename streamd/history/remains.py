@@ -28,7 +28,7 @@ def overlapping(period: Period) -> Expr:
     if math.isfinite(since := period.since):
         where &= (col("ended") > since + _ROUNDING) | (col("started") > since - _ROUNDING)
     if math.isfinite(until := period.until):
-        where &= col("started") < until - _ROUNDING
+        where &= (col("started") < until - _ROUNDING) | (col("ended") < until + _ROUNDING)
     return where
 
 

@@ -77,10 +77,12 @@ def backtest(
 
 
 def timeline(view: "SceneReader", period: Period, most: int, live: Container[str] = ()) -> Timeline:
-    """Of the period's one stream, with no alerts yet. With no start, of a day at most."""
+    """Of the period's one stream, with no alerts yet. With no start, from its last day on."""
     if period.since == -math.inf:
-        first = min((each.started for each in view.watched(period)), default=-math.inf)
-        period = replace(period, since=max(first, period.until - _DAY))
+        watched = view.watched(period)
+        first = min((each.started for each in watched), default=-math.inf)
+        last = max((each.ended for each in watched), default=math.inf)
+        period = replace(period, since=max(first, min(last, period.until) - _DAY))
     streams: Collection[str] = period.streams or ()
     scenes = view.spread(period, most, WHOLE_PICTURE)
     concepts, total = recount(view.batches(period, WHOLE_PICTURE), period)

@@ -8,7 +8,7 @@ import numpy as np
 
 from streamd.core.combination import Combination
 from streamd.core.formula import More, Then, trace, walk
-from streamd.core.intervals import Hit, Intervals
+from streamd.core.intervals import Hit, Intervals, Order
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings, Floats, Past
 from streamd.core.scenes import Period, Scenes
@@ -26,9 +26,11 @@ CANDIDATES = 200
 
 SAMPLED = 500
 """The index does not see regions. What moved has a crop's scene, but what stood may be in none
-that it gives, so about this many more are taken evenly through the streams' time."""
+that it gives, so about this many more are taken evenly through the streams' time. Before a search
+finds nothing, it takes MOST_READ that way."""
 
 _REACHES = (2, 32)  # Scenes either side of a candidate that are read, in turn, while they match.
+_FURTHER = 8
 _PROBE_SCENES = 32
 _NUDGE = 0.002
 _TO_KINDS = 0.3
@@ -42,20 +44,47 @@ def search(
     `concepts` are the vocabulary's embeddings.
     """
     combination = Combination.of(query)
-    if (
-        query is not combination
-        and view.count_archived(period) > MOST_READ
-        and (slope := _slope(query, view.some(_PROBE_SCENES).encodings, concepts))
+    if not is_approximate(view, query, period) or not (
+        slope := _slope(query, view.some(_PROBE_SCENES).encodings, concepts)
     ):
-        found = view.nearest(period, *slope, max(CANDIDATES, 4 * most))
-        sampled = set(view.lasting(period, SAMPLED)) - set(found.spans.ids.tolist())
+        return _hits_or_closest(read_moments(view, combination, period), period, threshold, most)
+    found = view.nearest(period, *slope, max(CANDIDATES, 4 * most))
+    for about in SAMPLED, MOST_READ:
+        sampled = set(view.lasting(period, about)) - set(found.spans.ids.tolist())
         found = Scenes.join([found, view.archived(sampled)])
         moments = Intervals.of(combination, [_with_neighbours(view, query, found, threshold, most)])
-    else:
-        moments = read_moments(view, combination, period)
+        hits = _hits_or_closest(moments, period, threshold, most)
+        if any(hit.score >= threshold for hit in hits):
+            break
+    return hits
+
+
+def search_newest(
+    view: "SceneReader", query: Query, period: Period, threshold: float, most: int
+) -> list[Hit]:
+    """Like `search`, but newest first. It reads every scene, as far back as it must."""
+    scenes = MOST_READ
+    while True:
+        part = view.newest(period, scenes)
+        moments = read_moments(view, Combination.of(query), part)
+        hits = _hits_or_closest(moments, part, threshold, most, "newest")
+        if part == period or (len(hits) == most and hits[0].score >= threshold):
+            return hits
+        scenes *= _FURTHER
+
+
+def is_approximate(view: "SceneReader", query: Query, period: Period) -> bool:
+    """Whether `search` scores only some of the period's scenes, and so can miss a match."""
+    is_indexed = not isinstance(query, Combination) and bool(query.directions.any())
+    return is_indexed and view.count_archived(period) > MOST_READ
+
+
+def _hits_or_closest(
+    moments: Intervals, period: Period, threshold: float, most: int, order: Order = "best"
+) -> list[Hit]:
     moments.keep_to(period)
     best = float(moments.levels.max(initial=0.0))
-    return moments.hits(threshold, most) if best >= threshold else moments.hits(best, 1)
+    return moments.hits(threshold, most, order) if best >= threshold else moments.hits(best, 1)
 
 
 def read_moments(view: "SceneReader", query: Combination, period: Period) -> Intervals:
@@ -72,7 +101,7 @@ def score_scenes(view: "SceneReader", query: Query, scenes: Scenes) -> list[floa
     """As a search would, with their zones, crops and pasts. Among very many, a phrase has none."""
     spans, combination = scenes.spans, Combination.of(query)
     period = Period(float(spans.started.min()), float(spans.ended.max()), frozenset(spans.streams))
-    if query is not combination and view.count_archived(period) > MOST_READ:
+    if is_approximate(view, query, period):
         return list(map(float, probabilities([query], scenes.encodings)[0]))
     return read_moments(view, combination, period).peaks(spans)
 

@@ -5,16 +5,18 @@ import io
 import os
 import sys
 import time
-from collections.abc import Awaitable, Callable, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamd.core.sample import Floats
-from streamd.core.scenes import Scenes
+from streamd.core.scenes import Places, Scenes
 from streamd.errors import BusyError, UnavailableError
 from streamd.maps.cluster_names import cluster_names
+from streamd.maps.placement import place_beside
+from streamd.model.vocabulary import listing
 
 KEPT_SECONDS = 120.0
 MOST_KEPT = 16
@@ -26,13 +28,21 @@ class Drawing:
     scenes: Scenes
     cells: NDArray[np.intp]
     """For each scene: its column, its row and its cluster."""
-    clusters: list[str]
     drawn_at: float
+
+    @property
+    def clusters(self) -> list[str]:
+        return cluster_names(self.scenes.encodings, self.cells[:, 2], listing().names)
+
+    def amended(self, kept: Places, added: Scenes | None) -> "Drawing":
+        """With these rows where they are, and each added scene beside the one most like it."""
+        scenes = Scenes.join([self.scenes.take(kept), *([added] if added else [])])
+        cells = place_beside(self.cells[kept], scenes.encodings.embedding)
+        return Drawing(scenes, cells, self.drawn_at)
 
 
 class Drawings:
-    def __init__(self, concepts: Sequence[str]) -> None:
-        self._concepts = concepts
+    def __init__(self) -> None:
         self._kept: dict[Hashable, Drawing] = {}
         self._turn, self._waiting = asyncio.Lock(), 0
 
@@ -64,8 +74,7 @@ class Drawings:
         if not scenes:
             return None
         cells = await _lay_out(scenes.encodings.embedding)
-        names = cluster_names(scenes.encodings, cells[:, 2], self._concepts)
-        self._kept[key] = Drawing(scenes, cells, names, time.monotonic())
+        self._kept[key] = Drawing(scenes, cells, time.monotonic())
         if len(self._kept) > MOST_KEPT:
             del self._kept[next(iter(self._kept))]
         return self._kept[key]

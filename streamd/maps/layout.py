@@ -13,10 +13,9 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.manifold import TSNE
 
 from streamd.core.sample import Floats
+from streamd.maps.placement import CLUSTER_WIDTH
 
 MOST_CLUSTERS = 12
-CLUSTER_WIDTH = 0.22
-"""The mean cosine distance past which two groups are not joined."""
 
 _CELLS_A_PICTURE = 1.6  # The spare ones leave gaps between clusters.
 _FEWEST_FOR_TSNE = 4

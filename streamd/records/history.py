@@ -36,6 +36,10 @@ class Found(SceneView):
 
 class Findings(Record):
     results: list[Found]
+    next: str | None
+    """The `after` that gives the next page, if there is one."""
+    approximate: bool
+    """There were too many scenes to score each, so a match may be missing."""
     closest: Found | None
     """When there is no result, what came nearest. None if nothing at all was recorded."""
     gaps: list[Gap]
@@ -79,6 +83,8 @@ class Usage(Record):
     scenes: int
     bytes: int
     oldest: datetime | None
+    removed: list[str]
+    """The streams that are gone, and still have a past."""
     kept_days: float
     kept_gb: float
     fault: str | None

@@ -76,6 +76,7 @@ def test_the_past_is_searched_recounted_backtested_and_forgotten(daemon, still):
         ("GET", "/history?q=a+cat&since=soon", 422, "such as 90m"),
         ("GET", "/history?q=a+cat&since=1h&until=2h", 422, "earlier than until"),
         ("GET", "/history?q=a+cat&stream=nowhere", 404, "no stream named 'nowhere'"),
+        ("GET", "/history?q=a+cat&after=WzFd", 422, "the 'next' of the page before"),
         ("GET", "/history/backtest?q=a+cat&hours=22:00-06:00", 422, "time_zone"),
         ("GET", "/history/backtest?rule=nothing", 404, "no rule"),
         ("GET", "/history?q=a+cat+@nowhere", 422, "zone"),

@@ -12,6 +12,7 @@ from streamd.core.scenes import Period
 from streamd.core.views import Box, view
 from streamd.errors import InvalidError
 from streamd.history import results, search, tables
+from streamd.history.paging import Wanted, page_of
 from streamd.history.recount import gaps
 from streamd.history.times import read_time
 from streamd.model.calibration import FEATURES, Calibration
@@ -143,8 +144,31 @@ def test_a_thing_that_only_a_region_shows_is_found_among_more_than_can_be_read(p
     assert len(past.view.lasting(ALWAYS, 50)) == pytest.approx(50, abs=2)
     parked = past.view.spread(Period(START + 1400, START + 1410), 5)
     assert min(search.score_scenes(past.view, query("car"), parked)) > 0.5
+    monkeypatch.setattr(search, "SAMPLED", 1)  # It looks harder before it finds nothing.
+    assert find(past, "car") == [("a", 1399, 1469)]
+    assert search.is_approximate(past.view, query("car"), ALWAYS)
     monkeypatch.setattr(past.view.__class__, "lasting", lambda *_: [])
     assert find(past, "car") == []
+    monkeypatch.setattr(search, "MOST_READ", 50)
+    assert spans(search.search_newest(past.view, query("car"), ALWAYS, 0.5, 5)) == [
+        ("a", 1399, 1469)
+    ]
+
+
+@pytest.mark.parametrize("order", ["best", "newest"])
+def test_pages_give_each_hit_once_while_new_ones_come(past, monkeypatch, order):
+    monkeypatch.setattr(search, "MOST_READ", 4)
+    for stream in "abc":
+        past.play(stream, *[("car", 10), ("hall", 20), ("car night", 6), ("hall", 20)] * 3)
+    past.play("d", ("car", 100), ("hall", 68))
+    every = hits_in(past.view, query("car"), ALWAYS, 0.5, 100)
+    wanted, given = Wanted(0.5, 2, order), []
+    while not given or wanted.after:
+        page = page_of(past.view, query("car"), ALWAYS, wanted, np.eye(DIMENSIONS))
+        past.play("late", ("car", 10), start=1000 + 100 * len(given))
+        wanted, given = replace(wanted, after=page.next), given + page.hits
+    ranked = sorted(every, key=lambda hit: hit.rank(order))
+    assert [(each.stream, each.ended) for each in given] == [(h.stream, h.ended) for h in ranked]
 
 
 @pytest.fixture(scope="module")

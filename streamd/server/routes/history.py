@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 
 from streamd.core.alerting import Sensitivity
+from streamd.core.intervals import Order
 from streamd.core.zapping import MATCH
 from streamd.errors import InvalidError
 from streamd.history import results
 from streamd.history.findings import HistoryQueries
+from streamd.history.paging import Wanted
 from streamd.history.service import History
 from streamd.maps.drawings import Drawings
 from streamd.records.base import Name
@@ -33,11 +35,12 @@ def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> API
         tag: Filter = None,
         limit: Limit = 20,
         min_score: Annotated[float, Query(gt=0, le=1)] = MATCH,
+        order: Order = "best",
+        after: Annotated[str | None, Query(description="The `next` of the page before")] = None,
     ) -> Findings:
-        """When and where this was seen, best first, and when nobody was looking."""
-        return await queries.search(
-            q, await queries.period(since, until, stream, tag), min_score, limit
-        )
+        """When and where this was seen, and when nobody was looking."""
+        period = await queries.period(since, until, stream, tag)
+        return await queries.search(q, period, Wanted(min_score, limit, order, after))
 
     @router.get("/history/backtest")
     async def backtest(
@@ -71,7 +74,7 @@ def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> API
         until: Time = None,
         limit: Limit = 200,
     ) -> Timeline:
-        """A stream's scenes, alerts and concepts, in the past day unless `since` is given."""
+        """A stream's scenes, alerts and concepts. With no `since`, from its last recorded day."""
         return await queries.timeline(stream, await queries.period(since, until, [stream]), limit)
 
     @router.get("/history/usage")

@@ -3,13 +3,14 @@
 import { link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { moreLikeThis } from "../parts/teaching.js";
+import { still } from "../video/still.js";
 import { openDialog } from "./dialog.js";
 
-export function openPlace({ stream }, src) {
-  openDialog(stream, (close) =>
+export function openPlace(stream) {
+  openDialog(stream, (close, signal) =>
     h(
       "div.scene-details",
-      h("div.thumbnail", h("img", { src, alt: `The latest picture of ${stream}` })),
+      h("div.thumbnail", still(stream, signal)),
       h(
         "div.tools",
         { onclick: close },

@@ -5,7 +5,7 @@ import { enterAddress, followHistory } from "./history.js";
 import { Observable } from "./observable.js";
 
 export const MOST_KIOSK_QUERIES = 4;
-const OF_HISTORY = ["stream", "since", "until"];
+const OF_HISTORY = ["stream", "since", "until", "order"];
 const VIEWS = ["zap", "wall", "streams", "alerts", "history", "map", "receivers", "kiosk"];
 
 function read() {

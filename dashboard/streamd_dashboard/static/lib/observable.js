@@ -13,12 +13,17 @@ export class Observable {
     for (const watcher of [...this.#watchers]) if (this.#watchers.has(watcher)) watcher(this.value);
   }
 
-  /** Calls back now, and at each change until the signal aborts. */
-  watch(callback, signal) {
+  /** Calls back at each change, until the signal aborts. */
+  onChange(callback, signal) {
     const watcher = (value) => callback(value);
     this.#watchers.add(watcher);
     signal?.addEventListener("abort", () => this.#watchers.delete(watcher));
-    watcher(this.value);
+  }
+
+  /** Calls back now as well. */
+  watch(callback, signal) {
+    this.onChange(callback, signal);
+    callback(this.value);
   }
 }
 

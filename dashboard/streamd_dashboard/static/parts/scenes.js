@@ -3,11 +3,12 @@
 import { apiUrl, get } from "../daemon/api.js";
 import { isLive } from "../daemon/fleet.js";
 import { openDialog } from "../forms/dialog.js";
+import { confirmForgetting } from "../forms/forget.js";
 import { link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { clock, duration, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { pill } from "./controls.js";
+import { button, pill } from "./controls.js";
 import { moreLikeThis } from "./teaching.js";
 import { toastFault } from "./toasts.js";
 
@@ -52,6 +53,7 @@ export function openScene(scene) {
   const moved = (moment, by) =>
     new Date(Math.min(Date.parse(moment) + by, Date.now())).toISOString();
   const around = { since: moved(start, -AROUND_MS), until: moved(end, AROUND_MS) };
+  const forget = () => confirmForgetting({ stream, since: start, until: end });
   openDialog(stream, (close) =>
     h(
       "div.scene-details",
@@ -67,6 +69,7 @@ export function openScene(scene) {
         link("a.button", { view: "history", stream, tag: "", ...around }, "Around this moment"),
         isLive(stream) && link("a.button", { view: "zap", pin: stream }, "Watch live"),
         moreLikeThis({ scene: scene.scene }),
+        button("remove", "Forget this moment…", forget, ".needs-admin"),
       ),
     ),
   );

@@ -1,20 +1,18 @@
 // One stream's period: a bar of its scenes, alerts and gaps, its concepts, and its pictures.
 
-import { apiUrl, request } from "../daemon/api.js";
-import { openForm } from "../forms/dialog.js";
+import { confirmForgetting } from "../forms/forget.js";
 import { go, link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { clock, count, duration } from "../lib/format.js";
 import { button, card } from "./controls.js";
 import { sceneTile, when } from "./scenes.js";
-import { toast } from "./toasts.js";
 
 const ZOOM = 8;
 const SHORTEST_MS = 30_000;
 const MARKS = { cut: "Scene", fired: "Alert", hit: "Match", gap: "Not watched" };
 
-/** `found` are the query's results on this stream, and `onForgotten` follows a deletion. */
-export function timelineCard(timeline, found, onForgotten) {
+/** `found` are the query's results on this stream. */
+export function timelineCard(timeline, found) {
   const { stream, scenes, total, concepts, alerts } = timeline;
   const [since, until] = [timeline.since, timeline.until].map(Date.parse);
   const length = until - since;
@@ -33,7 +31,7 @@ export function timelineCard(timeline, found, onForgotten) {
         move("Later", 1),
         move("Zoom in", 0, 1 / 3),
         move("Zoom out", 0, 3),
-        button("remove", "Forget…", () => confirmForgetting(timeline, onForgotten), ".needs-admin"),
+        button("remove", "Forget…", () => confirmForgetting(timeline, true), ".needs-admin"),
       ),
       concepts.length > 0 && h("div.chips", concepts.map(conceptLink)),
       alerts.length > 0 && alertList(alerts),
@@ -97,24 +95,4 @@ function alertList(alerts) {
     ),
   );
   return h("details", h("summary", count(alerts.length, "alert")), h("ol.rows", rows));
-}
-
-function confirmForgetting({ stream, since, until }, onForgotten) {
-  const whole = h("input", { type: "checkbox" });
-  openForm({
-    title: `Forget ${stream}?`,
-    action: "Forget",
-    look: ".danger",
-    build: () => [
-      h("p", `Its scenes from ${clock(since)} to ${clock(until)} are deleted for good.`),
-      h("p.hint", "So are the pictures and clips of its alerts then, unless they are starred."),
-      h("label.line", whole, "And all the rest of its history"),
-    ],
-    async submit() {
-      const period = whole.checked ? {} : { since, until };
-      await request(apiUrl("history", { stream, ...period }), { method: "DELETE" });
-      toast("good", `Deleted from the history of ${stream}`);
-      onForgotten();
-    },
-  });
 }

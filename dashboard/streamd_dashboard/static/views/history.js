@@ -1,42 +1,43 @@
 // History: when and where the query was seen, and one stream's timeline.
 
 import { get } from "../daemon/api.js";
-import { allTags, streams } from "../daemon/fleet.js";
-import { address, go } from "../lib/address.js";
+import { forgotten } from "../forms/forget.js";
+import { address } from "../lib/address.js";
 import { fill, h, setText } from "../lib/dom.js";
 import { capitalised, clock, count, quoted } from "../lib/format.js";
 import { Slot } from "../lib/lifetime.js";
 import { button, notice, viewHeader } from "../parts/controls.js";
+import { pastChoosers, periodChips, periodWords } from "../parts/past-filters.js";
 import { openSceneNamed, sceneTile, when } from "../parts/scenes.js";
 import { timelineCard } from "../parts/timeline.js";
 
-const PERIODS = { "": "Any time", "1h": "Past hour", "1d": "Past day", "7d": "Past week" };
-const MOST_RESULTS = 60;
+const RESULTS_A_PAGE = 60;
 const MOST_SCENES = 120;
+const MAY_MISS = "Among so many scenes a match can be missed. Newest first reads every one.";
 
 export function historyView(signal) {
   const [summary, body] = [h("p.hint", { role: "status" }), h("div.history")];
   const asking = new Slot(signal);
 
-  async function load() {
-    const running = asking.renew();
-    const { view, query, stream, tag, since, until } = address.value;
-    if (view !== "history") return;
+  /** `before` is what has been found so far, to which the next page is added. */
+  async function load(before) {
+    const [running, asked] = [asking.renew(), address.value];
+    if (asked.view !== "history") return;
     setText(summary, "Looking…");
     try {
-      const [found, timeline, usage] = await Promise.all([
-        query && get("history", { q: query, stream, tag, since, until, limit: MOST_RESULTS }),
-        stream && get("history/timeline", { stream, since, until, limit: MOST_SCENES }),
-        !query && get("history/usage"),
+      const [found, usage] = await Promise.all([
+        asked.query && findMore(asked, before),
+        !asked.query && get("history/usage"),
       ]);
+      const timeline = asked.stream && (await timelineOver(found.results ?? [], asked));
       if (running.aborted) return;
       const { fault } = found || usage;
-      setText(summary, found ? verdict(found, query) : stored(usage));
+      setText(summary, found ? verdict(found, asked) : stored(usage));
       fill(
         body,
         fault && h("p.fault", `New scenes are not being stored: ${fault}`),
-        found && findings(found),
-        timeline && timelineCard(timeline, found.results ?? [], load),
+        found && findings(found, () => load(found)),
+        timeline && timelineCard(timeline, found.results ?? []),
         !found && !timeline && invitation(),
       );
     } catch (error) {
@@ -46,20 +47,35 @@ export function historyView(signal) {
     }
   }
 
-  const choosers = [periodChooser(), streamChooser(), tagChooser()];
-  const tools = [...choosers.map(({ node }) => node), button(null, "Refresh", load)];
+  const tools = [...pastChoosers(signal), button(null, "Refresh", () => load())];
   address.watch(({ view, scene }) => {
-    for (const { update } of choosers) update();
     if (view === "history" && scene) openSceneNamed(scene);
     load();
   }, signal);
-  return h("div", viewHeader("History", summary, ...tools), body);
+  forgotten.onChange(() => load(), signal);
+  return h("div.past", viewHeader("History", summary, ...tools), periodChips(signal), body);
 }
 
-function verdict({ results }, query) {
-  if (!results.length) return `Nothing found for ${quoted(query)}`;
-  const best = results.length === MOST_RESULTS ? "The best " : "";
-  return `${best}${count(results.length, "moment")} for ${quoted(query)}`;
+async function findMore({ query, stream, tag, since, until, order }, before) {
+  const page = { order, limit: RESULTS_A_PAGE, after: before?.next };
+  const found = await get("history", { q: query, stream, tag, since, until, ...page });
+  return { ...found, results: [...(before?.results ?? []), ...found.results] };
+}
+
+/** With no start given, the daemon takes the last day, which the results may lie before. */
+async function timelineOver(results, { stream, since, until }) {
+  const from = (start) => get("history/timeline", { stream, since: start, until, limit: MOST_SCENES });
+  const timeline = await from(since);
+  const first = Math.min(...results.map((each) => Date.parse(each.started_at)));
+  const isCovered = since || first >= Date.parse(timeline.since);
+  return isCovered ? timeline : from(new Date(first).toISOString());
+}
+
+function verdict({ results, next }, asked) {
+  const sought = `for ${quoted(asked.query)}${periodWords(asked)}`;
+  if (!results.length) return `Nothing found ${sought}`;
+  const part = next ? `The ${asked.order || "best"} ` : "";
+  return `${part}${count(results.length, "moment")} ${sought}`;
 }
 
 function stored({ enabled, scenes, bytes, oldest, kept_days: days, kept_gb: gigabytes }) {
@@ -68,11 +84,13 @@ function stored({ enabled, scenes, bytes, oldest, kept_days: days, kept_gb: giga
   return `${held}${oldest ? `, back to ${clock(oldest)}` : ""} · ${kept}`;
 }
 
-function findings({ results, closest, gaps, unrecorded }) {
+function findings({ results, next, approximate, closest, gaps, unrecorded }, showMore) {
   const blind = gaps.map((gap) => h("li", h("strong", gap.stream), h("span.hint", when(gap))));
   return [
     !results.length && h("p.hint", closest ? "The closest:" : "Nothing was recorded then."),
     h("ol.tiles.scenes.results", (closest ? [closest] : results).map(sceneTile)),
+    next && h("div.tools", button(null, "Show more", showMore)),
+    approximate && h("p.hint", MAY_MISS),
     gaps.length > 0 &&
       h(
         "details",
@@ -90,38 +108,3 @@ const invitation = () =>
     h("h3", "Ask about the past"),
     h("p", "Type what you are looking for above, or choose a stream to see its timeline."),
   );
-
-/** `options()` gives values with their labels. The address's own is offered too. */
-function chooser(label, part, options, cleared, describe = (value) => value) {
-  const onchange = () => go({ view: "history", [part]: node.value, ...cleared });
-  const node = h("select", { "aria-label": label, onchange });
-  function update() {
-    const [chosen, labels] = [address.value[part], new Map(options())];
-    if (!labels.has(chosen)) labels.set(chosen, describe(chosen));
-    fill(
-      node,
-      [...labels].map(([value, text]) => h("option", { value }, text)),
-    );
-    node.value = chosen;
-    node.hidden = labels.size < 2;
-  }
-  return { node, update };
-}
-
-const named = (any, names) => [["", any], ...names.map((name) => [name, name])];
-
-const isDate = (text) => /^\d{4}-/.test(text) && Date.parse(text);
-
-const periodChooser = () =>
-  chooser(
-    "Period",
-    "since",
-    () => Object.entries(PERIODS),
-    { until: "" },
-    (since) => (isDate(since) ? `From ${clock(since)}` : `Past ${since}`),
-  );
-
-const streamChooser = () =>
-  chooser("Stream", "stream", () => named("All streams", [...streams.value.keys()]), { tag: "" });
-
-const tagChooser = () => chooser("Tag", "tag", () => named("All tags", allTags()), { stream: "" });
