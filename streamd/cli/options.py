@@ -23,6 +23,9 @@ Sensitivity = Annotated[
     typer.Option(help="High misses less, and low raises fewer false alerts."),
 ]
 Force = Annotated[bool, typer.Option("--force", help="Even if it changes what a rule watches.")]
+NewName = Annotated[
+    str | None, typer.Option("--name", metavar="NAME", help="Its new name. It keeps its past.")
+]
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to save.")]
 
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="A YAML config.")]

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from streamd.cli.durations import duration_option, show_duration
-from streamd.cli.options import Name, Streams, Tags, given, new_list
+from streamd.cli.options import Force, Name, NewName, Streams, Tags, given, new_list
 from streamd.cli.output import JsonOption, listing, note, report, say
 from streamd.cli.receivers import Grouping, Notified, notified, show_notify, try_rule
 from streamd.client import Client
@@ -110,6 +110,7 @@ def ls(as_json: JsonOption = False) -> None:
 @app.command()
 def edit(
     name: Name,
+    new_name: NewName = None,
     query: Annotated[str | None, typer.Option(help="What to look for instead.")] = None,
     kind: Kind = None,
     streams: Streams = None,
@@ -124,13 +125,15 @@ def edit(
     paused: Annotated[
         bool | None, typer.Option("--pause/--resume", help="Stop or start it.")
     ] = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a rule, or pause it. A list is replaced whole, and '' clears it, or the hours.
+    """Change, rename or pause a rule. A list is replaced whole, and '' clears it, or the hours.
 
     Example: streamd rule edit visitor --hours 22:00-06:00 --time-zone Europe/Berlin
     """
     change = given(
+        name=new_name,
         query=query,
         kind=kind,
         streams=new_list(streams),
@@ -146,7 +149,7 @@ def edit(
     )
     if not change:
         raise InvalidError("say what to change: `streamd rule edit --help` lists the options")
-    rule = Client().request("PATCH", "rules", name, body=change)
+    rule = Client().request("PATCH", "rules", name, body=change, force=force)
     report(rule, as_json, f"Changed {name}.")
     _note_trouble(rule)
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli.options import Force, Name, given, new_list
+from streamd.cli.options import Force, Name, NewName, given, new_list
 from streamd.cli.output import JsonOption, listing, report, say
 from streamd.client import Client
 from streamd.client.api import Json
@@ -118,6 +118,7 @@ def ls(as_json: JsonOption = False) -> None:
 
 def edit(
     name: Name,
+    new_name: NewName = None,
     url: Annotated[str | None, typer.Option(help="The new address.")] = None,
     tags: Annotated[
         list[str] | None, typer.Option("--tag", help="Replaces the tags. '' clears them.")
@@ -131,17 +132,18 @@ def edit(
     paused: Annotated[
         bool | None, typer.Option("--pause/--resume", help="Stop or start reading it.")
     ] = None,
+    force: Force = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a stream, or pause it. --substream '' removes its substream.
+    """Change, rename or pause a stream. --substream '' removes its substream.
 
     Example: streamd edit porch --pause
     """
     source = _source(url, substream, username, password, rotate, verify_tls)
-    change = source | given(tags=new_list(tags), history=history, paused=paused)
+    change = source | given(name=new_name, tags=new_list(tags), history=history, paused=paused)
     if not change:
         raise InvalidError("say what to change: `streamd edit --help` lists the options")
-    stream = Client().request("PATCH", "streams", name, body=change)
+    stream = Client().request("PATCH", "streams", name, body=change, force=force)
     report(stream, as_json, f"Changed {name}.")
 
 

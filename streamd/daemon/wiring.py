@@ -33,6 +33,7 @@ from streamd.query.teaching_cache import TeachingCache
 from streamd.readiness import Readiness
 from streamd.registry.concepts import ConceptRegistry
 from streamd.registry.receivers import ReceiverRegistry
+from streamd.registry.renaming import Pasts
 from streamd.registry.rules import RuleRegistry
 from streamd.registry.silences import SilenceRegistry
 from streamd.registry.status import Statuses
@@ -157,6 +158,7 @@ def wire(
         Statuses(catalog, teaching, states),
     )
     streams, concepts = StreamRegistry(catalog, media_dirs), ConceptRegistry(catalog, reader)
+    pasts = Pasts(redis, history)
     subscribed = routes.subscriptions.Sources(
         reader, catalog, scheduler, requerier, Watches(scheduler, live), feed
     )
@@ -166,11 +168,11 @@ def wire(
         routes.history.routes(history, past, drawings),
         routes.maps.routes(Maps(reader, live, history, drawings, vocabulary.embeddings)),
         routes.lists.routes(catalog, streams),
-        routes.streams.routes(streams, catalog, fleet, live, scheduler),
+        routes.streams.routes(streams, pasts, catalog, fleet, live, scheduler),
         routes.media.routes(catalog, streams, fleet, workers, stills, Broadcasts(workers, live)),
         routes.zones.routes(catalog, ZoneRegistry(catalog)),
         routes.where.routes(reader, catalog, stills, events, alerts, files, encoder),
-        routes.rules.routes(RuleRegistry(catalog, reader), statuses, images),
+        routes.rules.routes(RuleRegistry(catalog, reader), pasts, statuses, images),
         routes.receivers.routes(ReceiverRegistry(catalog), delivery),
         routes.deliveries.routes(outbox, alerts),
         routes.alerts.routes(alerts, notes, AlertListing(alerts, notes, links, live), downloads),

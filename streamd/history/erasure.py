@@ -24,6 +24,8 @@ class Eraser:
     notes: AlertNotes
 
     async def erase(self, erasure: Erasure) -> None:
+        if erasure.renamed:
+            return
         await erase_samples(self.redis, erasure)
         if self.is_private:
             await rewrite_log(self.redis)

@@ -178,9 +178,10 @@ class Recorder:
         if erasure.id not in await self._access.write(lambda store: store.erasures()):
             async with self._writing:
                 self.buffer.erase(erasure.period)
+                if erasure.renamed:
+                    self.buffer.end_scenes(Period(streams=frozenset(erasure.renamed[:1])))
                 await self._write_batch()
-                await self._access.write(lambda store: store.erase(erasure.period))
-                await self._access.write(lambda store: store.note_erasures([erasure.id]))
+                await self._access.write(lambda store: store.apply(erasure))
 
 
 def expiry(settings: Settings, now: float, store: "Store") -> float | None:

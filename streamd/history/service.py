@@ -92,12 +92,18 @@ class History:
 
         A period with no end takes all that was stored before this call, whatever its date.
         """
+        await self._wait_for(await self._notes.ask_to_erase(period), "the deletion")
+
+    async def rename(self, old: str, new: str) -> None:
+        """Returns once this server has the stream's scenes under its new name."""
+        await self._wait_for(await self._notes.ask_to_rename(old, new), "renaming its history")
+
+    async def _wait_for(self, erasure_id: str, work: str) -> None:
         deadline = time.monotonic() + _ERASING_PATIENCE
-        erasure_id = await self._notes.ask_to_erase(period)
         while not await self._notes.has_erased(erasure_id):
             if time.monotonic() > deadline:
                 cause = f" ({self.recorder.fault})" if self.recorder.fault else ""
-                raise UnavailableError(f"the deletion has not finished{cause}, and goes on")
+                raise UnavailableError(f"{work} has not finished{cause}, and goes on")
             await asyncio.sleep(_POLL_SECONDS)
 
 

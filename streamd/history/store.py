@@ -17,6 +17,7 @@ from streamd.history.remains import earlier_parts
 from streamd.history.table import Table, Where, among
 from streamd.history.tables import ModelTables
 from streamd.settings import Settings
+from streamd.store.history_state import Erasure
 
 KINDS = ("recent", "archive", "watches")
 
@@ -78,6 +79,14 @@ class Store:
         if found and not found[0]["thumbnail"]:
             found = self._read(["thumbnail"], earlier_parts(found[0]))
         return next((each["thumbnail"] for each in found if each["thumbnail"]), None)
+
+    def apply(self, erasure: Erasure) -> None:
+        if erasure.renamed:
+            for model_tables in self._model_tables:
+                model_tables.rename(*erasure.renamed)
+        else:
+            self.erase(erasure.period)
+        self.note_erasures([erasure.id])
 
     def erase(self, period: Period, at_once: bool = True) -> None:
         """Without `at_once`, an index may keep a trace until it is next built."""

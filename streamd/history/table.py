@@ -113,6 +113,11 @@ class Table:
                 merge = self._table.merge_insert("id").when_matched_update_all()
                 merge.when_not_matched_insert_all().execute(rows)
 
+    def rename_stream(self, old: str, new: str) -> None:
+        with self._writing:
+            self._is_untidy = True
+            self._table.update(col("stream").eq(old).to_sql(), {"stream": new})
+
     def delete(self, where: Where, at_once: bool = False) -> None:
         """The bytes stay until `tidy`. With `at_once`, that leaves none in an index either."""
         with self._writing:

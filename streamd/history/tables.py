@@ -62,6 +62,11 @@ class ModelTables:
             table.delete(overlapping(period), at_once)
         self._tidy()
 
+    def rename(self, old: str, new: str) -> None:
+        for table in self:
+            table.rename_stream(old, new)
+        self._tidy()
+
     def _tidy(self) -> None:
         for table in self:
             table.tidy()

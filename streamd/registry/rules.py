@@ -15,6 +15,7 @@ from streamd.records.tokens import RoleName, require_role
 from streamd.registry.dependents import check_rule_unused
 from streamd.registry.faults import Faults
 from streamd.registry.receivers import admit_notify, check_address, new_targets
+from streamd.registry.renaming import rename_rule
 from streamd.registry.silences import unname
 from streamd.store.catalog import Catalog
 
@@ -30,17 +31,21 @@ class RuleRegistry:
 
         return await self._edit(new.name, apply, role)
 
-    async def change(self, name: str, change: dict[str, Any], role: RoleName) -> Rule:
+    async def change(
+        self, name: str, change: dict[str, Any], role: RoleName, force: bool = False
+    ) -> Rule:
         """Apply these fields. If `query` is among them, the rule gives up its stored reading."""
 
         def apply(draft: Registered) -> Rule:
             before = draft.rule(name)
-            fields = dict(before) | change | {"name": name, "reading": before.reading}
+            fields = dict(before) | change | {"reading": before.reading}
             if change.get("kind") not in (None, *QUERY_KINDS) and "query" not in change:
                 fields["query"] = ""
             if "query" in change or not fields["query"]:
                 fields["reading"] = None
-            return _put(draft, Rule.model_validate(fields))
+            if (rule := Rule.model_validate(fields)).name != name:
+                rename_rule(draft, name, rule.name, force)
+            return _put(draft, rule)
 
         return await self._edit(name, apply, role)
 

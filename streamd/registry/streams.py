@@ -11,17 +11,19 @@ from pydantic import BeforeValidator, Field, SecretStr
 from streamd.admission import admit, admit_url, unused_name
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists.importer import Import, Refusal, judge, read
-from streamd.records.base import MOST_STREAMS, Record, Tags
+from streamd.records.base import MOST_STREAMS, Name, Record, Tags
 from streamd.records.registered import Registered, require_unused
 from streamd.records.streams import NewStream, Rotation, Stream, Url
 from streamd.records.zones import SetAsideZones, Zone
 from streamd.registry.dependents import sparing_rules
+from streamd.registry.renaming import rename_stream
 from streamd.registry.silences import unname
 from streamd.store.catalog import Catalog
 from streamd.urls import SourceUrl
 
 
 class StreamChange(Record):
+    name: Name | None = None
     url: Url | None = None
     substream: Annotated[Url | None, BeforeValidator(lambda given: given or None)] = Field(
         None, description="An empty or null one removes it"
@@ -83,10 +85,12 @@ class StreamRegistry:
             return add_all((await self._catalog.read()).draft())
         return await self._catalog.edit(add_all)
 
-    async def change(self, name: str, change: StreamChange) -> Stream:
+    async def change(self, name: str, change: StreamChange, force: bool = False) -> Stream:
         def apply(draft: Registered) -> Stream:
-            draft.streams[name] = stream = self.changed(draft.stream(name), change)
-            return stream
+            draft.streams[name] = self.changed(draft.stream(name), change)
+            if (new_name := change.name or name) != name:
+                rename_stream(draft, name, new_name, force)
+            return draft.streams[new_name]
 
         return await self._catalog.edit(apply)
 

@@ -1,7 +1,9 @@
 """The indexes that keep the alert list quick, however it is filtered."""
 
+from typing import Literal
+
 from streamd.store import keys
-from streamd.store.connection import Client
+from streamd.store.connection import AsyncClient, Client
 
 _PAGE = 500
 
@@ -15,6 +17,31 @@ local function index(alert, state, wanted)
         if wanted then redis.call('ZADD', key, 0, id) else redis.call('ZREM', key, id) end
     end
 end
+
+-- An alert's JSON with another name in one field. Decoding it whole would alter its numbers.
+local function renamed(text, field, old, new)
+    local key = '"' .. field .. '":'
+    local first, last = string.find(text, key .. cjson.encode(old), 1, true)
+    if not first then return text end
+    return string.sub(text, 1, first - 1) .. key .. cjson.encode(new) .. string.sub(text, last + 1)
+end
+"""
+
+_RENAME = f"""{INDEXING}
+local field, old, new = unpack(ARGV)
+local ids = redis.call('ZRANGE', KEYS[1], 0, {_PAGE - 1})
+for _, id in ipairs(ids) do
+    redis.call('ZREM', KEYS[1], id)
+    local text = redis.call('HGET', '{keys.ALERTS}', id)
+    if text then
+        local alert = cjson.decode(text)
+        index(alert, alert.state, false)
+        alert[field] = new
+        index(alert, alert.state, true)
+        redis.call('HSET', '{keys.ALERTS}', id, renamed(text, field, old, new))
+    end
+end
+return #ids
 """
 
 _BUILD = f"""{INDEXING}
@@ -33,3 +60,13 @@ def build_indexes(client: Client) -> None:
     build, ids = client.register_script(_BUILD), client.hkeys(keys.ALERTS)
     for start in range(0, len(ids), _PAGE):
         build([], ids[start : start + _PAGE])
+
+
+async def rename_alerts(
+    client: AsyncClient, field: Literal["rule", "stream"], old: str, new: str
+) -> None:
+    """A page at a time, so that Redis is never held up."""
+    rename, named = client.register_script(_RENAME), f"{old}/" if field == "rule" else f"/{old}"
+    for state in "firing", "resolved":
+        while await rename([f"{keys.ALERT_INDEX}{state}/{named}"], [field, old, new]):
+            pass

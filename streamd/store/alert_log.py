@@ -31,11 +31,8 @@ _RESIGN = "if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[
 
 _WRITE = f"""{INDEXING}{POST}
 -- A retried call adds nothing. An open alert can only resolve, or come out of its silence.
-local function is_news(alert)
-    local stored = redis.call('HGET', '{keys.ALERTS}', alert.id)
-    if not stored then return true end
-    stored = cjson.decode(stored)
-    return stored.state == 'firing'
+local function is_news(alert, stored)
+    return not stored or stored.state == 'firing'
         and (alert.state == 'resolved' or (stored.silenced and not alert.silenced))
 end
 
@@ -44,11 +41,17 @@ for position = 3, #ARGV, 2 do
     local text, routes = unpack(ARGV, position, position + 1)
     local alert = cjson.decode(text)
     local id, state = alert.id, alert.state
-    if is_news(alert) then
-        redis.call('HSET', '{keys.ALERTS}', id, text)
+    local stored = redis.call('HGET', '{keys.ALERTS}', id)
+    stored = stored and cjson.decode(stored)
+    if is_news(alert, stored) then
+        -- After a rename it is listed under the new name, but ends under the one that it fired by.
+        local listed = stored or alert
+        local kept = renamed(text, 'rule', alert.rule, listed.rule)
+        kept = renamed(kept, 'stream', alert.stream, listed.stream)
+        redis.call('HSET', '{keys.ALERTS}', id, kept)
         redis.call(state == 'firing' and 'SADD' or 'SREM', '{keys.OPEN_ALERTS}', id)
-        index(alert, 'firing', state == 'firing')
-        if state == 'resolved' then index(alert, state, true) end
+        index(listed, 'firing', state == 'firing')
+        if state == 'resolved' then index(listed, state, true) end
         local event_id = redis.call('XADD', '{keys.ALERT_EVENTS}', 'MAXLEN', '~',
             {2 * keys.MOST_ALERTS}, '*', 'alert', text)
         post(alert, text, event_id, routes)

@@ -50,6 +50,7 @@ for index = 3, #ARGV, 4 do
     else
         redis.call('HDEL', '{keys.STATUS}', name)
         redis.call('HDEL', '{keys.CRASHES}', name)
+        redis.call('HDEL', '{keys.NOVELTY_ERASED}', name)
         redis.call('SREM', '{keys.SET_ASIDE}', name)
         redis.call('ZREM', '{keys.HOLDERS}', name)
         redis.call('DEL', '{keys.recent("")}' .. name, '{keys.memory("")}' .. name,

@@ -34,6 +34,8 @@ class Erasure:
     period: Period
     event: str
     """The id of the event that marks it. Those before it are to go."""
+    renamed: tuple[str, str] | None = None
+    """A stream's old and new name. A rename erases nothing, but must keep its place among these."""
 
 
 def erasures_in(entries: Iterable[tuple[bytes, dict[bytes, bytes]]]) -> list[Erasure]:
@@ -41,7 +43,9 @@ def erasures_in(entries: Iterable[tuple[bytes, dict[bytes, bytes]]]) -> list[Era
     for erasure_id, fields in entries:
         since, until, streams, event = msgpack.unpackb(fields[b"erasure"])
         period = Period(since, until, None if streams is None else frozenset(streams))
-        found.append(Erasure(erasure_id.decode(), period, event))
+        names = fields.get(b"renamed")
+        renamed = msgpack.unpackb(names, use_list=False) if names else None
+        found.append(Erasure(erasure_id.decode(), period, event, renamed))
     return found
 
 
@@ -66,6 +70,11 @@ class HistoryState:
         mark = {"erasure": " " * _NODE_BYTES}
         event = (await self._client.xadd(keys.EVENTS, mark, maxlen=keys.MOST_EVENTS)).decode()
         fields = {"erasure": msgpack.packb((period.since, period.until, streams, event))}
+        return str((await self._client.xadd(keys.ERASURES, fields, maxlen=MOST_ERASURES)).decode())
+
+    async def ask_to_rename(self, old: str, new: str) -> str:
+        nothing = msgpack.packb((0, 0, [], "0-0"))
+        fields = {"erasure": nothing, "renamed": msgpack.packb((old, new))}
         return str((await self._client.xadd(keys.ERASURES, fields, maxlen=MOST_ERASURES)).decode())
 
     async def erasures(self) -> list[Erasure]:

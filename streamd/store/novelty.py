@@ -27,6 +27,16 @@ if (redis.call('HGET', '{keys.NOVELTY_ERASED}', ARGV[1]) or '0-0') == ARGV[4] th
 end
 """
 
+# The copy lapses by itself if the rename is refused.
+_COPY = f"""
+if redis.call('HEXISTS', '{keys.STREAMS}', ARGV[2]) == 1 then return end
+if redis.call('COPY', KEYS[1], KEYS[2], 'REPLACE') == 1 then
+    redis.call('EXPIRE', KEYS[2], 60)
+    local erased = redis.call('HGET', '{keys.NOVELTY_ERASED}', ARGV[1]) or '0-0'
+    redis.call('HSET', '{keys.NOVELTY_ERASED}', ARGV[2], erased)
+end
+"""
+
 
 class NoveltyStore:
     """An embedding is kept in a byte a number, which moves a cosine by less than 0.002."""
@@ -60,6 +70,15 @@ async def erase_novelty(client: AsyncClient, stream: str, erasure: Erasure) -> N
         learnt.forget(erasure.period.since, erasure.period.until)
         arguments = stream, _dump(model, learnt), erasure.id, erased
         await client.eval(_REPLACE, 1, keys.normality(stream), *arguments)
+
+
+async def copy_novelty(client: AsyncClient, old: str, new: str) -> None:
+    """For a stream that is about to be renamed. Call `keep_novelty` once it has been."""
+    await client.eval(_COPY, 2, keys.normality(old), keys.normality(new), old, new)
+
+
+async def keep_novelty(client: AsyncClient, stream: str) -> None:
+    await client.persist(keys.normality(stream))
 
 
 def _load(stored: bytes) -> tuple[str, NoveltyModel]:

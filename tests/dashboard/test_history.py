@@ -27,3 +27,15 @@ def test_a_moment_is_found_opened_shown_on_its_timeline_and_forgotten(tab, daemo
     page.get_by_label("And all the rest of its history").check()
     tab.click("Forget")
     expect(page.get_by_text("Nothing was recorded in this period.")).to_be_visible()
+
+
+def test_a_stream_and_a_rule_are_renamed_in_their_forms(tab, daemon, still):
+    daemon.add("cam-7", still("rocket"), paused=True)
+    daemon.post("/rules", name="rule-7", kind="down", streams=["cam-7"], paused=True)
+    for view, old, new in ("streams", "cam-7", "pad"), ("alerts", "rule-7", "pad is down"):
+        page = tab.open(view=view)
+        tab.click(f"Edit {old}")
+        page.get_by_label("Name", exact=True).fill(new)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("button", name=f"Edit {new}")).to_be_visible()
+    assert daemon.get("/rules/pad is down")["streams"] == ["pad"]

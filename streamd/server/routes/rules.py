@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from streamd.records.base import Record
 from streamd.records.rules import NewRule
+from streamd.registry.renaming import Pasts
 from streamd.registry.rules import RuleRegistry
 from streamd.registry.status import RuleView, Statuses
 from streamd.server.paging import Page
@@ -27,7 +28,9 @@ class RuleList(Record):
     """The `after` that gives the next page, if there is one."""
 
 
-def routes(registry: RuleRegistry, statuses: Statuses, images: ExampleImages) -> APIRouter:
+def routes(
+    registry: RuleRegistry, pasts: Pasts, statuses: Statuses, images: ExampleImages
+) -> APIRouter:
     router = APIRouter(tags=["rules"])
 
     @router.get("/rules")
@@ -44,9 +47,17 @@ def routes(registry: RuleRegistry, statuses: Statuses, images: ExampleImages) ->
         return (await statuses.rules(name))[0]
 
     @router.patch("/rules/{name}", dependencies=[needs("rules")])
-    async def change_rule(role: Role, name: str, change: dict[str, Any]) -> RuleView:
-        """Takes any of a rule's fields but its name. A query that is sent is read afresh."""
-        return await get_rule((await registry.change(name, _settable(change), role)).name)
+    async def change_rule(
+        role: Role, name: str, change: dict[str, Any], force: bool = False
+    ) -> RuleView:
+        """Takes any of a rule's fields. A query that is sent is read afresh.
+
+        A new `name` takes the rule's past along. If a query or the config has the old one, that
+        needs `force`.
+        """
+        rule = await registry.change(name, _settable(change), role, force)
+        await pasts.follow_rule(name, rule.name)
+        return await get_rule(rule.name)
 
     @router.delete("/rules/{name}", status_code=204, dependencies=[needs("rules")])
     async def remove_rule(name: str) -> None:

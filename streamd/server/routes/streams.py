@@ -11,6 +11,7 @@ from streamd.records.alerts import moment
 from streamd.records.base import Origin, Record
 from streamd.records.streams import NewStream, Status, Stream, Transport
 from streamd.records.zones import Zone
+from streamd.registry.renaming import Pasts
 from streamd.registry.streams import StreamChange, StreamRegistry
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.scheduler.scheduler import Scheduler
@@ -44,6 +45,7 @@ class StreamList(Record):
 
 def routes(
     registry: StreamRegistry,
+    pasts: Pasts,
     catalog: Catalog,
     fleet: Fleet,
     live: LiveStreams,
@@ -68,9 +70,14 @@ def routes(
         return (await _views([(await catalog.read()).stream(name)]))[0]
 
     @router.patch("/streams/{name}")
-    async def change_stream(name: str, change: StreamChange) -> StreamView:
-        """A `url` or `substream` may be sent back with `***` in place of its secrets."""
-        stream = await registry.change(name, change)
+    async def change_stream(name: str, change: StreamChange, force: bool = False) -> StreamView:
+        """A `url` or `substream` may be sent back with `***` in place of its secrets.
+
+        A new `name` takes the stream's past along. If a query or the config has the old one, that
+        needs `force`.
+        """
+        async with pasts.following_stream(name, change.name):
+            stream = await registry.change(name, change, force)
         return (await _views([stream]))[0]
 
     @router.delete("/streams/{name}", status_code=204)

@@ -40,7 +40,7 @@ export function openRuleForm(rule) {
   const name = textInput(rule.name, {
     name: "name",
     maxlength: LONGEST_NAME,
-    readonly: !isNew,
+    required: !isNew,
     placeholder: "Same as the query",
   });
   const scope = scopeFields(rule);
@@ -58,7 +58,7 @@ export function openRuleForm(rule) {
     ...quiet.value(),
   });
   const settings = () => ({ ...condition(), ...notify.value() });
-  const changes = changesOf(settings);
+  const changes = changesOf(() => ({ ...settings(), name: name.value.trim() }));
 
   function build(signal) {
     const inputs = [kind, query, scope.node, sensitivity];
@@ -98,11 +98,11 @@ export function openRuleForm(rule) {
     title: isNew ? "Add a rule" : `Edit ${rule.name}`,
     action: "Save rule",
     build,
-    async submit() {
+    async submit({ force }) {
       const terms = settings();
       // A note may say that the query is now read otherwise, which sending it takes up.
       const again = rule.note && { query: terms.query };
-      if (!isNew) return send("PATCH", named("rules", rule.name), { ...again, ...changes() });
+      if (!isNew) return send("PATCH", named("rules", rule.name), { ...again, ...changes() }, { force });
       const subject = terms.kind === "absent" ? `absent: ${terms.query}` : terms.query || terms.kind;
       const chosen = name.value.trim() || subject.replaceAll("/", " ").slice(0, LONGEST_NAME);
       await send("POST", "rules", { name: chosen, ...terms });

@@ -29,7 +29,7 @@ export function openStreamForm(stream) {
   const name = textInput(stream?.name, {
     name: "name",
     maxlength: 64,
-    readonly: Boolean(stream),
+    required: Boolean(stream),
     placeholder: "From the URL",
   });
   const tags = listField("Tags", stream?.tags, allTags(), {
@@ -54,7 +54,12 @@ export function openStreamForm(stream) {
     username: username.value || null,
     password: password.value || null,
   });
-  const settings = () => ({ ...source(), tags: tags.value(), history: history.checked });
+  const settings = () => ({
+    ...source(),
+    name: name.value.trim() || null,
+    tags: tags.value(),
+    history: history.checked,
+  });
   const [sourceChanges, changes] = [changesOf(source), changesOf(settings)];
   const trial = sourceTrial(() => (stream ? { ...sourceChanges(), stream: stream.name } : source()));
   for (const control of [url, substream, rotate, verifyTls, username, password]) {
@@ -93,12 +98,9 @@ export function openStreamForm(stream) {
       trial.nodes,
       stream && configNote(stream),
     ],
-    async submit() {
-      if (stream) return changeStreams("PATCH", named("streams", stream.name), changes());
-      const added = await changeStreams("POST", "streams", {
-        ...settings(),
-        name: name.value.trim() || null,
-      });
+    async submit({ force }) {
+      if (stream) return changeStreams("PATCH", named("streams", stream.name), changes(), { force });
+      const added = await changeStreams("POST", "streams", settings());
       toast("good", `Added ${added.name}`);
     },
   });
