@@ -62,6 +62,11 @@ def _write(source: Path, target: Path, files: Collection[Path], queries: list[st
     with (target / table).open("w", newline="") as file:
         kept = (row for row in rows if row[0] in names and row[1] in queries)
         csv.writer(file).writerows([header, *kept])
+    for each in (source / "arrivals.csv", source / "counts.csv"):
+        if each.exists():
+            heading, *lines = each.read_text().splitlines(keepends=True)
+            own = (line for line in lines if line.split(",")[0] in names)
+            (target / each.name).write_text("".join([heading, *own]))
 
 
 if __name__ == "__main__":

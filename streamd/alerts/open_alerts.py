@@ -16,15 +16,15 @@ class OpenAlerts:
     def __init__(
         self, live: LiveStreams, rule: str | None, query: str, kind: Kind = "seen"
     ) -> None:
-        self.by_stream: dict[str, Alert] = {}
+        self.by_key: dict[str, Alert] = {}
         self._live, self._rule, self._query, self._kind = live, rule, query, kind
 
     def apply(self, transition: Transition) -> Alert:
-        """A second firing on a stream is of the same alert, which has come out of its silence."""
-        stream = transition.stream
+        """A second firing under one key is of the same alert, which has come out of its silence."""
+        stream, key = transition.stream, transition.key
         if transition.state == "resolved":
-            return self.by_stream.pop(stream).resolved(transition.at)
-        alert = self.by_stream.get(stream) or Alert(
+            return self.by_key.pop(key).resolved(transition.at)
+        alert = self.by_key.get(key) or Alert(
             id=new_id(),
             rule=self._rule,
             query=self._query,
@@ -34,9 +34,11 @@ class OpenAlerts:
             score=round(transition.score, 4),
             started_at=moment(transition.at),
             reason=transition.reason or self._what_is_new(stream),
+            thing=transition.thing,
+            box=transition.box,
         )
-        self.by_stream[stream] = alert.model_copy(update={"silenced": transition.silenced})
-        return self.by_stream[stream]
+        self.by_key[key] = alert.model_copy(update={"silenced": transition.silenced})
+        return self.by_key[key]
 
     def _what_is_new(self, stream: str) -> str | None:
         """Only for a query that asks for the unusual."""

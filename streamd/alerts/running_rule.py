@@ -49,9 +49,9 @@ class RunningRule:
 
     def take_over(self, saved: State | None, alerts: Iterable[Alert]) -> None:
         """Carry on from where another server, or an earlier start, left off."""
-        self._alerts.by_stream = {each.stream: each for each in alerts}
+        self._alerts.by_key = {each.key: each for each in alerts}
         is_own = saved and saved["rule"] == [self.rule.kind, self.rule.query]
-        raised = {stream: each.silenced for stream, each in self._alerts.by_stream.items()}
+        raised = {key: each.silenced for key, each in self._alerts.by_key.items()}
         self._policy.restore(saved if is_own else None, raised, now())
 
     def save(self) -> State | None:
@@ -96,5 +96,5 @@ class RunningRule:
 
     def _tell(self, transitions: Iterable[Transition | None]) -> None:
         for each in filter(None, transitions):
-            is_new = each.stream not in self._alerts.by_stream
+            is_new = each.key not in self._alerts.by_key
             self._emit(self, self._alerts.apply(each), each if is_new else None)

@@ -158,7 +158,10 @@ class StandingRules:
         if (registered := await self._catalog.read()) is not self._synced:
             self._changed.set()  # A query may compare with a stream that has come or gone.
         unwell = {}
-        if any(each.kind != "seen" or each.for_seconds for each in registered.rules.values()):
+        if any(
+            each.kind not in ("seen", "arrives") or each.for_seconds
+            for each in registered.rules.values()
+        ):
             streams = list(registered.streams.values())
             unwell = await unwell_streams(self._fleet, streams, self._live.engine.live)
         for each in (self._running or {}).values():

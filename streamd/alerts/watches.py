@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 
 from streamd.alerts.open_alerts import OpenAlerts
-from streamd.core.alerting import Detector
 from streamd.core.query import Query
+from streamd.core.thing_alerts import ThingDetector
 from streamd.errors import InvalidError
 from streamd.records.alerts import Alert
 from streamd.records.rules import Condition
@@ -94,11 +94,11 @@ class Watches:
         self, after: str | None, condition: Condition, query: Query, firing: Iterable[Alert]
     ) -> Watch:
         watch = Watch(condition.query, self._live, after)
-        detector = Detector(condition.sensitivity, condition.for_seconds)
+        detector = ThingDetector(condition.sensitivity, condition.for_seconds)
         for alert in firing:
             if self._live.covers(condition.scope, alert.stream):
-                watch.alerts.by_stream[alert.stream] = alert
-                detector.resume(alert.stream)
+                watch.alerts.by_key[alert.key] = alert
+                detector.resume(alert.key)
             else:
                 watch.add(alert.resolved())
         self._scheduler.watch(watch.listener, query, detector, condition.scope)

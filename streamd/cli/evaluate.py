@@ -68,6 +68,7 @@ def evaluate(
     from streamd.evaluation.picture_labels import is_picture_set
     from streamd.evaluation.teaching_files import TeachingFiles
     from streamd.evaluation.terminal import printing, progress
+    from streamd.evaluation.things import ThingLabels, measure_things
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)
@@ -91,8 +92,10 @@ def evaluate(
     texts = check_queries(labelled.queries, folder / "queries.txt")
     if absent:
         texts += check_queries(read_absent(absent, labelled), absent)
+    thing_labels = ThingLabels.read(folder, labelled)
+    things = check_queries(thing_labels.things, folder)
     grid_shape(len(texts), labelled.durations)
-    material = TeachingFiles.read(settings, lessons, texts)
+    material = TeachingFiles.read(settings, lessons, [*texts, *things])
     strangers = _videos_in(foreign) if foreign else None
 
     with progress(max(labelled.durations.values())) as reach:
@@ -104,22 +107,24 @@ def evaluate(
 
         with loaded(settings, sensitivity, cache) as (setup, reader):
             setup = replace(setup, crops=not whole_pictures)
-            queries = read_all(reader, texts, labelled.videos, lessons=material.encoded(setup))
+            taught = material.encoded(setup)
+            queries = read_all(reader, texts, labelled.videos, lessons=taught)
             playback = Playback.of(labelled, queries, setup, reach)
             comparison = compare(playback, reader.embed_texts(texts), reader.vocabulary)
             history, oddness = measure_history(playback), None
+            asked = read_all(reader, things, labelled.videos, lessons=taught)
+            of_things = measure_things(playback, thing_labels, asked) if asked else None
             if strangers:
                 oddness = measure_oddness(playback.ticks, list(setup.replay(strangers, {})), setup)
 
     with printing():
         if as_json:
-            more = {"history": history.as_json()} | (
-                {"unusual": asdict(oddness)} if oddness else {}
-            )
-            print(json.dumps(comparison.as_json() | more))
+            optional = {"unusual": oddness, "things": of_things}
+            more = {name: asdict(each) for name, each in optional.items() if each}
+            print(json.dumps(comparison.as_json() | {"history": history.as_json()} | more))
         else:
             _print_tables(comparison)
-            print("", history, *filter(None, [oddness]), sep="\n")
+            print("", history, *filter(None, [of_things, oddness]), sep="\n")
     if report:
         _write_report(comparison, folder.resolve().name, report)
 

@@ -47,6 +47,7 @@ def search(
             each.stream,
             f"{each.score:.2f}",
             "match" if each.match else "-",
+            _count(each),
             *map(_score, each.parts),
             _concepts(each),
         )
@@ -57,11 +58,17 @@ def search(
             "STREAM",
             "SCORE",
             "MATCH",
+            "COUNT",
             *(printable(part.query) for part in results[0].parts),
             "CONCEPTS",
         ),
         rows,
     )
+
+
+def _count(result: Json) -> str:
+    certainty = "" if result["certainty"] == "exactly" else f"{result['certainty']} "
+    return f"{certainty}{result['count']}"
 
 
 def zap(
@@ -141,7 +148,7 @@ def describe_alert(alert: Json) -> str:
     rule = f"{alert['rule']}: " if alert["rule"] else ""
     since = clock(alert["started_at"], "%H:%M:%S")
     seen = f'"{alert["query"]}" on {alert["stream"]} ({alert["score"]:.2f})'
-    kinds = {"seen": seen, "absent": f"no sign of {seen}"}
+    kinds = {"seen": seen, "arrives": f"new: {seen}", "absent": f"no sign of {seen}"}
     what = rule + kinds.get(alert["kind"], f"{alert['stream']} is {alert['kind']}")
     what += (f": {alert['reason']}" if alert["reason"] else "") + " (silenced)" * alert["silenced"]
     return f"{alert['state']:8}  {what}, since {since}"

@@ -15,9 +15,10 @@ from streamd.errors import InvalidError
 app = typer.Typer(help="Standing alert rules, which last until removed.")
 
 Kind = Annotated[
-    Literal["seen", "absent", "down", "frozen", "blind"] | None,
+    Literal["seen", "arrives", "absent", "down", "frozen", "blind"] | None,
     typer.Option(
-        help="TEXT is seen (the default) or absent; or the stream is down, frozen or blind."
+        help="TEXT is seen (the default), arrives or is absent; "
+        "or the stream is down, frozen or blind."
     ),
 ]
 Sensitivity = Annotated[

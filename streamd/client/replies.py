@@ -36,6 +36,13 @@ class Part(Reply):
     score: float | None
 
 
+class Thing(Reply):
+    id: int | None
+    box: list[float]
+    score: float
+    seconds: float | None
+
+
 class Result(Reply):
     stream: str
     score: float
@@ -44,6 +51,9 @@ class Result(Reply):
     concepts: list[Concept]
     parts: list[Part]
     new_concepts: list[str]
+    count: int
+    certainty: Literal["exactly", "about", "at least"]
+    things: list[Thing]
 
 
 class Moment(Reply):
@@ -56,7 +66,7 @@ class Moment(Reply):
 class Rule(Reply):
     name: str
     query: str
-    kind: Literal["seen", "absent", "down", "frozen", "blind"]
+    kind: Literal["seen", "arrives", "absent", "down", "frozen", "blind"]
     streams: list[str]
     tags: list[str]
     sensitivity: Literal["low", "normal", "high"]
@@ -77,7 +87,7 @@ class Switch(Reply):
 
 class _Raised(Reply):
     rule: str | None
-    kind: Literal["seen", "absent", "down", "frozen", "blind"]
+    kind: Literal["seen", "arrives", "absent", "down", "frozen", "blind"]
     query: str
     stream: str
     state: Literal["firing", "resolved"]
@@ -86,6 +96,8 @@ class _Raised(Reply):
     ended_at: str | None
     reason: str | None
     silenced: bool
+    thing: int | None
+    box: list[float] | None
 
 
 class Alert(_Raised):

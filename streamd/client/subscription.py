@@ -79,7 +79,7 @@ class Subscription(Generic[Message]):
         if self._request["op"] == "watch":
             self._firing.pop(message["alert_id"], None)
             if message["state"] == "firing":
-                kept = ("alert_id", "stream", "score", "started_at")
+                kept = ("alert_id", "stream", "score", "started_at", "thing")
                 self._firing[message["alert_id"]] = {name: message[name] for name in kept}
         return message
 

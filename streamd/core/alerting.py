@@ -10,6 +10,7 @@ import numpy as np
 from streamd.core.memory import Pooling, Welling
 from streamd.core.odds import log_odds
 from streamd.core.sample import Floats, Light, Sample
+from streamd.core.views import Box
 from streamd.core.zapping import MATCH
 
 Sensitivity = Literal["low", "normal", "high"]
@@ -130,8 +131,8 @@ class Event:
             self.first_seen = self.first_seen._replace(time=self.first_seen.time + seconds)
         elif self.newest and evidence >= GONE:
             self.shown += seconds
-            self.still += seconds * (not sample.encodes)
-        if sample.encodes:
+            self.still += seconds * (not sample.has_movement)
+        if sample.has_movement:
             self.moved_at = sample.time
         self.newest, self.last_look, self.light = sample, Moment.of(sample), sample.light
         if (viewpoint := sample.aim.viewpoint) is not None:
@@ -154,6 +155,23 @@ class Transition:
     """Of one that fires. The detector keeps it up to date."""
     reason: str | None = None
     silenced: bool = False
+    thing: int | None = None
+    """The id of the one thing that it is about, if it is."""
+    box: Box | None = field(default=None, compare=False)
+
+    @property
+    def key(self) -> str:
+        return alert_key(self.stream, self.thing)
+
+
+def alert_key(stream: str, thing: int | None) -> str:
+    """A rule has at most one open alert under each. No stream's name holds a slash."""
+    return stream if thing is None else f"{stream}/{thing}"
+
+
+def subject_of(key: str) -> tuple[str, int | None]:
+    stream, _, thing = key.partition("/")
+    return stream, int(thing) if thing else None
 
 
 class Detector:
@@ -181,13 +199,29 @@ class Detector:
             return False
         return bool(event.newest) or unix_time - event.last_look.shown_at < BRIEF_GAP
 
-    def resume(self, stream: str) -> None:
+    def keys_on(self, stream: str) -> list[str]:
+        """Those under which the stream may have an event."""
+        return [stream]
+
+    def may_fire(self, stream: str) -> bool:
+        """Whether a closer look at the stream could decide anything."""
+        return not self.is_firing(stream)
+
+    def has_event(self, stream: str) -> bool:
+        return stream in self.events
+
+    def load(self, key: str, event: Event) -> None:
+        self.events[key] = event
+
+    def resume(self, key: str) -> None:
         """Take over an alert that was raised earlier and is still open."""
-        self.events.setdefault(stream, Event(firing=True)).firing = True
+        event = self.events.get(key) or Event(firing=True)
+        event.firing = True
+        self.load(key, event)
 
     def interrupt(self, stream: str) -> None:
         """The samples have stopped. An alert stays open, since nobody saw the thing leave."""
-        if event := self.events.get(stream):
+        for event in filter(None, map(self.events.get, self.keys_on(stream))):
             event.newest = event.first_missed = None
 
     def reset(self, stream: str) -> None:
@@ -196,10 +230,11 @@ class Detector:
         if not self.is_firing(stream):
             self.events.pop(stream, None)
 
-    def forget(self, stream: str) -> Transition | None:
+    def forget(self, key: str) -> Transition | None:
         """The stream was removed, or the rule no longer covers it."""
-        event = self.events.pop(stream, None)
-        return Transition(stream, "resolved", 0.0, None) if event and event.firing else None
+        event, (stream, thing) = self.events.pop(key, None), subject_of(key)
+        resolved = Transition(stream, "resolved", 0.0, None, thing=thing)
+        return resolved if event and event.firing else None
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         """`cut` says that the picture is of another scene than the one before."""
@@ -252,7 +287,7 @@ class Detector:
         return Transition(sample.stream, "resolved", evidence, first.shown_at)
 
     def _has_passed(self, event: Event, sample: Sample, evidence: float) -> bool:
-        if sample.encodes or evidence >= self.threshold or event.shown >= PARKED:
+        if sample.has_movement or evidence >= self.threshold or event.shown >= PARKED:
             return False
         peak, now = log_odds(np.array([event.peak, evidence], np.float32)).tolist()
         return bool(peak - now >= FAR_FAINTER)

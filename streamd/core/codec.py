@@ -4,6 +4,7 @@ Every signal goes under its name. A reader passes over those that it does not kn
 default to those that are missing, so a new one needs no new format.
 """
 
+from dataclasses import fields
 from typing import Any
 
 import msgpack
@@ -11,7 +12,8 @@ import numpy as np
 
 from streamd.core.regions import REGION
 from streamd.core.sample import Aim, Encoding, Floats, Sample
-from streamd.core.views import WHOLE_PICTURE
+from streamd.core.things import Thing, Waypoint
+from streamd.core.views import WHOLE_PICTURE, Box
 
 Signals = dict[str, Any]
 
@@ -68,6 +70,23 @@ def unpack_encoding(data: bytes) -> Encoding:
     return encoding_of(unpack(data))
 
 
+def thing_signals(thing: Thing) -> Signals:
+    return {each.name: getattr(thing, each.name) for each in fields(thing)}
+
+
+def thing_of(signals: Signals) -> Thing:
+    return Thing(
+        signals["id"],
+        Box(*signals["box"]),
+        signals["age"],
+        signals["still_for"],
+        signals["arrived"],
+        tuple(Waypoint(*each) for each in signals["path"]),
+        signals["crop"],
+        Box(*signals["figure"]),
+    )
+
+
 def sample_signals(sample: Sample) -> Signals:
     return {
         "stream": sample.stream,
@@ -76,6 +95,8 @@ def sample_signals(sample: Sample) -> Signals:
         "views": {name: each and encoding_signals(each) for name, each in sample.views.items()},
         "light": sample.light,
         "aim": sample.aim,
+        "things": list(map(thing_signals, sample.things)),
+        "is_tracked": sample.is_tracked,
     }
 
 
@@ -84,4 +105,5 @@ def sample_of(signals: Signals) -> Sample:
     whole, times = views.pop(WHOLE_PICTURE), (signals["time"], signals["shown_at"])
     viewpoint, away, is_off = signals.get("aim", Aim())
     aim = Aim(viewpoint, tuple(away), is_off)
-    return Sample(signals["stream"], *times, whole, views, signals["light"], aim)
+    tracks = tuple(map(thing_of, signals.get("things", ()))), signals.get("is_tracked", False)
+    return Sample(signals["stream"], *times, whole, views, signals["light"], aim, *tracks)

@@ -4,8 +4,8 @@ The daemon's scheduler and `replay` are the two drivers of this class.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
@@ -19,15 +19,18 @@ from streamd.core.alerting import (
     firing_evidence,
 )
 from streamd.core.attention import near_threshold
+from streamd.core.census import WORTH_COUNTING, Census, Count, ThingMemory
 from streamd.core.combination import Combination
 from streamd.core.evaluator import FormulaEvaluator, Recall
-from streamd.core.formula import Seen
+from streamd.core.formula import Seen, sought
 from streamd.core.memory import Memory
 from streamd.core.query import Query
 from streamd.core.sample import Floats, Sample
 from streamd.core.scope import EVERYWHERE, Scope
 from streamd.core.score_matrix import CUT_COSINE, ScoreMatrix, depth_for, rounds
-from streamd.core.zapping import NO_GUESS, Choice, Zapper
+from streamd.core.thing_alerts import ThingDetector
+from streamd.core.views import EVERYTHING, zone_box
+from streamd.core.zapping import MATCH, NO_GUESS, Choice, Zapper
 
 
 @dataclass
@@ -58,6 +61,7 @@ class Engine:
         self.live: dict[str, Sample] = {}
         """The newest sample of each stream that is in the ranking."""
         self.tags: defaultdict[str, frozenset[str]] = defaultdict(frozenset)
+        self._things: defaultdict[str, ThingMemory] = defaultdict(ThingMemory)
         self._standing: dict[str, _ActiveQuery] = {}
         self._columns: dict[str, int] = {}
         """Where the matrix has each standing term."""
@@ -76,6 +80,26 @@ class Engine:
             return {}
         recall = self._recall(query)
         return {leaf: recall(leaf, streams)[0] for leaf in query.leaves}
+
+    def census(self, query: Query, stream: str) -> Census:
+        """The things on a live stream that any part which the query wants in view may be."""
+        whole = Combination.of(query)
+        found = [
+            self.things(whole.terms[each.term], stream, each.zone) for each in sought(whole.formula)
+        ]
+        return Census.union(found)
+
+    def count(self, key: Hashable, stream: str, threshold: float = MATCH) -> Count:
+        """For the query of a zap or watch, on a live stream."""
+        standing = self._standing[self._query_of[key]]
+        is_worth_it = standing.scores[stream] >= WORTH_COUNTING
+        census = self.census(standing.evaluator.query, stream) if is_worth_it else Census()
+        return census.count(threshold)
+
+    def things(self, term: Query, stream: str, zone: str | None = None) -> Census:
+        """The same for one term. It is empty where the stream lacks the zone."""
+        box = zone_box(zone, self.live[stream].parts) if zone else EVERYTHING
+        return self._things[stream].census(term, box) if box else Census()
 
     def scores(self, key: Hashable) -> Mapping[str, float]:
         """Every live stream's score for the query of a zap or watch."""
@@ -101,7 +125,7 @@ class Engine:
         outcome = Outcome()
         for stream, value in zip(streams, evidence.tolist(), strict=True):
             if transition := detector.observe(self.live[stream], value):
-                outcome.transitions.append((key, transition))
+                outcome.transitions.append((key, self._boxed(standing, transition)))
         return outcome
 
     def requery(self, key: Hashable, query: Query) -> Outcome:
@@ -134,6 +158,8 @@ class Engine:
         for batch in rounds(samples):
             if taken := self.matrix.add(batch):
                 self.live.update((sample.stream, sample) for sample in taken)
+                for sample in taken:
+                    self._things[sample.stream].add(sample)
                 changed.update(sample.stream for sample in taken)
                 self._advance(taken, outcome)
         for standing in self._standing.values():
@@ -168,6 +194,7 @@ class Engine:
         switches = self.drop(stream).switches
         self.matrix.forget(stream)
         self.tags.pop(stream, None)
+        self._things.pop(stream, None)
         for standing in self._standing.values():
             standing.evaluator.forget(stream)
         return Outcome(switches, self._close_events(stream, removed=True).transitions)
@@ -177,8 +204,8 @@ class Engine:
         for standing in self._standing.values():
             for key, (scope, detector) in standing.watches.items():
                 is_out = removed or not scope.covers(stream, self.tags[stream])
-                if is_out and (transition := detector.forget(stream)):
-                    outcome.transitions.append((key, transition))
+                resolved = map(detector.forget, detector.keys_on(stream) if is_out else ())
+                outcome.transitions += [(key, each) for each in resolved if each]
         return outcome
 
     def _covered(self, scope: Scope) -> list[str]:
@@ -258,20 +285,37 @@ class Engine:
                 if peaks[column] < detector.threshold and not detector.events:
                     continue
                 for stream, value in zip(streams, evidence[:, column].tolist(), strict=True):
-                    if (
-                        (value >= detector.threshold or stream in detector.events)
-                        and scope.covers(stream, self.tags[stream])
-                        and (transition := detector.observe(newest[stream], value, cuts[stream]))
+                    if (value >= detector.threshold or detector.has_event(stream)) and scope.covers(
+                        stream, self.tags[stream]
                     ):
-                        outcome.transitions.append((key, transition))
+                        told = self._observe(
+                            standing, detector, newest[stream], value, cuts[stream]
+                        )
+                        outcome.transitions += [(key, each) for each in told]
             if any_near[column]:
                 close = (streams[row] for row in np.flatnonzero(near[:, column]))
                 outcome.hints.update(each for each in close if self._undecided(standing, each))
 
+    def _observe(
+        self, standing: _ActiveQuery, detector: Detector, sample: Sample, evidence: float, cut: bool
+    ) -> Iterator[Transition]:
+        if transition := detector.observe(sample, evidence, cut):
+            yield self._boxed(standing, transition)
+        if isinstance(detector, ThingDetector) and detector.wants_census(sample, evidence):
+            census = self.census(standing.evaluator.query, sample.stream)
+            yield from detector.observe_things(sample, census)
+
+    def _boxed(self, standing: _ActiveQuery, transition: Transition) -> Transition:
+        if transition.state == "resolved":
+            return transition
+        return replace(
+            transition, box=self.census(standing.evaluator.query, transition.stream).box()
+        )
+
     def _undecided(self, standing: _ActiveQuery, stream: str) -> bool:
         tags = self.tags[stream]
         return any(
-            scope.covers(stream, tags) and not detector.is_firing(stream)
+            scope.covers(stream, tags) and detector.may_fire(stream)
             for scope, detector in standing.watches.values()
         )
 

@@ -11,9 +11,12 @@ from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
 from streamd.core.regions import box_within
 from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.core.views import Box, box_of
+from streamd.core.views import EVERYTHING, Box, box_of
+from streamd.core.zapping import MATCH
 
 _AS_CLEAR = 1.5  # Log-odds by which a region may trail the best, and be more of the same thing.
+
+_ALSO = 3.0
 
 
 @runtime_checkable
@@ -44,6 +47,28 @@ def locate(query: Query, views: Mapping[str, Encoding]) -> Location:
     clear = [box for box, each in zip(boxes, odds, strict=True) if each >= odds.max() - _AS_CLEAR]
     box = Box.around([each for each in clear if each.touches(best)]) if score >= GONE else None
     return Location(box, score, dict(zip(boxes, chance(odds).tolist(), strict=True)))
+
+
+def places(query: Query, whole: Encoding) -> list[tuple[Box, float]]:
+    """Each separate place at which a whole picture's regions match, with its probability."""
+    if (score := float(probabilities([query], Encodings.stack([whole]))[0, 0])) < MATCH:
+        return []
+    if not len(whole.regions) or np.ptp(odds := _by_region(query, whole)) < 1e-3:
+        return [(EVERYTHING, score)]
+    found: list[tuple[list[Box], float]] = []
+    for index in np.argsort(-odds)[: np.count_nonzero(odds >= max(odds.max() - _ALSO, 0))]:
+        box = box_within(whole.regions[index], EVERYTHING)
+        if same := next(
+            (boxes for boxes, _ in found if any(_is_one_thing(box, e) for e in boxes)), None
+        ):
+            same.append(box)
+        else:
+            found.append(([box], float(chance(odds)[index])))
+    return [(Box.around(boxes), probability) for boxes, probability in found]
+
+
+def _is_one_thing(one: Box, other: Box) -> bool:
+    return one.touches(other)
 
 
 def _by_region(query: Query, encoding: Encoding) -> Floats:

@@ -10,14 +10,15 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any, Literal, NamedTuple
 
 from streamd.core.absence import AbsenceDetector, absence_of
-from streamd.core.alerting import Detector, Event, Sensitivity, Transition
+from streamd.core.alerting import Detector, Event, Sensitivity, Transition, subject_of
 from streamd.core.hours import Hours
 from streamd.core.outages import UNSEEING, Health, Outage, OutageDetector
 from streamd.core.query import Query
+from streamd.core.thing_alerts import ThingDetector
 
-Kind = Literal["seen", "absent", "down", "frozen", "blind"]
-"""The query is in view, or is not; or the stream itself gives no picture, always the same,
-or one of nothing."""
+Kind = Literal["seen", "arrives", "absent", "down", "frozen", "blind"]
+"""The query is in view, comes into view, or is not there; or the stream itself gives no picture,
+always the same, or one of nothing."""
 
 State = dict[str, Any]
 """What a policy knows, as plain values."""
@@ -53,7 +54,7 @@ class Policy:
         self._unseeing: set[str] = set()
         self.detector = _detector(terms, self._unseeing)
         self.raised: dict[str, bool] = {}
-        """The streams with an open alert, and whether it is silenced."""
+        """The open alerts, by `alert_key`, and whether each is silenced."""
         self._held: dict[str, Transition] = {}
         self._cooling_since: dict[str, float] = {}
 
@@ -76,13 +77,13 @@ class Policy:
         """Pass a detector's transition on, or hold it back while the rule must keep quiet."""
         if transition is None:
             return None
-        stream = transition.stream
+        key = transition.key
         if transition.state == "resolved":
-            self._held.pop(stream, None)
-            return transition if self.raised.pop(stream, None) is not None else None
-        if self._may_raise(stream, now):
+            self._held.pop(key, None)
+            return transition if self.raised.pop(key, None) is not None else None
+        if self._may_raise(transition.stream, now):
             return self._raise(transition, now)
-        self._held[stream] = transition
+        self._held[key] = transition
         return None
 
     def tick(
@@ -106,11 +107,13 @@ class Policy:
         """
         since = now.steady - self.terms.cooldown
         self._cooling_since = {each: at for each, at in self._cooling_since.items() if at > since}
-        for stream in [each for each in self._held if self._is_due(each, now)]:
-            yield self._raise(self._held.pop(stream), now)
-        for stream in [each for each, silenced in self.raised.items() if silenced]:
-            if not self._is_silenced(stream) and self._is_due(stream, now):
-                yield self._raise(Transition(stream, "firing", 1.0, None), now)
+        for key in list(self._held):
+            if self._is_due(key, now):
+                yield self._raise(self._held.pop(key), now)
+        for key in [each for each, silenced in self.raised.items() if silenced]:
+            stream, thing = subject_of(key)
+            if not self._is_silenced(stream) and self._is_due(key, now):
+                yield self._raise(Transition(stream, "firing", 1.0, None, thing=thing), now)
 
     def observe_health(
         self, healths: Mapping[str, tuple[Health, str | None]], now: Now
@@ -129,8 +132,8 @@ class Policy:
 
     def keep_to(self, is_covered: Callable[[str], bool], now: Now) -> Iterator[Transition]:
         """Forget the events of all other streams, and resolve their alerts."""
-        for stream in [each for each in self.detector.events if not is_covered(each)]:
-            if told := self.admit(self.detector.forget(stream), now):
+        for key in [each for each in self.detector.events if not is_covered(subject_of(each)[0])]:
+            if told := self.admit(self.detector.forget(key), now):
                 yield told
 
     def save(self, now: Now) -> State:
@@ -153,34 +156,34 @@ class Policy:
             away = max(0.0, now.unix - state["saved_at"])
             for stream, age in state["cooling"].items():
                 self._cooling_since[stream] = now.steady - away - age
-            for stream, saved in state["events"].items():
-                held = None if stream in raised else state["held"].get(stream)
-                if held or stream in raised or not saved["firing"]:
-                    self._load_event(stream, saved, held, now)
+            for key, saved in state["events"].items():
+                held = None if key in raised else state["held"].get(key)
+                if held or key in raised or not saved["firing"]:
+                    self._load_event(key, saved, held, now)
         self.raised = dict(raised)
-        for stream in raised:
-            self.detector.resume(stream)
+        for key in raised:
+            self.detector.resume(key)
 
-    def _load_event(self, stream: str, saved: State, held: list[Any] | None, now: Now) -> None:
+    def _load_event(self, key: str, saved: State, held: list[Any] | None, now: Now) -> None:
         event = None
         if isinstance(self.detector, Detector):
-            event = self.detector.events[stream] = Event.load(saved)
+            self.detector.load(key, event := Event.load(saved))
         else:
-            self.detector.events[stream] = Outage.load(saved, now.steady)
+            self.detector.events[key] = Outage.load(saved, now.steady)
         if held:
-            score, at, reason = held
-            self._held[stream] = Transition(stream, "firing", score, at, event, reason)
+            (score, at, reason), (stream, thing) = held, subject_of(key)
+            self._held[key] = Transition(stream, "firing", score, at, event, reason, thing=thing)
 
     def _may_raise(self, stream: str, now: Now) -> bool:
         since = self._cooling_since.get(stream)
         is_cooling = since is not None and now.steady - since < self.terms.cooldown
         return not is_cooling and self.terms.is_active_at(now.unix)
 
-    def _is_due(self, stream: str, now: Now) -> bool:
-        return self.detector.is_current(stream, now.unix) and self._may_raise(stream, now)
+    def _is_due(self, key: str, now: Now) -> bool:
+        return self.detector.is_current(key, now.unix) and self._may_raise(subject_of(key)[0], now)
 
     def _raise(self, transition: Transition, now: Now) -> Transition:
-        self.raised[transition.stream] = silenced = self._is_silenced(transition.stream)
+        self.raised[transition.key] = silenced = self._is_silenced(transition.stream)
         if not silenced:
             self._cooling_since[transition.stream] = now.steady
         return replace(transition, silenced=silenced)
@@ -189,7 +192,9 @@ class Policy:
 def _detector(terms: Terms, unseeing: Container[str]) -> Detector | OutageDetector:
     match terms.kind:
         case "seen":
-            return Detector(terms.sensitivity, terms.lasting)
+            return ThingDetector(terms.sensitivity, terms.lasting)
+        case "arrives":
+            return ThingDetector(terms.sensitivity, terms.lasting, "arrival")
         case "absent":
             return AbsenceDetector(terms.sensitivity, terms.lasting, unseeing)
         case kind:

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 
 from streamd.core.regions import MOST_REGIONS, NO_REGIONS, REGION, Regions
 from streamd.core.regions import Floats as Floats
+from streamd.core.things import Thing
 from streamd.core.views import WHOLE_PICTURE
 
 TICK = 0.5
 """Seconds in the unit that memories count in."""
+
+_PAUSE = 2.0  # Seconds.
 
 STRONGEST_CONCEPTS = 32
 """How many of the shipped vocabulary's concepts an encoding keeps."""
@@ -151,6 +154,10 @@ class Sample:
     """The same for every zone and crop that counts now, by view. Any other has stopped."""
     light: Light = "colour"
     aim: Aim = Aim()  # noqa: RUF009 (it cannot change)
+    things: tuple[Thing, ...] = ()
+    """All that are followed now. One that has stood since before its stream began is not."""
+    is_tracked: bool = False
+    """False for edited video and a camera that moves, where no thing can be followed."""
 
     @property
     def views(self) -> dict[str, Encoding | None]:
@@ -160,6 +167,11 @@ class Sample:
     def encodes(self) -> int:
         """How many of its views have a new encoding. 0 says that nothing has changed."""
         return sum(each is not None for each in self.views.values())
+
+    @property
+    def has_movement(self) -> bool:
+        """A thing that is followed may move with no view encoded anew."""
+        return self.encodes > 0 or any(each.still_for < _PAUSE for each in self.things)
 
     def in_force(self, before: Mapping[str, Encoding]) -> dict[str, Encoding]:
         """Each view's encoding, given those that were in force before this sample."""

@@ -7,6 +7,7 @@ WHOLE_PICTURE = ""
 """The view that covers all of a picture."""
 
 _DIGITS = 4
+_EDGE = 0.01
 
 
 class Box(NamedTuple):
@@ -38,6 +39,16 @@ class Box(NamedTuple):
     def middle(self) -> "Box":
         x, y = (self.left + self.right) / 2, (self.top + self.bottom) / 2
         return Box(x, y, x, y)
+
+    @property
+    def is_at_edge(self) -> bool:
+        return min(self.left, self.top, 1 - self.right, 1 - self.bottom) <= _EDGE
+
+    def share_in(self, other: "Box") -> float:
+        """How much of it lies in the other."""
+        across = min(self.right, other.right) - max(self.left, other.left)
+        down = min(self.bottom, other.bottom) - max(self.top, other.top)
+        return across * down / self.area if min(across, down) > 0 else 0.0
 
     def holds(self, other: "Box") -> bool:
         return Box.around([self, other]) == self
@@ -92,3 +103,10 @@ def views_in(zone: str | None, views: Collection[str]) -> list[str]:
     """The views that lie in the zone, or all of them if there is none."""
     holding = zones_holding(views)
     return [each for each in views if zone is None or zone.casefold() in holding[each]]
+
+
+def zone_box(zone: str, views: Collection[str]) -> Box | None:
+    """None if these views have no such zone."""
+    return next(
+        (box_of(each) for each in views if zone_of(each).casefold() == zone.casefold()), None
+    )

@@ -40,8 +40,11 @@ def body(message: Message, links: Mapping[str, str], zone: tzinfo | None, most_b
 
 def _line(alert: Alert, zone: tzinfo | None) -> str:
     if not alert.ended_at:
-        return f"{_what(alert, 'is')} since {_time(alert.started_at, zone)}{_why(alert)}"
+        since = "at" if alert.kind == "arrives" else "since"
+        return f"{_what(alert, 'is')} {since} {_time(alert.started_at, zone)}{_why(alert)}"
     lasted = _duration((alert.ended_at - alert.started_at).total_seconds())
+    if alert.kind == "arrives":
+        return f"{_what(alert, 'was')} at {_time(alert.started_at, zone)}, in view for {lasted}"
     return f"{_what(alert, 'was')} for {lasted}, until {_time(alert.ended_at, zone)}"
 
 
@@ -49,6 +52,8 @@ def _what(alert: Alert, verb: str) -> str:
     match alert.kind:
         case "seen":
             return f'"{alert.query}" on {alert.stream}'
+        case "arrives":
+            return f'"{alert.query}" arrived on {alert.stream}'
         case "absent":
             return f'no sign of "{alert.query}" on {alert.stream}'
         case kind:

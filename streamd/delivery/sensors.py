@@ -8,7 +8,8 @@ from streamd.records.rules import Rule
 
 _ESCAPES = str.maketrans({"%": "%25", "+": "%2B", "#": "%23"})
 _DEVICE_CLASSES = dict.fromkeys(["absent", "down", "frozen", "blind"], "problem") | {
-    "seen": "occupancy"
+    "seen": "occupancy",
+    "arrives": "motion",
 }
 
 

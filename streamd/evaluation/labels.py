@@ -48,6 +48,11 @@ class LabelledSet:
     durations: dict[str, float]
     """Seconds, by stream name."""
 
+    def stream_of(self, row: Row) -> str:
+        return _streams(self.videos).find(
+            row, "is not a video of the set", "give a video file's name"
+        )
+
 
 def read_set(folder: Path) -> LabelledSet:
     """Raises an InvalidError that names the file, line and value where anything is in doubt."""
@@ -60,8 +65,7 @@ def read_set(folder: Path) -> LabelledSet:
         raise InvalidError(f"{folder} holds no video, such as an .mp4 or .mkv file")
     durations = {name: duration(path) for name, path in videos.items()}
 
-    file_names = {path.name: name for name, path in videos.items()}
-    streams = Names("stream", file_names | {name: name for name in videos})
+    streams = _streams(videos)
     known_queries = Names("query", {query: query for query in queries})
     times = TimeReader(rows)
     spans = []
@@ -115,6 +119,11 @@ class Names:
         if close := sorted(meanings) or difflib.get_close_matches(value, self._exact, n=1):
             fix = f"write {' or '.join(map(repr, close))} if that is meant, or {fix}"
         raise row.fault(self._column, f"{problem}: {fix}")
+
+
+def _streams(videos: Mapping[str, Path]) -> Names:
+    file_names = {path.name: name for name, path in videos.items()}
+    return Names("stream", file_names | {name: name for name in videos})
 
 
 def _fold(name: str) -> str:

@@ -1,16 +1,18 @@
 """What a replay feeds: a zap and a rule's policy for each query, on one engine."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from streamd.core.alerting import Detector
+from streamd.core.alerting import FIRING_THRESHOLDS, Detector, subject_of
 from streamd.core.engine import Engine
 from streamd.core.outages import Health
 from streamd.core.policy import Now, Policy, Terms
 from streamd.core.query import Query
 from streamd.core.sample import Sample
 from streamd.core.scope import EVERYWHERE, Scope
+from streamd.core.thing_alerts import ThingDetector
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Line:
     showing: str | None
     firing: list[str]
     rule: str | None = None
+    arrivals: list[str] = field(default_factory=list)
+    """A stream is named once for each thing that has just come into its view."""
+    counts: dict[str, int] = field(default_factory=dict)
 
     def as_json(self) -> dict[str, Any]:
         return {name: each for name, each in vars(self).items() if name != "rule" or each}
@@ -47,6 +52,7 @@ class Subscribers:
         self._subscriptions = list(subscriptions)
         self._policies = [Policy(each.terms) for each in self._subscriptions]
         self._showing: dict[object, str | None] = {}
+        self._arrivals: defaultdict[object, list[str]] = defaultdict(list)
         self.hints: set[str] = set()
         for place, (each, policy) in enumerate(
             zip(self._subscriptions, self._policies, strict=True)
@@ -54,6 +60,8 @@ class Subscribers:
             if each.query and isinstance(policy.detector, Detector):
                 engine.zap(("zap", place), each.query, each.scope)
                 engine.watch(policy, policy.watched(each.query), policy.detector, each.scope)
+                arrivals = ThingDetector(each.terms.sensitivity, unit="arrival")
+                engine.watch(("arrivals", place), each.query, arrivals, each.scope)
 
     def step(
         self,
@@ -67,9 +75,11 @@ class Subscribers:
         self.hints = outcomes[-1].hints
         for outcome in outcomes:
             self._showing.update((key, choice.stream) for key, choice in outcome.switches)
-            for policy, transition in outcome.transitions:
-                assert isinstance(policy, Policy)
-                policy.admit(transition, now)
+            for key, transition in outcome.transitions:
+                if isinstance(key, Policy):
+                    key.admit(transition, now)
+                elif transition.state == "firing":
+                    self._arrivals[key].append(transition.stream)
         return [self._line(place, now, unwell or {}) for place in range(len(self._policies))]
 
     def _line(self, place: int, now: Now, unwell: Mapping[str, Health]) -> Line:
@@ -81,5 +91,9 @@ class Subscribers:
         policy.tick(covers, {name: (health, None) for name, health in unwell.items()}, now)
         scores = sorted(self._engine.scores(zap).items()) if each.query else []
         covered = {stream: score for stream, score in scores if covers(stream)}
-        firing = sorted(policy.raised)
-        return Line(now.steady, each.text, covered, self._showing.get(zap), firing, each.rule)
+        firing = sorted({subject_of(key)[0] for key in policy.raised})
+        arrivals = sorted(self._arrivals.pop(("arrivals", place), []))
+        threshold = FIRING_THRESHOLDS[each.terms.sensitivity]
+        counts = {stream: self._engine.count(zap, stream, threshold).number for stream in covered}
+        showing = self._showing.get(zap)
+        return Line(now.steady, each.text, covered, showing, firing, each.rule, arrivals, counts)

@@ -8,7 +8,6 @@ from streamd.evaluation.sheets import Row
 PAST_THE_END = 5.0
 """Seconds by which a label may overrun its video, as a rounded time does."""
 
-_COLUMNS = ("start", "end")
 _CLOCK = re.compile(r"(?:(\d+):(?=[0-5]?\d:))?(\d+):([0-5]?\d(?:[.,]\d+)?)")
 _PLAIN = re.compile(r"\+?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d{1,2})?")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([ ,.'\u2019])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
@@ -23,8 +22,8 @@ _AS_TEXT = "format the column as text and type it again, or give seconds"
 class TimeReader:
     """What one cell means can depend on how the table's other times are written."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
-        cells = [row.cells[column] for row in rows for column in _COLUMNS]
+    def __init__(self, rows: Sequence[Row], columns: Sequence[str] = ("start", "end")) -> None:
+        cells = [row.cells[column] for row in rows for column in columns]
         self._decimal_commas = any(re.search(r",(\d\d?|\d{4,})$", cell) for cell in cells)
         self._only_whole_minutes = all(
             _WHOLE_MINUTE.fullmatch(cell) for cell in cells if cell.count(":") == 2

@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 from typing import Literal
 
+from streamd.core.alerting import alert_key
 from streamd.core.policy import Kind
 from streamd.records.base import Record
 
@@ -41,6 +42,14 @@ class Alert(Record):
     """Why the stream is down, or what is unusual."""
     silenced: bool = False
     """It is not delivered. If its silence ends first, it fires again with this unset."""
+    thing: int | None = None
+    """The id of the one thing that it is about, if it is."""
+    box: tuple[float, float, float, float] | None = None
+    """Around what matched when it fired: left, top, right and bottom, as shares of the picture."""
+
+    @property
+    def key(self) -> str:
+        return alert_key(self.stream, self.thing)
 
     @property
     def raised_at(self) -> float:

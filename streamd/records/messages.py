@@ -25,6 +25,7 @@ class Firing(Record):
     stream: Name
     score: float = Field(ge=0, le=1)
     started_at: AwareDatetime
+    thing: int | None = Field(None, ge=0)
 
 
 class Watch(Condition):
@@ -76,6 +77,8 @@ class AlertMessage(BaseModel):
     ended_at: datetime | None
     reason: str | None
     silenced: bool
+    thing: int | None
+    box: tuple[float, float, float, float] | None
 
     @classmethod
     def of(cls, subscription: int | str, event_id: str, alert: Alert) -> "AlertMessage":

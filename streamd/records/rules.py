@@ -19,7 +19,7 @@ MOST_RULES = 1_000
 LONGEST_LASTING = 86_400
 LONGEST_COOLDOWN = 86_400
 
-QUERY_KINDS = ("seen", "absent")
+QUERY_KINDS = ("seen", "arrives", "absent")
 
 _hours = lru_cache(MOST_RULES)(Hours.parse)
 

@@ -1,7 +1,6 @@
 """A picture as a grid of cells, fine enough to say where in it a small thing has changed."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -18,15 +17,9 @@ CellMask = NDArray[np.bool_]
 CELLS = 112
 """Cells a side: four for each of the gate's blocks."""
 
-THING_CELLS = 12
-THING_HEIGHT = 6
-FLAT_THING_CELLS = 32
-"""A thing covers this many cells and is this many high, which a clock's digits are not; or more."""
-
 _PATCH_SHARE = 0.02
 _PATCH_CELLS = 4, 16
 _SPECK_CELLS = 2
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -65,33 +58,6 @@ def inside(box: Box, grid: NDArray[np.generic]) -> tuple[slice, slice]:
     """The rows and columns of a picture or grid that a box touches."""
     height, width = grid.shape[:2]
     return _span(box.top, box.bottom, height), _span(box.left, box.right, width)
-
-
-def mask_of(boxes: Iterable[Box]) -> CellMask:
-    mask = np.zeros((CELLS, CELLS), np.bool_)
-    for box in boxes:
-        mask[inside(box, mask)] = True
-    return mask
-
-
-def grown(mask: CellMask) -> CellMask:
-    return np.asarray(cv2.dilate(mask.view(np.uint8), _NEIGHBOURS), np.bool_)
-
-
-def things(mask: CellMask) -> list[Box]:
-    """The groups of marked cells that are more than specks, largest first."""
-    if np.count_nonzero(mask) < THING_CELLS:
-        return []
-    count, labels = cv2.connectedComponents(grown(mask).view(np.uint8))
-    labels = np.where(mask, labels, 0).astype(np.intp)
-    sizes = np.bincount(labels.ravel(), minlength=count)
-    sizes[0] = 0
-    found = []
-    for label in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= THING_CELLS)]:
-        left, top, width, height = cv2.boundingRect((labels == label).view(np.uint8))
-        if height >= THING_HEIGHT or sizes[label] >= FLAT_THING_CELLS:
-            found.append(Box(*(edge / CELLS for edge in (left, top, left + width, top + height))))
-    return found
 
 
 def _span(start: float, end: float, length: int) -> slice:

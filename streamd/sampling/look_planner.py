@@ -30,15 +30,11 @@ DEFAULT_BUDGET = 0.7
 SAVED_SECONDS = 45.0
 """A stream saves up this much of its budget while it is still, to spend on the next visitor."""
 
-FOLLOWING_GAP = 1.0
-"""Seconds between looks at a thing that moves, while savings last: a car may be gone in two."""
-
 CUT_SIZE = 0.4
 CUT_SURGE = 2.0
 """A packet at least CUT_SIZE of a keyframe, and CUT_SURGE times the usual, starts a new scene."""
 
 _FIRST_SAVINGS = 4.5
-_KEPT_FOR_CROPS = 8.0  # Following stops with this many encodes saved.
 _REGULAR_LOOKS_SAVED = 1.5
 _SIZE_SMOOTHING = 0.2
 _KEYFRAME_JITTER = 0.15
@@ -60,11 +56,6 @@ class LookPlanner:
         """Take an extra look soon, if the budget has one."""
         self._wanted_gap = SHORTEST_GAP
 
-    def follow(self, time: float) -> None:
-        """A thing is moving: look again before the next regular look, if savings allow."""
-        if self._budget.saved(time) > _KEPT_FOR_CROPS:
-            self._wanted_gap = min(self._wanted_gap, FOLLOWING_GAP)
-
     def pay_regular(self, time: float) -> bool:
         """Take a regular look's first encode, which no extra ones can crowd out."""
         return self._regular.spend(time) and self._budget.spend(time, on_credit=True)
@@ -73,12 +64,9 @@ class LookPlanner:
         """Take an encode for a further view of one picture."""
         return self._budget.spend(time)
 
-    def pay_glance(self, time: float) -> bool:
-        """Make an extra look of a glance, if the budget has one and no regular look is near."""
-        regular_in = self._last_regular + LOOK_INTERVAL - time
-        if is_paid := not 0 < regular_in < SHORTEST_GAP / 2 and self.spare(time):
-            self._last_look = max(time, self._last_look)
-        return is_paid
+    def pay_glance(self, time: float, is_urgent: bool) -> bool:
+        """Take an encode for a glance. With none to spare, an urgent one takes a regular look's."""
+        return self.spare(time) or (is_urgent and self.pay_regular(time))
 
     def consider(self, packet: Packet) -> LookKind | None:
         time = packet.time

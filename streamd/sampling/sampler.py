@@ -1,11 +1,14 @@
 """From one connection's packets to the pictures worth encoding. Shared by workers and `replay`."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from streamd.core.sample import Aim, Encoding, Light, Sample
-from streamd.core.views import WHOLE_PICTURE, Box, box_of, is_crop
+from streamd.core.things import Thing
+from streamd.core.views import WHOLE_PICTURE, box_of
 from streamd.model.mosaic import crop_size, mosaic
 from streamd.packets.decoder import Decoder, Picture, Pixels
 from streamd.packets.ring import Packet, Position, Ring, Track
@@ -16,16 +19,13 @@ from streamd.sampling.glances import GlancePlanner
 from streamd.sampling.light import light_of
 from streamd.sampling.look_planner import LookKind, LookPlanner
 from streamd.sampling.masks import cut_out, masked
-from streamd.sampling.motion import Motion
 from streamd.sampling.thumbnails import Thumbnails
 from streamd.sampling.view_selection import STIRRING_SECONDS, Cause, ViewSelector
 from streamd.sampling.viewpoints import Viewpoints
+from streamd.tracking.tracker import Tracker
 
 AGED_PATIENCE = 20.0
 """Seconds for which the refresh of an unchanged picture is put off, behind a long line."""
-
-ARRIVING = 0.3
-"""Seconds from the first glimpse of a thing to its look, in which a fast one comes into view."""
 
 
 @dataclass(frozen=True)
@@ -46,23 +46,28 @@ class SampledFrame:
     cause: Cause
     light: Light
     aim: Aim
+    things: tuple[Thing, ...]
+    is_tracked: bool
 
     def sample(self, stream: str, shown_at: float, encodings: Iterable[Encoding]) -> Sample:
         """It takes one of `encodings` for each of its pictures."""
         new = dict(zip(self.pictures, encodings, strict=False))
         parts = {name: new.get(name) for name in self.parts}
-        whole = new.get(WHOLE_PICTURE)
-        return Sample(stream, self.time, shown_at, whole, parts, self.light, self.aim)
+        whole, tracks = new.get(WHOLE_PICTURE), (self.things, self.is_tracked)
+        return Sample(stream, self.time, shown_at, whole, parts, self.light, self.aim, *tracks)
 
 
 class Sampler:
     """`push` is cheap and belongs to the thread that reads; `look` may run in another."""
 
-    def __init__(self, track: Track, size: int, budget: float, crops: bool = True) -> None:
+    def __init__(
+        self, track: Track, size: int, budget: float, crops: bool = True, first_id: int = 1
+    ) -> None:
+        """Things are numbered from `first_id`."""
         self.ring = Ring(track)
         self.planner = LookPlanner(budget)
         self.glances = GlancePlanner(track.width * track.height)
-        self.motion = Motion()
+        self.tracker = Tracker(itertools.count(first_id))
         self.decoder = Decoder()
         self.freeze = Freeze()
         self.viewpoints = Viewpoints()
@@ -70,9 +75,7 @@ class Sampler:
         self.zones: Sequence[Zone] = []
         """With the masks. Any thread may replace them, and the next look follows."""
         self._size, self._crops = size, crops
-        self._selector = self._before = self._new_selector([])
-        self._moving: list[Box] = []
-        self._arrived_at = math.inf
+        self._selector = self._before = ViewSelector(self.zones, self.tracker, crops)
         self._light: Light = "colour"
         self._last_time = -math.inf
         self._last_seen: Picture | Position | None = None
@@ -98,22 +101,23 @@ class Sampler:
         self._last_seen = look.position if alone and look.position.packet.keyframe else picture
         self.shown_size = picture.shown_size
         if self.zones != self._selector.zones:
-            self.motion = Motion()  # A new mask would pass for a thing.
+            self.tracker.relearn()  # A new mask would pass for a thing.
             self.start_afresh()
         masks = [zone.place for zone in self._selector.zones if zone.mask]
         unmasked = picture.pixels(self._size, self._size)
         whole = masked(unmasked, masks)
         self._last_time = picture.time
-        self.motion.see(cells_of(whole), picture.time)
-        self.glances.note(picture.time, self.motion.is_fixed, bool(self.motion.moving))
-        has_newcomer = self._has_newcomer(picture.time)
-        if look.kind == "glance" and not (has_newcomer and self.planner.pay_glance(picture.time)):
-            return None
-        self.freeze.see(picture, look.position.group.number)
+        self.tracker.see(whole, picture.time)
+        self.glances.note(picture.time, self.tracker.is_fixed, self.tracker.is_moving)
         self._before = self._selector.copy()
-        encodes = self._encodes(look, may_spare=not is_behind or self.was_still(look))
-        patience = AGED_PATIENCE * is_behind
-        choice = self._selector.choose(whole, picture.time, self.shown_size, encodes, patience)
+        if look.kind == "glance":
+            pay = partial(self.planner.pay_glance, picture.time)
+            choice = self._selector.glance(whole, picture.time, self.shown_size, pay)
+        else:
+            self.freeze.see(picture, look.position.group.number)
+            encodes = self._encodes(look, may_spare=not is_behind or self.was_still(look))
+            patience = AGED_PATIENCE * is_behind
+            choice = self._selector.choose(whole, picture.time, self.shown_size, encodes, patience)
         if choice is None:
             return None
         if WHOLE_PICTURE in choice.encoded:
@@ -128,35 +132,21 @@ class Sampler:
         if crops := cut_out(picture, list(map(box_of, choice.crops)), masks, side):
             pictures |= zip(choice.crops, crops, strict=True)
             inputs.append((mosaic(crops, self._size), len(crops)))
-            self.planner.follow(picture.time)
         self.viewpoints.see(cells_of(unmasked), picture.time, self._light)
         circumstances = choice.cause, self._light, self.viewpoints.aim
-        return SampledFrame(picture.time, pictures, inputs, choice.parts, *circumstances)
+        tracks = choice.things, self._crops and self.tracker.is_fixed
+        return SampledFrame(picture.time, pictures, inputs, choice.parts, *circumstances, *tracks)
 
     def undo(self) -> None:
         """The last sampled frame's pictures were not encoded after all."""
         self._selector = self._before
 
-    def start_afresh(self, views: Iterable[str] = ()) -> None:
-        """Encode every view again, with the crops among these of an earlier connection."""
-        crops = [*self._selector.crops, *map(box_of, filter(is_crop, views))]
-        self._selector = self._new_selector(crops)
+    def start_afresh(self) -> None:
+        """Encode every view again."""
+        self._selector = ViewSelector(self.zones, self.tracker, self._crops)
 
     def was_still(self, look: Look, within: float = STIRRING_SECONDS) -> bool:
         return self._selector.was_still(look.position.packet.time, within)
-
-    def _new_selector(self, crops: Sequence[Box]) -> ViewSelector:
-        return ViewSelector(self.zones, crops, self.motion if self._crops else None)
-
-    def _has_newcomer(self, time: float) -> bool:
-        """Whether a thing has just come into view. It says so once."""
-        before, self._moving = self._moving, self.motion.things()
-        if any(not any(map(each.touches, before)) for each in self.motion.moving):
-            self._arrived_at = min(self._arrived_at, time)
-        if time - self._arrived_at < ARRIVING:
-            return False
-        self._arrived_at = math.inf
-        return bool(self._moving)
 
     def _encodes(self, look: Look, may_spare: bool) -> Iterator[bool]:
         time = look.position.packet.time

@@ -8,12 +8,12 @@ from PIL import Image
 
 from streamd.core.views import is_crop, zone_of
 from streamd.packets.decoder import Pixels
-from streamd.sampling.crops import MOST_CROPS
 
 WIDEST = 224
 HIGHEST = 168
 
 _KEPT_SECONDS = 6.0  # A server asks within moments, but a burst may bring a few more by then.
+_KEPT_CROPS = 6
 _WEBP = {"quality": 20, "method": 6}  # About 1.5 kB, as much as the scene's embedding.
 
 
@@ -34,7 +34,7 @@ class Thumbnails:
         """`size` is the view's width and height before it was made square."""
         kept = [*self._kept, _Kept(view, shown_at, pixels, size)]
         newest = {zone_of(each.view): each for each in kept if not is_crop(each.view)}
-        crops = [each for each in kept if is_crop(each.view)][-MOST_CROPS:]
+        crops = [each for each in kept if is_crop(each.view)][-_KEPT_CROPS:]
         standing = set(map(id, [*newest.values(), *crops]))
         self._kept = [
             each

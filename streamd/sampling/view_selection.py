@@ -3,17 +3,19 @@
 import copy
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from streamd.core.views import WHOLE_PICTURE, Box, view
+from streamd.core.things import Thing
+from streamd.core.views import WHOLE_PICTURE, view
 from streamd.packets.decoder import Pixels
 from streamd.records.zones import Zone
 from streamd.sampling.cells import Patch, cells_of
-from streamd.sampling.crops import Cropper
+from streamd.sampling.crops import Crop, Cropper
 from streamd.sampling.gate import BLOCKS, CHANGED_BLOCKS, Gate
-from streamd.sampling.motion import Motion
+from streamd.tracking.track import Track
+from streamd.tracking.tracker import Tracker
 
 Cause = Literal["stirring", "change", "age", "none"]
 """Why a picture is encoded. "stirring" is a change in a scene that was still a moment ago."""
@@ -23,6 +25,9 @@ STIRRING_SECONDS = 4.5
 
 LARGE_CHANGE = 0.08 * BLOCKS**2
 """Then the whole picture waits for no crop: its last encoding may show someone who has gone."""
+
+LONGEST_YIELD = 4.0
+"""Seconds for which the whole picture and the zones give way to the first crops of new things."""
 
 _MOSAIC = "/"
 
@@ -35,26 +40,22 @@ class Choice:
     """The crops to encode, which share one."""
     parts: list[str]
     """The zones and crops that count from now on."""
+    things: tuple[Thing, ...]
     cause: Cause
 
 
 class ViewSelector:
     """Where the budget does not pay for all that has changed, the views take turns."""
 
-    def __init__(
-        self, zones: Sequence[Zone], resumed: Sequence[Box], motion: Motion | None
-    ) -> None:
-        """`motion` is shown each picture first. Without one there are no crops."""
-        self.zones = zones
+    def __init__(self, zones: Sequence[Zone], tracker: Tracker, crops: bool = True) -> None:
+        """`tracker` is shown each picture first."""
+        self.zones, self._tracker, self._crops = zones, tracker, crops
         self._boxes = {view(zone.place, zone.name): zone.place for zone in zones if not zone.mask}
-        self._gate, self._cropper = Gate(), Cropper(resumed, motion)
+        self._gate, self._cropper = Gate(), Cropper(list(self._boxes.values()))
         self._patches: dict[str, Patch] = {}
         self._wanted_since = {WHOLE_PICTURE: -math.inf}
         self._last_still = -math.inf
-
-    @property
-    def crops(self) -> list[Box]:
-        return self._cropper.boxes
+        self._reported: set[int] = set()
 
     def was_still(self, time: float, within: float = STIRRING_SECONDS) -> bool:
         return time - self._last_still <= within
@@ -76,15 +77,18 @@ class ViewSelector:
     ) -> Choice | None:
         """Each item taken from `encodes` spends one, if it is true. None if the first is not."""
         cells = cells_of(pixels)
-        survey = self._cropper.survey(cells, time, size, list(self._boxes.values()))
+        crops = self._cropper.wanted(self._tracks, cells, time, size)
         wanted = [name for name in self._boxes if self._has_changed(name, cells, time)]
-        wanted += [_MOSAIC] if survey.wanted else []
+        wanted += [_MOSAIC] if crops else []
         changed = self._gate.changed_blocks(pixels)
         differs, has_aged = changed >= CHANGED_BLOCKS, self._gate.has_aged(time - patience)
         cause = self._cause(bool(wanted) or differs, has_aged, time)
         wanted += [WHOLE_PICTURE] if differs or has_aged else []
         self._wanted_since = {name: self._wanted_since.get(name, time) for name in wanted}
-        line = sorted(wanted, key=self._wanted_since.__getitem__)
+        head_start = LONGEST_YIELD * any(each.number == 0 for each in crops)
+        line = sorted(
+            wanted, key=lambda name: self._wanted_since[name] - head_start * (name == _MOSAIC)
+        )
         if changed >= LARGE_CHANGE:
             line.sort(key=lambda name: name == _MOSAIC)
         chosen = line[: sum(itertools.takewhile(bool, itertools.islice(encodes, len(line))))]
@@ -96,13 +100,37 @@ class ViewSelector:
                 self._patches[name] = Patch(self._boxes[name], cells, time)
         if WHOLE_PICTURE in chosen:
             self._gate.remember(pixels, time)
-        if _MOSAIC not in self._wanted_since:
-            self._cropper.take(survey, cells)
-        elif changed >= LARGE_CHANGE:
-            self._cropper.drop_stale(survey)
-        crops = [view(crop.patch.box) for crop in survey.wanted if _MOSAIC in chosen]
         encoded = [name for name in chosen if name != _MOSAIC]
-        return Choice(encoded, crops, [*self._boxes, *map(view, self.crops)], cause)
+        return self._choice(encoded, crops if _MOSAIC in chosen else [], time, cause)
+
+    def glance(
+        self, pixels: Pixels, time: float, size: tuple[int, int], pay: Callable[[bool], bool]
+    ) -> Choice | None:
+        """Between looks, only things count. None unless a crop is paid for, or a thing has gone.
+
+        `pay` is told whether the crops may take the place of the next regular look.
+        """
+        if (waited := time - min(self._wanted_since.values(), default=time)) == math.inf:
+            return None  # A sample builds on the first whole picture.
+        crops = self._cropper.wanted(self._tracks, cells_of(pixels), time, size)
+        if crops and pay(waited < LONGEST_YIELD and any(each.number == 0 for each in crops)):
+            self._wanted_since.pop(_MOSAIC, None)
+            return self._choice([], crops, time, self._cause(True, False, time))
+        has_gone = not self._reported <= {each.id for each in self._tracks}
+        return self._choice([], [], time, "none") if has_gone else None
+
+    @property
+    def _tracks(self) -> list[Track]:
+        return self._tracker.shown if self._crops else []
+
+    def _choice(self, encoded: list[str], crops: list[Crop], time: float, cause: Cause) -> Choice:
+        self._cropper.take(crops, self._tracks)
+        things = self._cropper.things(self._tracks, time)
+        self._reported = {each.id for each in things}
+        parts = list(dict.fromkeys([*self._boxes, *(each.crop for each in things)]))
+        return Choice(
+            encoded, list(dict.fromkeys(each.view for each in crops)), parts, things, cause
+        )
 
     def _has_changed(self, zone: str, cells: Pixels, time: float) -> bool:
         return zone not in self._patches or self._patches[zone].has_changed(cells, time)

@@ -8,6 +8,7 @@ import msgpack
 from streamd.core.codec import unpack_vector
 from streamd.core.concepts import ConceptState
 from streamd.core.sample import Floats
+from streamd.core.things import Thing
 from streamd.records.pipeline import Pipeline
 from streamd.records.streams import Status, Stream
 from streamd.records.workers import WorkerInfo
@@ -135,10 +136,10 @@ class WorkerStore:
             return SavedMemory(sample.time, sample.shown_at, [])
         return None
 
-    def views(self, stream: str) -> list[str]:
-        """The zones and crops that counted at the stream's last sample."""
+    def things(self, stream: str) -> Sequence[Thing]:
+        """Those of the stream's last sample."""
         last = self._client.lindex(keys.recent(stream), -1)
-        return list(unpack_report(last[1:]).sample.parts) if last else []
+        return unpack_report(last[1:]).sample.things if last else ()
 
     def publish(
         self, report: Report, concepts: ConceptState, depth: int, place: Sequence[int] = ()

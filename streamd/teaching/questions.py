@@ -76,7 +76,8 @@ class Questions:
         return [
             (Question(stream=alert.stream, at=alert.started_at, alert=alert.id), encoding)
             for alert in await self.alerts.page(MOST_ALERTS, rule=rule.name)
-            if (alert.kind, alert.query) == ("seen", rule.query)
+            if alert.kind in ("seen", "arrives")
+            and alert.query == rule.query
             and (encoding := await self.alert_files.encoding(alert.id))
         ]
 

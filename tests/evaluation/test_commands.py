@@ -51,7 +51,15 @@ def test_replay_prints_the_same_lines_with_a_cold_cache_a_warm_one_and_none(monk
         for count in range(17)
         for query in ("a rocket", "a cat", "[/b] a giraffe")
     ]
-    assert list(lines[0, "a cat"]) == ["t", "query", "scores", "showing", "firing"]
+    assert list(lines[0, "a cat"]) == [
+        "t",
+        "query",
+        "scores",
+        "showing",
+        "firing",
+        "arrivals",
+        "counts",
+    ]
     assert (lines[1, "a rocket"]["showing"], lines[1, "a rocket"]["firing"]) == ("pad", ["pad"])
     assert (lines[3.5, "a cat"]["firing"], lines[7, "a cat"]["firing"]) == ([], ["sofa"])
     assert list(lines[3.5, "a rocket"]["scores"]) == ["sofa"]

@@ -41,7 +41,7 @@ def context():
     worker_store = SimpleNamespace(
         worker="w",
         recall=lambda stream: None,
-        views=lambda stream: [],
+        things=lambda stream: [],
         publish=lambda report, *_: samples.append(report.sample) or True,
         novelty_store=SimpleNamespace(
             load=lambda stream: NoveltyModel(), save=lambda *_: None, erasures=lambda after: []

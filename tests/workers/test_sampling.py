@@ -78,7 +78,7 @@ def test_glances_are_bounded_and_end_where_the_camera_moves(tmp_path):
     assert 100 < count < 0.3 * 600 / GLANCE_GAP
     scenes = [("grass", 8), ("bricks", 8), ("cat", 8)]
     sampler, _ = sample(write_video(tmp_path / "a.mp4", scenes, pan=True))
-    assert not sampler.motion.is_fixed
+    assert not sampler.tracker.is_fixed
 
 
 def test_a_cut_between_keyframes_is_looked_at(tmp_path):

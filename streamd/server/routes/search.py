@@ -10,6 +10,7 @@ from fastapi import Query as Parameter
 from typing_extensions import TypedDict
 
 from streamd.core.alerting import FIRING_THRESHOLDS, GONE, Sensitivity
+from streamd.core.census import WORTH_COUNTING, Census, Certainty, Sighting
 from streamd.core.explanation import verdict
 from streamd.core.query import Query
 from streamd.core.scope import Scope
@@ -38,6 +39,15 @@ class Part(TypedDict):
     """None where it cannot be known, as for a zone that the stream lacks."""
 
 
+class Thing(TypedDict):
+    id: int | None
+    """None for one that has not been seen to move, and so is not followed."""
+    box: tuple[float, float, float, float]
+    score: float
+    seconds: float | None
+    """Since it came into view."""
+
+
 class Result(Record):
     stream: str
     score: float
@@ -47,6 +57,10 @@ class Result(Record):
     parts: list[Part]
     new_concepts: list[str]
     """What an unusual picture shows that its stream normally does not."""
+    count: int
+    certainty: Certainty
+    things: list[Thing]
+    """Those that are counted."""
 
 
 class Results(Record):
@@ -128,20 +142,30 @@ def routes(
         streams, scores, evidence = live.engine.rank(query, scope)
         best = np.argsort(-scores, kind="stable")[:limit].tolist()
         parts = live.engine.parts(query, [streams[index] for index in best])
+        threshold = FIRING_THRESHOLDS[sensitivity]
+        censuses = [
+            live.engine.census(query, streams[index])
+            if scores[index] >= WORTH_COUNTING
+            else Census()
+            for index in best
+        ]
         return [
             Result(
                 stream=streams[index],
                 score=round(float(scores[index]), 6),
                 match=bool(scores[index] >= MATCH),
-                would_fire=bool(evidence[index] >= FIRING_THRESHOLDS[sensitivity]),
+                would_fire=bool(evidence[index] >= threshold),
                 concepts=[
                     {"name": name, "score": level}
                     for name, level in live.reports[streams[index]].concepts.items()
                 ],
                 new_concepts=live.reports[streams[index]].new_concepts,
                 parts=[_part(str(leaf), float(levels[place])) for leaf, levels in parts.items()],
+                count=(count := census.count(threshold)).number,
+                certainty=count.certainty,
+                things=list(map(_thing, census.matches(threshold))),
             )
-            for place, index in enumerate(best)
+            for place, (index, census) in enumerate(zip(best, censuses, strict=True))
         ]
 
     return router
@@ -157,6 +181,16 @@ def _asks(reader: QueryReader, rule: Rule, query: Query) -> bool:
 
 def _standing(paused: bool, covers: bool) -> str:
     return "paused, " if paused else "" if covers else "does not cover this stream, "
+
+
+def _thing(sighting: Sighting) -> Thing:
+    followed = sighting.thing
+    return {
+        "id": followed.id if followed else None,
+        "box": sighting.box,
+        "score": round(sighting.probability, 6),
+        "seconds": followed.age if followed else None,
+    }
 
 
 def _part(query: str, score: float) -> Part:

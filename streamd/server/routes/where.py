@@ -72,7 +72,7 @@ def routes(
     async def where_in_alert(alert_id: AlertId, q: str | None = None) -> Whereabouts:
         """In its picture, for its own query unless `q` is given."""
         alert = await alerts.get(alert_id)
-        if not q and alert.kind != "seen":
+        if not q and alert.kind not in ("seen", "arrives"):
             raise InvalidError("this alert has no query of its own: say what to look for")
         if not (jpeg := await alert_files.picture(alert_id)):
             raise NotFoundError("the alert has no picture: it is still on its way, or has expired")

@@ -61,7 +61,7 @@ class FrameLoop:
         self._last_picture_at = time.monotonic()
         self._context, self._meter, self._on_sample = context, meter, on_sample
         self._publisher = SamplePublisher(stream, context)
-        sampler.start_afresh(context.worker_store.views(stream))
+        sampler.tracker.resume(context.worker_store.things(stream))
         self._waiting: deque[_Waiting] = deque()
         self._ready = threading.Condition()
         self._called = threading.Event()

@@ -111,7 +111,9 @@ class Reader:
     def _start_looking(self, track: Track) -> FrameLoop:
         self._stop_looking()
         context = self._context
-        self.sampler = Sampler(track, context.picture_size, context.pipeline.budget)
+        size, budget = context.picture_size, context.pipeline.budget
+        # Counting on from the clock, no thing gets an id that an earlier connection has used.
+        self.sampler = Sampler(track, size, budget, first_id=time.time_ns() // 1_000_000)
         self.sampler.viewpoints = self._viewpoints
         self._frame_loop = FrameLoop(
             self.stream.name, self.sampler, context, self._meter, self._on_sample

@@ -1,0 +1,204 @@
+"""Which of the things on one stream a query matches, where they are, and how many."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from streamd.core.alerting import GONE
+from streamd.core.localisation import places
+from streamd.core.odds import chance, log_odds
+from streamd.core.query import Query, probabilities
+from streamd.core.regions import box_within
+from streamd.core.sample import Encoding, Encodings, Floats, Sample
+from streamd.core.things import HIDDEN_SECONDS, MOST_THINGS, Thing
+from streamd.core.views import EVERYTHING, Box, box_of
+from streamd.core.zapping import MATCH
+
+KEPT_CROPS = 4
+"""A thing is judged by its last so many."""
+
+WORTH_COUNTING = 0.001
+"""On a stream that scores less, the count is 0, and its things need not be scored."""
+
+CROWD = 8
+"""So many things hide one another."""
+
+_REMEMBERED_SECONDS = HIDDEN_SECONDS + 5
+_SETTLED_SECONDS = 10.0  # A thing so still is cropped again only if it looks different.
+_ON_FIGURE = 0.35  # Of a region's box.
+_MOST_CACHED = 512
+
+
+Certainty = Literal["exactly", "about", "at least"]
+
+
+class Count(NamedTuple):
+    number: int
+    certainty: Certainty
+
+    def __str__(self) -> str:
+        return (
+            str(self.number) if self.certainty == "exactly" else f"{self.certainty} {self.number}"
+        )
+
+
+@dataclass(frozen=True)
+class Sighting:
+    box: Box
+    probability: float
+    thing: Thing | None = None
+    """None for one that is known only from the picture's regions: it has not been seen to move."""
+
+
+@dataclass(frozen=True)
+class Census:
+    """For one query. A thing is listed however unlikely it is; a region only if it matches."""
+
+    sightings: Sequence[Sighting] = ()
+    """Of what is in view."""
+    departures: Sequence[Sighting] = ()
+    """Of what has left the picture in the last few seconds, as it was last seen."""
+
+    @classmethod
+    def union(cls, parts: Sequence["Census"]) -> "Census":
+        """Each thing once, by the part that it is likeliest to be."""
+        sightings, departures = (
+            [e for part in parts for e in getattr(part, name)]
+            for name in ("sightings", "departures")
+        )
+        return cls(_likeliest(sightings), _likeliest(departures))
+
+    def matches(self, threshold: float = MATCH) -> list[Sighting]:
+        return [each for each in self.sightings if each.probability >= threshold]
+
+    def box(self) -> Box | None:
+        """Around the likeliest match."""
+        best = max(self.matches(GONE), key=lambda each: each.probability, default=None)
+        return best.box if best else None
+
+    def count(self, threshold: float = MATCH) -> Count:
+        """Regions do not part things that touch, and nor do tracks in a crowd."""
+        found = self.matches(threshold)
+        is_full = sum(each.thing is not None for each in self.sightings) >= MOST_THINGS
+        if len(found) >= CROWD or (found and is_full):
+            return Count(len(found), "at least")
+        return Count(len(found), "exactly" if all(each.thing for each in found) else "about")
+
+
+def _likeliest(sightings: Sequence[Sighting]) -> list[Sighting]:
+    rising = sorted(sightings, key=lambda each: each.probability)
+    return list({each.thing.id if each.thing else each.box: each for each in rising}.values())
+
+
+def figure_of(thing: Thing, crop: Encoding) -> Encoding:
+    """A thing's crop with only the regions that lie on it, and not the parked car behind it."""
+    if not len(crop.regions):
+        return crop
+    view = box_of(thing.crop)
+    shares = np.array([box_within(each, view).share_in(thing.figure) for each in crop.regions])
+    # The others are overwritten, not dropped: their number says how the crop was encoded.
+    own = np.where(shares >= min(_ON_FIGURE, shares.max()), np.arange(len(shares)), shares.argmax())
+    return replace(crop, regions=crop.regions[own])
+
+
+def pooled(crops: Floats) -> float:
+    """A thing's probability from its crops': their mean in log-odds, without the worst."""
+    odds = np.sort(log_odds(crops))
+    return float(chance(odds[min(1, len(odds) - 1) :].mean(keepdims=True)).item())
+
+
+@dataclass
+class _Followed:
+    thing: Thing
+    seen_at: float
+    crops: deque[Encoding] = field(default_factory=lambda: deque(maxlen=KEPT_CROPS))
+    swept: Box | None = None
+    """Around where it has been since the whole picture was encoded."""
+    known: dict[str, float] = field(default_factory=dict)
+    """Its probability, by query."""
+
+    def probability(self, query: Query) -> float:
+        if query.key not in self.known:
+            _make_room(self.known)
+            self.known[query.key] = pooled(probabilities([query], Encodings.stack(self.crops))[0])
+        return self.known[query.key]
+
+
+class ThingMemory:
+    """The things of one stream, with their last few crops. A score is worked out when asked for."""
+
+    def __init__(self) -> None:
+        self._followed: dict[int, _Followed] = {}
+        self._whole: Encoding | None = None
+        self._places: dict[str, list[tuple[Box, float]]] = {}
+        self._time = 0.0
+
+    def add(self, sample: Sample) -> None:
+        self._time, oldest = sample.time, sample.time - _REMEMBERED_SECONDS
+        if sample.encoding:
+            self._whole, self._places = sample.encoding, {}
+            for each in self._followed.values():
+                each.swept = None
+        for thing in sample.things:
+            self._note(thing, sample)
+        self._followed = {
+            number: each
+            for number, each in self._followed.items()
+            if each.seen_at >= oldest or each.swept
+        }
+
+    def census(self, query: Query, zone: Box = EVERYTHING) -> Census:
+        """Of what has its middle in the zone. `query` is one term."""
+        present, departures, explained = [], [], []
+        for each in self._followed.values():
+            box, gone_for = each.thing.box, self._time - each.seen_at
+            sighting = Sighting(box, each.probability(query), each.thing)
+            if each.swept and sighting.probability >= MATCH:
+                explained.append(each.swept)
+            if not gone_for:
+                present.append(sighting)
+            elif (box.is_at_edge or gone_for >= HIDDEN_SECONDS) and gone_for <= _REMEMBERED_SECONDS:
+                departures.append(sighting)
+        present += self._unfollowed(query, explained)
+        return Census(
+            *([e for e in each if zone.holds(e.box.middle)] for each in (present, departures))
+        )
+
+    def _note(self, thing: Thing, sample: Sample) -> None:
+        crop = sample.parts.get(thing.crop)
+        if (followed := self._followed.get(thing.id)) is None:
+            if crop is None:
+                return
+            followed = self._followed[thing.id] = _Followed(thing, sample.time)
+            if not sample.encoding:  # It may have been in the whole picture before it was followed.
+                _, x, y = thing.path[0]
+                followed.swept = Box(x, y, x, y).resized(
+                    thing.box.width, thing.box.height, EVERYTHING
+                )
+        # A sample now and then repeats the encodings that stand.
+        if crop and not (
+            followed.crops and np.array_equal(crop.embedding, followed.crops[-1].embedding)
+        ):
+            if thing.still_for >= _SETTLED_SECONDS:
+                followed.crops.clear()
+            followed.crops.append(figure_of(thing, crop))
+            followed.known.clear()
+        followed.thing, followed.seen_at = thing, sample.time
+        followed.swept = Box.around([followed.swept or thing.box, thing.box])
+
+    def _unfollowed(self, query: Query, explained: Sequence[Box]) -> Iterator[Sighting]:
+        if query.key not in self._places:
+            _make_room(self._places)
+            self._places[query.key] = places(query, self._whole) if self._whole else []
+        for box, probability in self._places[query.key]:
+            if not any(max(box.share_in(each), each.share_in(box)) > 0.2 for each in explained):
+                yield Sighting(box, probability)
+
+
+def _make_room(cache: dict[str, float] | dict[str, list[tuple[Box, float]]]) -> None:
+    """A parked car would otherwise keep a score for every query that was ever typed."""
+    if len(cache) >= _MOST_CACHED:
+        cache.clear()

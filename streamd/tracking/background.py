@@ -1,0 +1,194 @@
+"""What a fixed camera shows when nothing is in view, and the blobs that differ from that.
+
+It is a running average. OpenCV's subtractors learn every pixel alike, and a tracker must say
+which to learn at once (where a car was parked) and which never (where a person stands).
+"""
+
+import math
+
+import cv2
+import numpy as np
+
+from streamd.packets.decoder import Pixels
+from streamd.tracking.blobs import FEWEST_PIXELS, LEAST_HEIGHT, Blob, Mask, blobs_of, side_by_side
+from streamd.tracking.rectangles import SIDE, Rectangle
+
+_LEARNING_SECONDS, _NOISE_SECONDS = 6.0, 8.0
+_NOISES = 3.0  # A pixel is foreground if it differs by this many times its usual difference,
+_CONTRASTS = 6.0, 18.0  # and by so much out of 255, in the darkest picture and in a bright one.
+_STRONG, _FEWEST_STRONG = 1.7, 6  # A blob has so many pixels at this multiple of that.
+_STIR = 16  # Out of 255, from one picture to the next.
+_UNLIKE = 12  # The same, from the background.
+_ASTIR = 0.4, 0.07  # Shares of the picture: unlike the background, and stirring.
+_SETTLING_SECONDS = 0.9
+_SHADE, _SHADE_TINT = 0.6, 0.07  # A shadow leaves this much light, in all colours nearly alike.
+_SHAKES = 0.4, 12.0  # In pixels. Less does no harm, and more is another view.
+_VACATED, _OUTLINED = 0.62, 1.5  # Sharpness of an outline, where a thing has left; has come.
+_SAME_TEXTURE = 0.88
+_SHIFTED = 0.4  # A shift that leaves this much of the difference explains it.
+
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+_JOINED = np.ones((7, 3), np.uint8)  # A belt may be of the ground's colour.
+_WINDOW = cv2.createHanningWindow((SIDE // 2, SIDE // 2), cv2.CV_32F)
+
+
+class Background:
+    """For each picture, call `show`, `settle`, `blobs` and `learn`, in that order."""
+
+    def __init__(self, picture: Pixels) -> None:
+        self.picture = self.usual = picture
+        """The newest, steadied; and the background itself."""
+        self.foreground: Mask = np.zeros((SIDE, SIDE), np.bool_)
+        self.stirring = self.foreground
+        """What has changed since the picture before."""
+        self.differing = 0.0
+        """The share of the picture that is foreground or shadow."""
+        self._mean = picture.astype(np.float32)
+        self._noise, self._steady_for = np.zeros((2, SIDE, SIDE), np.float32)
+        self._difference = picture[..., 0]
+        self._age = self._seconds = 0.0
+
+    def show(self, picture: Pixels, seconds: float) -> None:
+        """`seconds` have passed since the picture before."""
+        picture = self._steadied(picture)
+        self.stirring = _strongest(cv2.absdiff(picture, self.picture)) >= _STIR
+        self.picture, self._seconds, self._age = picture, seconds, self._age + seconds
+        self._steady_for = (self._steady_for + np.float32(seconds)) * ~self.stirring
+        self._follow_exposure()
+
+    def settle(self, likely: Mask) -> None:
+        """Take in the foreground that has stopped changing, unless it has a thing's outline.
+
+        Where a thing is `likely` to stand, a faint outline will do.
+        """
+        steady = self.foreground & (self._steady_for >= _SETTLING_SECONDS)
+        for blob in blobs_of(steady) if steady.any() else ():
+            if self._sharpness(blob, ~self.foreground) < (
+                _VACATED if blob.share_of(likely) > 0.5 else _OUTLINED
+            ):
+                self.paste(blob.rectangle, self.picture[blob.rectangle.place], blob.mask)
+
+    def blobs(self) -> list[Blob]:
+        picture, usual = self.picture, self.usual
+        # Half of the difference forgives a shift of one pixel.
+        beyond = cv2.max(
+            cv2.subtract(picture, cv2.dilate(usual, _NEIGHBOURS)),
+            cv2.subtract(cv2.erode(usual, _NEIGHBOURS), picture),
+        )
+        difference = _strongest(cv2.addWeighted(beyond, 0.5, cv2.absdiff(picture, usual), 0.5, 0))
+        least = np.clip(0.25 * usual[::4, ::4].mean(), *_CONTRASTS)
+        threshold = np.maximum(_NOISES * self._noise, least, dtype=np.float32)
+        differs = difference > threshold
+        self._difference, self.differing = difference, np.count_nonzero(differs) / SIDE**2
+        places = np.flatnonzero(differs)
+        colours = (each.reshape(-1, 3).take(places, axis=0) for each in (picture, usual))
+        differs.flat[places[_is_shade(*colours)]] = False
+        strong = differs & (difference > _STRONG * threshold)
+        marked = cv2.medianBlur(differs.view(np.uint8), 3) | strong
+        self.foreground = cv2.morphologyEx(marked, cv2.MORPH_CLOSE, _JOINED) > 0
+        if np.count_nonzero(strong) < _FEWEST_STRONG:
+            return []
+        return [
+            blob
+            for group in blobs_of(self.foreground)
+            for blob in side_by_side(group)
+            if (blob.rectangle.height >= LEAST_HEIGHT or blob.mask.sum() >= 2 * FEWEST_PIXELS)
+            and np.count_nonzero(strong[blob.rectangle.place] & blob.mask) >= _FEWEST_STRONG
+        ]
+
+    def learn(self, held: Mask) -> None:
+        """From all but the foreground that is `held`."""
+        free, seconds = (~(held & self.foreground)).view(np.uint8), self._seconds
+        rate = min(0.5, seconds / _LEARNING_SECONDS)
+        cv2.accumulateWeighted(self.picture, self._mean, rate, free)
+        rate = min(0.2, seconds / min(_NOISE_SECONDS, self._age + 1))
+        cv2.accumulateWeighted(self._difference, self._noise, rate, free)
+
+    def paste(self, rectangle: Rectangle, patch: Pixels, mask: Mask | None = None) -> None:
+        where = True if mask is None else mask[..., np.newaxis]
+        np.copyto(self._mean[rectangle.place], patch, where=where)
+        self.usual = np.asarray(cv2.convertScaleAbs(self._mean), np.uint8)
+
+    def is_astir(self) -> bool:
+        """Whether much of the picture is on the move, as when the camera is."""
+        unlike = _strongest(cv2.absdiff(self.picture[::4, ::4], self.usual[::4, ::4])) >= _UNLIKE
+        return bool(unlike.mean() > _ASTIR[0] and self.stirring[::4, ::4].mean() > _ASTIR[1])
+
+    def is_empty(self, blob: Blob) -> bool:
+        """Whether it is the place that a thing has left, or a patch of other light."""
+        place = blob.rectangle.grown(2).clipped().place
+        has_same_texture = likeness(self.picture[place], self.usual[place]) > _SAME_TEXTURE
+        return has_same_texture or self._sharpness(blob) < _VACATED
+
+    def holds_shifted(self, rectangle: Rectangle) -> bool:
+        """Whether what is there now is in the background too, a little way off."""
+        around = rectangle.grown(2).clipped()
+        nearby = self.usual[around.grown(4 + 0.2 * around.size).clipped().place]
+        patch = self.picture[around.place]
+        least = cv2.matchTemplate(nearby, patch, cv2.TM_SQDIFF).min()
+        return bool(least < _SHIFTED * cv2.norm(patch, self.usual[around.place], cv2.NORM_L2SQR))
+
+    def _steadied(self, picture: Pixels) -> Pixels:
+        """Shifted onto the background, for a camera that shakes."""
+        shift, _ = cv2.phaseCorrelate(_small_grey(picture), _small_grey(self.usual), _WINDOW)
+        across, down = 2 * np.array(shift)
+        if not _SHAKES[0] < np.hypot(across, down) < _SHAKES[1]:
+            return picture
+        move, edges = np.array([[1, 0, across], [0, 1, down]]), cv2.BORDER_TRANSPARENT
+        moved = cv2.warpAffine(picture, move, (SIDE, SIDE), self.usual.copy(), borderMode=edges)
+        best = min(picture, moved, key=lambda each: cv2.norm(each, self.usual, cv2.NORM_L1))
+        return np.asarray(best, np.uint8)
+
+    def _follow_exposure(self) -> None:
+        ratios = (self.picture[::8, ::8] + np.float32(8)) / (self._mean[::8, ::8] + 8)
+        ordered = np.sort(ratios.reshape(-1, 3), axis=0)
+        low, gain, high = (ordered[int(share * len(ordered))] for share in (0.35, 0.5, 0.65))
+        # A large thing moves the median too, but spreads the ratios.
+        if abs(gain - 1).max() > max(0.02, (high - low).max() / 2):
+            self._mean = ((self._mean + 8) * gain - 8).clip(0, 255)
+        self.usual = np.asarray(cv2.convertScaleAbs(self._mean), np.uint8)
+
+    def _sharpness(self, blob: Blob, outside: Mask | None = None) -> float:
+        """Of its outline in the picture, over that in the background.
+
+        With `outside`, only where it borders on that. The plain side of a van has no such border.
+        """
+        place = blob.rectangle.grown(2).clipped().place
+        inside = np.zeros((SIDE, SIDE), np.uint8)
+        inside[blob.rectangle.place] = blob.mask
+        outline = _edges(inside[place])
+        if outside is not None:
+            whole = cv2.countNonZero(outline)
+            outline = cv2.min(outline, cv2.dilate(outside[place].view(np.uint8), _NEIGHBOURS))
+            if cv2.countNonZero(outline) < whole / 3:
+                return math.inf
+        now, before = (
+            1 + sum(cv2.mean(_edges(each[place]), outline)) for each in (self.picture, self.usual)
+        )
+        return now / before
+
+
+def likeness(one: Pixels, other: Pixels) -> float:
+    """The correlation of two patches, which a change of light leaves as it is."""
+    return float(cv2.matchTemplate(one, other, cv2.TM_CCOEFF_NORMED).item())
+
+
+def _edges(pixels: Pixels) -> cv2.typing.MatLike:
+    return cv2.morphologyEx(pixels, cv2.MORPH_GRADIENT, _NEIGHBOURS)
+
+
+def _strongest(pixels: cv2.typing.MatLike) -> Pixels:
+    """Of each pixel's three colours."""
+    red, green, blue = cv2.split(pixels)
+    return np.asarray(cv2.max(cv2.max(red, green), blue), np.uint8)
+
+
+def _small_grey(pixels: Pixels) -> cv2.typing.MatLike:
+    small = cv2.resize(pixels, (SIDE // 2, SIDE // 2), interpolation=cv2.INTER_AREA)
+    return cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).astype(np.float32)
+
+
+def _is_shade(colours: Pixels, usual: Pixels) -> Mask:
+    red, green, blue = ((colours + np.float32(4)) / (usual + np.float32(4))).T
+    most, least = np.maximum(np.maximum(red, green), blue), np.minimum(np.minimum(red, green), blue)
+    return np.asarray((least > _SHADE) & (most < 1) & (most - least < _SHADE_TINT))

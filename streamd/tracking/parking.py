@@ -1,0 +1,57 @@
+"""A thing that stands still joins the background, so that others can be seen in front of it."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from streamd.tracking.background import Background, likeness
+from streamd.tracking.rectangles import Rectangle
+from streamd.tracking.track import Track
+
+PARKING_SECONDS = 5.0
+"""For which a thing's pixels have not changed."""
+
+MOST_PARKED = 12
+
+_UNRECOGNISED_SECONDS = 30.0
+_SAME_THING = 0.4  # A correlation.
+_LEAST_DETAIL = 8.0  # Out of 255. With less spread than this, a place is too dark to tell.
+
+
+def park(track: Track, background: Background) -> None:
+    around = track.surroundings
+    track.behind = background.usual[around.place].copy()
+    background.paste(around, background.picture[around.place])
+
+
+def park_unseen(track: Track, background: Background) -> None:
+    """For one that stood there before the background began. What it hides can only be guessed."""
+    hidden = np.zeros(background.picture.shape[:2], np.uint8)
+    hidden[track.rectangle.place] = 1
+    guess = cv2.inpaint(background.picture, hidden, 1, cv2.INPAINT_TELEA)
+    track.behind = np.array(guess[track.surroundings.place], np.uint8)
+
+
+def wake(track: Track, new: Sequence[Rectangle], background: Background) -> bool:
+    """A `new` blob that begins on a parked thing is that thing, moving again."""
+    around = track.rectangle.grown(0.15 * track.rectangle.size)
+    if track.behind is None or not any(each.share_in(around) > 0.5 for each in new):
+        return False
+    background.paste(track.surroundings, track.behind)
+    track.behind, track.velocity = None, 0j
+    return True
+
+
+def has_vanished(track: Track, background: Background, time: float) -> bool:
+    """For a parked thing that left unseen: behind another, or while the camera was away."""
+    now = background.picture[track.rectangle.place]
+    if now.std() < _LEAST_DETAIL or likeness(now, track.patch) >= _SAME_THING:
+        track.seen_at = time
+    return time - track.seen_at > _UNRECOGNISED_SECONDS
+
+
+def surplus(parked: Sequence[Track]) -> list[Track]:
+    """Past MOST_PARKED. Those that were never seen to travel go first, and then the oldest."""
+    order = sorted(parked, key=lambda each: (len(each.path) > 1, each.first_seen))
+    return order[:-MOST_PARKED]

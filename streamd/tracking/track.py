@@ -1,0 +1,119 @@
+"""One thing, as it is followed from picture to picture."""
+
+import math
+
+import cv2
+import numpy as np
+
+from streamd.core.things import Thing, Waypoint
+from streamd.core.views import Box
+from streamd.packets.decoder import Pixels
+from streamd.tracking.background import Background
+from streamd.tracking.rectangles import Rectangle
+
+MOST_WAYPOINTS = 12
+
+_STEP = 0.35  # Of its size. A thing that has strayed less from where it stopped is still.
+_LONGEST_COAST = 1.5  # Seconds for which a hidden thing is taken to keep its speed.
+_COLOUR_BINS = [4, 4, 4]
+
+Colours = cv2.typing.MatLike
+
+
+class Track:
+    def __init__(self, rectangle: Rectangle, time: float) -> None:
+        self.id = 0
+        """0 until it has been seen often enough to be more than noise."""
+        self.rectangle = self.origin = self._stop = rectangle
+        self.first_seen = self.seen_at = self.moved_at = time
+        self.stirred_at = time
+        """When its pixels last changed, as they do while a person stands and talks."""
+        self.sightings = 1
+        self.velocity = 0j
+        self.travelled = 0.0
+        """Its furthest from its origin, in its own sizes."""
+        self.arrived = False
+        self.path: tuple[Waypoint, ...] = ()
+        self.patch: Pixels = np.zeros((1, 1, 3), np.uint8)
+        """How it looked when it was last seen on its own."""
+        self.colours: Colours = np.zeros(_COLOUR_BINS, np.float32)
+        self.behind: Pixels | None = None
+        """While it is parked it is part of the background, and this is what it hides."""
+        self.joined_at: float | None = None
+        """Since when it has shared a blob."""
+        self.parted_at: float | None = None
+        """Since when it has been in pieces of which each could be a thing."""
+        self._mark_path(time)
+
+    @classmethod
+    def of(cls, thing: Thing, time: float) -> "Track":
+        track = cls(Rectangle.of(thing.box), time)
+        track.id, track.arrived, track.path = thing.id, thing.arrived, thing.path
+        track.first_seen, track.moved_at = time - thing.age, time - thing.still_for
+        return track
+
+    def thing(self, time: float, crop: str, figure: Box) -> Thing:
+        age, still_for = round(time - self.first_seen, 2), round(time - self.moved_at, 2)
+        box = self.rectangle.box
+        return Thing(self.id, box, age, still_for, self.arrived, self.path, crop, figure)
+
+    @property
+    def is_parked(self) -> bool:
+        return self.behind is not None
+
+    @property
+    def surroundings(self) -> Rectangle:
+        return self.rectangle.grown(2).clipped()
+
+    def is_in_sight(self, time: float) -> bool:
+        return self.is_parked or self.seen_at == time
+
+    def expected(self, time: float) -> Rectangle:
+        return self.rectangle.moved(self.velocity * min(time - self.seen_at, _LONGEST_COAST))
+
+    def move_to(self, rectangle: Rectangle, time: float) -> None:
+        speed = (rectangle.middle - self.rectangle.middle) / (time - self.seen_at)
+        self.velocity = (self.velocity + speed) / 2 if self.sightings > 1 else speed
+        self.rectangle, self.seen_at = rectangle, time
+        self.sightings += 1
+        away = abs(rectangle.middle - self.origin.middle)
+        self.travelled = max(self.travelled, away / rectangle.size)
+        if abs(rectangle.middle - self._stop.middle) > _STEP * rectangle.size:
+            self._stop, self.moved_at = rectangle, time
+            self._mark_path(time)
+
+    def remember_look(self, background: Background) -> None:
+        self.patch = background.picture[self.rectangle.place].copy()
+        colours = colours_of(background, self.rectangle)
+        self.colours = cv2.addWeighted(self.colours, 0.7, colours, 0.3, 0)
+
+    def resembles(self, colours: Colours) -> float:
+        """From 0 to 1."""
+        return 1 - cv2.compareHist(self.colours, colours, cv2.HISTCMP_BHATTACHARYYA)
+
+    def find_in(self, picture: Pixels, blob: Rectangle, time: float) -> Rectangle:
+        """Where it is in a blob that it shares, by its look and its speed."""
+        expected = self.expected(time).pushed_into(blob)
+        around = expected.grown(2 + 0.25 * expected.size).pushed_into(blob.grown(1).clipped())
+        patch = cv2.resize(self.patch, (expected.width, expected.height))
+        left, top = cv2.minMaxLoc(cv2.matchTemplate(picture[around.place], patch, cv2.TM_SQDIFF))[2]
+        return Rectangle.sized(
+            around.left + left, around.top + top, expected.width, expected.height
+        )
+
+    def _mark_path(self, time: float) -> None:
+        """A long path loses the point that is nearest to the one before it."""
+        x, y, *_ = self.rectangle.box.middle.rounded()
+        path = [*self.path, Waypoint(round(time - self.first_seen, 2), x, y)]
+        if len(path) > MOST_WAYPOINTS:
+            inner = range(1, len(path) - 1)
+            del path[min(inner, key=lambda each: math.dist(path[each - 1][1:], path[each][1:]))]
+        self.path = tuple(path)
+
+
+def colours_of(background: Background, rectangle: Rectangle) -> Colours:
+    """A histogram of the foreground there."""
+    mask = background.foreground[rectangle.place].view(np.uint8)
+    patch = background.picture[rectangle.place]
+    counts = cv2.calcHist([patch], [0, 1, 2], mask, _COLOUR_BINS, [0, 256] * 3)
+    return cv2.normalize(counts, counts, 1, 0, cv2.NORM_L1)

@@ -1,0 +1,127 @@
+"""Coloured blocks in front of a wall, five pictures a second."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from streamd.core.views import Box
+from streamd.demo.slideshow import frames
+from streamd.sampling.cells import inside
+from streamd.tracking.tracker import Tracker
+
+(WALL,) = frames([("bricks", 1)], (224, 224), 1)
+RED, BLUE = (200, 20, 20), (20, 20, 200)
+STEP = 0.2
+
+
+def person(left, colour=RED, top=0.4):
+    return Box(left, top, left + 0.06, top + 0.25), colour
+
+
+def car(left):
+    return Box(left, 0.45, left + 0.25, 0.6), BLUE
+
+
+class Camera:
+    def __init__(self, *there_from_the_start, resumed=()):
+        self.tracker, self.time = Tracker(itertools.count(100 if resumed else 1)), 0.0
+        self.tracker.resume(resumed)
+        self.random, self.seen = np.random.default_rng(0), {}
+        self.wait(2, *there_from_the_start)
+
+    def show(self, *blocks, light=1.0, shake=0, post=None):
+        picture = WALL.astype(float)
+        for box, colour in blocks:
+            if box.right > 0 and box.left < 1:
+                place = picture[inside(box._replace(left=max(box.left, 0)), picture)]
+                place[:] = colour
+                place[:, ::5] *= 0.6  # So that it can be seen to move within its own outline.
+        if post:
+            picture[inside(post, picture)] = WALL[inside(post, picture)]
+        picture = np.roll(picture, shake, axis=0) * light + self.random.normal(0, 2, WALL.shape)
+        self.time += STEP
+        self.tracker.see(picture.clip(0, 255).astype(np.uint8), self.time)
+        self.seen |= {each.id: each for each in self.tracker.shown}
+        return [each.id for each in self.tracker.shown]
+
+    def wait(self, seconds, *blocks, **options):
+        return [self.show(*blocks, **options) for _ in range(round(seconds / STEP))][-1]
+
+    def drive(self, start, end, *others):
+        for left in np.linspace(start, end, 12):
+            self.show(car(left), *others)
+
+
+def test_two_who_cross_keep_their_ids_and_paths():
+    camera = Camera()
+    for left in np.arange(0, 0.9, 0.03):
+        camera.show(person(left), person(0.92 - left, BLUE, top=0.45))
+    ways = [(each.path[0].x < 0.5, each.path[-1].x < 0.5) for each in camera.seen.values()]
+    assert sorted(ways) == [(False, True), (True, False)]
+    assert all(each.arrived for each in camera.seen.values())
+    assert camera.wait(1) == []
+
+
+def test_one_who_passes_behind_something_is_one_thing():
+    camera = Camera()
+    shown = [camera.show(person(x), post=Box(0.3, 0, 0.6, 1)) for x in np.arange(0, 0.9, 0.025)]
+    assert [] in shown[10:] and list(camera.seen) == [1]
+
+
+def test_two_who_come_together_and_part_are_two():
+    camera = Camera()
+    for step in range(20):
+        shown = camera.show(person(0.03 * step), person(0.05 + 0.04 * step, BLUE))
+    assert len(shown) == 2
+
+
+def test_a_car_parks_is_passed_and_drives_off_as_the_same_thing():
+    camera = Camera()
+    camera.drive(-0.2, 0.4)
+    assert camera.wait(40, car(0.4)) == [1] and not camera.tracker.is_moving
+    passing = [camera.show(car(0.4), person(left)) for left in np.arange(0, 0.94, 0.03)]
+    assert passing[5:] == [[1, 2]] * len(passing[5:])
+    assert camera.wait(2, car(0.4)) == [1]
+    camera.drive(0.4, 1.05)
+    assert camera.wait(2) == [] and list(camera.seen) == [1, 2]
+
+
+def test_a_parked_car_outlasts_a_restart_and_a_change_of_light():
+    before = Camera()
+    before.drive(-0.2, 0.4)
+    before.wait(10, car(0.4))
+    thing = before.seen[1].thing(before.time, "", Box(0, 0, 1, 1))
+    camera = Camera(car(0.4), resumed=[thing])
+    assert camera.wait(3, car(0.4), light=0.4) == camera.wait(3, car(0.4)) == [1]
+    assert camera.seen[1].thing(camera.time, "", thing.figure).age == pytest.approx(
+        thing.age + 8, abs=0.3
+    )
+    camera.drive(0.4, 1.05)
+    assert 1 not in camera.wait(2) and camera.seen[1].path[-1].x > 0.9
+
+
+def test_a_car_that_was_there_from_the_start_does_not_arrive_as_it_leaves():
+    camera = Camera(car(0.4))
+    for left in 0.4 + np.linspace(0.1, 0.82, 20) ** 2:
+        camera.show(car(left))
+    assert camera.seen and not any(each.arrived for each in camera.seen.values())
+    assert camera.wait(6) == []
+
+
+def test_light_and_shaking_make_no_thing_and_hide_none():
+    camera = Camera()
+    for light, shake in zip(itertools.cycle([1, 0.8, 1.15]), [0, 3, -2, 4, -3] * 4):
+        assert camera.show(light=light, shake=shake) == []
+    assert camera.wait(1, person(0.5), light=0.8, shake=2) == [1]
+
+
+def test_edited_video_gets_no_tracks_until_the_camera_rests():
+    tracker = Tracker(itertools.count(1))
+    scenes = [("grass", 6), ("bricks", 6), ("cat", 6), ("coffee", 6)]
+    for time, picture in enumerate(frames(scenes, (224, 224), 1, pan=True)):
+        tracker.see(picture, time)
+    assert (tracker.is_fixed, tracker.shown) == (False, [])
+    for later in range(40):
+        tracker.see(WALL, time + 2 * later + 1)
+    assert tracker.is_fixed
