@@ -91,6 +91,12 @@ class SourceUrl:
         found = _HOST.match(self.host)
         return int(found[2]) if found and found[2] else _PORTS[self.scheme]
 
+    @property
+    def parameters(self) -> dict[str, str]:
+        """Those of its query. An SRT stream id may hold a `#`, so that is no end to it."""
+        pairs = (each.partition("=") for each in self.rest.partition("?")[2].split("&") if each)
+        return {name: unquote(value) for name, _, value in pairs}
+
     def with_login(self, username: str | None, password: str | None) -> Self:
         username, password = username or self.username, password or self.password
         if self.scheme in DATAGRAM_SCHEMES and (username or password):

@@ -18,7 +18,7 @@ from redis.retry import Retry
 
 from streamd.errors import UnavailableError
 from streamd.local.data_folder import require_room
-from streamd.local.programs import installed
+from streamd.programs import installed
 from streamd.store.connection import OLDEST_REDIS
 
 _LONGEST_SOCKET_PATH = 100  # The kernel allows 104 to 108 bytes.

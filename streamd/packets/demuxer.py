@@ -39,6 +39,10 @@ class SourceError(StreamdError):
     """Seconds."""
 
 
+class AbsentError(SourceError):
+    """The source is not there just now, as when a camera sleeps. It may be back at any moment."""
+
+
 class FormatChangedError(SourceError):
     """What follows can be decoded only by opening the source again."""
 
@@ -53,7 +57,7 @@ class Demuxer:
         for other in container.streams:
             if other is not stream:
                 other.discard = Discard.all
-        self._raw: Iterator[av.Packet[Any]] = container.demux()
+        self._raw: Iterator[av.Packet[Any]] = _demuxed(container)
         if self._formats & _LENDING_FORMATS:
             self._raw = map(_copied, self._raw)
         self._is_turned = bool(rotate)
@@ -145,6 +149,12 @@ class Demuxer:
         context.flush_buffers()
         self._raw = itertools.chain(read, self._raw)
         return _upright_by(frames[0]) if frames else 0
+
+
+def _demuxed(container: InputContainer) -> Iterator["av.Packet[Any]"]:
+    # After the last packet, PyAV may look up a track that appeared once the container was open.
+    with suppress(IndexError):
+        yield from container.demux()
 
 
 def _check_size(stream: VideoStream) -> None:

@@ -1,17 +1,24 @@
 """Every kind of source, as one track's packets. FFmpeg itself reaches no other machine."""
 
+from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 
 from streamd.packets.demuxer import FormatChangedError, SourceError
 from streamd.records.streams import Source
-from streamd.sources import files, relay, usb, web
+from streamd.sources import datagrams, files, relay, srt, usb, web
 from streamd.sources.player import Bookmark, Packets, Player
 from streamd.urls import SourceUrl
 
 __all__ = ["Bookmark", "Packets", "live", "recorded"]
 
 _REOPENING_SECONDS = 1.0
+_RECEIVERS: dict[str, Callable[[Player], Packets]] = {
+    **dict.fromkeys(("http", "https"), web.packets),
+    **dict.fromkeys(("rtsp", "rtsps", "rtmp", "rtmps"), relay.packets),
+    **dict.fromkeys(("udp", "rtp"), datagrams.packets),
+    "srt": srt.packets,
+}
 
 
 def recorded(path: Path) -> Packets:
@@ -20,12 +27,15 @@ def recorded(path: Path) -> Packets:
     yield from files.packets(Player(source, Event(), Bookmark(), is_hurried=True), path)
 
 
-def live(source: Source, stop: Event, bookmark: Bookmark | None = None) -> Packets:
+def live(
+    source: Source, stop: Event, bookmark: Bookmark | None = None, for_scoring: bool = False
+) -> Packets:
     """Packets as they arrive. Ends when stopped, else with a SourceError.
 
-    The track may change on the way. A `bookmark` carries over from one call to the next.
+    The track may change on the way. A `bookmark` carries over from one call to the next. Of a
+    playlist's renditions it takes the largest, or `for_scoring` the smallest that will do.
     """
-    player = Player(source, stop, bookmark or Bookmark())
+    player = Player(source, stop, bookmark or Bookmark(), for_scoring=for_scoring)
     try:
         if source.url.is_device:
             yield from usb.packets(player)
@@ -42,7 +52,7 @@ def live(source: Source, stop: Event, bookmark: Bookmark | None = None) -> Packe
 
 
 def _received(player: Player) -> Packets:
-    receive = web.packets if player.source.url.scheme.startswith("http") else relay.packets
+    receive = _RECEIVERS[player.source.url.scheme]
     while True:
         try:
             return (yield from receive(player))

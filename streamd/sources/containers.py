@@ -17,8 +17,13 @@ VIDEO_FORMATS = (
 )
 _RARER_FORMATS = "apng,apv,av1,dirac,dnxhd,dv,h261,h263,rm,vc1,vc1test,vvc,wtv"
 
+HEAD = 1024
+"""The first bytes, by which a source's format is told."""
+
 NOT_VIDEO = "the address gives something other than video, such as an HTML page"
 CLOSED = "the source closed the connection"
+ENDED = "the source ended before any video"
+FAILED = "the server has failed (5xx)"
 STATUSES = {
     400: "the server rejects the request (400): check the path",
     401: "the user name or password is wrong or missing (401)",
@@ -32,10 +37,10 @@ _REASONS = {
     av.error.HTTPForbiddenError: STATUSES[403],
     av.error.HTTPNotFoundError: STATUSES[404],
     av.error.HTTPOtherClientError: "the server rejects the request (4xx)",
-    av.error.HTTPServerError: "the server has failed (5xx)",
+    av.error.HTTPServerError: FAILED,
     av.error.ConnectionResetError: CLOSED,
     av.error.BrokenPipeError: CLOSED,
-    av.error.EOFError: "the source ended before any video",
+    av.error.EOFError: ENDED,
 }
 
 

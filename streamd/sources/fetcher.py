@@ -3,7 +3,9 @@
 import itertools
 import logging
 import os
+import time
 import urllib.request
+from collections import deque
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -13,13 +15,15 @@ import httpx
 from streamd.addresses import LINK_LOCAL, resolve
 from streamd.errors import InvalidError
 from streamd.packets.demuxer import SourceError
+from streamd.records.headers import for_other_hosts, revealed
 from streamd.records.streams import Source
-from streamd.sources.containers import CLOSED, STATUSES, VIDEO_FORMATS, Opening, probing
+from streamd.sources.containers import CLOSED, HEAD, STATUSES, VIDEO_FORMATS, Opening, probing
 from streamd.sources.network import MOST_REDIRECTS, explained, guarded, tls_context
-from streamd.sources.player import SILENCE, Watchdog
+from streamd.sources.player import SILENCE, Feed, Watchdog
 
 _PROBE_SECONDS = 5.0
-_HEAD = 64
+_SHORTEST_TIMEOUT = 3.0
+_WAITS_KEPT, _WAITS_TO_JUDGE = 8, 3
 _LONGEST_SKIP = 2**20
 _LARGEST_WITHOUT_RANGES = 2**28  # A live source may claim to be larger, having to claim something.
 
@@ -40,37 +44,45 @@ class StatusError(SourceError):
 
 
 class Fetcher:
-    """One source's requests. Its login goes to its own host only."""
+    """One source's requests. Its login and its secret headers go to its own host only."""
 
     def __init__(self, source: Source, watchdog: Watchdog) -> None:
         self.watchdog = watchdog
         self._login = source.url.username, source.url.password
+        self._headers = {name: text.encode() for name, text in revealed(source.headers).items()}
         self._auth: httpx.Auth | None = None
         self._may_use_proxy = bool(urllib.request.getproxies().keys() - {"no"})
+        self._waits: deque[float] = deque(maxlen=_WAITS_KEPT)
         with _explaining():
             self.home = httpx.URL(replace(source.url, username="", password="").reveal())
         self.client = httpx.Client(
             verify=tls_context(source.verify_tls, for_http=True),
-            timeout=SILENCE,
             headers={"User-Agent": "streamd", "Accept-Encoding": "identity"},
         )
 
     def close(self) -> None:
         self.client.close()
 
-    def open(self, url: httpx.URL | str, span: str | None = None) -> httpx.Response:
+    @property
+    def brief_timeout(self) -> float:
+        """For a fetch that can be tried again. One that hangs must leave time for that."""
+        if len(self._waits) < _WAITS_TO_JUDGE:
+            return SILENCE
+        return min(SILENCE, max(_SHORTEST_TIMEOUT, 3 * max(self._waits)))
+
+    def open(
+        self, url: httpx.URL | str, span: str | None = None, timeout: float = SILENCE
+    ) -> httpx.Response:
         """The answer to a GET, with its body still to be read. `span` is a range of bytes."""
         with _explaining():
-            headers = {"Range": f"bytes={span}"} if span else None
-            request = self.client.build_request("GET", _on_the_web(url), headers=headers)
             for _ in range(MOST_REDIRECTS):
                 self.watchdog.check()
-                if (response := self._send(request)).is_success:
+                response = self._send(self._request(_on_the_web(url), span, timeout))
+                if response.is_success:
                     return response
                 response.close()
                 if response.next_request:
-                    request = response.next_request
-                    _on_the_web(request.url)
+                    url = response.next_request.url
                 elif not self._learn_login(response):
                     raise StatusError(response.status_code)
         raise SourceError("it redirects too many times")
@@ -79,7 +91,7 @@ class Fetcher:
         self, url: str, most: int, what: str, span: tuple[int, int] | None = None
     ) -> tuple[str, bytes]:
         """The address that it has led to, and the body, or that span of it."""
-        download = Download(self, url, span and f"{span[0]}-{span[1] - 1}")
+        download = Download(self, url, span and f"{span[0]}-{span[1] - 1}", self.brief_timeout)
         data = download.whole(most, what)
         is_whole = download.response.status_code != 206
         return str(download.url), data[slice(*span)] if span and is_whole else data
@@ -90,13 +102,29 @@ class Fetcher:
                 self.watchdog.check()
                 yield chunk
 
+    def _request(self, url: httpx.URL, span: str | None, timeout: float) -> httpx.Request:
+        """Built anew for each redirect, which would carry the secret headers along."""
+        ranges = {"Range": f"bytes={span}"} if span else None
+        request = self.client.build_request("GET", url, headers=ranges, timeout=timeout)
+        own = self._headers if self._is_home(url) else for_other_hosts(self._headers)
+        headers = httpx.Headers([(name.encode(), value) for name, value in own.items()])
+        if "Cookie" in headers and "Cookie" in request.headers:
+            headers["Cookie"] += f"; {request.headers['Cookie']}"
+        request.headers.encoding = "utf-8"
+        request.headers.update(headers)
+        return request
+
     def _send(self, request: httpx.Request) -> httpx.Response:
         if self._may_use_proxy:  # The guard would see only the proxy's address.
             with suppress(OSError):
                 resolve(request.url.host, 0)
         auth = self._auth if self._is_home(request.url) else None
-        with guarded():
-            return self.client.send(request, stream=True, auth=auth)
+        asked_at = time.monotonic()
+        try:
+            with guarded():
+                return self.client.send(request, stream=True, auth=auth)
+        finally:
+            self._waits.append(time.monotonic() - asked_at)
 
     def _is_home(self, url: httpx.URL) -> bool:
         same_port = (url.scheme, url.port) == (self.home.scheme, self.home.port)
@@ -113,33 +141,20 @@ class Fetcher:
         return True
 
 
-class Feed:
-    """Bytes as a file for FFmpeg. A fault ends it, and is left with the watchdog."""
-
-    def __init__(self, chunks: Iterator[bytes], watchdog: Watchdog) -> None:
-        self._chunks, self._watchdog = chunks, watchdog
-        self._held = memoryview(b"")
-
-    def read(self, size: int) -> bytes:
-        try:
-            while not self._held:
-                self._held = memoryview(next(self._chunks))
-        except StopIteration:
-            pass
-        except SourceError as error:
-            self._watchdog.blame(error.with_traceback(None))
-        data, self._held = bytes(self._held[:size]), self._held[size:]
-        return data
-
-
 class Download(Feed):
     """One URL's body. FFmpeg may seek in one of known length, as an MP4's index is often last."""
 
-    def __init__(self, fetcher: Fetcher, url: httpx.URL | str, span: str | None = None) -> None:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        url: httpx.URL | str,
+        span: str | None = None,
+        timeout: float = SILENCE,
+    ) -> None:
         self._fetcher = fetcher
-        self.response = response = fetcher.open(url, span)
+        self.response = response = fetcher.open(url, span, timeout)
         chunks, self.head = fetcher.chunks(response), b""
-        while len(self.head) < _HEAD and (chunk := next(chunks, None)) is not None:
+        while len(self.head) < HEAD and (chunk := next(chunks, None)) is not None:
             self.head += chunk
         super().__init__(itertools.chain([self.head], chunks), fetcher.watchdog)
         self.url = response.url

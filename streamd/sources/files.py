@@ -2,36 +2,43 @@
 
 from collections.abc import Generator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
 from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import Packet, Track
-from streamd.sources import hls
-from streamd.sources.containers import FILE
+from streamd.sources import hls, mpegts
+from streamd.sources.containers import FILE, HEAD
+from streamd.sources.follower import Follower
 from streamd.sources.player import Player
-
-_HEAD = 64
+from streamd.sources.playlists import PLAYLIST
 
 
 def packets(player: Player, path: Path) -> Generator[tuple[Track, Packet], None, bool]:
     """Once through. Returns whether it was a recording."""
-    if not _is_playlist(path):
+    head = _head(path)
+    if hls.is_playlist(head):
+        path = path.resolve()
+        folder = _Folder(path.parent)
+        follower = Follower(player, folder, hls.parse, *folder.fetch(path.as_uri(), *PLAYLIST))
+        yield from follower.packets()
+        return follower.is_recording
+    if mpegts.is_transport_stream(head):
+        with path.open("rb") as file:
+            chunks = iter(partial(file.read, mpegts.CHUNK), b"")
+            yield from mpegts.play(player, chunks, FILE, paced=True)
+    else:
         yield from player.play(str(path), FILE, paced=True)
-        return True
-    path = path.resolve()
-    folder = _Folder(path.parent)
-    follower = hls.Follower(player, folder, *folder.fetch(path.as_uri(), *hls.PLAYLIST))
-    yield from follower.packets()
-    return follower.is_recording
+    return True
 
 
-def _is_playlist(path: Path) -> bool:
+def _head(path: Path) -> bytes:
     with suppress(OSError):  # FFmpeg meets the same fault, and names it.
         if path.is_file():
             with path.open("rb") as file:
-                return hls.is_playlist(file.read(_HEAD))
-    return False
+                return file.read(HEAD)
+    return b""
 
 
 class _Folder:

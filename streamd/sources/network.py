@@ -12,12 +12,14 @@ from typing import Any
 
 import certifi
 
-from streamd.addresses import LINK_LOCAL, is_link_local
-from streamd.packets.demuxer import SourceError
+from streamd.addresses import LINK_LOCAL, is_link_local, resolve
+from streamd.errors import InvalidError
+from streamd.packets.demuxer import AbsentError, SourceError
 from streamd.sources.containers import CLOSED
-from streamd.sources.player import timed_out
 
 MOST_REDIRECTS = 8
+
+_UNKNOWN_HOST = "the host name is not known"
 
 
 class _RefusedError(OSError):
@@ -56,6 +58,20 @@ def guarded() -> Iterator[None]:
         _guard.is_on = False
 
 
+def address_of(host: str) -> str:
+    """A host as a number, for FFmpeg or a child, whose sockets the guard does not see."""
+    try:
+        return min(resolve(host, 0), key=lambda address: ":" in address)
+    except InvalidError:
+        raise SourceError(LINK_LOCAL) from None
+    except OSError:
+        raise SourceError(_UNKNOWN_HOST) from None
+
+
+def bracketed(address: str) -> str:
+    return f"[{address}]" if ":" in address else address
+
+
 def tls_context(verify: bool, for_http: bool = False) -> ssl.SSLContext:
     """HTTP has its own, since its client writes its protocol's name into it."""
     authorities = ssl.get_default_verify_paths().cafile or certifi.where()
@@ -84,17 +100,17 @@ def explained(error: BaseException) -> SourceError | None:
                 "camera that signs its own, turn off the stream's verify_tls"
             )
         case ssl.SSLEOFError() | ConnectionResetError() | BrokenPipeError():
-            return SourceError(CLOSED)
+            return AbsentError(CLOSED)
         case ssl.SSLError():
             return SourceError("the TLS handshake failed: check the scheme and port")
         case socket.gaierror() | UnicodeError():
-            return SourceError("the host name is not known")
+            return SourceError(_UNKNOWN_HOST)
         case ConnectionRefusedError():
-            return SourceError("the connection was refused: check the host and port")
+            return AbsentError("the connection was refused: check the host and port")
         case TimeoutError():
-            return timed_out()
+            return AbsentError("timed out: the host does not answer")
         case OSError(errno=errno.EHOSTUNREACH | errno.ENETUNREACH):
-            return SourceError("the host cannot be reached")
+            return AbsentError("the host cannot be reached")
         case OSError(errno=int(), strerror=str(text)):
             return SourceError(f"the connection failed: {text}")
     cause = error.__cause__ or error.__context__

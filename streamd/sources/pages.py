@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from streamd.packets.demuxer import SourceError
+from streamd.records.headers import for_other_hosts, revealed
 from streamd.sources.containers import NOT_VIDEO
 from streamd.sources.player import Player
 
@@ -54,7 +55,8 @@ def resolve(player: Player) -> Found | None:
 def _ask(player: Player) -> bytes:
     """In a process of its own: streamlink changes how Python logs, and logs whole URLs."""
     source, deadline = player.source, time.monotonic() + _LONGEST_SECONDS
-    question: bytes | None = json.dumps([source.url.reveal(), source.verify_tls]).encode()
+    headers = for_other_hosts(revealed(source.headers))  # A page leads to many hosts.
+    question: bytes | None = json.dumps([source.url.reveal(), source.verify_tls, headers]).encode()
     command = [sys.executable, "-P", "-m", f"{__package__}.resolver"]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as child:

@@ -3,11 +3,16 @@
 import math
 import time
 import zlib
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
 from threading import Event
 
-from streamd.packets.demuxer import LONGEST_LIVE_STEP, LONGEST_RECORDED_STEP, SourceError
+from streamd.packets.demuxer import (
+    LONGEST_LIVE_STEP,
+    LONGEST_RECORDED_STEP,
+    AbsentError,
+    SourceError,
+)
 from streamd.packets.ring import Packet, Track
 from streamd.packets.timeline import Timeline
 from streamd.records.streams import Source
@@ -26,11 +31,19 @@ class Bookmark:
 
     url: SourceUrl | None = None
     segment: int | None = None
-    """The number of the last live HLS segment that was played. None is played twice."""
+    """The number of the last live segment that was played. None is played twice."""
     segment_seconds: float = 0.0
     """The length of that segment. 0 where video comes evenly."""
     segment_at: float = 0.0
     may_be_page: bool = True
+    has_larger: bool = False
+    """Its playlist has a larger rendition than the one that plays."""
+    leader: "Bookmark | None" = None
+    """That of a connection to another rendition, which this one keeps in step with."""
+    began_at: float = 0.0
+    """When a recorded playlist last started."""
+    offset: float = 0.0
+    """Seconds from the packets' timeline to the source's timestamps, which renditions share."""
 
     @property
     def place(self) -> Sequence[int]:
@@ -97,19 +110,45 @@ class Watchdog:
             self.check()
 
 
+class Feed:
+    """Bytes as a file for FFmpeg. A fault ends it, and is left with the watchdog."""
+
+    def __init__(self, chunks: Iterator[bytes], watchdog: Watchdog) -> None:
+        self._chunks, self._watchdog = chunks, watchdog
+        self._held = memoryview(b"")
+
+    def read(self, size: int) -> bytes:
+        try:
+            while not self._held:
+                self._held = memoryview(next(self._chunks))
+        except StopIteration:
+            pass
+        except SourceError as error:
+            self._watchdog.blame(error.with_traceback(None))
+        data, self._held = bytes(self._held[:size]), self._held[size:]
+        return data
+
+
 def timed_out(seconds: float = SILENCE) -> SourceError:
-    return SourceError(f"timed out: no video arrived for {seconds:.0f} s")
+    return AbsentError(f"timed out: no video arrived for {seconds:.0f} s")
 
 
 class Player:
     def __init__(
-        self, source: Source, stop: Event, bookmark: Bookmark, is_hurried: bool = False
+        self,
+        source: Source,
+        stop: Event,
+        bookmark: Bookmark,
+        is_hurried: bool = False,
+        for_scoring: bool = False,
     ) -> None:
         """One that `is_hurried` plays a recording as fast as it is taken."""
         self.source, self.bookmark, self.is_hurried = source, bookmark, is_hurried
+        self.for_scoring = for_scoring
         self.watchdog = Watchdog(stop, math.inf if is_hurried else SILENCE)
         self.seconds = 0.0
         """Of video, so far."""
+        self.knows_format = False
         self._timeline = Timeline(LONGEST_RECORDED_STEP if source.url.path else LONGEST_LIVE_STEP)
         self._started: float | None = None
         self._lapped_at = time.monotonic()
@@ -134,7 +173,8 @@ class Player:
                 paced = demuxer.is_recording if paced is None else paced
                 lap = self._lap if evenly and not paced else None
                 for packet in demuxer.packets(self._timeline, lap):
-                    self.seconds = packet.decode_time
+                    self.seconds, self.bookmark.offset = packet.decode_time, self._timeline.offset
+                    self.knows_format = bool(demuxer.track.width)
                     watchdog.wait(self._time_to(packet) if paced and not self.is_hurried else 0)
                     yield demuxer.track, packet
                     watchdog.feed()
@@ -150,6 +190,10 @@ class Player:
         if seconds > 0:
             self.watchdog.wait(seconds)
             self._timeline.skip(seconds)
+
+    def catch_up(self, seconds: float) -> None:
+        """A recording's first seconds are past already, and come at once."""
+        self._started = time.monotonic() - seconds
 
     def _time_to(self, packet: Packet) -> float:
         if self._started is None:

@@ -9,12 +9,15 @@ import socket
 import ssl
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 
 from streamd.errors import InvalidError
-from streamd.packets.demuxer import ONLY_AUDIO, SourceError
-from streamd.sources.containers import CLOSED, Opening, probing
+from streamd.packets.demuxer import ONLY_AUDIO, AbsentError, SourceError
+from streamd.records.headers import revealed
+from streamd.records.streams import Source
+from streamd.sources.containers import CLOSED, ENDED, FAILED, STATUSES, Opening, probing
 from streamd.sources.network import MOST_REDIRECTS, explained, guarded, tls_context
 from streamd.sources.player import SILENCE, Packets, Player, Watchdog
 from streamd.urls import SourceUrl
@@ -26,35 +29,65 @@ _CHUNK = 2**16
 _MOST_AT_ONCE = 2**22
 _LONGEST_HANDSHAKE = 2**18
 
-# FFmpeg drops a carriage return wherever it stands.
-_LOCATION = re.compile(b"\r*".join(bytes([each]) for each in b"location:"), re.IGNORECASE)
+_CONNECT_SECONDS = 3.0  # The system's own tries grow further apart, and a waking camera is missed.
+_OVER_TCP = {"rtsp_transport": "tcp", "protocol_whitelist": "tcp"}
+_OVER_UDP = {"rtsp_transport": "udp", "protocol_whitelist": "tcp,rtp,udp", "buffer_size": "8M"}
+_UNPROBED = {"probesize": "32"}  # With no format at hand, FFmpeg would probe until a keyframe.
+_ASLEEP = {CLOSED, ENDED, FAILED, STATUSES[404]}  # What a bridge to a sleeping camera answers.
+
+
+def _pattern(name: bytes) -> bytes:
+    """FFmpeg drops a carriage return wherever it stands."""
+    return b"\r*".join(bytes([each]) for each in name)
+
+
+_LOCATION = re.compile(_pattern(b"location:"), re.IGNORECASE)
+_TRANSPORT = re.compile(_pattern(b"transport:") + rb"[^\n]*", re.IGNORECASE)
+_SOURCE = re.compile(_pattern(b"source"), re.IGNORECASE)
+_UDP_PORTS = re.compile(rb";server_port=[\d-]+(?=[;\r\n])")
 _REDIRECT = re.compile(rb"RTSP/\S+ 3\d\d.*?\nlocation:[ \t]*(\S+)", re.IGNORECASE | re.DOTALL)
 _RTMP_APPLICATION = re.compile(r"/[^/]*(?:/[^/:]*(?=/))?")  # As FFmpeg divides the path.
 
 
-def packets(player: Player) -> Packets:
-    url = player.source.url
+def packets(player: Player, url: SourceUrl | None = None) -> Packets:
+    """`url` stands in for the source's own."""
+    source = player.source
+    options = _OVER_UDP if not url and source.transport == "udp" else {}
+    url = url or source.url
     for _ in range(MOST_REDIRECTS):
         player.watchdog.forgive()
-        with closing(_Relay(url, player.source.verify_tls, player.watchdog)) as relay:
+        opening = _opening(url, source, options)
+        with closing(_Relay(url, source.verify_tls, player.watchdog)) as relay:
             try:
-                return (yield from player.play(relay.url.reveal(), _opening(url), None, True))
-            except SourceError:
+                return (yield from player.play(relay.url.reveal(), opening, None, True))
+            except SourceError as error:
                 if relay.has_only_audio:
                     raise SourceError(ONLY_AUDIO) from None
-                if not (moved := relay.redirect()):
+                was_probing = isinstance(error, AbsentError) and not player.knows_format
+                has_refused = relay.has_refused_setup and str(error) != STATUSES[401]
+                if moved := relay.redirect():
+                    url = moved.with_login_of(url)
+                elif has_refused and opening.options["rtsp_transport"] == "tcp":
+                    if source.transport == "tcp" or url.scheme != "rtsp":
+                        raise SourceError("the camera will not send video over TCP") from None
+                    options = options | _OVER_UDP
+                elif was_probing and relay.lacks_format and "probesize" not in options:
+                    options = options | _UNPROBED
+                elif str(error) in _ASLEEP:
+                    raise AbsentError(str(error)) from None
+                else:
                     raise
-        url = moved.with_login_of(url)
     raise SourceError("it redirects too many times")
 
 
-def _opening(url: SourceUrl) -> Opening:
+def _opening(url: SourceUrl, source: Source, more: dict[str, str]) -> Opening:
     if url.scheme.startswith("rtsp"):
-        options = {
-            "protocol_whitelist": "tcp",
-            "rtsp_transport": "tcp",
-            "allowed_media_types": "video",
-        }
+        options = {**_OVER_TCP, "allowed_media_types": "video", **more}
+        if url.scheme == "rtsps":  # Over UDP, the video would go round its TLS.
+            options |= _OVER_TCP
+        for name, value in revealed(source.headers).items():
+            if name.lower() == "user-agent":
+                options["user_agent"] = value
         unreadable = "it gives no video over RTSP: check the port and the path"
         return Opening(options | probing(_PROBE_SECONDS), unreadable, format="rtsp")
     application = found[0] if (found := _RTMP_APPLICATION.match(url.rest)) else "/"
@@ -72,14 +105,14 @@ def _opening(url: SourceUrl) -> Opening:
 class _Relay:
     def __init__(self, url: SourceUrl, verify_tls: bool, watchdog: Watchdog) -> None:
         self._real, self._watchdog = url, watchdog
-        self._source = _connect(url, verify_tls)
+        self._source, self._peer = _connect(url, verify_tls)
         self._listener = socket.create_server(("127.0.0.1", 0))
         host = f"127.0.0.1:{self._listener.getsockname()[1]}"
         self.url = replace(url, scheme=url.scheme.removesuffix("s"), host=host)
         self._is_shaking_hands = self.url.scheme == "rtsp"
         self._handshake = b""
         """What an RTSP source has said before it is asked to play."""
-        self._is_closed = False
+        self._is_closed = self._was_set_up = False
         self._thread = threading.Thread(target=self._run, name="relay", daemon=True)
         self._thread.start()
 
@@ -91,6 +124,15 @@ class _Relay:
     @property
     def has_only_audio(self) -> bool:
         return b"\nm=audio" in self._handshake and b"\nm=video" not in self._handshake
+
+    @property
+    def has_refused_setup(self) -> bool:
+        return self._was_set_up and self._is_shaking_hands
+
+    @property
+    def lacks_format(self) -> bool:
+        """It plays, but has not described its video: only its next keyframe will."""
+        return self._was_set_up and not self._is_shaking_hands and b"sprop-" not in self._handshake
 
     def redirect(self) -> SourceUrl | None:
         if not (found := _REDIRECT.search(self._handshake)):
@@ -135,6 +177,7 @@ class _Relay:
         request = ffmpeg.recv(_CHUNK)
         if self._is_shaking_hands and request:
             self._watchdog.feed()  # A camera that wakes on demand may be slow at every step.
+            self._was_set_up |= request.startswith(b"SETUP ")
             self._is_shaking_hands = not request.startswith(b"PLAY ")
         if self.url.scheme == "rtsp" and b"Authorization: Digest" not in request:
             # A digest signs the address, so there the relay's own has to stay.
@@ -158,24 +201,36 @@ class _Relay:
             self._handshake += answer
             if len(self._handshake) > _LONGEST_HANDSHAKE:
                 return False
-            for found in _LOCATION.finditer(self._handshake):
-                if found.end() > start:
-                    answer[found.end() - 1 - start] = ord("-")  # Hides a redirect from FFmpeg.
+            for end in _other_addresses(self._handshake):
+                if end > start:
+                    answer[end - 1 - start] = ord("-")  # FFmpeg then knows the field no more.
+            # Its reports over UDP would go to the relay's address, and not to the camera's.
+            answer = bytearray(_UDP_PORTS.sub(rb"\g<0>;source=" + self._peer.encode(), answer))
         ffmpeg.sendall(answer)
         return is_open
 
 
-def _connect(url: SourceUrl, verify_tls: bool) -> socket.socket:
+def _other_addresses(handshake: bytes) -> Iterator[int]:
+    """The end of each field's name that could send FFmpeg to another host."""
+    yield from (found.end() for found in _LOCATION.finditer(handshake))
+    for line in _TRANSPORT.finditer(handshake):
+        yield from (found.end() for found in _SOURCE.finditer(handshake, *line.span()))
+
+
+def _connect(url: SourceUrl, verify_tls: bool) -> tuple[socket.socket, str]:
+    """The connection, and the address that it has reached."""
     try:
         with guarded():
-            source = socket.create_connection((url.hostname, url.port), SILENCE)
+            source = socket.create_connection((url.hostname, url.port), _CONNECT_SECONDS)
+        peer = source.getpeername()[0]
+        source.settimeout(SILENCE)
         source.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if url.scheme.endswith("s"):
             source = tls_context(verify_tls).wrap_socket(source, server_hostname=url.hostname)
     except (OSError, ValueError) as error:
         raise explained(error) or SourceError(CLOSED) from None
     source.setblocking(False)
-    return source
+    return source, peer
 
 
 def _await(*sockets: socket.socket) -> list[int]:

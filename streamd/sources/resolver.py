@@ -7,6 +7,7 @@ from typing import Any
 
 from streamlink.exceptions import NoPluginError, StreamlinkError
 from streamlink.session.session import Streamlink
+from streamlink.stream.dash.dash import DASHStream
 from streamlink.stream.ffmpegmux import MuxedStream
 from streamlink.stream.http import HTTPStream
 from streamlink_cli.constants import PLUGIN_DIRS
@@ -16,8 +17,9 @@ from streamd.sources.network import Guard, explained
 _OWN_HEADERS = {"accept-encoding", "connection", "host", "cookie"}
 
 
-def resolve(page: str, verify_tls: bool) -> dict[str, Any]:
+def resolve(page: str, verify_tls: bool, sent: dict[str, str]) -> dict[str, Any]:
     session = Streamlink({"webbrowser": False, "http-ssl-verify": verify_tls, "http-timeout": 10})
+    session.http.headers.update(sent)
     del session.http.adapters["file://"]
     for folder in filter(lambda each: each.is_dir(), PLUGIN_DIRS):
         session.plugins.load_path(folder)
@@ -31,8 +33,10 @@ def resolve(page: str, verify_tls: bool) -> dict[str, Any]:
         stream = stream.substreams[0]
     if stream is None:
         return {"error": "the page has no live video at present"}
+    if isinstance(stream, DASHStream) and stream.mpd.url:
+        stream = HTTPStream(session, stream.mpd.url)
     if not isinstance(stream, HTTPStream):
-        return {"error": "the page's video is in a form that streamd lacks, such as DASH"}
+        return {"error": "the page's video is in a form that streamd lacks"}
     request = session.http.prepare_new_request(**stream.args)
     headers = request.headers.items()
     return {

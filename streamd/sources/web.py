@@ -4,15 +4,18 @@ import io
 import time
 from collections.abc import Generator
 from contextlib import closing
+from functools import partial
 
 import httpx
 
 from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import Packet, Track
-from streamd.sources import hls, pages
+from streamd.sources import dash, hls, mpegts, pages
 from streamd.sources.containers import NOT_VIDEO
 from streamd.sources.fetcher import FETCHED, Download, Fetcher, StatusError
+from streamd.sources.follower import Follower
 from streamd.sources.player import Packets, Player
+from streamd.sources.playlists import PLAYLIST
 
 SNAPSHOT_INTERVAL = 1.0
 LARGEST_SNAPSHOT = 32 * 2**20
@@ -64,28 +67,57 @@ def _looped(player: Player, fetcher: Fetcher, url: httpx.URL | str) -> Packets:
         asked_at = time.monotonic()
         with closing(Download(fetcher, url)) as download:
             if _is_snapshot(download):
-                picture = io.BytesIO(download.whole(LARGEST_SNAPSHOT, "the picture"))
-                yield from player.play(picture, FETCHED, evenly=True)
-                player.watchdog.wait(asked_at + SNAPSHOT_INTERVAL - time.monotonic())
-                continue
+                return (yield from _snapshots(player, fetcher, url, download))
             is_recording = yield from _video(player, fetcher, download)
         if not is_recording:
             return
         player.hold(asked_at + _SHORTEST_PLAY - time.monotonic())
 
 
+def _snapshots(player: Player, fetcher: Fetcher, url: httpx.URL | str, first: Download) -> Packets:
+    """A fetch that fails is one missing picture, until none has come for too long."""
+    asked_at = seen_at = time.monotonic()
+    yield from _picture(player, first.whole(LARGEST_SNAPSHOT, "the picture"))
+    while True:
+        player.watchdog.wait(asked_at + SNAPSHOT_INTERVAL - time.monotonic())
+        asked_at = time.monotonic()
+        try:
+            yield from _picture(player, fetcher.fetch(str(url), LARGEST_SNAPSHOT, "the picture")[1])
+            seen_at = time.monotonic()
+        except SourceError:
+            if time.monotonic() + SNAPSHOT_INTERVAL - seen_at > player.watchdog.patience:
+                raise
+
+
+def _picture(player: Player, data: bytes) -> Packets:
+    if not data.startswith(_PICTURE_MARKS):
+        raise SourceError(NOT_VIDEO)
+    return player.play(io.BytesIO(data), FETCHED, evenly=True)
+
+
 def _video(
     player: Player, fetcher: Fetcher, download: Download
 ) -> Generator[tuple[Track, Packet], None, bool]:
     """Returns whether it was a recording."""
-    if hls.is_playlist(download.head):
-        follower = hls.Follower(player, fetcher, str(download.url), download.whole(*hls.PLAYLIST))
-        yield from follower.packets()
+    head = download.head
+    if hls.is_playlist(head) or dash.is_manifest(head):
+        parse = hls.parse if hls.is_playlist(head) else dash.parse
+        follower = Follower(player, fetcher, parse, str(download.url), download.whole(*PLAYLIST))
+        try:
+            yield from follower.packets()
+        except dash.WholeFileError as whole:
+            with closing(Download(fetcher, whole.url)) as file:
+                yield from player.play(file, FETCHED, paced=True)
+            return True
         return follower.is_recording
-    text = download.head.removeprefix(b"\xef\xbb\xbf").lstrip()
-    if text.startswith(b"<") or ("html" in download.type and not text):
+    text = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if mpegts.is_transport_stream(head):
+        chunks = iter(partial(download.read, mpegts.CHUNK), b"")
+        yield from mpegts.play(player, chunks, FETCHED, download.seekable(), evenly=True)
+    elif text.startswith(b"<") or ("html" in download.type and not text):
         raise _PageError(NOT_VIDEO)
-    yield from player.play(download, FETCHED, paced=download.seekable() or None, evenly=True)
+    else:
+        yield from player.play(download, FETCHED, paced=download.seekable() or None, evenly=True)
     return download.seekable()
 
 

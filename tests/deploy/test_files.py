@@ -16,7 +16,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from streamd.cli.main import app
-from streamd.local.programs import installed
+from streamd.programs import installed
 from streamd.settings import Settings
 from tests.support.programs import program
 from tests.support.waiting import wait_for

@@ -16,7 +16,7 @@ from websockets.asyncio.client import connect
 
 from streamd.client import Client
 from streamd.errors import InvalidError, UnavailableError
-from streamd.local.programs import installed
+from streamd.programs import installed
 from streamd.server.tls import Certificate
 from tests.dashboard.browser import chromium
 from tests.support.daemon import TOKEN, Daemon

@@ -10,7 +10,7 @@ from contextlib import suppress
 import av
 import yaml
 
-from streamd.local.programs import installed
+from streamd.programs import installed
 from tests.support.waiting import free_port, is_listening, wait_for
 
 USER, PASSWORD = "viewer", "p@ss#word!"
@@ -58,9 +58,9 @@ class MediaServer:
 class Camera:
     """Publishes a file in a loop. `show` changes to another, made alike, at its next keyframe."""
 
-    def __init__(self, url, path, delay=0.0, skip=0):
+    def __init__(self, url, path, delay=0.0, skip=0, form="rtsp"):
         """It starts after `delay` seconds, `skip` seconds into the file."""
-        self.url = url
+        self.url, self._form = url, form
         self.sent = []
         """(monotonic time, file) for each time that a file started."""
         self._path, self._delay, self._skip = path, delay, skip
@@ -82,7 +82,7 @@ class Camera:
         self._path = path
 
     def _publish(self):
-        output = av.open(self.url, "w", format="rtsp", options={"rtsp_transport": "tcp"})
+        output = av.open(self.url, "w", format=self._form, options={"rtsp_transport": "tcp"})
         with suppress(av.FFmpegError), output, av.open(str(self._path)) as first:
             stream = output.add_stream_from_template(first.streams.video[0])
             rate = first.streams.video[0].average_rate

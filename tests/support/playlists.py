@@ -1,7 +1,11 @@
 """HLS on loopback, where the test says when each segment is published."""
 
-import av
+import io
 
+import av
+import numpy as np
+
+from streamd.demo.slideshow import frames
 from tests.support.web import redirect
 
 
@@ -15,6 +19,37 @@ def cut(video, seconds, form="mpegts", **options):
             packet.stream = stream
             output.mux(packet)
     return [line for line in path.read_text().splitlines() if not line.startswith("#")]
+
+
+def transport_stream(photo, tracks="v", codec="libx264", **options):
+    """Two seconds of MPEG-TS, with its video and audio tracks in that order."""
+    with av.open(written := io.BytesIO(), "w", "mpegts", options=options) as output:
+        streams = {
+            kind: output.add_stream(
+                codec, 10, {"bf": "0", "g": "99", "qmax": "4"}, width=96, height=64
+            )
+            if kind == "v"
+            else output.add_stream("aac", 8000, layout="mono")
+            for kind in tracks
+        }
+        sound = av.AudioFrame.from_ndarray(np.zeros((1, 16000), np.float32), "fltp", "mono")
+        sound.sample_rate = 8000
+        shown = [
+            av.VideoFrame.from_ndarray(each, "bgr24")
+            for each in frames([(photo, 2)], (96, 64), 10, pan=False)
+        ]
+        for kind, stream in streams.items():
+            for frame in [*(shown if kind == "v" else [sound]), None]:
+                output.mux(stream.encode(frame))
+    return written.getvalue()
+
+
+def master(heights):
+    """A route that lists renditions, by their paths."""
+    lines = ["#EXTM3U"]
+    for path, height in heights.items():
+        lines += [f"#EXT-X-STREAM-INF:BANDWIDTH=1,RESOLUTION={2 * height}x{height}", path]
+    return lambda request: request.answer("\n".join(lines).encode())
 
 
 class LivePlaylist:

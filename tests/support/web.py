@@ -20,6 +20,12 @@ def redirect(location):
     return lambda request: request.answer(status=302, Location=location)
 
 
+def failing(*faults):
+    """A route that answers with each of these routes in turn, and from then on with its file."""
+    left = iter(faults)
+    return lambda request: next(left, SimpleHTTPRequestHandler.do_GET)(request)
+
+
 class _Handler(SimpleHTTPRequestHandler):
     def do_GET(self):
         with suppress(OSError):
@@ -32,7 +38,7 @@ class _Handler(SimpleHTTPRequestHandler):
 
     def answer(self, body=b"", status=200, **headers):
         self.send_response(status)
-        for name, value in {"Content-Length": len(body), **headers}.items():
+        for name, value in {"Content_Length": len(body), **headers}.items():
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
         self.wfile.write(body)

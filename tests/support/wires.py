@@ -1,5 +1,6 @@
 """TCP servers on loopback: one that a test scripts, and wires that it can watch or cut."""
 
+import re
 import socket
 import socketserver
 import threading
@@ -81,6 +82,9 @@ class Wire:
         self.open = 0
         self.carries_video = True
         """Otherwise RTCP reports come in its place."""
+        self.refuses_tcp = False
+        self.edit = lambda line: line
+        """What becomes of each line that the camera says."""
 
     def __call__(self, viewer):
         self.said.append(said := bytearray())
@@ -90,7 +94,11 @@ class Wire:
                 threading.Thread(target=self._answer, args=[camera, viewer], daemon=True).start()
                 while data := viewer.recv(4096):
                     said += data
-                    camera.sendall(data)
+                    if self.refuses_tcp and b"RTP/AVP/TCP" in data:
+                        number = re.search(rb"CSeq: \d+", data)[0]
+                        viewer.sendall(b"RTSP/1.0 461 Unsupported Transport\r\n%b\r\n\r\n" % number)
+                    else:
+                        camera.sendall(data)
         finally:
             self.open -= 1
 
@@ -102,4 +110,4 @@ class Wire:
                     packet = first + head + answers.read(int.from_bytes(head[1:]))
                     viewer.sendall(packet if self.carries_video else self._REPORT)
                 else:
-                    viewer.sendall(first + answers.readline())
+                    viewer.sendall(self.edit(first + answers.readline()))

@@ -14,23 +14,16 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from streamd import sources
 from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import Ring
-from streamd.sources import Bookmark, hls
+from streamd.sources import Bookmark, follower
 from streamd.urls import SourceUrl
 from streamd_workers.requests.broadcast import Broadcast
 from tests.support.playlists import LivePlaylist, cut
 from tests.support.sources import live, outcome, pictures, subject, to_the_end
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
-from tests.support.web import redirect, web_server
+from tests.support.web import redirect
 
 SCENES = [("bricks", 20), ("cat", 2), ("bricks", 2)]
-
-
-@pytest.fixture
-def site(tmp_path):
-    routes = {}
-    with web_server(tmp_path, routes=routes) as url:
-        yield SimpleNamespace(url=url, routes=routes, folder=tmp_path)
 
 
 def publish(site, *segments, seconds=6):
@@ -61,8 +54,8 @@ def test_a_short_event_inside_a_burst_is_seen(site):
 
 
 def test_a_stalled_playlist_is_given_up_and_not_played_again(site, monkeypatch):
-    monkeypatch.setattr(hls, "SILENCE", 1)
-    monkeypatch.setattr(hls, "LATE", 0.5)
+    monkeypatch.setattr("streamd.sources.player.SILENCE", 1)
+    monkeypatch.setattr(follower, "LATE", 0.5)
     *first, last = segments_of(site, [("cat", 8)], 2)
     (playlist, url), bookmark = publish(site, *first, seconds=1), Bookmark()
     played, reason = to_the_end(url, bookmark)
@@ -124,8 +117,8 @@ def test_each_packaging_plays_through_its_segments(site, options):
 
 
 def test_a_local_playlist_loops_and_one_that_is_still_written_is_followed(site, monkeypatch):
-    monkeypatch.setattr(hls, "SILENCE", 1)
-    monkeypatch.setattr(hls, "LATE", 0)
+    monkeypatch.setattr("streamd.sources.player.SILENCE", 1)
+    monkeypatch.setattr(follower, "LATE", 0)
     segments_of(site, [("cat", 0.4)], 1)
     with live(path := site.folder / "index.m3u8") as packets:
         assert times(itertools.islice(packets, 6)) == [0, 0.1, 0.2, 0.3, 0.4, 0.5]

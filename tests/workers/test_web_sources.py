@@ -5,7 +5,6 @@ import hashlib
 import itertools
 import logging
 import re
-from types import SimpleNamespace
 
 import pytest
 
@@ -18,13 +17,6 @@ from tests.support.videos import write_video
 from tests.support.web import jpeg, redirect, web_server
 
 PASSWORD = "p@s#s/w?r%d"
-
-
-@pytest.fixture
-def site(tmp_path):
-    routes = {}
-    with web_server(tmp_path, routes=routes) as url:
-        yield SimpleNamespace(url=url, routes=routes, folder=tmp_path)
 
 
 @pytest.fixture

@@ -21,7 +21,10 @@ from streamd_workers.streams.meter import Meter
 from streamd_workers.streams.reconnect import keep_reading
 
 LONGEST_WITHOUT_PICTURE = 45.0
-"""Longer than the 30 s that some cameras leave between keyframes."""
+"""Seconds of packets, after a keyframe, in which one must give a picture."""
+
+LONGEST_WITHOUT_KEYFRAME = 300.0
+"""A new connection would only start the wait for the first one again."""
 
 _STATUS_INTERVAL = 5.0
 
@@ -84,29 +87,48 @@ class Reader:
 
     def _run(self) -> None:
         self._report("connecting", "opening the source")
-        prefix = "its substream: " if self._main else ""
-        keep_reading(self._read, lambda reason: self._report("down", prefix + reason), self._stop)
+        keep_reading(self._read, self._on_fault, self._stop)
+
+    def _on_fault(self, reason: str) -> None:
+        reason = f"its substream: {reason}" if self._main else reason
+        if self._told != ("down", reason) or self._is_report_due:
+            self._report("down", reason)
+
+    @property
+    def _is_report_due(self) -> bool:
+        return time.monotonic() - self._reported_at > _STATUS_INTERVAL
 
     def _read(self) -> None:
         if before := self._context.worker_store.recall(self.stream.name):
             self._bookmark.resume(before.place)
-        frame_loop = None
+        frame_loop, keyframe_at = None, None
+        packets = sources.live(self.stream.scored, self._stop, self._bookmark, for_scoring=True)
         try:
-            with closing(sources.live(self.stream.scored, self._stop, self._bookmark)) as packets:
+            with closing(packets):
                 for track, packet in packets:
                     if frame_loop is None:
                         self._report("connecting", "waiting for the first keyframe")
                         frame_loop = self._start_looking(track)
                     elif track is not (known := frame_loop.sampler.ring.track) and track != known:
                         frame_loop = self._start_looking(track)
+                    if packet.keyframe and keyframe_at is None:
+                        keyframe_at = time.monotonic()
                     if look := frame_loop.sampler.push(packet):
                         frame_loop.check()
-                        if frame_loop.seconds_without_picture > LONGEST_WITHOUT_PICTURE:
-                            raise SourceError("video arrives, but no picture in it can be decoded")
+                        self._check_pictures(frame_loop.seconds_without_picture, keyframe_at)
                         frame_loop.sampler.zones = self.stream.zones
                         frame_loop.add(look, self._bookmark.place)
         finally:
             self._stop_looking()
+
+    def _check_pictures(self, seconds_without: float, first_keyframe_at: float | None) -> None:
+        if first_keyframe_at is None:
+            longest = LONGEST_WITHOUT_KEYFRAME
+        else:
+            longest = LONGEST_WITHOUT_PICTURE + 2 * self._bookmark.segment_seconds
+            seconds_without = min(seconds_without, time.monotonic() - first_keyframe_at)
+        if seconds_without > longest:
+            raise SourceError("video arrives, but no picture in it can be decoded")
 
     def _start_looking(self, track: Track) -> FrameLoop:
         self._stop_looking()
@@ -127,9 +149,8 @@ class Reader:
             frame_loop.join()
 
     def _on_sample(self) -> None:
-        is_due = time.monotonic() - self._reported_at > _STATUS_INTERVAL
         has_turned = (sampler := self.sampler) and _sight(sampler) != self._told_sight
-        if is_due or has_turned or self._told != ("live", None):
+        if self._is_report_due or has_turned or self._told != ("live", None):
             self._report("live", None)
 
     def _report(self, state: State, reason: str | None) -> None:

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from streamd.packets.demuxer import SourceError
+from streamd.packets.demuxer import AbsentError, SourceError
 from streamd.store.connection import RedisError
 
 FIRST_RETRY = 1.0
@@ -20,11 +20,18 @@ STEADY = 30.0
 def keep_reading(
     read: Callable[[], None], on_fault: Callable[[str], None], stop: threading.Event
 ) -> None:
+    """A source that refuses us is asked less and less often. One that is absent is not, as a
+    battery camera may wake for only a few seconds."""
     delay = FIRST_RETRY
     while not stop.is_set():
         started, shortest = time.monotonic(), 0.0
         try:
             read()
+        except AbsentError as error:
+            delay = FIRST_RETRY
+            on_fault(str(error))
+            stop.wait(max(0.0, started + delay * random.uniform(0.8, 1.0) - time.monotonic()))
+            continue
         except SourceError as error:
             shortest = error.shortest_retry
             on_fault(str(error))

@@ -1,0 +1,82 @@
+"""What HLS and DASH have in common: renditions, and the segments that each one lists."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+PLAYLIST = 8 * 2**20, "the playlist"
+SEGMENT = 128 * 2**20, "a segment"
+"""The most bytes that each may have, and what an error calls it."""
+
+LONGEST_TARGET = 60.0
+"""Seconds. A longer segment is taken to be this long."""
+
+SCORED_SIDE = 360
+"""Pixels on the shorter side of the smallest rendition that is scored by choice."""
+
+PROTECTED = "its video is protected by DRM or SAMPLE-AES, which streamd lacks"
+MALFORMED = "its playlist is malformed"
+
+
+class Origin(Protocol):
+    """Where playlists and segments lie: on the web, or in a folder."""
+
+    def fetch(
+        self, url: str, most: int, what: str, span: tuple[int, int] | None = None
+    ) -> tuple[str, bytes]: ...
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file, or some bytes of one."""
+
+    url: str
+    span: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Segment:
+    number: int
+    """It rises from one segment to the next."""
+    seconds: float
+    part: Part
+    header: Part | None
+    starts_afresh: bool
+    key: Part | None = None
+    vector: bytes = b""
+
+
+@dataclass(frozen=True)
+class Rendition:
+    url: str
+    side: int = 0
+    """Pixels on the picture's shorter side, or 0 if the playlist does not say."""
+    bandwidth: int = 0
+    name: str | None = None
+    """Its id, where several share one URL."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.side, self.bandwidth
+
+
+@dataclass(frozen=True)
+class Playlist:
+    """It lists either segments or renditions."""
+
+    segments: list[Segment] = field(default_factory=list)
+    target_seconds: float = 0.0
+    has_ended: bool = False
+    step: int = 1
+    """About how much a segment's number rises."""
+    renditions: list[Rendition] = field(default_factory=list)
+
+
+Parser = Callable[[Rendition, bytes], Playlist]
+
+
+def by_preference(renditions: Iterable[Rendition], for_scoring: bool) -> list[Rendition]:
+    """The largest first. For scoring, the smallest that is large enough, then the larger ones."""
+    rising = sorted(renditions, key=lambda each: each.size)
+    enough = [each for each in rising if for_scoring and each.side >= SCORED_SIDE]
+    return enough + [each for each in reversed(rising) if each not in enough]
