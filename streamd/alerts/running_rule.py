@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from streamd.alerts.open_alerts import OpenAlerts
-from streamd.core.alerting import Detector, Transition
+from streamd.core.alerting import FIRING_THRESHOLDS, Detector, Transition
+from streamd.core.census import Count
 from streamd.core.outages import Health
 from streamd.core.policy import Now, Policy, State
 from streamd.core.query import Query
@@ -75,6 +76,13 @@ class RunningRule:
         assert isinstance(detector, Detector)
         self.query = query
         self._scheduler.watch(self._listener, self._policy.watched(query), detector, self._scope)
+
+    def count(self, stream: str) -> Count | None:
+        """How many things in view match. None unless it is watching that stream."""
+        engine = self._live.engine
+        if self.query is None or stream not in engine.live:
+            return None
+        return engine.count(self._listener, stream, FIRING_THRESHOLDS[self.rule.sensitivity])
 
     def review(self, unwell: Mapping[str, tuple[Health, str | None]]) -> None:
         """Call it every second or so."""

@@ -11,6 +11,7 @@ from streamd.alerts.health import unwell_streams
 from streamd.alerts.rule_loader import RuleLoader
 from streamd.alerts.running_rule import RunningRule
 from streamd.core.alerting import Event, Transition
+from streamd.core.census import Count
 from streamd.core.policy import State
 from streamd.evidence.collector import EvidenceCollector
 from streamd.readiness import Readiness
@@ -77,6 +78,10 @@ class StandingRules:
                     await self._save(list(self._running or ()))
             with suppress(RedisError):
                 await self._alerts.resign()
+
+    def count(self, rule: str, stream: str) -> Count | None:
+        running = (self._running or {}).get(rule)
+        return running.count(stream) if running else None
 
     async def _lead(self) -> None:
         await self._readiness.in_step.wait()

@@ -142,7 +142,7 @@ def wire(
     )
     feed, downloads = AlertFeed(alerts, metrics.count_alert), Downloads(alerts, files)
     delivery = DeliveryContext(
-        catalog, Directory(redis), outbox, links, files.picture, live.engine.live
+        catalog, Directory(redis), outbox, links, files.picture, live.engine.live, rules.count
     )
 
     # Teaching.

@@ -1,4 +1,4 @@
-"""An MQTT broker: every event on one topic, and a retained sensor for each rule and stream."""
+"""An MQTT broker: every event on one topic, and retained sensors for each rule and stream."""
 
 import asyncio
 import json
@@ -24,7 +24,7 @@ from streamd.delivery.sender import (
     in_thread,
     trusted_authorities,
 )
-from streamd.delivery.sensors import Sensor, Topics
+from streamd.delivery.sensors import COUNTING_KINDS, Sensor, Topics, count_message
 from streamd.records.deliveries import Message, Notice
 from streamd.records.receivers import Target, split
 from streamd.records.rules import Rule
@@ -164,7 +164,7 @@ class MqttSender(Sender):
                 self._retained.pop(topic, None)
             elif topic == self._topics.status:
                 self._retained[topic] = payload.decode(errors="replace")
-            elif message.retain and message.topic.matches(self._topics.config("+")):
+            elif message.retain and message.topic.matches(self._topics.config("+", "+")):
                 for each in (topic, *self._topics.announced_in(payload)):
                     self._retained.setdefault(each, _UNKNOWN)
 
@@ -175,6 +175,8 @@ class MqttSender(Sender):
         wanted = {}
         for sensor, (rule, stream) in self._sensors.items():
             is_watched = not rule.paused and (rule.kind == "down" or stream in self._context.live)
+            if rule.kind in COUNTING_KINDS:
+                wanted[sensor.count] = count_message(self._context.count(rule.name, stream))
             wanted[sensor.availability] = "online" if is_watched else "offline"
         wanted |= self._announcements | {self._topics.status: "online"}
         for topic, payload in wanted.items():

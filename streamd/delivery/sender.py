@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import certifi
 
 from streamd.addresses import resolve
+from streamd.core.census import Count
 from streamd.errors import InvalidError
 from streamd.evidence.links import Links
 from streamd.records.deliveries import Message, Notice
@@ -52,6 +53,8 @@ class DeliveryContext:
     picture: Callable[[str], Awaitable[bytes | None]]
     """By the alert's id."""
     live: Container[str]
+    count: Callable[[str, str], Count | None]
+    """How many things match a rule on a stream, by their names."""
 
 
 class Sender(ABC):

@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 
+from streamd.core.census import Count
 from streamd.records.rules import Rule
 
 _ESCAPES = str.maketrans({"%": "%25", "+": "%2B", "#": "%23"})
@@ -11,6 +12,7 @@ _DEVICE_CLASSES = dict.fromkeys(["absent", "down", "frozen", "blind"], "problem"
     "seen": "occupancy",
     "arrives": "motion",
 }
+COUNTING_KINDS = ("seen", "arrives")
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Sensor:
     state: str
     alert: str
     availability: str
+    count: str
 
 
 @dataclass(frozen=True)
@@ -41,46 +44,66 @@ class Topics:
             self.status,
             f"{self.prefix}/rules/+/+/state",
             f"{self.prefix}/rules/+/+/availability",
+            f"{self.prefix}/rules/+/+/count",
         ]
-        return [*found, self.config("+")] if self.discovery else found
+        return [*found, self.config("+", "+")] if self.discovery else found
 
     def sensor(self, rule: str, stream: str) -> Sensor:
         return _under(f"{self.prefix}/rules/{f'{rule}/{stream}'.translate(_ESCAPES)}")
 
-    def config(self, object_id: str) -> str:
-        return f"{self.discovery}/binary_sensor/{self.node}/{object_id}/config"
+    def config(self, object_id: str, component: str = "binary_sensor") -> str:
+        return f"{self.discovery}/{component}/{self.node}/{object_id}/config"
 
     def announcement(self, rule: Rule, stream: str) -> dict[str, str]:
-        """The retained message that makes the sensor, by its topic. Each stream is a device."""
+        """The retained messages that make its sensors, by topic. Each stream is a device."""
         if not self.discovery:
             return {}
         sensor, object_id = self.sensor(rule.name, stream), _digest(f"{rule.name}/{stream}")
-        config = {
-            "name": rule.name,
-            "unique_id": f"{self.node}_{object_id}",
-            "device_class": _DEVICE_CLASSES[rule.kind],
-            "state_topic": sensor.state,
-            "json_attributes_topic": sensor.alert,
+        shared = {
             "availability": [{"topic": self.status}, {"topic": sensor.availability}],
             "availability_mode": "all",
             "qos": 1,
             "device": {"identifiers": [f"{self.node}_{_digest(stream)}"], "name": stream},
             "origin": {"name": "streamd"},
         }
-        return {self.config(object_id): json.dumps(config)}
+        configs = {
+            self.config(object_id): {
+                "name": rule.name,
+                "unique_id": f"{self.node}_{object_id}",
+                "device_class": _DEVICE_CLASSES[rule.kind],
+                "state_topic": sensor.state,
+                "json_attributes_topic": sensor.alert,
+            }
+        }
+        if rule.kind in COUNTING_KINDS:
+            configs[self.config(object_id, "sensor")] = {
+                "name": f"{rule.name} count",
+                "unique_id": f"{self.node}_{object_id}_count",
+                "state_class": "measurement",
+                "state_topic": sensor.count,
+                "value_template": "{{ value_json.count }}",
+                "json_attributes_topic": sensor.count,
+            }
+        return {topic: json.dumps(config | shared) for topic, config in configs.items()}
 
     def announced_in(self, config: bytes) -> list[str]:
         """The topics of a sensor that an earlier run made."""
         try:
-            base = json.loads(config)["state_topic"].removesuffix("/state")
+            base = json.loads(config)["state_topic"].rpartition("/")[0]
         except (ValueError, KeyError, TypeError, AttributeError):
             return []
         is_ours = base.startswith(f"{self.prefix}/rules/") and not {"+", "#"} & set(base)
         return list(vars(_under(base)).values()) if is_ours else []
 
 
+def count_message(count: Count | None) -> str:
+    """Home Assistant shows a null as unknown."""
+    number, certainty = count or (None, None)
+    return json.dumps({"count": number, "certainty": certainty})
+
+
 def _under(base: str) -> Sensor:
-    return Sensor(f"{base}/state", f"{base}/alert", f"{base}/availability")
+    return Sensor(f"{base}/state", f"{base}/alert", f"{base}/availability", f"{base}/count")
 
 
 def _digest(text: str) -> str:

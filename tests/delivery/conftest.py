@@ -37,7 +37,13 @@ class Office:
         self.directory, self.outbox = Directory(self._client), Outbox(self._client)
         links = Links(AlertNotes(self._client), Settings())
         self._around = DeliveryContext(
-            self.catalog, self.directory, self.outbox, links, self._picture, self.live
+            self.catalog,
+            self.directory,
+            self.outbox,
+            links,
+            self._picture,
+            self.live,
+            lambda *_: None,
         )
         self.call(links.load)
         self.call(self.log.lead)

@@ -13,7 +13,7 @@ from streamd.registry.config import apply_config
 from streamd.registry.receivers import ReceiverRegistry
 from streamd.registry.rules import RuleRegistry
 from streamd.settings import load_settings
-from tests.support.receivers import Mailbox
+from tests.support.receivers import Mailbox, Mosquitto
 from tests.support.waiting import wait_for
 
 
@@ -191,6 +191,30 @@ def test_a_rule_tells_its_webhook_of_what_it_sees(daemon, still, hook):
     assert trial.path == "/hook?key=hunter2"
     assert (resolved.json["alert_id"], resolved.json["state"]) == (alert["alert_id"], "resolved")
     assert "hunter2" not in daemon.log + json.dumps([listed, daemon.get("/rules")])
+
+
+def test_home_assistant_gets_a_rule_s_count_on_each_stream(daemon, still, tmp_path):
+    def counts():
+        held = broker.retained()
+        topics = (each for each in held if each.startswith("homeassistant/sensor/"))
+        return {
+            config["device"]["name"]: json.loads(held[config["state_topic"]])["count"]
+            for config in (json.loads(held[topic]) for topic in topics)
+        }
+
+    def searched():
+        return sum(each["count"] or 0 for each in daemon.get("/search", q="a cat")["results"])
+
+    daemon.add("porch", still("cat"))
+    daemon.add("pad", still("rocket"))
+    daemon.add("off", "rtsp://127.0.0.1:1/a", paused=True)
+    with Mosquitto(tmp_path) as broker:
+        daemon.post("/rules", name="cats", query="a cat", notify=[{"url": broker.url}])
+        wait_for(
+            lambda: (cats := searched()) and counts() == {"porch": cats, "pad": 0, "off": None}
+        )
+        daemon.clear()
+        wait_for(lambda: broker.retained() == {})
 
 
 def test_a_mail_shows_what_the_rule_saw(daemon, still):

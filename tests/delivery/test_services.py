@@ -95,7 +95,7 @@ def test_a_sensor_is_on_until_the_last_of_its_overlapping_alerts_ends(office, tm
 
 def test_sensors_pass_from_one_receiver_to_another_on_the_same_topics(office, tmp_path):
     def announced():
-        return {topic for topic in broker.retained() if topic.startswith("homeassistant")}
+        return {topic for topic in broker.retained() if topic.startswith("homeassistant/bin")}
 
     with Mosquitto(tmp_path) as broker:
         office.stream("porch")
