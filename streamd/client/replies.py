@@ -54,6 +54,7 @@ class Result(Reply):
     count: int
     certainty: Literal["exactly", "about", "at least"]
     things: list[Thing]
+    age: float
 
 
 class Moment(Reply):

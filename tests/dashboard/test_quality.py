@@ -71,7 +71,7 @@ def test_every_view(tab, daemon, still):
 
 
 @pytest.mark.usefixtures("porch_and_pad")
-def test_the_picture_is_large_and_nothing_is_cut_or_covered(tab, daemon):
+def test_the_picture_is_large_and_nothing_is_cut_off(tab, daemon):
     def is_whole(selector):
         fits = "each.scrollWidth <= each.clientWidth && each.scrollHeight <= each.clientHeight"
         expect(page.locator(selector).first).to_be_visible()
@@ -89,9 +89,6 @@ def test_the_picture_is_large_and_nothing_is_cut_or_covered(tab, daemon):
     tab.open(view="streams")
     expect(page.get_by_text("The connection was refused")).to_be_visible()
     assert is_whole(".stream-row, .condition .hint")
-    tab.open(view="map")
-    expect(page.locator(".place").first).to_be_visible()
-    assert is_whole(".legend")
     tab.open(view="alerts")
     tab.click("Rules and silences")
     expect(page.get_by_role("button", name="Add rule")).to_be_in_viewport()

@@ -133,7 +133,7 @@ def test_the_page_recovers_from_an_outage_and_misses_no_alert(browser, daemon):
 
         with cable.pulled_out():
             expect(page.get_by_text("Not connected to streamd")).to_be_visible()
-            expect(page.locator(".overlay .pill")).to_be_hidden()
+            expect(page.locator(".overlay .pill").first).to_be_hidden()
             daemon.post("/rules", name="Meanwhile", query="a cat")
             wait_for(lambda: daemon.get("/alerts", rule="Meanwhile")["alerts"])
         expect(page.locator(".toast", has_text="Meanwhile")).to_be_visible()

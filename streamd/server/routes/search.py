@@ -1,6 +1,7 @@
 """Rank the streams now, and say why one scored as it did."""
 
 import math
+import time
 from datetime import datetime
 from typing import Annotated
 
@@ -61,6 +62,8 @@ class Result(Record):
     certainty: Certainty
     things: list[Thing]
     """Those that are counted."""
+    age: float
+    """Seconds since the stream showed the picture in which they had those boxes."""
 
 
 class Results(Record):
@@ -164,6 +167,7 @@ def routes(
                 count=(count := census.count(threshold)).number,
                 certainty=count.certainty,
                 things=list(map(_thing, census.matches(threshold))),
+                age=round(time.time() - live.reports[streams[index]].sample.shown_at, 3),
             )
             for place, (index, census) in enumerate(zip(best, censuses, strict=True))
         ]

@@ -1,10 +1,8 @@
 // The streams and the workers, kept fresh for every view.
 
-import { during, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
-import { get, send } from "./api.js";
-import { watched } from "./connection.js";
-import { pauseFor, poll } from "./polling.js";
+import { get } from "./api.js";
+import { keepFresh, pauseFor } from "./polling.js";
 
 /** By name, in the order of their names; null until the first answer. */
 export const streams = new Observable(null);
@@ -14,18 +12,13 @@ export const workers = new Observable(null);
 export const workerFault = new Observable(null);
 
 const byName = new Intl.Collator(undefined, { numeric: true });
-let askNow = () => {};
 
 export const isLive = (name) => streams.value?.get(name)?.state === "live";
 
 export function followFleet() {
   const seconds = () => 1 + pauseFor(streams.value?.size ?? 0);
   const ask = () => Promise.all([get("streams"), get("workers")]);
-  during(watched, (signal) => {
-    const polling = new Slot(signal);
-    askNow = () => poll(seconds, ask, hear, polling.renew());
-    askNow();
-  });
+  keepFresh(seconds, ask, hear);
 }
 
 function hear([streamList, workerList]) {
@@ -33,13 +26,6 @@ function hear([streamList, workerList]) {
   streams.set(new Map(sorted.map((stream) => [stream.name, stream])));
   workerFault.set(workerList.fault);
   workers.set(workerList.workers);
-}
-
-/** Takes the arguments of `send`, and shows the outcome at once. */
-export async function changeStreams(...change) {
-  const answer = await send(...change);
-  askNow();
-  return answer;
 }
 
 export function allTags() {

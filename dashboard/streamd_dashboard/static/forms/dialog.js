@@ -46,7 +46,7 @@ export function form({ action: label, look = ".primary", submit, cancel }, ...fi
 
   function offerForce(isOffered) {
     force.hidden = !isOffered;
-    confirm.classList.toggle("outdone", isOffered);
+    confirm.hidden = isOffered;
   }
 
   function complain({ message, control }) {

@@ -1,7 +1,6 @@
 // Import a list of streams, and export one.
 
-import { get } from "../daemon/api.js";
-import { changeStreams } from "../daemon/fleet.js";
+import { get, send } from "../daemon/api.js";
 import { fill, h } from "../lib/dom.js";
 import { capitalised, commaList, count } from "../lib/format.js";
 import { button } from "../parts/controls.js";
@@ -63,7 +62,7 @@ export function openImportForm() {
     ],
     async submit() {
       const pairs = [...variables.value.matchAll(/^\s*(\w+)\s*=(.*)$/gm)];
-      const { added, refused, notes } = await changeStreams("POST", "streams/import", {
+      const { added, refused, notes } = await send("POST", "streams/import", {
         text: text.value,
         tags: commaList(tags.value),
         variables: Object.fromEntries(pairs.map(([, name, value]) => [name, value.trim()])),

@@ -23,6 +23,7 @@ const LONGEST_NAME = 64;
 const SENSITIVITIES = { low: "Low: only when sure", normal: "Normal", high: "High: miss less" };
 const KINDS = {
   seen: "Something is seen",
+  arrives: "Something arrives: one alert for each",
   absent: "Something is absent",
   down: "A stream is down",
   frozen: "A stream is frozen",
@@ -48,7 +49,7 @@ export function openRuleForm(rule) {
   const sensitivity = choice(SENSITIVITIES, rule.sensitivity ?? "normal");
   const kind = choice(KINDS, rule.kind);
   const [quiet, notify] = [quietFields(rule), notifyFields(rule)];
-  const hasQuery = () => ["seen", "absent"].includes(kind.value);
+  const hasQuery = () => ["seen", "arrives", "absent"].includes(kind.value);
   const condition = () => ({
     kind: kind.value,
     query: hasQuery() ? query.value.trim() : "",
@@ -102,8 +103,9 @@ export function openRuleForm(rule) {
       const terms = settings();
       // A note may say that the query is now read otherwise, which sending it takes up.
       const again = rule.note && { query: terms.query };
-      if (!isNew) return send("PATCH", named("rules", rule.name), { ...again, ...changes() }, { force });
-      const subject = terms.kind === "absent" ? `absent: ${terms.query}` : terms.query || terms.kind;
+      const path = named("rules", rule.name);
+      if (!isNew) return send("PATCH", path, { ...again, ...changes() }, { force });
+      const subject = [terms.kind !== "seen" && terms.kind, terms.query].filter(Boolean).join(": ");
       const chosen = name.value.trim() || subject.replaceAll("/", " ").slice(0, LONGEST_NAME);
       await send("POST", "rules", { name: chosen, ...terms });
       toast("good", `Added the rule ${chosen}`);
@@ -114,7 +116,9 @@ export function openRuleForm(rule) {
 function preview(rule, condition, inputs, signal) {
   const verdict = h("p.hint", { role: "status" });
   const list = h("ul");
-  const render = keyedList(list, (result) => result.stream, candidate, signal);
+  const isArrival = () => condition().kind === "arrives";
+  const row = (result, alive) => candidate(result, isArrival, alive);
+  const render = keyedList(list, (result) => result.stream, row, signal);
   const following = new Slot(signal);
   const say = (text, results = []) => {
     setText(verdict, text);
@@ -128,6 +132,7 @@ function preview(rule, condition, inputs, signal) {
     if (!results.length) say("No live stream is covered.");
     else if (!firing.length) say("Would not fire right now. The closest:", best);
     else if (condition().kind === "absent") say(`Absent right now from ${number}`, best);
+    else if (isArrival()) say(`In view on ${number}. It fires for each one that comes.`, best);
     else say(`Would fire right now on ${number}`, best);
   }
 
@@ -152,14 +157,15 @@ function preview(rule, condition, inputs, signal) {
   return h("div.preview", verdict, list);
 }
 
-function candidate({ stream }, signal) {
+function candidate({ stream }, isArrival, signal) {
   const [picture, mark] = [resultStill(stream, signal), pill()];
   return {
     node: h("li", picture.node, h("span.clipped", stream), mark),
     update(result) {
       picture.follow(result);
-      if (result.would_fire) setPill(mark, "bad", "Would fire");
-      else setPill(mark, "plain", percent(result.score));
+      if (!result.would_fire) setPill(mark, "plain", percent(result.score));
+      else if (isArrival()) setPill(mark, "good", "In view");
+      else setPill(mark, "bad", "Would fire");
     },
   };
 }

@@ -1,7 +1,7 @@
 // Add or edit a stream, and try its address first.
 
-import { named } from "../daemon/api.js";
-import { allTags, changeStreams } from "../daemon/fleet.js";
+import { named, send } from "../daemon/api.js";
+import { allTags } from "../daemon/fleet.js";
 import { h } from "../lib/dom.js";
 import { button } from "../parts/controls.js";
 import { remarkOn } from "../parts/stream-state.js";
@@ -99,8 +99,8 @@ export function openStreamForm(stream) {
       stream && configNote(stream),
     ],
     async submit({ force }) {
-      if (stream) return changeStreams("PATCH", named("streams", stream.name), changes(), { force });
-      const added = await changeStreams("POST", "streams", settings());
+      if (stream) return send("PATCH", named("streams", stream.name), changes(), { force });
+      const added = await send("POST", "streams", settings());
       toast("good", `Added ${added.name}`);
     },
   });

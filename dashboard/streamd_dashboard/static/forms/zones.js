@@ -1,8 +1,7 @@
 // Draw a stream's zones and masks over its picture.
 
-import { apiUrl, named } from "../daemon/api.js";
-import { changeStreams } from "../daemon/fleet.js";
-import { fill, h, setText } from "../lib/dom.js";
+import { apiUrl, named, send } from "../daemon/api.js";
+import { fill, h, insetOf, setText } from "../lib/dom.js";
 import { button, iconButton } from "../parts/controls.js";
 import { openForm } from "./dialog.js";
 import { choice, numberInput, textInput } from "./fields.js";
@@ -44,8 +43,7 @@ function zoneEditor(zone, remove) {
 
   function draw() {
     const { name, mask, box } = read();
-    const [left, top, right, bottom] = box.map((share) => 100 * share);
-    frame.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
+    frame.style.inset = insetOf(box);
     frame.classList.toggle("mask", mask);
     setText(label, name);
   }
@@ -161,7 +159,7 @@ export function editZones(stream) {
     submit() {
       [...editors].forEach((editor, index) => editor.nameFields(`zones.${index}`));
       const zones = [...editors].map((each) => each.read());
-      return changeStreams("PUT", `${path}/zones`, { zones, before: stream.zones });
+      return send("PUT", `${path}/zones`, { zones, before: stream.zones });
     },
   });
 }

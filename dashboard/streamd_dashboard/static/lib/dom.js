@@ -64,6 +64,10 @@ export function keyedList(parent, keyOf, build, signal) {
   };
 }
 
+/** The CSS `inset` of a box, whose edges are shares of the picture. */
+export const insetOf = ([left, top, right, bottom]) =>
+  [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
+
 /** Whether the user is pointing at the element or has the keyboard in it. */
 export function isHeld(element) {
   const pointed = matchMedia("(hover: hover)").matches && element.matches(":hover");

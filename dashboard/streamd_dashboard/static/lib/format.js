@@ -8,6 +8,12 @@ export function count(number, noun) {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/** How many things a result counts. A lone guess is left out: a whole scene counts as one too. */
+export function tally({ count: number = 0, certainty } = {}) {
+  if (certainty === "exactly") return number ? `${number} in view` : "";
+  return number > 1 ? `${capitalised(certainty)} ${number}` : "";
+}
+
 export const quoted = (text) => `“${text}”`;
 
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);

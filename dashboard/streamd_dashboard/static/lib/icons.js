@@ -35,6 +35,7 @@ const PATHS = {
   silence: "M4.5 17h15L18 14v-4a6 6 0 0 0-12 0v4zM10 20.5h4M4 3.5l16 17",
   trial: "M21 3 10 14M21 3l-7 18-4-7-7-4z",
   crop: "M7 3v12q0 2 2 2h12M3 7h12q2 0 2 2v12",
+  boxes: box(3.5, 9, 9, 11) + box(15, 4, 5.5, 9),
   where: `${ring(12, 12, 6.5)}M12 2.5V8M12 16v5.5M2.5 12H8M16 12h5.5`,
   close: "M6 6l12 12M18 6 6 18",
   warning: "M12 4 2.8 19.5h18.4zM12 10v4M12 16.8v.01",

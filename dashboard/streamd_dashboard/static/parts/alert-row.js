@@ -7,7 +7,7 @@ import { link } from "../lib/address.js";
 import { h, setText } from "../lib/dom.js";
 import { clock, duration, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { liveAddress, sentence } from "./alert-words.js";
+import { isSighting, liveAddress, sentence } from "./alert-words.js";
 import { iconButton, pill, setPill } from "./controls.js";
 import { openEvidence, pictureUrl } from "./evidence.js";
 import { toastFault } from "./toasts.js";
@@ -30,7 +30,7 @@ export function alertRow(alert) {
   const star = toggle("star", "Star", () => ({ starred: !alert.starred }));
   const silence = iconButton("silence", "Silence", () => openSilenceForm(alert));
   const [before, stream, after] = sentence(alert);
-  const score = alert.kind === "seen" && ` · ${percent(alert.score)}`;
+  const score = isSighting(alert) && ` · ${percent(alert.score)}`;
 
   function update(latest) {
     alert = latest;

@@ -2,12 +2,22 @@
 
 import { capitalised, count, quoted } from "../lib/format.js";
 
+const BEFORE_QUERY = { absent: "No sign of ", arrives: "Arrival of " };
+
 /** The text before the stream's name, that name, and the text after it. */
 export function sentence({ kind, query, stream, reason }) {
   const why = reason ? `: ${reason}` : "";
   if (!query) return ["", stream, ` is ${kind}${why}`];
-  return [`${kind === "absent" ? "No sign of " : ""}${quoted(query)} on `, stream, why];
+  return [`${subject({ kind, query })} on `, stream, why];
 }
+
+/** What a rule watches for. */
+export function subject({ kind, query }) {
+  return query ? `${BEFORE_QUERY[kind] ?? ""}${quoted(query)}` : `A stream is ${kind}`;
+}
+
+/** Whether something was seen, so that it has a score and a place. */
+export const isSighting = ({ kind }) => ["seen", "arrives"].includes(kind);
 
 /** Where to see how an alert's stream is doing now. */
 export function liveAddress({ query, stream }) {

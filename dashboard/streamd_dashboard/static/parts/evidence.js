@@ -6,7 +6,7 @@ import { showWhereInAlert } from "../forms/where.js";
 import { fill, h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { sleep } from "../lib/lifetime.js";
-import { sentence } from "./alert-words.js";
+import { isSighting, sentence } from "./alert-words.js";
 import { button } from "./controls.js";
 import { moreLikeThis, verdictButtons } from "./teaching.js";
 
@@ -37,7 +37,7 @@ function tools(alert) {
     "div.tools",
     verdictButtons({ rule: alert.rule, alert: alert.id }),
     moreLikeThis({ alert: alert.id }),
-    alert.kind === "seen" && button("where", "Show where", where),
+    isSighting(alert) && button("where", "Show where", where),
   );
 }
 

@@ -3,11 +3,12 @@
 import { alerts, loadOlderAlerts, PAGE, refreshAlerts, refreshNewest } from "../daemon/alerts.js";
 import { watched } from "../daemon/connection.js";
 import { streams } from "../daemon/fleet.js";
-import { address, go } from "../lib/address.js";
+import { address } from "../lib/address.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { during, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
 import { alertRow } from "./alert-row.js";
+import { chooser } from "./chooser.js";
 import { button, card, notice } from "./controls.js";
 
 const MOST_FILTERED = 1000; // That the daemon lists at once.
@@ -29,7 +30,8 @@ export function feedCard(rules, signal) {
 
   const filter = () => ({ rule: address.value.rule, stream: address.value.stream, starred: isStarred });
   const isFiltered = () => Object.values(filter()).some(Boolean);
-  const [ofRule, ofStream] = [chooser("rule", "All rules"), chooser("stream", "All streams")];
+  const ofRule = filterBy("rule", () => rules.value.map((rule) => rule.name));
+  const ofStream = filterBy("stream", () => streams.value.keys());
   const starred = button("star", "Starred", () => {
     isStarred = !isStarred;
     startAfresh();
@@ -53,8 +55,7 @@ export function feedCard(rules, signal) {
 
   function draw() {
     const { firing = [], resolved = [], hasOlder = false } = alerts.value ?? {};
-    const all = [...firing, ...resolved];
-    const shown = isFiltered() ? (filtered.value?.alerts ?? []) : all;
+    const shown = isFiltered() ? (filtered.value?.alerts ?? []) : [...firing, ...resolved];
     render(shown);
     older.hidden = isFiltered() ? !filtered.value?.next || limit === MOST_FILTERED : !hasOlder;
     none.hidden = isFiltered() || !alerts.value || shown.length > 0;
@@ -62,9 +63,8 @@ export function feedCard(rules, signal) {
     const tip = isStarred ? " Star one to keep it, with its picture and clip, for good." : "";
     setText(noneFit, `No alert fits this filter.${tip}`);
     starred.ariaPressed = String(isStarred);
-    // Alerts outlive their rules and streams.
-    ofRule.offer([...rules.value.map((rule) => rule.name), ...all.map((alert) => alert.rule)]);
-    ofStream.offer([...streams.value.keys(), ...all.map((alert) => alert.stream)]);
+    ofRule.show(address.value.rule);
+    ofStream.show(address.value.stream);
   }
 
   address.watch(startAfresh, signal);
@@ -73,18 +73,12 @@ export function feedCard(rules, signal) {
   return card("Feed", filters, list, none, noneFit, older);
 }
 
-/** Chooses a part of the address. Options that stay are kept, so that an open list stays open. */
-function chooser(part, any) {
-  const onchange = () => go({ [part]: node.value });
-  const node = h("select", { "aria-label": `Filter by ${part}`, onchange });
-  const option = (value) => ({ node: h("option", { value }, value || any) });
-  const render = keyedList(node, (value) => value, option);
-  return {
-    node,
-    offer(names) {
-      const chosen = address.value[part];
-      render([...new Set(["", ...names, chosen])]);
-      if (node.value !== chosen) node.value = chosen;
-    },
-  };
+/** Alerts outlive their rules and streams, so the names in the feed are offered too. */
+function filterBy(part, present) {
+  function options() {
+    const { firing = [], resolved = [] } = alerts.value ?? {};
+    const names = [...present(), ...[...firing, ...resolved].map((alert) => alert[part])];
+    return [["", `All ${part}s`], ...names.map((name) => [name, name])];
+  }
+  return chooser(`Filter by ${part}`, options, (name) => ({ [part]: name }));
 }

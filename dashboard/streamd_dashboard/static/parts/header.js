@@ -18,6 +18,7 @@ const KEYS = [
   ["1 – 6", "Zap, Wall, Streams, Alerts, History, Map"],
   ["p", "Pin or unpin the stream"],
   ["s", "Skip the stream"],
+  ["b", "Show or hide the boxes"],
   ["f", "Full screen"],
   ["a", "Alert me of this query"],
   ["r, w", "Right or wrong: teach this query's rule"],

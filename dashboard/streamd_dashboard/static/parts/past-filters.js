@@ -7,6 +7,7 @@ import { address, go } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { Observable } from "../lib/observable.js";
+import { chooser } from "./chooser.js";
 import { button } from "./controls.js";
 
 const PERIODS = { "": "Any time", "1h": "Past hour", "1d": "Past day", "7d": "Past week" };
@@ -72,19 +73,3 @@ export function periodChips(signal) {
 }
 
 const isListed = ({ since, until }) => Object.hasOwn(PERIODS, since) && !until;
-
-/** `options()` gives values with their labels. One that is shown is offered too. */
-function chooser(label, options, changeFor) {
-  const node = h("select", { "aria-label": label, onchange: () => go(changeFor(node.value)) });
-  function show(chosen) {
-    const labels = new Map(options());
-    if (!labels.has(chosen)) labels.set(chosen, chosen);
-    fill(
-      node,
-      [...labels].map(([value, text]) => h("option", { value }, text)),
-    );
-    node.value = chosen;
-    node.hidden = labels.size < 2;
-  }
-  return { node, show };
-}

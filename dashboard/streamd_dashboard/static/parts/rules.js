@@ -7,8 +7,8 @@ import { tryRule } from "../forms/notify.js";
 import { addressOf } from "../forms/receiver.js";
 import { openRuleForm } from "../forms/rule.js";
 import { h, setText } from "../lib/dom.js";
-import { capitalised, count, quoted } from "../lib/format.js";
-import { lengthOf, places } from "./alert-words.js";
+import { capitalised, count } from "../lib/format.js";
+import { lengthOf, places, subject } from "./alert-words.js";
 import { button, iconButton, pill, rowActions, setPill } from "./controls.js";
 import { listingCard } from "./listing.js";
 import { teachButton } from "./teaching.js";
@@ -62,11 +62,6 @@ async function removalOf({ name }) {
 function audienceOf({ notify }) {
   const names = notify.map((entry) => (typeof entry === "string" ? entry : addressOf(entry)));
   return `Notifies ${names.join(", ") || "nobody: its alerts show only here"}`;
-}
-
-function subject({ kind, query }) {
-  if (!query) return `A stream is ${kind}`;
-  return kind === "absent" ? `No sign of ${quoted(query)}` : quoted(query);
 }
 
 function describe(rule) {

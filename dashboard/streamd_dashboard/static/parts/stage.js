@@ -4,6 +4,7 @@ import { isLive, streams } from "../daemon/fleet.js";
 import { fill, h } from "../lib/dom.js";
 import { capitalised, quoted } from "../lib/format.js";
 import { Player } from "../video/player.js";
+import { boxes } from "./boxes.js";
 import { notice, pill, setPill } from "./controls.js";
 import { flagOf, remarkOn } from "./stream-state.js";
 
@@ -17,10 +18,12 @@ const PLAYER_NOTES = {
 /** Returns `{node, show({query, choice, pin, fault, hasSkipped})}`. */
 export function stage(signal) {
   const player = new Player(signal);
+  const things = boxes(player, signal);
   const [status, flag] = [pill(), pill()];
   const caption = h("span.caption");
   const cover = h("div.cover", { role: "status" });
-  const node = h("div.stage", player.node, cover, h("div.overlay", status, caption, flag));
+  const overlay = h("div.overlay", status, caption, flag);
+  const node = h("div.stage", player.node, things.node, cover, overlay);
   let situation = {};
   let said = "";
 
@@ -29,6 +32,8 @@ export function stage(signal) {
     const playable = stream && (!situation.pin || isLive(stream)) ? stream : null;
     const words = objection(situation);
     player.show(playable);
+    const isPlaying = ["video", "pictures"].includes(player.state.value);
+    things.follow(situation.query, situation.choice && !words && isPlaying && playable);
     const [tone, note] = PLAYER_NOTES[player.state.value];
     setPill(status, tone, playable && !words ? note : "");
     const facts = streams.value.get(playable) ?? {};

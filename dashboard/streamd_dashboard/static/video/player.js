@@ -30,6 +30,19 @@ export class Player {
     signal.addEventListener("abort", () => this.#clear());
   }
 
+  /** The picture's width over its height. */
+  get shape() {
+    const [video, canvas] = [this.#video, this.#canvas];
+    return canvas.hidden ? video.videoWidth / video.videoHeight : canvas.width / canvas.height;
+  }
+
+  /** The seconds of video that have come and are not yet played. */
+  get lag() {
+    const { buffered, currentTime } = this.#video;
+    const hasVideo = this.#canvas.hidden && buffered.length > 0;
+    return hasVideo ? buffered.end(buffered.length - 1) - currentTime : 0;
+  }
+
   /** Null shows nothing. */
   show(stream) {
     if (stream === this.#stream) return;

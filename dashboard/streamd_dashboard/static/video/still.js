@@ -3,7 +3,8 @@
 import { apiUrl, named, request } from "../daemon/api.js";
 import { watched } from "../daemon/connection.js";
 import { isLive, streams } from "../daemon/fleet.js";
-import { h } from "../lib/dom.js";
+import { h, setText } from "../lib/dom.js";
+import { tally } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { during, sleep, Slot } from "../lib/lifetime.js";
 import { Observable } from "../lib/observable.js";
@@ -57,11 +58,16 @@ export function still(name, signal, scene) {
   return node;
 }
 
-/** Returns `{node, follow(result)}`: a still that keeps up with a search result beside it. */
+/** Returns `{node, follow(result)}`: a still that keeps up with a result, and has its count. */
 export function resultStill(name, signal) {
   const scene = new Observable();
+  const [node, number] = [still(name, signal, scene), h("span.tally")];
+  node.append(number);
   return {
-    node: still(name, signal, scene),
-    follow: (result) => scene.set(`${result?.match} ${result?.concepts[0]?.name}`),
+    node,
+    follow(result) {
+      scene.set(`${result?.match} ${result?.count} ${result?.concepts[0]?.name}`);
+      setText(number, tally(result));
+    },
   };
 }

@@ -1,7 +1,7 @@
 // Streams: each one's state and cost, and the ways to add and change them.
 
-import { named } from "../daemon/api.js";
-import { changeStreams, streams } from "../daemon/fleet.js";
+import { named, send } from "../daemon/api.js";
+import { streams } from "../daemon/fleet.js";
 import { confirmRemoval } from "../forms/dialog.js";
 import { exportButton } from "../forms/lists.js";
 import { addButtons, openStreamForm } from "../forms/stream.js";
@@ -83,10 +83,10 @@ function row({ name }, signal) {
   const actions = rowActions(name, {
     needs: "admin",
     edit: () => openStreamForm(current()),
-    togglePause: () => changeStreams("PATCH", path, { paused: !current().paused }),
+    togglePause: () => send("PATCH", path, { paused: !current().paused }),
     remove: () =>
       confirmRemoval(name, removalOf(current()), ({ force }) =>
-        changeStreams("DELETE", path, undefined, { force }),
+        send("DELETE", path, undefined, { force }),
       ),
   });
 

@@ -7,9 +7,10 @@ import { openRuleForm } from "../forms/rule.js";
 import { showWhereOnStream } from "../forms/where.js";
 import { address, go } from "../lib/address.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { percent, quoted } from "../lib/format.js";
+import { percent, quoted, tally } from "../lib/format.js";
 import { shortcuts } from "../lib/keys.js";
 import { Slot } from "../lib/lifetime.js";
+import { wantsBoxes } from "../parts/boxes.js";
 import { coaching } from "../parts/coaching.js";
 import { button, card, iconButton, pill, setPill } from "../parts/controls.js";
 import { runners } from "../parts/runners.js";
@@ -52,6 +53,7 @@ class Zap {
   #chart = traceChart();
   #name = h("h1.clipped");
   #verdict = pill();
+  #tally = h("span.tally");
   #score = h("span.score");
   #skips = h("div.chips");
   #why = card("", this.#wells.node);
@@ -73,8 +75,12 @@ class Zap {
       query && [this.#skip, button("alerts", "Alert me", alertMe, ".primary.needs-rules")],
       query && this.#where,
     );
+    const toggleBoxes = () => wantsBoxes.set(!wantsBoxes.value);
+    const boxes = iconButton("boxes", "Boxes", toggleBoxes);
+    wantsBoxes.watch((isOn) => (boxes.ariaPressed = String(isOn)), signal);
     const corner = h(
       "div.tools.corner",
+      query && boxes,
       query && iconButton("kiosk", "Kiosk", () => openKioskForm([query])),
       iconButton("expand", "Full screen", fullScreen),
     );
@@ -82,7 +88,7 @@ class Zap {
       "div.reading",
       this.#name,
       this.#verdict,
-      query && [this.#score, this.#chart.node],
+      query && [this.#score, this.#tally, this.#chart.node],
     );
     const bar = h("div.bar", reading, tools);
     const refinements = h("div.refinements", this.#skips, this.#coaching.node);
@@ -93,10 +99,8 @@ class Zap {
       query && this.#switches.node,
     );
     this.#stage.node.addEventListener("dblclick", fullScreen);
-    shortcuts(
-      { p: () => this.#togglePin(), s: () => this.#skipShown(), f: fullScreen, a: alertMe },
-      signal,
-    );
+    const keys = { p: () => this.#togglePin(), s: () => this.#skipShown() };
+    shortcuts({ ...keys, f: fullScreen, a: alertMe, b: toggleBoxes }, signal);
     address.watch(({ skip }) => {
       if (JSON.stringify(skip) !== JSON.stringify(this.#skipped)) this.#setSkipped(skip);
       this.#draw();
@@ -174,6 +178,7 @@ class Zap {
       query && shown ? (isMatch ? "Match" : "No match") : "",
     );
     setText(this.#score, shown && score !== undefined ? percent(score) : "");
+    setText(this.#tally, tally(result));
     this.#name.parentNode.classList.toggle("match", isMatch);
     this.#chart.show(this.#traces.of(shown));
     this.#coaching.show(result);
