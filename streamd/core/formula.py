@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -71,7 +71,31 @@ class More:
     seconds: float = 0.0
 
 
-Formula = Seen | Not | And | Or | Then | More
+Act = Literal["arrives", "leaves", "left behind"]
+
+PERSON = Seen("a person")
+
+
+@dataclass(frozen=True)
+class Things:
+    """From `least` to `most` separate things, each of which is a `part` and does all the rest."""
+
+    part: Seen
+    least: int = 1
+    most: int | None = None
+    act: Act | None = None
+    seconds: float = 0.0
+    """How long each has been in view, or in the part's zone, or left alone."""
+    origin: str | None = None
+    """The zone that each was in before it came to the part's."""
+
+    @property
+    def is_each(self) -> bool:
+        """Whether a rule tells of each thing on its own, rather than of their number."""
+        return (self.least, self.most) == (1, None) and self != Things(self.part)
+
+
+Formula = Seen | Not | And | Or | Then | More | Things
 
 
 class TermScores(Protocol):
@@ -80,6 +104,8 @@ class TermScores(Protocol):
     def seen(self, leaf: Seen) -> Floats: ...
 
     def elsewhere(self, leaf: Seen, stream: str) -> Floats: ...
+
+    def things(self, node: Things) -> Floats: ...
 
     def earlier(self, node: Then | More) -> Floats:
         """A past value of `trace`: its peak within a `Then`'s limit, or at a `More`'s time."""
@@ -98,6 +124,8 @@ def level(formula: Formula, scores_of: TermScores) -> Floats:
             found = reduce(np.fmax, (level(part, scores_of) for part in parts))
         case Then(_, second):
             found = scores_of.earlier(formula) * level(second, scores_of)
+        case Things():
+            found = scores_of.things(formula)
         case More(part, less, stream):
             other = scores_of.elsewhere(part, stream) if stream else scores_of.earlier(formula)
             lead = _log_odds(scores_of.seen(part)) - _log_odds(other)
@@ -117,6 +145,8 @@ def walk(formula: Formula) -> Iterator[Formula]:
     match formula:
         case Not(part) | More(part):
             yield from walk(part)
+        case Things(part, act=act):
+            yield from (part, PERSON) if act == "left behind" else (part,)
         case And(parts) | Or(parts):
             for each in parts:
                 yield from walk(each)
@@ -140,9 +170,10 @@ def substitute(formula: Formula, change: Callable[[Seen], Formula]) -> Formula:
             return replace(formula, parts=tuple(substitute(each, change) for each in parts))
         case Then(first, second, seconds):
             return Then(substitute(first, change), substitute(second, change), seconds)
-        case More(part):
+        case More(part) | Things(part):
             if not isinstance(changed := change(part), Seen):
-                raise InvalidError(f"{part} has several parts, and so cannot be compared")
+                done = "compared" if isinstance(formula, More) else "counted or followed"
+                raise InvalidError(f"{part} has several parts, and so cannot be {done}")
             return replace(formula, part=changed)
 
 
@@ -155,7 +186,7 @@ def sought(formula: Formula, denied: bool = False) -> list[Seen]:
             return sought(part, not denied)
         case And(parts) | Or(parts):
             return list(dict.fromkeys(leaf for each in parts for leaf in sought(each, denied)))
-        case Then(_, part) | More(part):
+        case Then(_, part) | More(part) | Things(part):
             return sought(part, denied)
 
 

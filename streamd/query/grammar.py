@@ -14,6 +14,7 @@ from streamd.query.interpretation import interpret
 from streamd.query.lookback import lookback
 from streamd.query.negation import QUOTED
 from streamd.query.phrases import read_phrase
+from streamd.query.things import read_things
 
 LONGEST_QUERY = 1_000
 MOST_TERMS = 16
@@ -60,7 +61,7 @@ _WANTED = {
 @lru_cache(2048)
 def parse(text: str) -> Formula:
     """Today's reading of a query."""
-    return _parse(text, lambda phrase: interpret(read_phrase(phrase)))
+    return _parse(text, lambda phrase: read_things(phrase, _interpreted) or _interpreted(phrase))
 
 
 @lru_cache(2048)
@@ -76,6 +77,10 @@ def format_2_readings(queries: Mapping[str, str]) -> dict[str, Formula]:
         with suppress(InvalidError):
             readings[name] = parse_literally(text)
     return readings
+
+
+def _interpreted(phrase: str) -> Formula:
+    return interpret(read_phrase(phrase))
 
 
 def _parse(text: str, read: Callable[[str], Formula]) -> Formula:

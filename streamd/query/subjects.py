@@ -6,7 +6,7 @@ from streamd.model.vocabulary import listing
 from streamd.query.normalisation import plain_phrase
 
 _AFTER_HEAD = re.compile(
-    r",| (?:in|on|at|with|near|by|under|behind|beside|next|from|inside|outside|and"
+    r",| @| (?:in|on|at|with|near|by|under|behind|beside|next|from|inside|outside|and"
     r"|who|that|which|is|are|has|have|\w{2,}(?:ing|ed))\b"
 )
 _PEOPLE = re.compile(
@@ -38,3 +38,11 @@ def kinds_of(phrase: str) -> set[str]:
         return set()
     kinds = {kind for kind, members in listing().kinds.items() if members[known]}
     return set() if "sport" in kinds else kinds
+
+
+def one_of(phrase: str) -> str:
+    """With its head noun in the singular: "people in red" gives "person in red"."""
+    rest = found.start() if (found := _AFTER_HEAD.search(phrase)) else len(phrase)
+    *before, head = phrase[:rest].split() or [""]
+    one = head.removesuffix("s") if _PEOPLE.fullmatch(head) else head and plain_phrase(head)
+    return " ".join([*before, one]) + phrase[rest:]

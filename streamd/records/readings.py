@@ -2,10 +2,12 @@
 
 from typing import Annotated, Any
 
-from pydantic import PlainSerializer, PlainValidator
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
-from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then
+from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then, Things
 from streamd.errors import InvalidError
+
+_THINGS = TypeAdapter(Things)
 
 
 def to_json(formula: Formula) -> dict[str, Any]:
@@ -21,6 +23,9 @@ def to_json(formula: Formula) -> dict[str, Any]:
             return {"first": to_json(first), "then": to_json(second), "seconds": seconds}
         case More(part, less, stream, seconds):
             return {"more": to_json(part), "less": less, "stream": stream, "seconds": seconds}
+        case Things(part):
+            rest = {name: each for name, each in vars(formula).items() if name != "part"}
+            return {"things": to_json(part)} | rest
 
 
 def from_json(stored: object) -> Formula:
@@ -35,6 +40,8 @@ def from_json(stored: object) -> Formula:
             return Then(from_json(first), from_json(second), seconds)
         case {"more": part, "less": bool(less), "stream": stream, "seconds": int() | float() as s}:
             return More(_leaf(part), less, stream and str(stream), s)
+        case {"things": part, **rest}:
+            return _THINGS.validate_python({**rest, "part": _leaf(part)})
     return _leaf(stored)
 
 

@@ -1,0 +1,32 @@
+"""Numbers as people type them: 12, twelve, twenty-five, a dozen."""
+
+import re
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_VALUES = {word: value for value, word in enumerate(_SMALL.split())}
+_VALUES |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+_VALUES |= {"dozen": 12, "hundred": 100}
+
+_IN_WORDS = (
+    rf"(?:(?:a|one) )?(?:dozen|hundred)|(?:{_TENS.replace(' ', '|')})"
+    rf"(?:[ -](?:{'|'.join(_SMALL.split()[1:10])})\b)?|{_SMALL.replace(' ', '|')}"
+)
+NUMBER = rf"(?:[0-9]{{1,9}}|{_IN_WORDS})\b"
+
+
+def number_in(text: str) -> int:
+    """Of text that matches NUMBER."""
+    if text.isdigit():
+        return int(text)
+    return sum(_VALUES[word] for word in re.split("[ -]", re.sub("^(?:a|one) ", "", text)))
+
+
+def with_digits(phrase: str) -> str:
+    """With the lengths of time in digits: "two minutes" gives "2 minutes"."""
+    phrase = phrase.replace("half an hour", "30 minutes").replace("half a minute", "30 seconds")
+    timed = rf"\b(?:{_IN_WORDS})(?= (?:sec|min|hour|day|week))"
+    return re.sub(timed, lambda each: str(number_in(each[0])), phrase)
