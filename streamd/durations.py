@@ -17,3 +17,11 @@ def seconds_in(text: str) -> float | None:
         return None
     parts = re.findall(rf"({_NUMBER})\s*({_UNIT})", text)
     return sum((1 if each[0] == "a" else float(each)) * UNITS[unit[0]] for each, unit in parts)
+
+
+def in_units(seconds: float) -> str:
+    """In the largest unit that divides it: "2 minutes", "90 seconds"."""
+    names = {"day": "d", "hour": "h", "minute": "m", "second": "s"}
+    name = next((name for name, unit in names.items() if seconds % UNITS[unit] == 0), "second")
+    count = seconds / UNITS[names[name]]
+    return f"{count:g} {name}{'s' * (count != 1)}"

@@ -12,7 +12,7 @@ from streamd.cli.output import JsonOption, clock, emit, note, say, table
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError
-from streamd.history.times import read_time
+from streamd.times import read_time
 
 _GAPS_SHOWN = 5
 _TIME_HELP = "how long ago (90m, 7d), or a local time (2027-01-31T18:00)."

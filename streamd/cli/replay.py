@@ -71,7 +71,7 @@ def replay(
     from streamd.evaluation.recordings import clock, duration, name_streams
     from streamd.evaluation.teaching_files import TeachingFiles
     from streamd.evaluation.terminal import Narrator, printing, progress
-    from streamd.history.times import read_time
+    from streamd.times import read_time
     from streamd.settings import load_settings
 
     settings = load_settings(config, data_dir=data_dir, device=device)

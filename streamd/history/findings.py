@@ -14,7 +14,7 @@ from streamd.history.paging import Wanted, page_of
 from streamd.history.recount import gaps
 from streamd.history.search import is_approximate
 from streamd.history.service import History
-from streamd.history.times import read_time
+from streamd.times import read_time
 from streamd.query.reader import QueryReader
 from streamd.records.alerts import Alert, moment
 from streamd.records.history import Backtest, Findings, Timeline, Usage

@@ -79,6 +79,10 @@ def format_2_readings(queries: Mapping[str, str]) -> dict[str, Formula]:
     return readings
 
 
+def has_operator(text: str) -> bool:
+    return bool(re.search(_OPERATOR, re.sub(QUOTED, "", text)))
+
+
 def _interpreted(phrase: str) -> Formula:
     return interpret(read_phrase(phrase))
 
@@ -87,7 +91,7 @@ def _parse(text: str, read: Callable[[str], Formula]) -> Formula:
     """Text with no operator is one phrase, brackets and all."""
     if len(text) > LONGEST_QUERY:
         raise InvalidError(f"The query has {len(text)} characters; the limit is {LONGEST_QUERY}.")
-    if not re.search(_OPERATOR, re.sub(QUOTED, "", text)):
+    if not has_operator(text):
         formula = read(text)
     else:
         try:

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from streamd.core.formula import And, Formula, Not, Or, Seen
 from streamd.query.normalisation import plain_phrase
-from streamd.query.subjects import kinds_of
+from streamd.query.subjects import MOVERS, kinds_of
 from streamd.query.unusual import asks_for_the_unusual
 
-_SUBJECTS = {"person", "animal", "vehicle"}
-_APART = _SUBJECTS | {"fire", "smoke", "snow", "rain", "flood", "tree", "furniture", "building"}
+_APART = MOVERS | {"fire", "smoke", "snow", "rain", "flood", "tree", "furniture", "building"}
 """Kinds of thing that stand beside a subject, which does not have or wear them."""
 
 _THE = r"(?:(?:the|my|our|your|this) )?"
@@ -82,7 +81,7 @@ def _lack(denied: str, subject: str) -> str:
 
 def _is_own(denied: str, subject: str) -> bool:
     """Whether the subject would have, wear or do this."""
-    if "taught:" in subject + denied or not kinds_of(subject) & _SUBJECTS:
+    if "taught:" in subject + denied or not kinds_of(subject) & MOVERS:
         return False
     is_done = denied.startswith(f"{subject} ")
     return is_done or not (kinds_of(denied) & _APART or asks_for_the_unusual(denied))

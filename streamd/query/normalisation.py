@@ -44,7 +44,7 @@ _LINKING_VERB = re.compile(r" (?:is|are)(?= (?:\w+ing|at|in|on|near|by|under)\b)
 
 _LONGEST_UNSPACED_WORD = 3
 
-_IRREGULAR_PLURALS = {
+IRREGULAR_PLURALS = {
     "people": "person",
     "men": "man",
     "women": "woman",
@@ -94,7 +94,7 @@ def _singular(phrase: str) -> str:
     """Only a plural of a known name changes, so "glasses" and "two dogs" stay as they are."""
     if phrase in listing().ids:
         return phrase
-    forms = [phrase, _IRREGULAR_PLURALS.get(phrase, phrase)]
+    forms = [phrase, IRREGULAR_PLURALS.get(phrase, phrase)]
     forms += [phrase[: -len(end)] + stem for end, stem in _PLURAL_ENDINGS if phrase.endswith(end)]
     names = (_SYNONYMS.get(form, form) for form in forms)
     return next((name for name in names if name in listing().ids), phrase)

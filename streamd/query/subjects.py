@@ -3,7 +3,9 @@
 import re
 
 from streamd.model.vocabulary import listing
-from streamd.query.normalisation import plain_phrase
+from streamd.query.normalisation import IRREGULAR_PLURALS, plain_phrase
+
+MOVERS = {"person", "animal", "vehicle"}
 
 _AFTER_HEAD = re.compile(
     r",| @| (?:in|on|at|with|near|by|under|behind|beside|next|from|inside|outside|and"
@@ -42,7 +44,20 @@ def kinds_of(phrase: str) -> set[str]:
 
 def one_of(phrase: str) -> str:
     """With its head noun in the singular: "people in red" gives "person in red"."""
-    rest = found.start() if (found := _AFTER_HEAD.search(phrase)) else len(phrase)
-    *before, head = phrase[:rest].split() or [""]
+    before, head, rest = _around_head(phrase)
     one = head.removesuffix("s") if _PEOPLE.fullmatch(head) else head and plain_phrase(head)
-    return " ".join([*before, one]) + phrase[rest:]
+    return before + one + rest
+
+
+def several_of(phrase: str) -> str:
+    """With its head noun in the plural, for people to read."""
+    before, head, rest = _around_head(one_of(phrase))
+    plurals = {one: several for several, one in IRREGULAR_PLURALS.items()}
+    regular = re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh)$", r"\1e", head)) + "s"
+    return before + plurals.get(head, regular) + rest
+
+
+def _around_head(phrase: str) -> tuple[str, str, str]:
+    end = found.start() if (found := _AFTER_HEAD.search(phrase)) else len(phrase)
+    before, space, head = phrase[:end].rpartition(" ")
+    return before + space, head, phrase[end:]

@@ -13,8 +13,8 @@ from streamd.errors import InvalidError
 from streamd.model.vocabulary import listing
 from streamd.query.negation import QUOTED
 from streamd.query.normalisation import plain_phrase
-from streamd.query.numbers import NUMBER, number_in, with_digits
-from streamd.query.subjects import kinds_of, one_of
+from streamd.numerals import NUMBER, number_in, with_digits
+from streamd.query.subjects import MOVERS, kinds_of, one_of
 
 LOITERING = 30.0
 UNATTENDED = 30.0
@@ -67,7 +67,6 @@ _ACTS: list[tuple[Act, re.Pattern[str]]] = [
         ("left behind", r"person (?:leaves|leaving|left) (?P<who>.+?) (?:behind|unattended)"),
     )
 ]
-_MOVERS = {"person", "animal", "vehicle"}
 _NAMED_ZONE = re.compile(r'(?<!\S)@(?:"([^"]+)"|([^\s"]*[^\s",.?!]))')
 
 
@@ -137,7 +136,7 @@ def _count(phrase: str) -> tuple[int, int | None, str] | None:
     # "Two dogs" is a count. "Two people fighting" is one sight, which the model reads better whole.
     if (found := _BARE_COUNT.fullmatch(phrase)) and number_in(found[1]) > 1:
         name = re.sub(rf"(?: at| in| on)? {_ZONE}", "", found[2])
-        if name != (one := plain_phrase(name)) and one in listing().ids and kinds_of(one) & _MOVERS:
+        if name != (one := plain_phrase(name)) and one in listing().ids and kinds_of(one) & MOVERS:
             return number_in(found[1]), None, found[2]
     return None
 
@@ -145,7 +144,7 @@ def _count(phrase: str) -> tuple[int, int | None, str] | None:
 def _take_act(node: Things, phrase: str) -> tuple[Things, str]:
     if phrase == "loitering":
         phrase = "person loitering"
-    if (found := _LOITERS.fullmatch(phrase)) and kinds_of(found["who"]) & _MOVERS:
+    if (found := _LOITERS.fullmatch(phrase)) and kinds_of(found["who"]) & MOVERS:
         return replace(node, seconds=node.seconds or LOITERING), _subject(found)
     for act, pattern in _ACTS:
         if (found := pattern.fullmatch(phrase)) and _can(act, kinds_of(found["who"])):
@@ -157,7 +156,7 @@ def _take_act(node: Things, phrase: str) -> tuple[Things, str]:
 def _can(act: Act, kinds: set[str]) -> bool:
     """So "autumn leaves" and "an unattended child" stay plain phrases."""
     if act == "leaves":
-        return bool(kinds & _MOVERS)
+        return bool(kinds & MOVERS)
     return act == "arrives" or "person" not in kinds
 
 

@@ -14,7 +14,7 @@ from streamd.errors import InvalidError
 from streamd.history import results, search, tables
 from streamd.history.paging import Wanted, page_of
 from streamd.history.recount import gaps
-from streamd.history.times import read_time
+from streamd.times import read_time
 from streamd.model.calibration import FEATURES, Calibration
 from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery

@@ -1,0 +1,95 @@
+"""All that a sentence means on this server: its question, its formula, and both in plain words."""
+
+import math
+import re
+import time
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from streamd.core.formula import Formula, substitute
+from streamd.core.scope import EVERYWHERE, Scope
+from streamd.errors import InvalidError
+from streamd.query.grammar import parse
+from streamd.query.normalisation import LONGEST_PHRASE, plain_phrase
+from streamd.query.subjects import several_of
+from streamd.query.printing import in_words
+from streamd.query.question import Question, read_question
+from streamd.query.teaching_data import TeachingData
+from streamd.query.unknowable import check_knowable
+from streamd.records.registered import Registered
+from streamd.times import Span, read_time, read_when
+
+
+@dataclass(frozen=True)
+class Understanding:
+    question: Question
+    formula: Formula | None
+    """None for a digest."""
+    scope: Scope
+    """The streams that it names, or else those that came with it."""
+    words: str
+    """Without its period."""
+
+    def period(self, zone: tzinfo | None) -> Span | None:
+        when = self.question.when
+        return read_when(when, time.time(), zone) if when else None
+
+    def require_query(self) -> Formula:
+        if self.formula is None:
+            raise InvalidError(
+                "This asks what happened, and names nothing to look for. `streamd digest` answers it."
+            )
+        return self.formula
+
+    def require_present(self) -> Formula:
+        """For a search, a zap, a watch or a rule, which all see only the present."""
+        formula = self.require_query()
+        if when := self.question.when:
+            raise InvalidError(
+                f"'{when}' names a time. To search the past, ask `streamd history`. To be alerted "
+                "only at some times, leave it out, and give a rule hours such as 22:00-06:00. "
+                "To look for these very words, put them in double quotes."
+            )
+        return formula
+
+
+def understand(
+    text: str, registered: Registered, teaching: TeachingData, scope: Scope = EVERYWHERE
+) -> Understanding:
+    def zones(streams: tuple[str, ...]) -> set[str]:
+        within = Scope(frozenset(streams)) if streams else scope
+        return {zone.name for zone in registered.zones_in(within) if not zone.mask}
+
+    if len(text) <= LONGEST_PHRASE and teaching.described(text):
+        question = Question(text)
+    else:
+        question = read_question(text, lambda: [each.name for each in registered.streams_in(scope)], zones)
+    formula = parse(question.query) if question.asks != "digest" else None
+    words = "what happened"
+    if formula:
+        check_knowable(text, formula, teaching)
+        words = formula_in_words(formula, teaching)
+    if question.asks == "count":
+        words = f"the number of {several_of(re.sub('^an? ', '', words))}"
+    if question.streams:
+        scope = Scope(frozenset(question.streams))
+        words += ", on " + " or ".join(f'"{each}"' for each in sorted(question.streams))
+    return Understanding(question, formula, scope, words)
+
+
+def formula_in_words(formula: Formula, teaching: TeachingData) -> str:
+    return in_words(substitute(formula, teaching.meant_by))
+
+
+def period_in_words(span: Span, zone: tzinfo | None) -> str:
+    """To go after a query's words. Empty for all time."""
+    now = time.time()
+
+    is_today = span[0] >= read_time("today", now, zone)
+
+    def shown(at: float) -> str:
+        local = datetime.fromtimestamp(at, zone)
+        return f"{local:%H:%M}" if is_today else f"{local.day} {local:%b %H:%M}"
+
+    since = f", since {shown(span[0])}" if span[0] > -math.inf else ""
+    return since + (f", until {shown(span[1])}" if span[1] < now else "")

@@ -1,0 +1,195 @@
+"""Times as people say them: `90m`, `08:00`, `yesterday`, `this morning`, `2027-01-31T18:00`.
+
+Only the forms written here reach dateparser, which would find a date in nearly anything. Words
+such as "yesterday" name a stretch of time, of which `since` takes the start and `until` the end.
+"""
+
+import math
+import re
+from contextlib import suppress
+from datetime import datetime, time, timedelta, tzinfo
+
+from streamd.durations import DURATION, seconds_in
+from streamd.errors import InvalidError
+from streamd.numerals import with_digits
+
+Span = tuple[float, float]
+"""From one Unix time to another."""
+
+_LONGEST_TEXT = 64
+_LATEST = 2**33  # In the year 2242.
+_AROUND = 1_800.0
+
+_PARTS = {"morning": (0, 12), "afternoon": (12, 18), "evening": (17, 24), "night": (18, 32)}
+"""In hours from midnight. They are wide, since to leave something out is the worse mistake."""
+
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_MONTH = (
+    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_NTH = r"[0-9]{1,2}(?:st|nd|rd|th)?"
+_DATE = rf"(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH} {_NTH})(?:,? [0-9]{{4}})?|\d{{4}}-\d\d-\d\d"
+_PART = "|".join(_PARTS)
+_STRETCH = (
+    rf"(?:today|yesterday|(?:on |last )?{_WEEKDAY}|(?:on )?(?:{_DATE}))(?: (?:{_PART}))?"
+    rf"|this (?:morning|afternoon|evening)|last night|overnight|tonight"
+    r"|(?:this|last) (?:week|month)(?!end)|(?:this|last|(?:at|on|over) the) weekend"
+)
+CLOCK = r"(?:[0-9]{1,2}(?:[:.][0-9]{2})? ?[ap]m|[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?|noon|midnight)"
+_HOURS = (
+    rf"(?:between|from) (?:{CLOCK}|[0-9]{{1,2}}) (?:and|to|until) {CLOCK}"
+    rf"|(?:since|after|before|until|at|around|at about) {CLOCK}"
+)
+_LATELY = rf"(?:(?:in|over|during|within|from|for) )?the (?:last|past) (?:{DURATION}|hour|day|week)"
+WHEN = (
+    rf"{_LATELY}|(?:{DURATION}) ago|since (?:{_STRETCH})(?: (?:at )?{CLOCK})?"
+    rf"|(?:(?:earlier|from|during) )?(?:{_STRETCH})(?: (?:{_HOURS}))?"
+    rf"|(?:{_HOURS})(?: (?:{_STRETCH}))?"
+)
+"""The words of a sentence that say when. It is for lower case, with lengths of time in digits."""
+
+
+def read_period(
+    since: str | None, until: str | None, now: float, zone: tzinfo | None = None
+) -> Span:
+    """With no zone, in this machine's. An `until` such as 18:00 is the first after `since`."""
+    start = _span(since, now, zone)[0] if since else -math.inf
+    if until and re.fullmatch(CLOCK, clock := _tidy(until)):
+        return start, _next(clock, start if since else _days(now, zone, 0, 0)[0], zone)
+    return start, _span(until, now, zone)[1] if until else math.inf
+
+
+def read_time(text: str, now: float, zone: tzinfo | None = None) -> float:
+    """The start of what it names. A time of day is the latest such that has passed."""
+    return _span(text, now, zone)[0]
+
+
+def read_future_time(text: str, now: float) -> float:
+    """As for the end of a silence: 08:00, tomorrow 08:00, monday, or a date."""
+    plain = _tidy(text)
+    if re.fullmatch(CLOCK, plain):
+        return _next(plain, now, None)
+    if re.fullmatch(rf"(?:tomorrow|{_WEEKDAY}|{_DATE})(?: (?:at )?{CLOCK})?", plain):
+        return _parsed(plain, _local(now, None), "future").timestamp()
+    return read_time(text, now)
+
+
+def read_when(words: str, now: float, zone: tzinfo | None = None) -> Span:
+    """Of words that match WHEN."""
+    if re.fullmatch(_LATELY, words):
+        length = re.split("last |past ", words)[1]
+        return now - (seconds_in(length) or seconds_in(f"1 {length}") or 0), math.inf
+    if words.endswith(" ago"):
+        at = read_time(words, now, zone)
+        return at - (now - at) / 2, at + (now - at) / 2
+    if since := re.fullmatch(rf"since ((?:{_STRETCH}).*)", words):
+        return read_time(since[1], now, zone), math.inf
+    stretch, hours = re.search(_STRETCH, words), re.search(_HOURS, words)
+    span = _span(stretch[0], now, zone) if stretch else None
+    return _narrowed(span, hours[0], now, zone) if hours else span or (-math.inf, math.inf)
+
+
+def _narrowed(span: Span | None, hours: str, now: float, zone: tzinfo | None) -> Span:
+    def moment(clock: str) -> float:
+        return _next(clock, span[0], zone) if span else read_time(clock, now, zone)
+
+    if both := re.fullmatch(r"\w+ (.+) (?:and|to|until) (.+)", hours):
+        first, last = both.groups()
+        if first.isdigit():  # In "between 2 and 4pm", it is the 2 o'clock that comes just before.
+            hour = _parsed(last, _local(now, zone), "past").hour
+            first = f"{(hour - ((hour - int(first)) % 12 or 12)) % 24}:00"
+        return (start := moment(first)), _next(last, start, zone)
+    way, clock = hours.replace("at about", "at").split(" ", 1)
+    at = moment(clock)
+    if way in ("since", "after"):
+        return at, span[1] if span else math.inf
+    if way in ("before", "until"):
+        return span[0] if span else _days(at, zone, 0, 0)[0], at
+    return at - _AROUND, at + _AROUND
+
+
+def _span(text: str, now: float, zone: tzinfo | None) -> Span:
+    plain = _tidy(text)
+    if (ago := 0 if plain == "now" else seconds_in(plain.removesuffix("ago"))) is not None:
+        start = end = now - ago
+    elif re.fullmatch(CLOCK, plain):
+        start = end = _next(plain, now - 86_399, zone)
+    elif found := re.fullmatch(rf"({_STRETCH})(?: (?:at )?({CLOCK}))?", plain):
+        start, end = _stretch(found[1], now, zone)
+        if found[2]:
+            start = end = _next(found[2], start, zone)
+    else:
+        start = end = _exact(plain, zone)
+    return min(max(start, 0.0), _LATEST), min(max(end, 0.0), _LATEST)
+
+
+def _stretch(words: str, now: float, zone: tzinfo | None) -> Span:
+    local, back = _local(now, zone), int(words.startswith("last"))
+    if words.endswith("weekend"):
+        first = -((local.weekday() - 5) % 7)
+        first -= 7 * (back and first >= -1)
+        return _days(now, zone, first, first + 2)
+    if words.endswith("week"):
+        return _days(now, zone, -local.weekday() - 7 * back, 7 - local.weekday() - 7 * back)
+    if words.endswith("month"):
+        start = local.replace(day=1)
+        start = (start - timedelta(back)).replace(day=1)
+        length = ((start + timedelta(32)).replace(day=1) - start).days
+        return _days(start.timestamp(), zone, 0, length)
+    is_small_hours = local.hour < _PARTS["night"][1] - 24
+    if words in ("last night", "overnight") or (words == "tonight" and is_small_hours):
+        words = "yesterday night"
+    words = words.replace("this ", "today ").replace("tonight", "today night")
+    day, _, part = words.rpartition(" ") if words.endswith(tuple(_PARTS)) else (words, "", "")
+    if day.removeprefix("on ") == local.strftime("%A").lower():
+        day = "today"
+    at = _parsed(re.sub("^(?:on |last )", "", day), local, "past").timestamp()
+    first_hour, last_hour = _PARTS.get(part, (0, 24))
+    return _days(at, zone, first_hour / 24, last_hour / 24)
+
+
+def _days(at: float, zone: tzinfo | None, first: float, last: float) -> Span:
+    """Counted on the wall clock, from the midnight before `at`."""
+    midnight = datetime.combine(_local(at, zone), time(), zone)
+    return (midnight + timedelta(first)).timestamp(), (midnight + timedelta(last)).timestamp()
+
+
+def _next(clock: str, after: float, zone: tzinfo | None) -> float:
+    """When the wall clock first shows this, from `after` on."""
+    local = _local(after, zone)
+    at = datetime.combine(local, _parsed(clock.replace(".", ":"), local, "past").time(), zone)
+    return (at if at.timestamp() >= after else at + timedelta(1)).timestamp()
+
+
+def _parsed(words: str, local: datetime, direction: str) -> datetime:
+    import dateparser
+
+    settings = {"PREFER_DATES_FROM": direction, "RELATIVE_BASE": local.replace(tzinfo=None)}
+    if not (found := dateparser.parse(words, languages=["en"], settings=settings)):  # type: ignore[arg-type]
+        raise _unreadable(words)
+    return found.replace(tzinfo=local.tzinfo)
+
+
+def _exact(plain: str, zone: tzinfo | None) -> float:
+    # A "+" that was not escaped in a URL arrives as a space.
+    stamp = re.sub(r"(T[0-9:.]+) ([0-9:]{4,5})$", r"\1+\2", plain.upper())
+    with suppress(ValueError, OverflowError):
+        found = datetime.fromisoformat(stamp)
+        return found.replace(tzinfo=found.tzinfo or zone).timestamp()
+    raise _unreadable(plain)
+
+
+def _local(at: float, zone: tzinfo | None) -> datetime:
+    return datetime.fromtimestamp(at, zone)
+
+
+def _tidy(text: str) -> str:
+    return with_digits(" ".join(text[:_LONGEST_TEXT].lower().split()))
+
+
+def _unreadable(text: str) -> InvalidError:
+    return InvalidError(
+        f"cannot read the time {text!r}: give how long ago, such as 90m or 7d; a day or a time, "
+        "such as yesterday, this morning or 08:00; or a date, such as 2027-01-31T18:00"
+    )
