@@ -75,7 +75,7 @@ def add(
     )
     rule = Client().request("POST", "rules", body=body)
     report(rule, as_json, f"Added {name}. `streamd alerts --follow` prints its alerts.")
-    _note_trouble(rule)
+    _note_reading(rule)
 
 
 @app.command()
@@ -152,7 +152,7 @@ def edit(
         raise InvalidError("say what to change: `streamd rule edit --help` lists the options")
     rule = Client().request("PATCH", "rules", name, body=change, force=force)
     report(rule, as_json, f"Changed {name}.")
-    _note_trouble(rule)
+    _note_reading(rule)
 
 
 @app.command()
@@ -170,11 +170,13 @@ app.command("test")(try_rule)
 
 def show_scope(scoped: Json) -> str:
     places = [*scoped["streams"], *(f"tag {tag}" for tag in scoped["tags"])]
-    return ", ".join(places) or "every stream"
+    return ", ".join(scoped.get("named_streams") or places) or "every stream"
 
 
-def _note_trouble(rule: Json) -> None:
-    """A rule may be waiting for streams to come, but more often a tag is mistyped."""
+def _note_reading(rule: Json) -> None:
+    """With its fault, since a rule that covers no stream usually has a mistyped tag."""
+    if rule["understood"]:
+        note(f"Understood as: {rule['understood']}")
     if rule["fault"] and not rule["paused"]:
         note(f"It cannot fire at present: {rule['fault']}.")
     if rule["note"]:

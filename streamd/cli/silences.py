@@ -1,6 +1,7 @@
 """The commands for silences."""
 
-from datetime import datetime
+import time
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
@@ -11,6 +12,7 @@ from streamd.cli.output import JsonOption, clock, listing, note, report
 from streamd.cli.rules import show_scope
 from streamd.client import Client
 from streamd.errors import InvalidError
+from streamd.times import read_future_time
 
 app = typer.Typer(help="Keep alerts from being delivered, for a time.")
 
@@ -24,7 +26,7 @@ def add(
     tags: Tags = None,
     lasting: Annotated[float | None, duration_option("--for", "How long it lasts")] = None,
     until: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="Its end, such as '2030-01-31 08:00'.")
+        str | None, typer.Option(metavar="WHEN", help="Its end, such as 08:00 or '2030-01-31 08:00'.")
     ] = None,
     comment: Annotated[str, typer.Option(help="Why.")] = "",
     as_json: JsonOption = False,
@@ -80,9 +82,4 @@ def rm(
 
 def _moment(text: str) -> str:
     """In local time, unless it names an offset."""
-    try:
-        return datetime.fromisoformat(text).astimezone().isoformat()
-    except (ValueError, OverflowError):
-        raise InvalidError(
-            "give --until as a date and a time, such as '2030-01-31 08:00'"
-        ) from None
+    return datetime.fromtimestamp(read_future_time(text, time.time()), UTC).isoformat()

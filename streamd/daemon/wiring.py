@@ -164,6 +164,7 @@ def wire(
     )
     api = [
         routes.search.routes(reader, live, catalog, fleet, metrics),
+        routes.understand.routes(reader),
         routes.score.routes(reader, teaching, images, encoder),
         routes.history.routes(history, past, drawings),
         routes.maps.routes(Maps(reader, live, history, drawings, vocabulary.embeddings)),

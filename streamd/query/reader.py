@@ -12,13 +12,14 @@ from streamd.core.combination import Combination, combine
 from streamd.core.formula import Formula
 from streamd.core.query import Query
 from streamd.core.sample import Floats
-from streamd.core.scope import Scope
+from streamd.core.scope import EVERYWHERE, Scope
 from streamd.errors import InvalidError
 from streamd.executor import BoundedExecutor
 from streamd.query.builder import Builder
 from streamd.query.planner import Plan, Planner, Recipe, Words
 from streamd.query.rate_limit import callers_limit, take_turn
 from streamd.query.teaching_cache import TeachingCache
+from streamd.query.understanding import Understanding, understand
 from streamd.query.zones import check_zones, named_zones
 from streamd.readiness import Readiness
 from streamd.records.rules import Rule
@@ -85,6 +86,16 @@ class QueryReader:
         if scope:
             await self.require_zones(reading or text, scope)
         return await self._with_past(await self._build(plan))
+
+    async def understand(self, text: str, scope: Scope = EVERYWHERE) -> Understanding:
+        """It needs no model."""
+        return understand(text, self._catalog.known, await self._teaching.current(), scope)
+
+    async def read_now(self, text: str, scope: Scope) -> tuple[Query, Understanding]:
+        """A sentence about the present, as a search, a zap or a watch takes it."""
+        found = await self.understand(text, scope)
+        found.require_present()
+        return await self.read(found.question.query, found.scope), found
 
     async def read_rule(self, rule: Rule) -> Query:
         return await self._with_past(await self.prepare(rule))
@@ -164,7 +175,5 @@ class QueryReader:
             return await self._thread.run(work, given)
 
     def _own_turn(self, kind: str) -> asyncio.Lock | nullcontext[None]:
-        """Queue the server's own encodings one at a time, so that a user's query waits for one
-        only.
-        """
+        """The server's own encodings queue one by one, so a user's waits for one at most."""
         return nullcontext() if callers_limit.get() else self._own_turns[kind]

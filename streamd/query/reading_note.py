@@ -1,25 +1,29 @@
-"""Tell of a stored rule whose query would be read in another way today."""
+"""How a stored rule's query is read, and whether today's reading would differ."""
 
-from streamd.core.formula import Formula, substitute
+from streamd.core.scope import Scope
 from streamd.errors import InvalidError
-from streamd.query.grammar import parse
-from streamd.query.printing import in_words
 from streamd.query.teaching_data import TeachingData
+from streamd.query.understanding import formula_in_words, streams_in_words, understand
+from streamd.records.registered import Registered
 from streamd.records.rules import Rule
 
 
-def reading_note(rule: Rule, teaching: TeachingData) -> str | None:
-    def meant(formula: Formula) -> Formula:
-        return substitute(formula, teaching.meant_by)
-
+def rule_in_words(rule: Rule, teaching: TeachingData) -> str | None:
     if rule.reading is None:
         return None
-    stored = meant(rule.reading)
-    kept = f"This rule is read as when it was saved: {in_words(stored)}."
+    return formula_in_words(rule.reading, teaching) + streams_in_words(rule.named_streams)
+
+
+def reading_note(rule: Rule, registered: Registered, teaching: TeachingData) -> str | None:
+    if (stored := rule_in_words(rule, teaching)) is None:
+        return None
+    kept = f"This rule is read as when it was saved: {stored}."
+    given = Scope(frozenset(rule.streams), frozenset(rule.tags))
     try:
-        now = meant(parse(rule.query))
+        now = understand(rule.query, registered, teaching, given)
+        now.require_present()
     except InvalidError as error:
         return f"{kept} Its query would now be refused. {error}"
-    if now == stored:
+    if now.words == stored:
         return None
-    return f"{kept} It would now be read as {in_words(now)}. Save its query again to take that up."
+    return f"{kept} It would now be read as {now.words}. Save its query again to take that up."

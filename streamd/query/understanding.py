@@ -3,7 +3,8 @@
 import math
 import re
 import time
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
 from streamd.core.formula import Formula, substitute
@@ -30,9 +31,9 @@ class Understanding:
     words: str
     """Without its period."""
 
-    def period(self, zone: tzinfo | None) -> Span | None:
+    def period(self, zone: tzinfo | None) -> Span:
         when = self.question.when
-        return read_when(when, time.time(), zone) if when else None
+        return read_when(when, time.time(), zone) if when else (-math.inf, math.inf)
 
     def require_query(self) -> Formula:
         if self.formula is None:
@@ -72,13 +73,16 @@ def understand(
     if question.asks == "count":
         words = f"the number of {several_of(re.sub('^an? ', '', words))}"
     if question.streams:
-        scope = Scope(frozenset(question.streams))
-        words += ", on " + " or ".join(f'"{each}"' for each in sorted(question.streams))
-    return Understanding(question, formula, scope, words)
+        scope = replace(scope, streams=frozenset(question.streams), tags=frozenset())
+    return Understanding(question, formula, scope, words + streams_in_words(question.streams))
 
 
 def formula_in_words(formula: Formula, teaching: TeachingData) -> str:
     return in_words(substitute(formula, teaching.meant_by))
+
+
+def streams_in_words(streams: Collection[str]) -> str:
+    return ", on " + " or ".join(f'"{each}"' for each in sorted(streams)) if streams else ""
 
 
 def period_in_words(span: Span, zone: tzinfo | None) -> str:

@@ -59,6 +59,15 @@ class Registered:
         if unknown := [name for name in names if name not in self.streams]:
             raise InvalidError(f"there is no stream named '{unknown[0]}'")
 
+    def require_scope(self, scope: Scope) -> None:
+        """Refuse an unknown stream or tag, which would otherwise pass for "nothing found"."""
+        self.require_streams(sorted(scope.streams))
+        self.require_tags(scope.tags)
+
+    def require_tags(self, tags: frozenset[str]) -> None:
+        if tags and (unknown := tags.difference(*(each.tags for each in self.streams.values()))):
+            raise InvalidError(f"no stream has the tag '{min(unknown)}'")
+
     def streams_in(self, scope: Scope) -> Iterator[Stream]:
         return (
             each for each in self.streams.values() if scope.covers(each.name, frozenset(each.tags))

@@ -28,7 +28,7 @@ def _check_hours(text: str) -> str | None:
     return text if text and _hours(text) else None
 
 
-def _check_zone(name: str) -> str | None:
+def check_time_zone(name: str) -> str | None:
     try:
         return ZoneInfo(name).key if name else None
     except (KeyError, ValueError, OSError):
@@ -66,7 +66,7 @@ class NewRule(Condition, Notifying):
     """The least time between two alerts on one stream."""
     hours: Annotated[_Line, AfterValidator(_check_hours)] | None = None
     """When it may raise alerts, such as `mon-fri 22:00-06:00; sat,sun`. With none, always."""
-    time_zone: Annotated[_Line, AfterValidator(_check_zone)] | None = None
+    time_zone: Annotated[_Line, AfterValidator(check_time_zone)] | None = None
     paused: bool = False
 
     @property
@@ -95,3 +95,9 @@ class Rule(NewRule):
     origin: Origin = "api"
     reading: Reading | None = None
     """How its query was read when it was saved, which is how it runs in every later release."""
+    named_streams: Names = []
+    """Those that its query named then, as in "a person on the porch". It covers no others."""
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(frozenset(self.named_streams)) if self.named_streams else super().scope

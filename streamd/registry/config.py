@@ -24,7 +24,7 @@ from streamd.registry.receivers import (
     remove_receiver,
     unmasked,
 )
-from streamd.registry.rules import remove_rule
+from streamd.registry.rules import read_query, remove_rule
 from streamd.registry.streams import add_stream, drawn_zones, remove_stream, with_drawn_zones
 from streamd.settings import Settings
 from streamd.store.catalog import Catalog
@@ -141,8 +141,9 @@ class _Change:
             before = draft.rules.get(rule.name)
             with _of(f"rule '{rule.name}'"):
                 if rule.has_query:
-                    kept = before.reading if before and before.query == rule.query else None
-                    rule.reading = kept or parse(rule.query)
+                    if before and before.query == rule.query:
+                        rule.reading, rule.named_streams = before.reading, before.named_streams
+                    read_query(draft, rule)
                 rule.notify = admit_notify(draft, rule.notify, [])
             rule.paused = self._is_paused("rule", rule, before)
             draft.rules[rule.name] = rule

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from streamd.errors import InvalidError
-from streamd.query.grammar import parse
+from streamd.query.understanding import understand
 from streamd.query.planner import UnknownError
 from streamd.query.reader import QueryReader
 from streamd.query.teaching_data import TeachingData
@@ -39,10 +39,11 @@ class RuleRegistry:
         def apply(draft: Registered) -> Rule:
             before = draft.rule(name)
             fields = dict(before) | change | {"reading": before.reading}
+            fields["named_streams"] = before.named_streams
             if change.get("kind") not in (None, *QUERY_KINDS) and "query" not in change:
                 fields["query"] = ""
             if "query" in change or not fields["query"]:
-                fields["reading"] = None
+                fields |= {"reading": None, "named_streams": []}
             if (rule := Rule.model_validate(fields)).name != name:
                 rename_rule(draft, name, rule.name, force)
             return _put(draft, rule)
@@ -87,6 +88,15 @@ def remove_rule(draft: Registered, name: str) -> None:
     unname(draft, "rules", name)
 
 
+def read_query(draft: Registered, rule: Rule) -> None:
+    """Give a rule today's reading of its query, unless it has one stored."""
+    if rule.reading is None:
+        found = understand(rule.query, draft, TeachingData.registered(draft), rule.scope)
+        if found.question.asks == "count":
+            raise InvalidError("A rule needs a number to alert at, as in 'more than 5 people'.")
+        rule.reading, rule.named_streams = found.require_present(), list(found.question.streams)
+
+
 def _put(draft: Registered, rule: Rule) -> Rule:
     before = draft.rules.get(rule.name)
     if before and before.has_query and not rule.has_query:
@@ -94,11 +104,11 @@ def _put(draft: Registered, rule: Rule) -> Rule:
     # One whose query has stopped making sense can still be paused.
     if before and rule.has_query and rule.paused and rule.query == before.query:
         try:
-            rule.reading = rule.reading or parse(rule.query)
+            read_query(draft, rule)
         except InvalidError:
-            rule.reading = before.reading
+            rule.reading, rule.named_streams = before.reading, before.named_streams
     elif rule.has_query:
-        rule.reading = rule.reading or parse(rule.query)
+        read_query(draft, rule)
         Faults(draft).check_query(rule)
     draft.require_streams(sorted({*rule.streams} - {*(before.streams if before else ())}))
     rule.notify = admit_notify(draft, rule.notify, before.notify if before else [])

@@ -1,6 +1,6 @@
 """What is wrong with each rule and silence at present, for lists and metrics."""
 
-from streamd.query.reading_note import reading_note
+from streamd.query.reading_note import reading_note, rule_in_words
 from streamd.query.teaching_cache import TeachingCache
 from streamd.records.base import Origin
 from streamd.records.rules import NewRule, Rule
@@ -12,6 +12,10 @@ from streamd.store.rule_states import RuleStates
 
 class RuleView(NewRule):
     origin: Origin = "api"
+    understood: str | None = None
+    """How its query is read, in plain words."""
+    named_streams: list[str] = []
+    """If its query names streams, it covers only those."""
     fault: str | None = None
     """Why it cannot fire: it covers no stream, its query cannot be read, or it is starting."""
     note: str | None = None
@@ -39,10 +43,11 @@ class Statuses:
             unknown = None if fault else faults.unknown_in(rule.scope)
             notes = (
                 unknown and f"It watches less than it names: {unknown}.",
-                reading_note(rule, teaching),
+                reading_note(rule, registered, teaching),
             )
             note = " ".join(filter(None, notes)) or None
-            return RuleView.model_construct(**dict(rule), fault=fault, note=note)
+            said = {"fault": fault, "note": note, "understood": rule_in_words(rule, teaching)}
+            return RuleView.model_construct(None, **dict(rule), **said)
 
         return [
             view(registered.rule(each)) for each in ([name] if name else sorted(registered.rules))

@@ -17,6 +17,7 @@ from streamd.records.rules import NewRule
 from streamd.records.streams import NewStream
 from streamd.server.access import Access
 from streamd.server.durability import DurabilityMiddleware
+from streamd.server.filters import refuse_unknown
 from streamd.server.guard import Guard, UnderPath
 from streamd.server.roles import by_default
 from streamd.server.routes import page
@@ -52,8 +53,9 @@ def make_app(
         redoc_url=None,
         responses={"4XX": {"model": Fault}, 503: {"model": Fault}},
     )
+    checks = [Depends(by_default), Depends(refuse_unknown)]
     for router in api:
-        app.include_router(router, prefix="/api/v1", dependencies=[Depends(by_default)])
+        app.include_router(router, prefix="/api/v1", dependencies=checks)
     for router in others:
         app.include_router(router)
     app.mount("/static", StaticFiles(directory=page.STATIC))

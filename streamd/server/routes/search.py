@@ -68,6 +68,8 @@ class Result(Record):
 
 class Results(Record):
     results: list[Result]
+    understood: str
+    """How the query was read, in plain words."""
 
 
 class Look(Record):
@@ -103,15 +105,18 @@ def routes(
         """The live streams, best first, matching or not."""
         with metrics.query_seconds.time():
             scope = Scope(frozenset(stream or ()), frozenset(tag or ()))
-            query = await reader.read(q, scope)
-            return Results(results=_best(query, scope, sensitivity, limit))
+            if stream or tag:
+                (await catalog.read()).require_scope(scope)
+            query, found = await reader.read_now(q, scope)
+            results = _best(query, found.scope, sensitivity, limit)
+            return Results(results=results, understood=found.words)
 
     @router.get("/explain")
     async def explain(q: str, stream: str, sensitivity: Sensitivity = "normal") -> Explanation:
         """Why a rule for this query would or would not fire on this stream now."""
         registered, engine, scope = await catalog.read(), live.engine, Scope(frozenset([stream]))
         (status,) = await fleet.statuses([registered.stream(stream)])
-        query = await reader.read(q, scope)
+        query, _ = await reader.read_now(q, scope)
         rules = [
             f"{rule.name}: "
             + _standing(rule.paused, live.covers(rule.scope, stream))

@@ -17,6 +17,7 @@ from streamd.core.scope import Scope
 from streamd.core.zapping import Choice
 from streamd.errors import InvalidError, StreamdError
 from streamd.query.reader import QueryReader
+from streamd.query.understanding import Understanding
 from streamd.records import messages
 from streamd.records.alerts import Alert
 from streamd.records.messages import Alerts, Cancel, Ping, Push, Watch, Zap
@@ -114,15 +115,15 @@ class _Connection:
 
     async def _zap(self, request: Zap) -> None:
         sources, task = self._sources, asyncio.current_task()
-        query = await self._read(request)
+        query, found = await self._read(request)
 
         def switched(choice: Choice) -> None:
             self._push(task, messages.SwitchMessage(id=request.id, **vars(choice)))
 
         listener = ZapListener(switched)
-        scope = Scope(request.scope.streams, request.scope.tags, frozenset(request.skip))
+        scope = Scope(found.scope.streams, found.scope.tags, frozenset(request.skip))
         sources.scheduler.zap(listener, query, scope)
-        sources.requerier.add(listener, request.query, query)
+        sources.requerier.add(listener, found.question.query, query)
         try:
             await asyncio.Future()
         finally:
@@ -131,7 +132,12 @@ class _Connection:
     async def _watch(self, request: Watch) -> None:
         sources, task = self._sources, asyncio.current_task()
         # On a return, a stream that has gone since must not end the others' watch.
-        query = await (sources.reader.read(request.query) if request.after else self._read(request))
+        if request.after:
+            found = await sources.reader.understand(request.query, request.scope)
+            query = await sources.reader.read(found.question.query)
+        else:
+            query, found = await self._read(request)
+        places = {"streams": sorted(found.scope.streams), "tags": sorted(found.scope.tags)}
         firing = [
             Alert(
                 **each.model_dump(exclude={"alert_id"}),
@@ -143,18 +149,19 @@ class _Connection:
             for each in request.firing
         ]
         key = request.model_dump_json(exclude={"id", "after", "firing"}) if request.key else task
+        start = request.model_copy(update=places), query, firing
         try:
-            with sources.watches.joined(key, request.after, (request, query, firing)) as watch:
-                sources.requerier.add(watch.listener, request.query, query)
+            with sources.watches.joined(key, request.after, start) as watch:
+                sources.requerier.add(watch.listener, found.question.query, query)
                 await self._pass_on(request, watch.after(request.after))
         finally:
             if not request.key or self._subscriptions.get(request.id) is not task:
                 sources.watches.end(key)
 
-    async def _read(self, request: Zap | Watch) -> Query:
+    async def _read(self, request: Zap | Watch) -> tuple[Query, Understanding]:
         if request.streams:
             (await self._sources.catalog.read()).require_streams(request.streams)
-        return await self._sources.reader.read(request.query, request.scope)
+        return await self._sources.reader.read_now(request.query, request.scope)
 
     async def _pass_on(self, request: Watch | Alerts, events: AsyncIterator[AlertEvent]) -> None:
         task = asyncio.current_task()

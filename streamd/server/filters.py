@@ -1,0 +1,52 @@
+"""The filters that searches and listings share, each under one name everywhere."""
+
+from difflib import get_close_matches
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from fastapi import Depends, Query
+from fastapi.dependencies.models import Dependant
+from starlette.requests import HTTPConnection
+
+from streamd.core.scope import Scope
+from streamd.errors import InvalidError
+from streamd.records.base import Name
+from streamd.records.rules import check_time_zone
+
+Filter = Annotated[list[Name] | None, Query()]
+Time = Annotated[
+    str | None, Query(description="Such as `1h`, `yesterday`, `08:00`, or an RFC 3339 time")
+]
+
+
+async def _scope(stream: Filter = None, tag: Filter = None) -> Scope:
+    return Scope(frozenset(stream or ()), frozenset(tag or ()))
+
+
+async def _time_zone(
+    time_zone: Annotated[
+        str, Query(max_length=64, description="Of times in words. By default, the server's")
+    ] = "",
+) -> ZoneInfo | None:
+    return ZoneInfo(name) if (name := check_time_zone(time_zone)) else None
+
+
+Scoped = Annotated[Scope, Depends(_scope)]
+TimeZone = Annotated[ZoneInfo | None, Depends(_time_zone)]
+
+
+async def refuse_unknown(request: HTTPConnection) -> None:
+    """A misspelt filter would otherwise be ignored, and widen a search or a deletion."""
+    known = _parameters(request.scope["route"].dependant)
+    if unknown := sorted(request.query_params.keys() - known):
+        close = get_close_matches(unknown[0], known, n=1)
+        hint = f"did you mean '{close[0]}'?" if close else f"it takes {', '.join(sorted(known))}"
+        raise InvalidError(
+            f"this request has no parameter '{unknown[0][:40]}': {hint if known else 'it has none'}"
+        )
+
+
+def _parameters(dependant: Dependant) -> set[str]:
+    return {each.alias for each in dependant.query_params}.union(
+        *map(_parameters, dependant.dependencies)
+    )
