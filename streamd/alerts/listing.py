@@ -5,7 +5,12 @@ from datetime import UTC, datetime
 
 from streamd.evidence.files import Shown
 from streamd.evidence.links import Links
-from streamd.records.alerts import Alert
+from streamd.records.alerts import Alert, first_id_at
+from streamd.core.scope import Scope
+from streamd.errors import NotFoundError
+from streamd.store.catalog import Catalog
+from streamd.times import Span
+from math import isfinite
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes, Notes
@@ -24,33 +29,56 @@ class AlertView(Alert):
 
 
 @dataclass(frozen=True)
+class AlertFilter:
+    scope: Scope
+    raised: Span
+    rule: str | None
+    state: str | None
+    starred: bool
+
+
+@dataclass(frozen=True)
 class AlertListing:
     alerts: AlertLog
     notes: AlertNotes
     links: Links
     live: LiveStreams
+    catalog: Catalog
 
     async def get(self, alert_id: str) -> AlertView:
         return (await self._views([await self.alerts.get(alert_id)]))[0]
 
-    async def page(
-        self, limit: int, before: str | None, starred: bool, **wanted: str | None
-    ) -> list[AlertView]:
-        """Newest first. `wanted` narrows it by `rule`, `stream` and `state`."""
-        find = self._starred if starred else self.alerts.page
-        return await self._views(await find(limit, before, **wanted))
-
-    async def _starred(self, limit: int, before: str | None, **wanted: str | None) -> list[Alert]:
-        ids = await self.notes.starred(before)
-        found: list[Alert] = []
+    async def page(self, limit: int, before: str | None, wanted: AlertFilter) -> list[AlertView]:
+        """Newest first."""
+        since, until = (first_id_at(each) if isfinite(each) else None for each in wanted.raised)
+        before = min(filter(None, (before, until)), default=None)
+        streams = await self._streams(wanted)
+        if not wanted.starred:
+            found = await self.alerts.page(limit, before, wanted.rule, streams, wanted.state, since)
+            return await self._views(found)
+        ids, found = [each for each in await self.notes.starred(before) if each > (since or "")], []
         while ids and len(found) < limit:
             loaded, ids = await self.alerts.load(ids[:_STARRED_AT_ONCE]), ids[_STARRED_AT_ONCE:]
             found += [
                 alert
                 for alert in loaded
-                if all(value in (None, getattr(alert, field)) for field, value in wanted.items())
+                if wanted.rule in (None, alert.rule)
+                and wanted.state in (None, alert.state)
+                and (not streams or alert.stream in streams)
             ]
-        return found[:limit]
+        return await self._views(found[:limit])
+
+    async def _streams(self, wanted: AlertFilter) -> set[str]:
+        """Refuses a name that nothing has, unless it has left alerts behind."""
+        registered, scope, rule = await self.catalog.read(), wanted.scope, wanted.rule
+        registered.require_tags(scope.tags)
+        for name in sorted(scope.streams - registered.streams.keys()):
+            if not await self.alerts.page(1, streams=[name]):
+                raise NotFoundError(f"there is no stream named '{name}', nor any alert of one")
+        if rule and rule not in registered.rules and not await self.alerts.page(1, rule=rule):
+            raise NotFoundError(f"there is no rule named '{rule}', nor any alert of one")
+        tagged = registered.streams_in(scope) if scope.tags else ()
+        return {*scope.streams, *(each.name for each in tagged)}
 
     async def _views(self, alerts: list[Alert]) -> list[AlertView]:
         notes = await self.notes.of([alert.id for alert in alerts])

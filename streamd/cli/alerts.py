@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from streamd.cli.options import Folder
+from streamd.cli.options import Folder, Streams, Tags
+from streamd.cli.times import Since, Until, period
 from streamd.cli.output import JsonOption, clock, emit, listing, note, report, say
 from streamd.cli.queries import describe_alert, print_live
 from streamd.client import Client
@@ -26,7 +27,10 @@ def alerts(
         bool, typer.Option("--follow", "-f", help="Print them as they come.")
     ] = False,
     rule: Annotated[str | None, typer.Option(help="Only this rule's.")] = None,
-    stream: Annotated[str | None, typer.Option(help="Only this stream's.")] = None,
+    streams: Streams = None,
+    tags: Tags = None,
+    since: Since = None,
+    until: Until = None,
     state: Annotated[
         Literal["firing", "resolved"] | None, typer.Option(help="Only those in this state.")
     ] = None,
@@ -41,13 +45,13 @@ def alerts(
 
     Example: streamd alerts --state firing --links
     """
-    wanted = {"rule": rule, "stream": stream, "state": state, "starred": starred or None}
+    wanted = {"rule": rule, "stream": streams, "tag": tags, "state": state, "starred": starred or None}
     if follow:
-        if any(wanted.values()):
+        if any([*wanted.values(), since, until]):
             raise InvalidError("--follow prints every alert: leave out either it or the filters")
         print_live(Client().follow_alerts(), describe_alert, as_json)
         return
-    answer = Client().request("GET", "alerts", body=None, limit=limit, **wanted)
+    answer = Client().request("GET", "alerts", body=None, limit=limit, **wanted | period(since, until))
     rows = [
         (
             each["id"],

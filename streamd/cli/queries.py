@@ -32,10 +32,12 @@ def search(
 
     Example: streamd search "a dog on the porch"
     """
-    results = Client().search(text, streams or (), tags or (), limit)
+    answer = Client().request("GET", "search", q=text, stream=streams, tag=tags, limit=limit)
     if as_json:
-        emit({"results": results})
+        emit(answer)
         return
+    results = answer["results"]
+    note(f"Understood as: {answer['understood']}")
     if not results:
         which = "no such stream" if streams or tags else "no stream"
         say(f"Nothing matches: {which} is live. `streamd ls` lists them, and says why.")

@@ -16,7 +16,7 @@ from streamd.history.search import is_approximate
 from streamd.history.service import History
 from streamd.times import read_time
 from streamd.query.reader import QueryReader
-from streamd.records.alerts import Alert, moment
+from streamd.records.alerts import Alert, first_id_at, moment
 from streamd.records.history import Backtest, Findings, Timeline, Usage
 from streamd.records.rules import Condition, NewRule
 from streamd.scheduler.live_streams import LiveStreams
@@ -142,10 +142,10 @@ class HistoryQueries:
 
     async def _alerts(self, stream: str, period: Period) -> list[Alert]:
         """The newest that were raised by its end, and were firing at some time in it."""
-        before = f"{round(period.until * 1e6):014x}"
+        before = first_id_at(period.until)
         return [
             alert
-            for alert in await self.alerts.page(MOST_ALERTS, before, stream=stream)
+            for alert in await self.alerts.page(MOST_ALERTS, before, streams=[stream])
             if alert.ended_at is None or alert.ended_at.timestamp() >= period.since
         ]
 

@@ -19,6 +19,11 @@ def new_id() -> str:
     return f"{time.time_ns() // 1000:0{_TIME_DIGITS}x}{secrets.token_hex(3)}"
 
 
+def first_id_at(unix_time: float) -> str:
+    """It sorts after the ids of all earlier alerts, and before those of all others."""
+    return f"{round(unix_time * 1e6):0{_TIME_DIGITS}x}"
+
+
 def time_of(alert_id: str) -> float:
     return int(alert_id[:_TIME_DIGITS], 16) / 1e6
 

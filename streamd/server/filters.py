@@ -1,10 +1,11 @@
 """The filters that searches and listings share, each under one name everywhere."""
 
+import time
 from difflib import get_close_matches
 from typing import Annotated
 from zoneinfo import ZoneInfo
 
-from fastapi import Depends, Query
+from fastapi import Depends, Query, Response
 from fastapi.dependencies.models import Dependant
 from starlette.requests import HTTPConnection
 
@@ -12,6 +13,7 @@ from streamd.core.scope import Scope
 from streamd.errors import InvalidError
 from streamd.records.base import Name
 from streamd.records.rules import check_time_zone
+from streamd.times import Span, read_period
 
 Filter = Annotated[list[Name] | None, Query()]
 Time = Annotated[
@@ -35,9 +37,27 @@ Scoped = Annotated[Scope, Depends(_scope)]
 TimeZone = Annotated[ZoneInfo | None, Depends(_time_zone)]
 
 
+async def _period(zone: TimeZone, since: Time = None, until: Time = None) -> Span:
+    if "" in (since, until):  # As from a script's unset variable, which must not mean "always".
+        raise InvalidError("'since' or 'until' is empty: give a time, or leave it out")
+    start, end = read_period(since, until, now := time.time(), zone)
+    if start > min(end, now):
+        raise InvalidError(f"'since' must be earlier than {'until' if end < now else 'now'}")
+    return start, end
+
+
+Period = Annotated[Span, Depends(_period)]
+
+
 async def refuse_unknown(request: HTTPConnection) -> None:
-    """A misspelt filter would otherwise be ignored, and widen a search or a deletion."""
-    known = _parameters(request.scope["route"].dependant)
+    """A misspelt filter would otherwise be ignored, and widen a search or a deletion.
+
+    Pictures and video are left out, since players add parameters to get past their caches.
+    """
+    route = request.scope["route"]
+    if getattr(route, "response_class", Response) is Response:
+        return
+    known = _parameters(route.dependant)
     if unknown := sorted(request.query_params.keys() - known):
         close = get_close_matches(unknown[0], known, n=1)
         hint = f"did you mean '{close[0]}'?" if close else f"it takes {', '.join(sorted(known))}"

@@ -1,6 +1,7 @@
 """The standing rules' alerts, and the lease of the one scheduler that may write them."""
 
-from collections.abc import Sequence
+from itertools import product
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from streamd.errors import NotFoundError
@@ -136,15 +137,16 @@ class AlertLog:
         limit: int,
         before: str | None = None,
         rule: str | None = None,
-        stream: str | None = None,
+        streams: Collection[str] = (),
         state: str | None = None,
+        after: str | None = None,
     ) -> list[Alert]:
-        """Newest first."""
-        upper = f"({before}" if before else "+"
+        """Newest first, of those whose ids lie between `after` and `before`."""
+        upper, lower = f"({before}" if before else "+", f"({after}" if after else "-"
         async with self._client.pipeline() as transaction:
-            for each in [state] if state else ["firing", "resolved"]:
-                index = f"{keys.ALERT_INDEX}{each}/{rule or ''}/{stream or ''}"
-                transaction.zrevrangebylex(index, upper, "-", 0, limit)
+            for each, stream in product([state] if state else ["firing", "resolved"], streams or [""]):
+                index = f"{keys.ALERT_INDEX}{each}/{rule or ''}/{stream}"
+                transaction.zrevrangebylex(index, upper, lower, 0, limit)
             ids = [each for listed in await transaction.execute() for each in listed]
         return await self.load(sorted(ids, reverse=True)[:limit])
 

@@ -85,7 +85,7 @@ def test_format_1_opens_whole_even_if_its_migration_was_cut_short(client, ask):
         assert registered.concepts == {"forklift": bytes(1536)}
         firing, resolved = await log.page(10)
         assert holds(firing, FIRING) and holds(resolved, RESOLVED)
-        assert await log.page(10, rule="visitor", stream="porch", state="resolved") == [resolved]
+        assert await log.page(10, rule="visitor", streams=["porch"], state="resolved") == [resolved]
         assert await log.open() == [firing]
         assert [event.alert for event in await log.events_after("0")] == [resolved, firing]
 

@@ -60,7 +60,7 @@ def test_alerts_that_keep_coming_neither_delay_nor_tear_a_snapshot(client, ask, 
         stored = snapshot.read(client)
     snapshot.replace(client, stored)
     assert ask(lambda each: AlertLog(each, "server").open()) == fired
-    assert ask(lambda each: AlertLog(each, "server").page(10, stream="stream-0")) == fired[-1:]
+    assert ask(lambda each: AlertLog(each, "server").page(10, streams=["stream-0"])) == fired[-1:]
 
 
 def test_a_server_that_has_only_been_started_leaves_no_records(client, ask):

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Request, Response
 
-from streamd.alerts.listing import AlertListing, AlertView
+from streamd.alerts.listing import AlertFilter, AlertListing, AlertView
 from streamd.records.alerts import ID_PATTERN
 from streamd.records.base import Record
 from streamd.server.downloads import Downloads
+from streamd.server.filters import Period, Scoped
 from streamd.server.roles import needs
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes
@@ -35,16 +36,17 @@ def routes(
 
     @router.get("/alerts")
     async def list_alerts(
+        scope: Scoped,
+        period: Period,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
         before: Annotated[str | None, Query(pattern=ID_PATTERN)] = None,
         state: Literal["firing", "resolved"] | None = None,
         rule: str | None = None,
-        stream: str | None = None,
         starred: Annotated[bool, Query(description="Only those that are starred")] = False,
     ) -> AlertList:
-        """Newest first."""
+        """Newest first. `since` and `until` go by when each was raised."""
         event_id = await alerts.last_event_id()
-        found = await listing.page(limit, before, starred, state=state, rule=rule, stream=stream)
+        found = await listing.page(limit, before, AlertFilter(scope, period, rule, state, starred))
         after = found[-1].id if len(found) == limit else None
         return AlertList(alerts=found, next=after, event_id=event_id)
 
