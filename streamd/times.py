@@ -166,7 +166,7 @@ def _parsed(words: str, local: datetime, direction: str) -> datetime:
     import dateparser
 
     settings = {"PREFER_DATES_FROM": direction, "RELATIVE_BASE": local.replace(tzinfo=None)}
-    if not (found := dateparser.parse(words, languages=["en"], settings=settings)):  # type: ignore[arg-type]
+    if not (found := dateparser.parse(words, languages=["en"], settings=settings)):
         raise _unreadable(words)
     return found.replace(tzinfo=local.tzinfo)
 

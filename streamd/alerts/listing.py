@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from math import isfinite
 
+from streamd.core.scope import Scope
+from streamd.errors import NotFoundError
 from streamd.evidence.files import Shown
 from streamd.evidence.links import Links
 from streamd.records.alerts import Alert, first_id_at
-from streamd.core.scope import Scope
-from streamd.errors import NotFoundError
-from streamd.store.catalog import Catalog
-from streamd.times import Span
-from math import isfinite
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes, Notes
+from streamd.store.catalog import Catalog
+from streamd.times import Span
 
 _STARRED_AT_ONCE = 500
 

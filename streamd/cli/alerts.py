@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from streamd.cli.options import Folder, Streams, Tags
-from streamd.cli.times import Since, Until, period
 from streamd.cli.output import JsonOption, clock, emit, listing, note, report, say
 from streamd.cli.queries import describe_alert, print_live
+from streamd.cli.times import Since, Until, period
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError, NotFoundError
@@ -45,13 +45,21 @@ def alerts(
 
     Example: streamd alerts --state firing --links
     """
-    wanted = {"rule": rule, "stream": streams, "tag": tags, "state": state, "starred": starred or None}
+    wanted = {
+        "rule": rule,
+        "stream": streams,
+        "tag": tags,
+        "state": state,
+        "starred": starred or None,
+    }
     if follow:
         if any([*wanted.values(), since, until]):
             raise InvalidError("--follow prints every alert: leave out either it or the filters")
         print_live(Client().follow_alerts(), describe_alert, as_json)
         return
-    answer = Client().request("GET", "alerts", body=None, limit=limit, **wanted | period(since, until))
+    answer = Client().request(
+        "GET", "alerts", body=None, limit=limit, **wanted | period(since, until)
+    )
     rows = [
         (
             each["id"],

@@ -1,24 +1,20 @@
 """The commands that ask what the streams showed."""
 
-import time
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal
 
 import typer
 
 from streamd.cli.durations import duration_option
-from streamd.cli.options import Streams, Tags
+from streamd.cli.options import Streams, Tags, given
 from streamd.cli.output import JsonOption, clock, emit, note, say, table
+from streamd.cli.times import Since, Until, period
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError
-from streamd.times import read_time
 
 _GAPS_SHOWN = 5
-_TIME_HELP = "how long ago (90m, 7d), or a local time (2027-01-31T18:00)."
 
-Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From: {_TIME_HELP}")]
-Until = Annotated[str | None, typer.Option(metavar="TIME", help=f"Up to: {_TIME_HELP}")]
 Limit = Annotated[int, typer.Option(help="How many to list.")]
 
 
@@ -45,13 +41,14 @@ def history(
         usage = Client().request("GET", "history", "usage")
         (emit if as_json else _print_usage)(usage)
         return
-    asked: Json = _period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
+    asked: Json = period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
     answer = Client().request(
         "GET", "history", q=text, limit=limit, order=order, after=after, **asked
     )
     if as_json:
         emit(answer)
         return
+    note(f"Understood as: {answer['understood']}")
     if answer["results"]:
         _print_found(answer["results"])
     elif closest := answer["closest"]:
@@ -84,7 +81,7 @@ def timeline(
 
     Example: streamd timeline porch --since 2h
     """
-    asked: Json = _period(since, until) | {"stream": stream, "limit": limit}
+    asked: Json = period(since, until) | {"stream": stream, "limit": limit}
     answer = Client().request("GET", "history", "timeline", **asked)
     if as_json:
         emit(answer)
@@ -146,9 +143,8 @@ def backtest(
         for_seconds=lasting,
         cooldown_seconds=cooldown,
         hours=hours,
-        time_zone=time_zone,
         limit=limit,
-        **_period(since, None),
+        **period(since) | given(time_zone=time_zone),
     )
     if as_json:
         emit(answer)
@@ -176,22 +172,13 @@ def forget(
     """
     if bool(streams) == every:
         raise InvalidError("name the streams to forget, or give --all, but not both")
-    asked: Json = _period(since, until) | {"stream": streams, "all": every or None}
+    asked: Json = period(since, until) | {"stream": streams, "all": every or None}
     Client().request("DELETE", "history", **asked)
     if as_json:
         emit({"forgotten": streams or "all"})
     else:
         part = "that part of " if since or until else ""
         say(f"Deleted {part}the history of {', '.join(streams or ['every stream'])}.")
-
-
-def _period(since: str | None, until: str | None) -> Json:
-    """Read here, since the server may be in another time zone."""
-    return {
-        name: datetime.fromtimestamp(read_time(text, time.time()), UTC).isoformat()
-        for name, text in (("since", since), ("until", until))
-        if text is not None
-    }
 
 
 def _print_found(found: list[Json]) -> None:

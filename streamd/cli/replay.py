@@ -71,8 +71,8 @@ def replay(
     from streamd.evaluation.recordings import clock, duration, name_streams
     from streamd.evaluation.teaching_files import TeachingFiles
     from streamd.evaluation.terminal import Narrator, printing, progress
-    from streamd.times import read_time
     from streamd.settings import load_settings
+    from streamd.times import read_time
 
     settings = load_settings(config, data_dir=data_dir, device=device)
     cache = choose_cache(cache, no_cache)

@@ -26,7 +26,8 @@ def add(
     tags: Tags = None,
     lasting: Annotated[float | None, duration_option("--for", "How long it lasts")] = None,
     until: Annotated[
-        str | None, typer.Option(metavar="WHEN", help="Its end, such as 08:00 or '2030-01-31 08:00'.")
+        str | None,
+        typer.Option(metavar="WHEN", help="Its end, such as 08:00 or '2030-01-31 08:00'."),
     ] = None,
     comment: Annotated[str, typer.Option(help="Why.")] = "",
     as_json: JsonOption = False,

@@ -7,6 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from streamd.core.combination import Combination
+from streamd.core.formula import Things, walk
 from streamd.core.memory import Pooling, Welling
 from streamd.core.odds import log_odds
 from streamd.core.sample import Floats, Light, Sample
@@ -188,6 +190,10 @@ class Detector:
     @property
     def threshold(self) -> float:
         return self.THRESHOLDS[self.sensitivity]
+
+    def adapt_to(self, query: Combination) -> None:
+        has_ceiling = (isinstance(e, Things) and e.most is not None for e in walk(query.formula))
+        self.denies = bool(query.denied) or any(has_ceiling)
 
     def is_firing(self, stream: str) -> bool:
         return stream in self.events and self.events[stream].firing

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamd.core.combination import Combination
-from streamd.core.formula import More, Seen, Then, level
+from streamd.core.formula import More, Seen, Then, Things, level
 from streamd.core.query import Query
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.core.views import views_in
@@ -23,6 +23,9 @@ class JudgedPicture:
 
     def elsewhere(self, leaf: Seen, stream: str) -> Floats:
         return np.full(1, 0.5, np.float32)
+
+    def things(self, node: Things) -> Floats:
+        return self.seen(node.part)
 
     def earlier(self, node: Then | More) -> Floats:
         return np.full(1, 1.0 if isinstance(node, Then) else 0.5, np.float32)

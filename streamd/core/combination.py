@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamd.core.formula import Formula, More, Not, Seen, Then, leaves, level, sought, walk
+from streamd.core.formula import Formula, More, Not, Seen, Then, Things, leaves, level, sought, walk
 from streamd.core.query import Query, probabilities, split_probabilities
 from streamd.core.sample import Encoding, Encodings, Floats, Past
 
@@ -65,6 +65,9 @@ class Pictures:
         return self.terms[leaf.term] * (UNKNOWN if leaf.zone else 1)
 
     def elsewhere(self, leaf: Seen, stream: str) -> Floats:
+        return UNKNOWN
+
+    def things(self, node: Things) -> Floats:
         return UNKNOWN
 
     def earlier(self, node: Then | More) -> Floats:

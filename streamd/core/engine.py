@@ -83,9 +83,15 @@ class Engine:
 
     def census(self, query: Query, stream: str) -> Census:
         """The things on a live stream that any part which the query wants in view may be."""
-        whole = Combination.of(query)
+        whole, sample = Combination.of(query), self.live[stream]
+        standing = self._standing.get(query.key)
+        terms = (standing.evaluator if standing else self._evaluator(query, False)).things
+        narrowed = {node.part: term for node, term in terms.items()}
         found = [
-            self.things(whole.terms[each.term], stream, each.zone) for each in sought(whole.formula)
+            narrowed[each].census(sample)
+            if each in narrowed
+            else self.things(whole.terms[each.term], stream, each.zone)
+            for each in sought(whole.formula)
         ]
         return Census.union(found)
 
@@ -117,10 +123,8 @@ class Engine:
     ) -> Outcome:
         """Start with what is in view already."""
         standing = self._stand(key, query)
-        standing.watches[key], detector.denies = (
-            (scope, detector),
-            bool(standing.evaluator.query.denied),
-        )
+        standing.watches[key] = scope, detector
+        detector.adapt_to(standing.evaluator.query)
         streams, _, evidence = self.rank(query, scope)
         outcome = Outcome()
         for stream, value in zip(streams, evidence.tolist(), strict=True):
@@ -237,9 +241,14 @@ class Engine:
                 self.matrix.remove_query(column)
         self._columns = {term.key: column for column, term in enumerate(self.matrix.queries)}
 
-    def _evaluator(self, query: Query) -> FormulaEvaluator:
-        evaluator = FormulaEvaluator(combination := Combination.of(query), self.live)
-        if combination.timed:
+    def _evaluator(self, query: Query, with_past: bool = True) -> FormulaEvaluator:
+        combination = Combination.of(query)
+
+        def census_of(leaf: Seen, stream: str) -> Census:
+            return self.things(combination.terms[leaf.term], stream, leaf.zone)
+
+        evaluator = FormulaEvaluator(combination, self.live, census_of)
+        if combination.timed and with_past:
             if combination.past:
                 evaluator.recollect(combination.past)
             evaluator.recollect(self.matrix.past(list(self.live)))

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streamd.core.census import WORTH_COUNTING, Census
 from streamd.core.combination import Combination
-from streamd.core.formula import More, Seen, Then, level, trace
+from streamd.core.formula import More, Seen, Then, Things, level, trace, walk
 from streamd.core.sample import Floats, Past, Sample
 from streamd.core.sliding_window import SlidingWindow
+from streamd.core.thing_terms import ThingTerm
 
 Recall = Callable[[Seen, Sequence[str]], Floats]
 """Gives a term's scores and evidence, as two rows with a column for each stream asked for."""
@@ -17,9 +19,19 @@ _EVIDENCE = 1
 
 
 class FormulaEvaluator:
-    def __init__(self, query: Combination, live: Mapping[str, Sample]) -> None:
+    def __init__(
+        self,
+        query: Combination,
+        live: Mapping[str, Sample],
+        census_of: Callable[[Seen, str], Census],
+    ) -> None:
         self.query, self.live = query, live
         self.windows = {node: SlidingWindow(node) for node in query.timed}
+        self.things = {
+            node: ThingTerm(node, census_of)
+            for node in walk(query.formula)
+            if isinstance(node, Things)
+        }
 
     def levels(self, streams: Sequence[str], recall: Recall, advance: bool = False) -> Floats:
         """The scores and the evidence. `advance` also records them, for terms that look back."""
@@ -43,6 +55,8 @@ class FormulaEvaluator:
     def forget(self, stream: str) -> None:
         for window in self.windows.values():
             window.forget(stream)
+        for term in self.things.values():
+            term.forget(stream)
 
     def _advance(self, node: Then | More, scores_of: "_Live") -> None:
         window, values = self.windows[node], trace(node, scores_of)[_EVIDENCE].tolist()
@@ -69,6 +83,18 @@ class _Live:
         if stream in self.evaluator.live:
             return self.recall(leaf, [stream])
         return np.full(1, np.nan, np.float32)
+
+    def things(self, node: Things) -> Floats:
+        """The score is the evidence, since a track is steady enough with no memory."""
+        term, live, plain = self.evaluator.things[node], self.evaluator.live, self.seen(node.part)
+        found = np.where(np.isnan(plain), np.nan, np.float32(node.least == 0))
+        # What leaves, or has passed a zone, may be out of view already.
+        is_worth_it = (
+            (plain.max(axis=0) >= WORTH_COUNTING) | (node.act == "leaves") | bool(node.origin)
+        )
+        for place in np.flatnonzero(is_worth_it).tolist():
+            found[:, place] = term.level(live[self.streams[place]], float(plain[_EVIDENCE, place]))
+        return found
 
     def earlier(self, node: Then | More) -> Floats:
         times = [self.evaluator.live[stream].time for stream in self.streams]

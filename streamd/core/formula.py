@@ -71,7 +71,8 @@ class More:
     seconds: float = 0.0
 
 
-Act = Literal["arrives", "leaves", "left behind"]
+Act = Literal["arrives", "leaves", "left behind", "lasts"]
+"""What "lasts" is a sight with no one thing to follow, such as smoke or an open door."""
 
 PERSON = Seen("a person")
 
@@ -92,7 +93,7 @@ class Things:
     @property
     def is_each(self) -> bool:
         """Whether a rule tells of each thing on its own, rather than of their number."""
-        return (self.least, self.most) == (1, None) and self != Things(self.part)
+        return (self.least, self.most) == (1, None) and self.act != "lasts"
 
 
 Formula = Seen | Not | And | Or | Then | More | Things

@@ -8,10 +8,11 @@ from typing import Literal
 import numpy as np
 
 from streamd.core.combination import Combination
-from streamd.core.formula import More, Seen, Then, level, trace, walk
+from streamd.core.formula import More, Seen, Then, Things, level, trace, walk
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period, Places, Scenes, Spans, Times, lies_in
 from streamd.core.sliding_window import SlidingWindow
+from streamd.errors import InvalidError
 
 BRIDGED_SECONDS = 4.0
 """Hits on one stream that lie this close together are one, as across a brief cut-away."""
@@ -116,6 +117,9 @@ class Intervals:
     def elsewhere(self, leaf: Seen, stream: str) -> Floats:
         base = self._numbers.get(stream, len(self._numbers)) << _TIME_BITS
         return self._at(self.seen(leaf), base + self._middles() % 2**_TIME_BITS)
+
+    def things(self, node: Things) -> Floats:
+        raise InvalidError("History cannot count, time or follow things. Ask for the thing itself.")
 
     def earlier(self, node: Then | More) -> Floats:
         if isinstance(node, More):

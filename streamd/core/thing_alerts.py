@@ -17,14 +17,17 @@ from streamd.core.alerting import (
     subject_of,
 )
 from streamd.core.census import Census
+from streamd.core.combination import Combination
+from streamd.core.formula import Things, sought, walk
 from streamd.core.sample import Sample
 from streamd.core.things import HIDDEN_SECONDS, Thing
 
-Unit = Literal["visit", "arrival", "thing"]
+Unit = Literal["visit", "arrival", "thing", "match"]
 """What gets one alert.
 
 A visit lasts while anything matches, but one that has parked hides no newcomer. An arrival is a
 thing that has just come into view. A thing is any that matches, however long it has been there.
+A match, such as a count that is reached, is one alert whatever comes and goes.
 """
 
 NEW_SECONDS = 20.0
@@ -49,11 +52,19 @@ class ThingDetector(Detector):
         self._told: dict[tuple[str, int], None] = {}
         """The latest things that have had their alert, or were in the company of one."""
 
+    def adapt_to(self, query: Combination) -> None:
+        super().adapt_to(query)
+        nodes = [each for each in walk(query.formula) if isinstance(each, Things)]
+        if nodes and self.unit != "arrival":
+            # Only where every thing that the query wants in view is one that does what it asks.
+            each_own = {each.part for each in nodes if each.is_each}
+            self.unit = "thing" if each_own == set(sought(query.formula)) != set() else "match"
+
     def keys_on(self, stream: str) -> list[str]:
         return [stream, *(alert_key(stream, each) for each in self._open.get(stream, ()))]
 
     def may_fire(self, stream: str) -> bool:
-        return self.unit == "visit" and super().may_fire(stream)
+        return self.unit in ("visit", "match") and super().may_fire(stream)
 
     def has_event(self, stream: str) -> bool:
         return stream in self.events or stream in self._open
@@ -73,14 +84,14 @@ class ThingDetector(Detector):
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         """Where no thing can be followed, as in edited video, a visit stands for an arrival."""
-        goes_by_visit = self.unit == "visit" or not sample.is_tracked
+        goes_by_visit = self.unit in ("visit", "match") or not sample.is_tracked
         return super().observe(sample, evidence * goes_by_visit, cut)
 
     def wants_census(self, sample: Sample, evidence: float) -> bool:
         if sample.stream in self._open:
             return True
-        if self.unit == "thing":
-            return evidence >= self.threshold
+        if self.unit in ("thing", "match"):
+            return self.unit == "thing" and sample.is_tracked and evidence >= self.threshold
         visit = self.events.get(sample.stream)
         is_parked = bool(visit and visit.firing and visit.shown >= PARKED)
         may_tell = evidence >= self.threshold and (self.unit == "arrival" or is_parked)

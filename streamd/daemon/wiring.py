@@ -176,7 +176,9 @@ def wire(
         routes.rules.routes(RuleRegistry(catalog, reader), pasts, statuses, images),
         routes.receivers.routes(ReceiverRegistry(catalog), delivery),
         routes.deliveries.routes(outbox, alerts),
-        routes.alerts.routes(alerts, notes, AlertListing(alerts, notes, links, live, catalog), downloads),
+        routes.alerts.routes(
+            alerts, notes, AlertListing(alerts, notes, links, live, catalog), downloads
+        ),
         routes.concepts.routes(catalog, concepts),
         routes.examples.routes(teaching, Examples(catalog, pictures, images), settings.model),
         routes.answers.routes(catalog, teaching, answers, questions),

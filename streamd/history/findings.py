@@ -1,21 +1,21 @@
 """Each question that users ask of the past, from their filters to its result."""
 
-import math
 import time
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period
-from streamd.core.scope import Scope
+from streamd.core.scope import EVERYWHERE, Scope
 from streamd.errors import InvalidError, NotFoundError
 from streamd.history import results
 from streamd.history.paging import Wanted, page_of
 from streamd.history.recount import gaps
 from streamd.history.search import is_approximate
 from streamd.history.service import History
-from streamd.times import read_time
 from streamd.query.reader import QueryReader
+from streamd.query.understanding import period_in_words
 from streamd.records.alerts import Alert, first_id_at, moment
 from streamd.records.history import Backtest, Findings, Timeline, Usage
 from streamd.records.rules import Condition, NewRule
@@ -23,6 +23,7 @@ from streamd.scheduler.live_streams import LiveStreams
 from streamd.settings import Settings
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
+from streamd.times import Span
 
 if TYPE_CHECKING:
     from streamd.history.reader import SceneReader
@@ -44,36 +45,29 @@ class HistoryQueries:
     concepts: Floats
     """The vocabulary's embeddings."""
 
-    async def period(
-        self,
-        since: str | None,
-        until: str | None,
-        streams: list[str] | None,
-        tags: list[str] | None = None,
-    ) -> Period:
+    async def period(self, span: Span, scope: Scope) -> Period:
         """A stream that has been removed may still be named, for as long as it has a past."""
-        now = time.time()
-        start = read_time(since, now) if since else -math.inf
-        end = read_time(until, now) if until else math.inf
-        if start > min(end, now):
-            raise InvalidError(f"'since' must be earlier than {'until' if end < now else 'now'}")
-        if not streams and not tags:
-            return Period(start, end)
-        scope, registered = (
-            Scope(frozenset(streams or ()), frozenset(tags or ())),
-            await self.catalog.read(),
-        )
+        if scope == EVERYWHERE:
+            return Period(*span)
+        registered = await self.catalog.read()
+        registered.require_tags(scope.tags)
         if unknown := scope.streams.difference(registered.streams):
             covered = await self.history.read(lambda view: view.watched(Period(streams=unknown)))
             if names := unknown - {each.stream for each in covered}:
                 raise NotFoundError(
                     f"there is no stream named '{min(names)}', nor any history of one"
                 )
-        return Period(
-            start, end, scope.streams | {each.name for each in registered.streams_in(scope)}
-        )
+        return Period(*span, scope.streams | {each.name for each in registered.streams_in(scope)})
 
-    async def search(self, text: str, period: Period, wanted: Wanted) -> Findings:
+    async def search(
+        self, sentence: str, span: Span, scope: Scope, zone: tzinfo | None, wanted: Wanted
+    ) -> Findings:
+        """A time or a stream in the sentence narrows the ones that are given."""
+        found = await self.reader.understand(sentence, scope)
+        found.require_query()
+        text, named = found.question.query, found.period(zone)
+        span = max(span[0], named[0]), min(span[1], named[1])
+        period = await self.period(span, found.scope)
         query, live = await self.reader.read(text), self.live
         asked = live.streams if period.streams is None else period.streams
         unrecorded = sorted(
@@ -85,6 +79,7 @@ class HistoryQueries:
             page = page_of(view, query, period, wanted, self.concepts)
             closest = results.describe_hits(view, [page.closest]) if page.closest else []
             return Findings(
+                understood=found.words + period_in_words(span, zone),
                 results=results.describe_hits(view, page.hits),
                 next=page.next,
                 closest=next(iter(closest), None),
@@ -100,7 +95,7 @@ class HistoryQueries:
         return findings
 
     async def backtest(
-        self, rule: str | None, given: dict[str, object], since: str, limit: int
+        self, rule: str | None, given: dict[str, object], span: Span, limit: int
     ) -> Backtest:
         """`given` holds a rule's fields. Without a query, the named rule's own lie beneath them."""
         fields: dict[str, object] = {"name": "backtest"}
@@ -112,8 +107,13 @@ class HistoryQueries:
                 reading = standing.reading
         if not (tried := NewRule.model_validate(fields | given)).has_query:
             raise InvalidError(f"a rule of the kind '{tried.kind}' has no query to try on the past")
-        period = await self.period(since, None, tried.streams, tried.tags)
-        query = await self.reader.read(tried.query, tried.scope, rule, reading)
+        if reading is None:
+            found = await self.reader.understand(tried.query, tried.scope)
+            reading, scope = found.require_present(), found.scope
+        else:
+            scope = tried.scope if given.keys() & {"streams", "tags"} else standing.scope
+        period = await self.period(span, scope)
+        query = await self.reader.read(tried.query, scope, rule, reading)
         if period.streams is None:  # A rule cannot fire on a stream that has been removed.
             period = replace(period, streams=frozenset(self.live.streams))
         return await self.history.read(

@@ -39,7 +39,7 @@ class Maps:
 
     async def of_streams(self, tag: str | None, text: str | None, limit: int, fresh: bool) -> Map:
         scope = Scope(tags=frozenset([tag] if tag else []))
-        query = await self.reader.read(text, scope) if text else None
+        query = (await self.reader.read_now(text, scope))[0] if text else None
 
         async def gather() -> Scenes | None:
             names = self._live_in(scope)
@@ -63,7 +63,7 @@ class Maps:
 
     async def of_scenes(self, stream: str, text: str | None, limit: int, fresh: bool) -> Map:
         scope, period = Scope(frozenset([stream])), Period(streams=frozenset([stream]))
-        query = await self.reader.read(text, scope) if text else None
+        query = (await self.reader.read_now(text, scope))[0] if text else None
         key = await self._key(scope, limit)
         drawing = await self.drawings.of(key, lambda: self.history.scenes(period, limit), fresh)
         if not drawing:

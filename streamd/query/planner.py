@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from streamd.core.formula import Formula, Seen, leaves, substitute
+from streamd.core.formula import PERSON, Formula, Seen, leaves, substitute
 from streamd.errors import InvalidError
 from streamd.query import terms
 from streamd.query.grammar import MOST_TERMS, parse
@@ -155,6 +155,8 @@ class Planner:
             return Seen(leaf.term, leaf.zone)
 
         formula = substitute(with_streams(reading, self.streams), read)
+        if PERSON in leaves(formula):  # What is left behind has none beside it.
+            recipes.setdefault(PERSON.term, self._term(PERSON.term))
         if (count := len(leaves(formula))) > MOST_TERMS:
             raise InvalidError(
                 f"with its taught rules, the query has {count} parts; the limit is {MOST_TERMS}"

@@ -3,12 +3,19 @@
 import re
 
 from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then, Things
+from streamd.core.things import MOST_THINGS
 from streamd.durations import in_units
 from streamd.query.normalisation import plain_phrase
 from streamd.query.subjects import MOVERS, kinds_of, one_of, several_of
 
 _LITERAL = re.compile(r'["“”]|\b(?:like|taught):', re.IGNORECASE)
-_ACTS = {None: "", "arrives": " arriving", "leaves": " leaving", "left behind": " left behind"}
+_ACTS = {
+    None: "",
+    "lasts": "",
+    "arrives": " arriving",
+    "leaves": " leaving",
+    "left behind": " left behind",
+}
 
 
 def in_words(formula: Formula) -> str:
@@ -25,7 +32,8 @@ def in_words(formula: Formula) -> str:
             return f"{_grouped(first)}, then {_grouped(second)} within {in_units(seconds)}"
         case More(part, less, stream, seconds):
             other = f'on "{stream}"' if stream else f"{in_units(seconds)} ago"
-            return f"{'less' if less else 'more'} {in_words(part)} than {other}"
+            what = plain_phrase(part.term) if not kinds_of(part.term) & MOVERS else in_plural(part)
+            return f"{'less' if less else 'more'} {what}{_zone(part.zone)} than {other}"
 
 
 def in_plural(leaf: Seen) -> str:
@@ -34,9 +42,11 @@ def in_plural(leaf: Seen) -> str:
 
 
 def _things(node: Things) -> str:
-    words = _name(node.part)
+    words = _name(node.part, is_one=node.act != "lasts")
     if number := _number(node.least, node.most):
         words = f"{number} {in_plural(node.part)}"
+    if node.least > MOST_THINGS:
+        words += f" (which never matches: {MOST_THINGS} at most can be told apart)"
     if node.origin:
         words += f', from the zone "{node.origin}" to "{node.part.zone}"'
     else:
@@ -52,7 +62,7 @@ def _number(least: int, most: int | None) -> str | None:
     return f"from {least} to {most}" if least else f"at most {most}"
 
 
-def _name(leaf: Seen) -> str:
+def _name(leaf: Seen, is_one: bool = False) -> str:
     if leaf.lacks and leaf.subject:
         subject = _name(leaf.subject)
         lacks = (each.removeprefix(f"{leaf.subject.term} ") for each in leaf.lacks)
@@ -61,7 +71,7 @@ def _name(leaf: Seen) -> str:
     if _LITERAL.search(leaf.term):
         return leaf.term
     phrase = plain_phrase(leaf.term)
-    is_one = kinds_of(phrase) & MOVERS and one_of(phrase) == phrase
+    is_one = is_one or bool(kinds_of(phrase) & MOVERS and one_of(phrase) == phrase)
     if is_one or re.search(rf"\ban? {re.escape(phrase)}", leaf.term.lower()):
         return f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
     return phrase

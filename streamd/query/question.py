@@ -4,7 +4,7 @@ Each step takes its words out of the sentence. What remains is a query, for `gra
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -32,9 +32,7 @@ class Question:
 
 
 # Not after an article, where it describes a thing: "a Sunday market", "the Today show".
-_WHEN = re.compile(
-    rf",? ?(?<![\w:@-])(?<!\ba )(?<!\bthe )(?:{WHEN})(?![\w'-]),?", re.IGNORECASE
-)
+_WHEN = re.compile(rf",? ?(?<![\w:@-])(?<!\ba )(?<!\bthe )(?:{WHEN})(?![\w'-]),?", re.IGNORECASE)
 _NOW = re.compile(r",? (?:right now|now|at the moment|currently|so far)(?=\W*$)", re.IGNORECASE)
 
 _DIGEST = re.compile(
@@ -74,11 +72,16 @@ _PLACE = re.compile(
     re.IGNORECASE,
 )
 _AFTER_NAME = re.compile(r"(?: (?:camera|cam|stream|channel|feed|zone))?(?!['\w-])", re.IGNORECASE)
+_AFTER_PLACE = re.compile(
+    r",| @| (?:at|in|on|to|into|for|with|without|and|or|who|that|longer|more|\w+ing|[A-Z]+)\b"
+)
 _LONGEST_NAME_WORDS = 6
 
 
 def read_question(
-    text: str, streams: Callable[[], Iterable[str]], zones: Callable[[tuple[str, ...]], Iterable[str]]
+    text: str,
+    streams: Callable[[], Iterable[str]],
+    zones: Callable[[tuple[str, ...]], Iterable[str]],
 ) -> Question:
     """The callables give names, and are called only for a sentence that names a place.
 
@@ -160,8 +163,7 @@ def _with_names(
 
 def _ends_name(rest: str) -> bool:
     """In "on the garden wall", a stream named "garden" is only half of the place."""
-    follows = r" (?:at|in|on|to|into|for|with|without|and|or|who|that|longer|more|\w+ing|[A-Z]+|@.*)\b"
-    return not rest or rest[0] == "," or bool(re.match(follows, rest))
+    return not rest or bool(_AFTER_PLACE.match(rest))
 
 
 def _take_lead(question: Question) -> Question:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from streamd.core.formula import Formula, More, Seen, Then, walk
+from streamd.core.formula import Formula, More, Seen, Then, Things, walk
 from streamd.errors import InvalidError
 from streamd.query.grammar import parse
 from streamd.query.planner import Novelty, Planner, Recipe, Taught, UnknownError
@@ -30,6 +30,8 @@ def _check_formula(formula: Formula) -> None:
                 raise _needs("another stream")
             case More() | Then():
                 raise _needs("the past")
+            case Things():
+                raise _needs("things that are followed over time")
 
 
 def _is_novelty(recipe: Recipe) -> bool:

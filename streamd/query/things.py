@@ -11,9 +11,9 @@ from streamd.core.formula import Act, And, Formula, Seen, Things
 from streamd.durations import DURATION, UNITS, seconds_in
 from streamd.errors import InvalidError
 from streamd.model.vocabulary import listing
+from streamd.numerals import NUMBER, number_in, with_digits
 from streamd.query.negation import QUOTED
 from streamd.query.normalisation import plain_phrase
-from streamd.numerals import NUMBER, number_in, with_digits
 from streamd.query.subjects import MOVERS, kinds_of, one_of
 
 LOITERING = 30.0
@@ -54,18 +54,15 @@ _LOITERS = re.compile(
     rf"{_WHO} (?:loiter|linger|lurk|hang(?=\w* (?:around|about)))(?:s|ing)?(?: around| about)?"
     + _WHERE
 )
-_ACTS: list[tuple[Act, re.Pattern[str]]] = [
-    (act, re.compile(pattern + _WHERE))
-    for act, pattern in (
-        ("arrives", rf"{_WHO} (?:arriv(?:es?|ing|ed)|enter(?:s|ing|ed)?|(?:com(?:es?|ing)) in)"),
-        ("arrives", rf"{_WHO} (?:pull(?:s|ing|ed)? (?:up|in)|turn(?:s|ing|ed)? up)"),
-        ("leaves", r"(?P<who>.+?)(?: is| are)? (?:leav(?:es?|ing)|(?:depart|exit)(?:s|ing)?)"),
-        ("leaves", r"(?P<who>.+?)(?: is| are)? (?:driv(?:es?|ing)|walk(?:s|ing)?) (?:off|away)"),
-        ("left behind", rf"{_WHO}(?: been)? left (?:behind|unattended|alone)"),
-        ("left behind", r"unattended (?P<who>.+?)"),
-        ("left behind", r"abandoned (?P<who>\w*(?:bag|pack|case|luggage|package|parcel|box)\w*)"),
-        ("left behind", r"person (?:leaves|leaving|left) (?P<who>.+?) (?:behind|unattended)"),
-    )
+_ACTS: list[tuple[Act, str]] = [
+    ("arrives", rf"{_WHO} (?:arriv(?:es?|ing|ed)|enter(?:s|ing|ed)?|(?:com(?:es?|ing)) in)"),
+    ("arrives", rf"{_WHO} (?:pull(?:s|ing|ed)? (?:up|in)|turn(?:s|ing|ed)? up)"),
+    ("leaves", r"(?P<who>.+?)(?: is| are)? (?:leav(?:es?|ing)|(?:depart|exit)(?:s|ing)?)"),
+    ("leaves", r"(?P<who>.+?)(?: is| are)? (?:driv(?:es?|ing)|walk(?:s|ing)?) (?:off|away)"),
+    ("left behind", rf"{_WHO}(?: been)? left (?:behind|unattended|alone)"),
+    ("left behind", r"unattended (?P<who>.+?)"),
+    ("left behind", r"abandoned (?P<who>\w*(?:bag|pack|case|luggage|package|parcel|box)\w*)"),
+    ("left behind", r"person (?:leaves|leaving|left) (?P<who>.+?) (?:behind|unattended)"),
 ]
 _NAMED_ZONE = re.compile(r'(?<!\S)@(?:"([^"]+)"|([^\s"]*[^\s",.?!]))')
 
@@ -90,7 +87,10 @@ def read_things(text: str, read: Callable[[str], Formula]) -> Formula | None:
     if node.origin:
         node = replace(node, origin=zones[int(node.origin[1:])])
     phrase = re.sub(_ZONE, lambda each: f'@"{zones[int(each[0][1:])]}"', one_of(phrase))
+    is_only_timed = node.seconds and node == Things(node.part, seconds=node.seconds)
     match read(phrase):
+        case Seen() as part if is_only_timed and not kinds_of(part.term) & MOVERS:
+            return replace(node, part=part, act="lasts")
         case plain if node == Things(node.part):
             return plain
         case Seen() as part:
@@ -147,7 +147,7 @@ def _take_act(node: Things, phrase: str) -> tuple[Things, str]:
     if (found := _LOITERS.fullmatch(phrase)) and kinds_of(found["who"]) & MOVERS:
         return replace(node, seconds=node.seconds or LOITERING), _subject(found)
     for act, pattern in _ACTS:
-        if (found := pattern.fullmatch(phrase)) and _can(act, kinds_of(found["who"])):
+        if (found := re.fullmatch(pattern + _WHERE, phrase)) and _can(act, kinds_of(found["who"])):
             seconds = node.seconds or UNATTENDED * (act == "left behind")
             return replace(node, act=act, seconds=seconds), _subject(found)
     return node, phrase

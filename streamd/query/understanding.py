@@ -11,10 +11,10 @@ from streamd.core.formula import Formula, substitute
 from streamd.core.scope import EVERYWHERE, Scope
 from streamd.errors import InvalidError
 from streamd.query.grammar import parse
-from streamd.query.normalisation import LONGEST_PHRASE, plain_phrase
-from streamd.query.subjects import several_of
+from streamd.query.normalisation import LONGEST_PHRASE
 from streamd.query.printing import in_words
 from streamd.query.question import Question, read_question
+from streamd.query.subjects import several_of
 from streamd.query.teaching_data import TeachingData
 from streamd.query.unknowable import check_knowable
 from streamd.records.registered import Registered
@@ -38,7 +38,7 @@ class Understanding:
     def require_query(self) -> Formula:
         if self.formula is None:
             raise InvalidError(
-                "This asks what happened, and names nothing to look for. `streamd digest` answers it."
+                "This names nothing to look for. `streamd digest` says what happened."
             )
         return self.formula
 
@@ -64,7 +64,9 @@ def understand(
     if len(text) <= LONGEST_PHRASE and teaching.described(text):
         question = Question(text)
     else:
-        question = read_question(text, lambda: [each.name for each in registered.streams_in(scope)], zones)
+        question = read_question(
+            text, lambda: [each.name for each in registered.streams_in(scope)], zones
+        )
     formula = parse(question.query) if question.asks != "digest" else None
     words = "what happened"
     if formula:

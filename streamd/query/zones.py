@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from streamd.core.formula import Formula, leaves
+from streamd.core.formula import Formula, Things, leaves, walk
 from streamd.errors import InvalidError
 from streamd.query.grammar import parse
 from streamd.records.zones import NewZone
@@ -13,7 +13,8 @@ _MOST_LISTED = 10
 def named_zones(query: str | Formula) -> list[str]:
     if isinstance(query, str):
         return named_zones(parse(query)) if "@" in query else []
-    return [leaf.zone for leaf in leaves(query) if leaf.zone]
+    origins = [node.origin for node in walk(query) if isinstance(node, Things) and node.origin]
+    return [*origins, *(leaf.zone for leaf in leaves(query) if leaf.zone)]
 
 
 def missing_zones(query: str | Formula, zones: Iterable[NewZone]) -> set[str]:

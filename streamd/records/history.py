@@ -35,6 +35,8 @@ class Found(SceneView):
 
 
 class Findings(Record):
+    understood: str
+    """How the query was read, in plain words."""
     results: list[Found]
     next: str | None
     """The `after` that gives the next page, if there is one."""

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from streamd.admission import admit
 from streamd.errors import ConflictError, InvalidError
-from streamd.query.grammar import parse
 from streamd.query.planner import UnknownError, check_description
 from streamd.records.concepts import Description
 from streamd.records.receivers import Receiver, Target

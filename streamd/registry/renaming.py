@@ -25,6 +25,7 @@ def rename_stream(draft: Registered, old: str, new: str, force: bool) -> None:
     before = draft.draft()
     draft.streams[new] = _with(draft.streams.pop(old), "name", old, new)
     _replace_in(draft.rules, "streams", old, new)
+    _replace_in(draft.rules, "named_streams", old, new)
     _replace_in(draft.silences, "streams", old, new)
     _replace_in(draft.examples, "stream", old, new)
     _replace_in(draft.answers, "stream", old, new)

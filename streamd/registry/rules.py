@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from streamd.errors import InvalidError
-from streamd.query.understanding import understand
 from streamd.query.planner import UnknownError
 from streamd.query.reader import QueryReader
 from streamd.query.teaching_data import TeachingData
+from streamd.query.understanding import understand
 from streamd.records.registered import Registered, require_unused
 from streamd.records.rules import QUERY_KINDS, NewRule, Rule
 from streamd.records.tokens import RoleName, require_role

@@ -46,8 +46,8 @@ class Statuses:
                 reading_note(rule, registered, teaching),
             )
             note = " ".join(filter(None, notes)) or None
-            said = {"fault": fault, "note": note, "understood": rule_in_words(rule, teaching)}
-            return RuleView.model_construct(None, **dict(rule), **said)
+            words = rule_in_words(rule, teaching)
+            return RuleView.model_construct(**dict(rule), fault=fault, note=note, understood=words)
 
         return [
             view(registered.rule(each)) for each in ([name] if name else sorted(registered.rules))

@@ -1,8 +1,8 @@
 """The standing rules' alerts, and the lease of the one scheduler that may write them."""
 
-from itertools import product
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from streamd.errors import NotFoundError
 from streamd.records.alerts import Alert
@@ -144,7 +144,9 @@ class AlertLog:
         """Newest first, of those whose ids lie between `after` and `before`."""
         upper, lower = f"({before}" if before else "+", f"({after}" if after else "-"
         async with self._client.pipeline() as transaction:
-            for each, stream in product([state] if state else ["firing", "resolved"], streams or [""]):
+            for each, stream in product(
+                [state] if state else ["firing", "resolved"], streams or [""]
+            ):
                 index = f"{keys.ALERT_INDEX}{each}/{rule or ''}/{stream}"
                 transaction.zrevrangebylex(index, upper, lower, 0, limit)
             ids = [each for listed in await transaction.execute() for each in listed]

@@ -151,7 +151,7 @@ def test_a_rule_of_an_earlier_release_shows_its_note_until_it_is_saved(tab, daem
         client.hset(keys.RULES, "Door", json.dumps(rule))
         client.incr(keys.REVISION)
     row = tab.open(view="alerts").locator(".rule", has_text="Door")
-    expect(row).to_contain_text('would now be read as "a person"')
+    expect(row).to_contain_text("would now be read as a person")
     row.get_by_role("button", name="Edit").click()
     tab.click("Save rule")
     expect(row).not_to_contain_text("would now be read")

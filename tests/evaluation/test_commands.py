@@ -93,7 +93,7 @@ def test_eval_prints_json():
 def test_replay_runs_a_configs_rules_with_their_whole_policy(folder):
     (folder / "rules.yaml").write_text(
         """
-        streams: [{name: lounge, url: sofa.mp4, tags: [inside]}]
+        streams: [{name: lounge, url: /videos/sofa.mp4, tags: [inside]}]
         rules:
           - {name: cat, query: a cat, tags: [inside]}
           - {name: stays, query: a cat, for_seconds: 60}

@@ -14,7 +14,6 @@ from streamd.errors import InvalidError
 from streamd.history import results, search, tables
 from streamd.history.paging import Wanted, page_of
 from streamd.history.recount import gaps
-from streamd.times import read_time
 from streamd.model.calibration import FEATURES, Calibration
 from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
@@ -22,6 +21,7 @@ from streamd.model.profile import Profile
 from streamd.model.vocabulary import Vocabulary, listing
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.rules import NewRule
+from streamd.times import read_time
 from tests.history.past import (
     DIMENSIONS,
     START,

@@ -87,7 +87,6 @@ def test_a_query_is_read(text, formula):
         "a sign at -5 degrees",
         '"more cats than dogs"',
         '"follow @us here"',
-        "more than one person",
         "a dog bigger than a cat",
     ],
 )

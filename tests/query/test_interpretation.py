@@ -12,6 +12,7 @@ from streamd.query.teaching_data import TeachingData
 from streamd.query.terms import check_name
 from streamd.records.concepts import Description
 from streamd.records.readings import from_json, to_json
+from streamd.records.registered import Registered
 from streamd.records.rules import Rule
 from streamd.records.teaching import Export
 from streamd.registry.dependents import check_concept_unused
@@ -115,7 +116,7 @@ def test_a_described_name_wins():
     for text in "someone is at the door", "nobody in the lobby":
         assert list(Planner(teaching, ()).plan(text).recipes.values()) == [Words("red")]
         rule = Rule(name="r", query=text, reading=parse_literally(text))
-        assert reading_note(rule, teaching) is None
+        assert reading_note(rule, Registered(), teaching) is None
     (recipe,) = Planner(teaching, ()).plan(BARE).recipes.values()
     assert recipe == Lacking(Words("worker"), (Words("red"),))
     with pytest.raises(ConflictError, match="rule 'r'"):
@@ -136,8 +137,8 @@ def test_every_kind_of_formula_is_stored_and_put_in_words():
     )
     assert from_json(json.loads(json.dumps(to_json(formula)))) == formula
     assert in_words(formula) == (
-        '(("worker without a helmet" @gate as one thing OR (more "dark" than hall)) '
-        'AND NOT "a cat") THEN (less "cars" than 5 s ago) WITHIN 60 s'
+        '((a worker without a helmet, in the zone "gate", or more dark than on "hall"), and no '
+        "sign of a cat), then less cars than 5 seconds ago within 1 minute"
     )
 
 

@@ -1,12 +1,16 @@
 """What the streams showed in the past."""
 
+import math
+import time
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from streamd.core.alerting import Sensitivity
 from streamd.core.intervals import Order
+from streamd.core.scope import Scope
 from streamd.core.zapping import MATCH
+from streamd.durations import UNITS
 from streamd.errors import InvalidError
 from streamd.history import results
 from streamd.history.findings import HistoryQueries
@@ -15,12 +19,11 @@ from streamd.history.service import History
 from streamd.maps.drawings import Drawings
 from streamd.records.base import Name
 from streamd.records.history import Backtest, Findings, SceneView, Timeline, Usage
+from streamd.server.filters import Filter, Period, Scoped, TimeZone
 
 MOST_RESULTS = 1_000
 
-Filter = Annotated[list[Name] | None, Query()]
 Limit = Annotated[int, Query(ge=1, le=MOST_RESULTS)]
-Time = Annotated[str | None, Query(description="How long ago, such as `1h`, or an RFC 3339 time")]
 
 
 def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> APIRouter:
@@ -29,25 +32,23 @@ def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> API
     @router.get("/history")
     async def search_history(
         q: str,
-        since: Time = None,
-        until: Time = None,
-        stream: Filter = None,
-        tag: Filter = None,
+        span: Period,
+        scope: Scoped,
+        zone: TimeZone,
         limit: Limit = 20,
         min_score: Annotated[float, Query(gt=0, le=1)] = MATCH,
         order: Order = "best",
         after: Annotated[str | None, Query(description="The `next` of the page before")] = None,
     ) -> Findings:
         """When and where this was seen, and when nobody was looking."""
-        period = await queries.period(since, until, stream, tag)
-        return await queries.search(q, period, Wanted(min_score, limit, order, after))
+        return await queries.search(q, span, scope, zone, Wanted(min_score, limit, order, after))
 
     @router.get("/history/backtest")
     async def backtest(
+        span: Period,
         q: str | None = None,
         rule: Name | None = None,
         kind: Literal["seen", "absent"] | None = None,
-        since: Time = None,
         stream: Filter = None,
         tag: Filter = None,
         sensitivity: Sensitivity | None = None,
@@ -65,17 +66,19 @@ def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> API
         given |= {"sensitivity": sensitivity, "time_zone": time_zone}
         seconds = {"for_seconds": for_seconds, "cooldown_seconds": cooldown_seconds}
         fields = {name: value for name, value in (given | seconds).items() if value is not None}
-        return await queries.backtest(rule, dict(fields), since or "1d", limit)
+        since = span[0] if math.isfinite(span[0]) else min(span[1], time.time()) - UNITS["d"]
+        return await queries.backtest(rule, dict(fields), (since, span[1]), limit)
 
     @router.get("/history/timeline")
     async def timeline(
         stream: Annotated[Name, Query()],
-        since: Time = None,
-        until: Time = None,
+        span: Period,
         limit: Limit = 200,
     ) -> Timeline:
         """A stream's scenes, alerts and concepts. With no `since`, from its last recorded day."""
-        return await queries.timeline(stream, await queries.period(since, until, [stream]), limit)
+        return await queries.timeline(
+            stream, await queries.period(span, Scope(frozenset([stream]))), limit
+        )
 
     @router.get("/history/usage")
     async def usage() -> Usage:
@@ -94,17 +97,14 @@ def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> API
 
     @router.delete("/history", status_code=204)
     async def forget(
+        span: Period,
         stream: Filter = None,
         every: Annotated[bool, Query(alias="all")] = False,
-        since: Time = None,
-        until: Time = None,
     ) -> None:
         """Delete these streams' past for good: all of it, or just the period."""
         if bool(stream) == every:
             raise InvalidError("name the streams to forget, or ask for all, but not both")
-        if "" in (since, until):  # As from a script's unset variable, which must not mean "always".
-            raise InvalidError("'since' or 'until' is empty: give a time, or leave it out")
-        await history.erase(await queries.period(since, until, stream))
+        await history.erase(await queries.period(span, Scope(frozenset(stream or ()))))
         drawings.forget()
 
     return router

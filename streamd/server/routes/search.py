@@ -22,11 +22,10 @@ from streamd.records.alerts import moment
 from streamd.records.base import MOST_STREAMS, Record
 from streamd.records.rules import Rule
 from streamd.scheduler.live_streams import LiveStreams
+from streamd.server.filters import Scoped
 from streamd.server.metrics import Metrics
 from streamd.store.catalog import Catalog
 from streamd.store.fleet import Fleet
-
-Filter = Annotated[list[str] | None, Parameter()]
 
 
 class Concept(TypedDict):
@@ -97,15 +96,13 @@ def routes(
     @router.get("/search")
     async def search(
         q: str,
+        scope: Scoped,
         limit: Annotated[int, Parameter(ge=1, le=MOST_STREAMS)] = 50,
-        stream: Filter = None,
-        tag: Filter = None,
         sensitivity: Sensitivity = "normal",
     ) -> Results:
         """The live streams, best first, matching or not."""
         with metrics.query_seconds.time():
-            scope = Scope(frozenset(stream or ()), frozenset(tag or ()))
-            if stream or tag:
+            if scope.streams or scope.tags:
                 (await catalog.read()).require_scope(scope)
             query, found = await reader.read_now(q, scope)
             results = _best(query, found.scope, sensitivity, limit)
