@@ -62,7 +62,8 @@ _VERBS = {
     r" (?:(?:are|were|is|was) )?(?:last )?(?:t?here|seen|around|in view)$": "",
     r" (?:came|come|been|go|went) to (?=the |my |our |@)": " at ",
     r" (?:(?:are|were) there|were|was|been)(?: last)?(?: seen)?\b": "",
-    r" (?:last )?(?:came|come|visit(?:ed)?|pass(?:ed)?(?: by)?|(?:go|went|drove|drive) (?:by|past))$": "",
+    r" (?:last )?(?:came|come|visit(?:ed)?|pass(?:ed)?(?: by)?)$": "",
+    r" (?:go|went|drove|drive) (?:by|past)$": "",
 }
 """What a question's verb becomes, once the words that ask are gone."""
 

@@ -69,7 +69,7 @@ THREE = [mover(n, (10 * n, 0.2 * n), (100 + 20 * n, 0)) for n in (1, 2, 3)]
         ("fewer than three cars", [1, 120]),
         ("exactly two cars", [21, 120]),
         ("a car arrives", [10, 20, 30]),
-        ("a car for more than 2 minutes", [140, 150]),
+        ("a car for more than 100 seconds", [110, 120, 130]),
     ],
 )
 def test_a_count_is_one_alert_and_each_arrival_or_stay_is_another(text, fired):

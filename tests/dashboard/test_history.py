@@ -39,3 +39,15 @@ def test_a_stream_and_a_rule_are_renamed_in_their_forms(tab, daemon, still):
         page.keyboard.press("Enter")
         expect(page.get_by_role("button", name=f"Edit {new}")).to_be_visible()
     assert daemon.get("/rules/pad is down")["streams"] == ["pad"]
+
+
+def test_the_query_box_says_how_it_reads_and_takes_a_past_question_to_history(tab, daemon, still):
+    daemon.add("porch", still("cat"))
+    tab.open()
+    box, line = tab.page.get_by_role("searchbox"), tab.page.locator(".understood")
+    box.fill("a stranger on the porch")
+    expect(line).to_contain_text("cannot tell who somebody is")
+    box.fill("was there a cat on the porch today?")
+    expect(line).to_have_text('Understood as: a cat, on "porch", since 00:00')
+    box.press("Enter")
+    expect(tab.page.get_by_role("heading", name="History")).to_be_visible()

@@ -159,3 +159,32 @@ def test_a_rule_s_alert_is_stale_while_its_stream_is_away_and_then_the_same(daem
     wait_for(lambda: alerts() == [alert])
     daemon.api.delete("/rules/stale-cats")
     wait_for(lambda: [each["state"] for each in alerts()] == ["resolved"])
+
+
+def test_a_sentence_is_read_whole_or_refused_and_no_filter_is_ignored(daemon, still):
+    daemon.add("back-porch", still("cat"), tags=["outside"])
+    daemon.add("sofa", still("cat"))
+    wait_for(lambda: len(daemon.get("/search", q="a cat")["results"]) == 2)
+    sentence, words = "Is there a cat on the back porch?", 'a cat, on "back-porch"'
+    found = daemon.get("/search", q=sentence)
+    assert found["understood"] == words
+    assert [(each["stream"], each["match"]) for each in found["results"]] == [("back-porch", True)]
+    assert daemon.post("/rules", name="sentence", query=sentence)["understood"] == words
+    (alert,) = wait_for(lambda: daemon.get("/alerts", rule="sentence", since="1h")["alerts"])
+    assert alert["stream"] == "back-porch"
+    assert daemon.get("/alerts", rule="sentence", tag="outside", until="1h")["alerts"] == []
+    past = "was there a cat on the back porch in the last hour"
+    (hit,) = wait_for(lambda: daemon.get("/history", q=past)["results"])
+    assert hit["stream"] == "back-porch"
+    assert daemon.get("/history", q="a cat last week")["results"] == []
+
+    for path, asked, cause in [
+        ("/search", {"q": "a person who is not my husband"}, "who somebody is"),
+        ("/search", {"q": "a cat yesterday"}, "streamd history"),
+        ("/search", {"q": "a cat", "tag": "outsde"}, "no stream has the tag"),
+        ("/search", {"q": "a cat", "stream": "sfoa"}, "no stream named"),
+        ("/history", {"q": "a cat", "streams": "sofa"}, "did you mean 'stream'"),
+        ("/alerts", {"rule": "sentense"}, "no rule named"),
+    ]:
+        refusal = daemon.api.get(path, params=asked)
+        assert (refusal.is_client_error, cause in refusal.text) == (True, True), refusal.text

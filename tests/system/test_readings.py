@@ -50,8 +50,8 @@ def test_a_restored_rule_keeps_its_reading_until_its_query_is_saved_again(tmp_pa
         assert noted() == ["bare", "door", "pet"]
         bare = daemon.get("/rules/bare")
         assert bare["note"] == (
-            "This rule is read as when it was saved: a cat, and no sign of a hat. It would now be read "
-            "as a cat without a hat. Save its query again to take that up."
+            "This rule is read as when it was saved: a cat, and no sign of a hat. It would now "
+            "be read as a cat without a hat. Save its query again to take that up."
         )
         assert f"bare: {bare['note']}" in daemon.cli("rule", "ls").stdout
 

@@ -5,6 +5,7 @@ from math import isfinite
 
 from fastapi import APIRouter
 
+from streamd.errors import InvalidError
 from streamd.query.question import Asks
 from streamd.query.reader import QueryReader
 from streamd.query.understanding import period_in_words
@@ -14,15 +15,17 @@ from streamd.server.filters import Scoped, TimeZone
 
 
 class Reading(Record):
-    understood: str
-    asks: Asks
-    is_past: bool
+    understood: str | None = None
+    fault: str | None = None
+    """Why it would be refused. All else is then empty."""
+    asks: Asks = "match"
+    is_past: bool = False
     """Whether it is a question for history, by its tense or its time."""
-    query: str
+    query: str = ""
     """The sentence without its time, its streams and the words that only ask."""
-    streams: list[str]
-    since: datetime | None
-    until: datetime | None
+    streams: list[str] = []
+    since: datetime | None = None
+    until: datetime | None = None
 
 
 def routes(reader: QueryReader) -> APIRouter:
@@ -31,8 +34,11 @@ def routes(reader: QueryReader) -> APIRouter:
     @router.get("/understand")
     async def understand(q: str, scope: Scoped, zone: TimeZone) -> Reading:
         """It runs no model, so it can be asked as the user types."""
-        found = await reader.understand(q, scope)
-        question, period = found.question, found.period(zone)
+        try:
+            found = await reader.understand(q, scope)
+            question, period = found.question, found.period(zone)
+        except InvalidError as error:
+            return Reading(fault=str(error))
         since, until = (moment(each) if isfinite(each) else None for each in period)
         return Reading(
             understood=found.words + period_in_words(period, zone),

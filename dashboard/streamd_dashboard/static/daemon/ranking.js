@@ -20,7 +20,8 @@ export function followQuery(query, options, signal) {
     const stream = include?.();
     ranked = results.length;
     if (!stream || results.some((result) => result.stream === stream)) return results;
-    return [...results, ...(await get("search", { q: query, stream })).results];
+    const own = await get("search", { q: query, stream }).catch(() => null); // It may be gone.
+    return [...results, ...(own?.results ?? [])];
   }
 
   function start(running) {

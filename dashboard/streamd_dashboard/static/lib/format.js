@@ -52,3 +52,5 @@ export const listText = (names) =>
 export function videoFormat({ width, height, codec }) {
   return width ? `${width}×${height} ${codec?.toUpperCase() ?? ""}` : "";
 }
+
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;

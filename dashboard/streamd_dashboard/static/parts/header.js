@@ -10,6 +10,7 @@ import { shortcuts } from "../lib/keys.js";
 import { remembered } from "../lib/observable.js";
 import { accountButton } from "./account.js";
 import { iconButton, relabel } from "./controls.js";
+import { understand, understoodLine } from "./understood.js";
 
 const TABS = ["zap", "wall", "streams", "alerts", "history", "map"];
 const THEMES = ["auto", "dark", "light"];
@@ -38,11 +39,13 @@ function buildQueryBox() {
   const [form, box] = ["ask", "query"].map((id) => document.getElementById(id));
   let shown = "";
   form.prepend(icon("search"));
-  form.addEventListener("submit", (event) => {
+  form.append(understoodLine(box));
+  form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    const { view } = address.value;
-    go({ view: ["wall", "history", "map"].includes(view) ? view : "zap", query: box.value.trim() });
+    const [{ view }, query] = [address.value, box.value.trim()];
     box.blur(); // Frees the single-key shortcuts, and puts a phone's keyboard away.
+    const present = ["wall", "history", "map"].includes(view) ? view : "zap";
+    go({ view: query && (await understand(query))?.is_past ? "history" : present, query });
   });
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;

@@ -42,6 +42,7 @@ function row(rule) {
     if (rule.paused) setPill(status, "plain", "Paused");
     else setPill(status, "bad", rule.fault ? "Cannot fire" : "");
     setText(query, subject(rule));
+    query.title = rule.understood ? `Understood as: ${rule.understood}` : "";
     setText(terms, describe(rule));
     setText(notifies, audienceOf(rule));
     setText(fault, capitalised(rule.fault ?? ""));

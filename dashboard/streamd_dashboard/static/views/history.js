@@ -4,7 +4,7 @@ import { get } from "../daemon/api.js";
 import { forgotten } from "../forms/forget.js";
 import { address } from "../lib/address.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { capitalised, clock, count, quoted } from "../lib/format.js";
+import { capitalised, clock, count, quoted, TIME_ZONE } from "../lib/format.js";
 import { Slot } from "../lib/lifetime.js";
 import { button, notice, viewHeader } from "../parts/controls.js";
 import { pastChoosers, periodChips, periodWords } from "../parts/past-filters.js";
@@ -58,7 +58,7 @@ export function historyView(signal) {
 
 async function findMore({ query, stream, tag, since, until, order }, before) {
   const page = { order, limit: RESULTS_A_PAGE, after: before?.next };
-  const found = await get("history", { q: query, stream, tag, since, until, ...page });
+  const found = await get("history", { q: query, stream, tag, since, until, time_zone: TIME_ZONE, ...page });
   return { ...found, results: [...(before?.results ?? []), ...found.results] };
 }
 
@@ -84,9 +84,10 @@ function stored({ enabled, scenes, bytes, oldest, kept_days: days, kept_gb: giga
   return `${held}${oldest ? `, back to ${clock(oldest)}` : ""} · ${kept}`;
 }
 
-function findings({ results, next, approximate, closest, gaps, unrecorded }, showMore) {
+function findings({ understood, results, next, approximate, closest, gaps, unrecorded }, showMore) {
   const blind = gaps.map((gap) => h("li", h("strong", gap.stream), h("span.hint", when(gap))));
   return [
+    h("p.hint", `Understood as: ${understood}`),
     !results.length && h("p.hint", closest ? "The closest:" : "Nothing was recorded then."),
     h("ol.tiles.scenes.results", (closest ? [closest] : results).map(sceneTile)),
     next && h("div.tools", button(null, "Show more", showMore)),
