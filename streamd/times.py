@@ -29,10 +29,11 @@ _MONTH = (
     r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _NTH = r"[0-9]{1,2}(?:st|nd|rd|th)?"
-_DATE = rf"(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH} {_NTH})(?:,? [0-9]{{4}})?|\d{{4}}-\d\d-\d\d"
+_DATE = rf"(?:(?:the )?{_NTH} (?:of )?{_MONTH}|{_MONTH} {_NTH})(?:,? [0-9]{{4}})?"
 _PART = "|".join(_PARTS)
 _STRETCH = (
-    rf"(?:today|yesterday|(?:on |last )?{_WEEKDAY}|(?:on )?(?:{_DATE}))(?: (?:{_PART}))?"
+    rf"(?:today|yesterday|(?:on |last )?{_WEEKDAY}"
+    rf"|(?:on )?{_DATE}|on \d{{4}}-\d\d-\d\d)(?: (?:{_PART}))?"
     rf"|this (?:morning|afternoon|evening)|last night|overnight|tonight"
     r"|(?:this|last) (?:week|month)(?!end)|(?:this|last|(?:at|on|over) the) weekend"
 )

@@ -98,7 +98,7 @@ class Engine:
     def count(self, key: Hashable, stream: str, threshold: float = MATCH) -> Count:
         """For the query of a zap or watch, on a live stream."""
         standing = self._standing[self._query_of[key]]
-        is_worth_it = standing.scores[stream] >= WORTH_COUNTING
+        is_worth_it = standing.scores[stream] >= WORTH_COUNTING or standing.evaluator.things
         census = self.census(standing.evaluator.query, stream) if is_worth_it else Census()
         return census.count(threshold)
 

@@ -150,9 +150,9 @@ def routes(
         threshold = FIRING_THRESHOLDS[sensitivity]
         censuses = [
             live.engine.census(query, streams[index])
-            if scores[index] >= WORTH_COUNTING
+            if max([scores[index], *(each[place] for each in parts.values())]) >= WORTH_COUNTING
             else Census()
-            for index in best
+            for place, index in enumerate(best)
         ]
         return [
             Result(
