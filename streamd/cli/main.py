@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from streamd.cli import (
+    agents,
     alerts,
     backups,
     concepts,
@@ -55,6 +56,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "backup": backups.backup,
         "restore": backups.restore,
         "token": tokens.app,
+        "mcp": agents.mcp,
     },
     "Streams": {
         "add": streams.add,
