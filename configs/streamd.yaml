@@ -106,6 +106,8 @@ streams: []
 #    tags: [outside]
 #    rotate: 0             # Or 90, 180 or 270, clockwise.
 #    verify_tls: true      # false accepts any certificate.
+#    transport: auto       # For RTSP: tcp, udp, or auto for TCP or else UDP.
+#    headers: {Referer: "https://example.com/"} # For HTTP. Their values are kept as secrets.
 #    history: true
 #    zones:                # Left, top, right and bottom, as shares of the picture.
 #      - {name: door, box: [0.1, 0.2, 0.4, 0.9]}           # For `a person @door`.

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from streamd.errors import InvalidError
 
 DATAGRAM_SCHEMES = ("udp", "rtp", "srt")
-NETWORK_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", *DATAGRAM_SCHEMES)
+NETWORK_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", *DATAGRAM_SCHEMES, "onvif")
 LONGEST_URL = 4096
 MASK = "***"
 
@@ -20,6 +20,7 @@ _DEVICE = re.compile(r"/dev/(video\d+|v4l/by-(id|path)/\w[^/]*)")
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*)://(.*)", re.DOTALL)
 _HOST = re.compile(r"(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?(?=[/?#]|$)")
 _IP_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+|\[.*\]")
+_CAMERA = re.compile(rf"(.*@)?({_IP_ADDRESS.pattern}|localhost|[\w-]+\.(local|lan))(:\d+)?/?")
 _SENDER = re.compile(r"(?:([\d.]*)@)?(.*)", re.DOTALL)
 _HARMLESS_PARAMETERS = {
     *("channel", "subtype", "stream", "profile", "resolution", "fps", "action"),
@@ -50,9 +51,11 @@ class SourceUrl:
         if text.startswith("/"):
             return cls("file", "", text)
         if not (found := _SCHEME.fullmatch(text)):
+            if _CAMERA.fullmatch(text):
+                return cls.parse(f"onvif://{text}")
             raise InvalidError(
-                "the URL needs a scheme, such as rtsp:// or https://, or must be a file's "
-                "absolute path"
+                "the URL needs a scheme, such as rtsp://, https:// or onvif://, or must be a "
+                "camera's IP address or a file's absolute path"
             )
         scheme, remainder = found[1].lower(), found[2]
         if scheme == "file" and remainder.startswith("/"):
@@ -90,6 +93,10 @@ class SourceUrl:
     def port(self) -> int:
         found = _HOST.match(self.host)
         return int(found[2]) if found and found[2] else _PORTS[self.scheme]
+
+    @property
+    def has_port(self) -> bool:
+        return bool((found := _HOST.match(self.host)) and found[2])
 
     @property
     def parameters(self) -> dict[str, str]:

@@ -59,6 +59,7 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "mcp": agents.mcp,
     },
     "Streams": {
+        "discover": streams.discover,
         "add": streams.add,
         "try": streams.try_source,
         "import": lists.import_list,

@@ -30,6 +30,17 @@ VerifyTls = Annotated[
     bool | None,
     typer.Option("--verify-tls/--no-verify-tls", help="Check its certificate, as by default."),
 ]
+Headers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--header",
+        metavar="'NAME: VALUE'",
+        help="An HTTP header to send, kept as a secret. May be repeated. '' removes them all.",
+    ),
+]
+Transport = Annotated[
+    str | None, typer.Option(metavar="auto|tcp|udp", help="For RTSP. Default: TCP, or else UDP.")
+]
 History = Annotated[
     bool | None, typer.Option("--history/--no-history", help="Keep what it shows, as by default.")
 ]
@@ -38,7 +49,8 @@ Url = Annotated[
     str,
     typer.Argument(
         metavar="URL",
-        help="RTSP, RTMP, HLS, MJPEG, a snapshot, a live service's page, /dev/videoN or a file.",
+        help="A camera's IP address. Or RTSP, RTMP, HLS, DASH, SRT, UDP, RTP, MJPEG, a snapshot, "
+        "a live service's page, /dev/videoN or a file.",
     ),
 ]
 
@@ -52,6 +64,8 @@ def add(
     substream: Substream = None,
     rotate: Rotate = None,
     verify_tls: VerifyTls = None,
+    headers: Headers = None,
+    transport: Transport = None,
     history: History = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -59,7 +73,9 @@ def add(
 
     Example: streamd add rtsp://admin:secret@192.168.1.20/stream1 --name porch --tag outside
     """
-    source = _source(url, substream or None, username, password, rotate, verify_tls)
+    source = _source(
+        url, substream or None, username, password, rotate, verify_tls, headers, transport
+    )
     body = source | given(name=name, tags=tags, history=history)
     stream = Client().request("POST", "streams", body=body)
     report(stream, as_json, f"Added {stream['name']}. `streamd ls` shows its state.")
@@ -72,6 +88,8 @@ def try_source(
     substream: Substream = None,
     rotate: Rotate = None,
     verify_tls: VerifyTls = None,
+    headers: Headers = None,
+    transport: Transport = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Save its picture, as JPEG.")
     ] = None,
@@ -81,7 +99,9 @@ def try_source(
 
     Example: streamd try rtsp://admin:secret@192.168.1.20/stream1 --save porch.jpg
     """
-    source = _source(url, substream or None, username, password, rotate, verify_tls)
+    source = _source(
+        url, substream or None, username, password, rotate, verify_tls, headers, transport
+    )
     trial = Client().request("POST", "trials", body=source)
     if not trial["ok"]:
         report(trial, as_json, f"It does not work: {trial['reason']}")
@@ -90,6 +110,26 @@ def try_source(
         save_data_url(save, trial["picture"])
     video = "{width}x{height} {codec}".format_map(trial)
     report(trial, as_json, f"It works: {video}. `streamd add` registers it.")
+
+
+def discover(
+    wait: Annotated[
+        float, typer.Option(min=0.1, max=60, metavar="SECONDS", help="How long to listen.")
+    ] = 3,
+    as_json: JsonOption = False,
+) -> None:
+    """List the ONVIF cameras on this machine's local network. It needs no daemon.
+
+    Example: streamd discover
+    """
+    from streamd.sources import onvif
+
+    cameras = onvif.discover(wait)
+    rows = [(each.url, each.name, each.model) for each in cameras]
+    none = "No camera answered. Turn ONVIF on in its settings, or `streamd add` its IP address."
+    listing({"cameras": list(map(vars, cameras))}, as_json, ("URL", "NAME", "MODEL"), rows, none)
+    if cameras and not as_json:
+        say("Add one with `streamd add URL --username NAME --password -`.")
 
 
 def ls(as_json: JsonOption = False) -> None:
@@ -128,6 +168,8 @@ def edit(
     substream: Substream = None,
     rotate: Rotate = None,
     verify_tls: VerifyTls = None,
+    headers: Headers = None,
+    transport: Transport = None,
     history: History = None,
     paused: Annotated[
         bool | None, typer.Option("--pause/--resume", help="Stop or start reading it.")
@@ -139,7 +181,7 @@ def edit(
 
     Example: streamd edit porch --pause
     """
-    source = _source(url, substream, username, password, rotate, verify_tls)
+    source = _source(url, substream, username, password, rotate, verify_tls, headers, transport)
     change = source | given(name=new_name, tags=new_list(tags), history=history, paused=paused)
     if not change:
         raise InvalidError("say what to change: `streamd edit --help` lists the options")
@@ -179,6 +221,8 @@ def _source(
     password: str | None,
     rotate: int | None,
     verify_tls: bool | None,
+    headers: list[str] | None,
+    transport: str | None,
 ) -> Json:
     return given(
         url=url and _absolute(url),
@@ -187,7 +231,16 @@ def _source(
         password=_password(password),
         rotate=rotate,
         verify_tls=verify_tls,
+        headers=_headers(headers) if headers else None,
+        transport=transport,
     )
+
+
+def _headers(lines: list[str]) -> dict[str, str]:
+    fields = [line.partition(":") for line in lines if line]
+    if not all(colon for _, colon, _ in fields):
+        raise InvalidError("give each --header as 'NAME: VALUE'")
+    return {name.strip(): value.strip() for name, _, value in fields}
 
 
 def _absolute(url: str) -> str:

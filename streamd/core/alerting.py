@@ -56,6 +56,12 @@ PARKED = 60.0
 BRIEF_GAP = 300.0
 """Seconds for which what was last seen is taken to hold, while no sample comes."""
 
+SLEEP = 30.0
+"""Seconds down after which a camera's brief visitor is taken to have left.
+
+A battery camera sleeps between visitors, and never shows one leave.
+"""
+
 TIME_SLACK = 0.1
 """Keyframes that are nominally 2 s apart may be 1.97 s apart."""
 
@@ -106,6 +112,8 @@ class Event:
     """There was movement as that light went, as when someone leaves and turns it off."""
     viewpoints: list[int] = field(default_factory=list)
     """Those of the camera in which it was, when they were last shown."""
+    was_down: bool = False
+    """The camera itself has failed since the last look."""
     newest: Sample | None = None
     """None while the stream is away."""
     best: Sample | None = None
@@ -140,7 +148,7 @@ class Event:
         if (viewpoint := sample.aim.viewpoint) is not None:
             others = [each for each in self.viewpoints if each in sample.aim.away]
             self.viewpoints = [*others, viewpoint] if evidence >= GONE else others
-        self.peak = max(self.peak, evidence)
+        self.peak, self.was_down = max(self.peak, evidence), False
         is_clearer = sample.encodes and evidence > self.best_evidence
         if not self.best or is_clearer or sample.time - self.best.time > _BEST_SECONDS:
             self.best, self.best_evidence = sample, evidence
@@ -235,6 +243,8 @@ class Detector:
         self.interrupt(stream)
         if not self.is_firing(stream):
             self.events.pop(stream, None)
+        elif stream in self.events:
+            self.events[stream].was_down = True
 
     def forget(self, key: str) -> Transition | None:
         """The stream was removed, or the rule no longer covers it."""
@@ -244,6 +254,9 @@ class Detector:
 
     def observe(self, sample: Sample, evidence: float, cut: bool = False) -> Transition | None:
         """`cut` says that the picture is of another scene than the one before."""
+        if last_look := self._slept_since(sample):
+            del self.events[sample.stream]
+            return Transition(sample.stream, "resolved", evidence, last_look.shown_at)
         if evidence < self.threshold and not self._ongoing(sample):
             return None
         event = self._noted(sample, evidence)
@@ -259,6 +272,12 @@ class Detector:
             return None
         event.firing = True
         return Transition(sample.stream, "firing", evidence, first.shown_at, event)
+
+    def _slept_since(self, sample: Sample) -> Moment | None:
+        event = self.events.get(sample.stream)
+        if not (event and event.was_down and event.last_look) or event.shown >= PARKED:
+            return None
+        return event.last_look if sample.time - event.last_look.time >= SLEEP else None
 
     def _ongoing(self, sample: Sample) -> Event | None:
         """A wait outlasts a brief gap in the samples, such as a restart, but not a long one."""

@@ -125,6 +125,8 @@ class Ring:
         newest, groups = self.newest, self._groups.copy()
         if newest is None:
             return [], None
+        if position and position.group.number == groups[0].number - 1:
+            groups.appendleft(position.group)  # A large burst has just pushed it out.
         if position is None or position.group.number < groups[0].number:
             if not newest.group.packets[0].keyframe:
                 return [], None

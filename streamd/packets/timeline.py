@@ -19,11 +19,6 @@ class Timeline:
         self._stamp: float | None = None
         self._decoded: float | None = None
 
-    @property
-    def offset(self) -> float:
-        """What the source's own timestamps are ahead by, just now."""
-        return (self._stamp or 0.0) - (self._decoded or 0.0)
-
     def restart(self) -> None:
         """The next timestamps start afresh, as when a file loops."""
         self._stamp = None

@@ -110,6 +110,10 @@ class GetClipPart(Request[ClipPart]):
     """End the clip here, without waiting for the rest."""
 
 
+BROADCAST_PIECE = 2**19
+"""The most bytes in one message. Redis cuts off a subscriber that is 8 MB behind."""
+
+
 class StartBroadcast(Message):
     """The replies are a `BroadcastStart`, then `BroadcastChunk`s, and a `Failure` at the end."""
 
@@ -118,7 +122,8 @@ class StartBroadcast(Message):
 
 
 class RenewBroadcast(Message):
-    pass
+    received: int = 0
+    """The bytes of chunks so far. A worker sends only a little ahead of this."""
 
 
 class EndBroadcast(Message):
@@ -134,3 +139,5 @@ class BroadcastStart(Message):
 class BroadcastChunk(Message):
     data: bytes
     keyframe: bool
+    continues: bool = False
+    """It is a piece, and the rest of the chunk follows."""

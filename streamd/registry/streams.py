@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BeforeValidator, Field, SecretStr
 
@@ -12,8 +12,9 @@ from streamd.admission import admit, admit_url, unused_name
 from streamd.errors import ConflictError, InvalidError
 from streamd.lists.importer import Import, Refusal, judge, read
 from streamd.records.base import MOST_STREAMS, Name, Record, Tags
+from streamd.records.headers import Headers, for_other_hosts, unmasked
 from streamd.records.registered import Registered, require_unused
-from streamd.records.streams import NewStream, Rotation, Stream, Url
+from streamd.records.streams import NewStream, Rotation, Stream, Transport, Url
 from streamd.records.zones import SetAsideZones, Zone
 from streamd.registry.dependents import sparing_rules
 from streamd.registry.renaming import rename_stream
@@ -30,11 +31,16 @@ class StreamChange(Record):
     )
     rotate: Rotation | None = None
     verify_tls: bool | None = None
+    headers: Headers | None = Field(None, description="They replace the old. `***` keeps a value")
+    transport: Transport | None = None
     username: str | None = Field(None, max_length=256)
     password: SecretStr | None = Field(None, max_length=256)
     tags: Tags | None = None
     paused: bool | None = None
     history: bool | None = None
+
+
+Given = TypeVar("Given", NewStream, StreamChange)
 
 
 class Imported(Record):
@@ -49,7 +55,7 @@ class StreamRegistry:
 
     async def add(self, new: NewStream) -> Stream:
         """A made-up name that is taken gets a number, unless that stream has the same URL."""
-        stream = admit(new, self._media_dirs)
+        stream = admit(await _with_camera_streams(new), self._media_dirs)
 
         def apply(draft: Registered) -> Stream:
             name = stream.name
@@ -86,6 +92,8 @@ class StreamRegistry:
         return await self._catalog.edit(add_all)
 
     async def change(self, name: str, change: StreamChange, force: bool = False) -> Stream:
+        change = await self._resolved(name, change)
+
         def apply(draft: Registered) -> Stream:
             draft.streams[name] = self.changed(draft.stream(name), change)
             if (new_name := change.name or name) != name:
@@ -110,13 +118,15 @@ class StreamRegistry:
 
     def changed(self, before: Stream, change: StreamChange) -> Stream:
         """The stream with the change applied. A `***` in a URL stands for the stored secret."""
-        settings = {"rotate", "verify_tls", "tags", "paused", "history"}
+        settings = {"rotate", "verify_tls", "transport", "tags", "paused", "history"}
         stream = before.model_copy(update=change.model_dump(include=settings, exclude_none=True))
         stream.zones = [zone.turned(stream.rotate - before.rotate) for zone in before.zones]
         # The login goes in first, so that a new password takes the place of the URL's `***`.
         login = change.username, change.password.get_secret_value() if change.password else None
         url = change.url and self._edited(change.url.with_login(*login), before.url)
         stream.url = url or before.url.with_login(*login)
+
+        stream.headers = _changed_headers(change.headers, before, stream.url)
 
         def logged_in(small: SourceUrl) -> SourceUrl:
             shares_login = small.username and small.host == stream.url.host
@@ -134,14 +144,43 @@ class StreamRegistry:
     async def proposed(self, name: str | None, change: StreamChange) -> Stream:
         """What changing this stream would store, or with no name, what adding one would."""
         if name:
+            change = await self._resolved(name, change)
             return self.changed((await self._catalog.read()).stream(name), change)
         given = {key: getattr(change, key) for key in StreamChange.model_fields}
         new = NewStream(**{key: value for key, value in given.items() if value is not None})
-        return admit(new, self._media_dirs)
+        return admit(await _with_camera_streams(new), self._media_dirs)
+
+    async def _resolved(self, name: str, change: StreamChange) -> StreamChange:
+        """With a camera's own addresses in place of a new `onvif://` one."""
+        if not change.url or change.url.scheme != "onvif":
+            return change
+        url = self.changed((await self._catalog.read()).stream(name), change).url
+        return await _with_camera_streams(change.model_copy(update={"url": url}))
 
     def _edited(self, given: SourceUrl, stored: SourceUrl) -> SourceUrl:
         url = given.unmasked_from(stored)
         return url if url == stored else admit_url(url, self._media_dirs)
+
+
+async def _with_camera_streams(given: Given) -> Given:
+    """A camera that is given by its host is asked for its main stream and its substream."""
+    if not given.url or given.url.scheme != "onvif":
+        return given
+    from streamd.sources import SourceError, onvif  # It loads FFmpeg, which a server seldom needs.
+
+    try:
+        main, small = await asyncio.to_thread(onvif.streams_of, given.url)
+    except SourceError as error:
+        raise InvalidError(f"{given.url}: {error}") from None
+    return given.model_copy(update={"url": main, "substream": given.substream or small})
+
+
+def _changed_headers(given: Headers | None, before: Stream, url: SourceUrl) -> Headers:
+    """Like a password, a secret header does not follow the URL to another host by itself."""
+    kept = before.headers if url.host == before.url.host else for_other_hosts(before.headers)
+    if given is None and kept != before.headers:
+        raise InvalidError("the host has changed, so type out the headers again, or remove them")
+    return kept if given is None else unmasked(given, kept)
 
 
 def add_stream(draft: Registered, stream: Stream) -> Stream:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from streamd.errors import UnavailableError
 from streamd.records.requests import (
+    BROADCAST_PIECE,
     BroadcastChunk,
     BroadcastStart,
     EndBroadcast,
@@ -35,7 +36,10 @@ class _Broadcast:
         """The number of `chunks[0]`, counted over the whole broadcast."""
         self.keyframe: int | None = None
         self.changed = asyncio.Event()
+        self.received = self.acknowledged = 0
+        self.renewal_due = asyncio.Event()
         self._size = 0
+        self._pieces: list[bytes] = []
 
     def hear(self, message: Message) -> None:
         match message:
@@ -43,15 +47,33 @@ class _Broadcast:
                 self.error = message.error
             case BroadcastStart():
                 self.opening = message
-            case BroadcastChunk(data=data, keyframe=keyframe):
-                if keyframe or self._size > _KEPT_BYTES:
-                    self.keyframe = self.first + len(self.chunks) if keyframe else None
-                    self.first += max(0, len(self.chunks) - _CHUNKS_OF_GRACE)
-                    self.chunks, self._size = self.chunks[-_CHUNKS_OF_GRACE:], 0
-                self.chunks.append(data)
-                self._size += len(data)
+            case BroadcastChunk():
+                self._pieces.append(message.data)
+                self.received += len(message.data)
+                if self.received - self.acknowledged >= BROADCAST_PIECE:
+                    self.renewal_due.set()
+                if not message.continues:
+                    self._add(b"".join(self._pieces), message.keyframe)
+                    self._pieces = []
         self.changed.set()
         self.changed = asyncio.Event()
+
+    def _add(self, chunk: bytes, keyframe: bool) -> None:
+        if keyframe or self._size > _KEPT_BYTES:
+            self.keyframe = self.first + len(self.chunks) if keyframe else None
+            self.first += max(0, len(self.chunks) - _CHUNKS_OF_GRACE)
+            self.chunks, self._size = self.chunks[-_CHUNKS_OF_GRACE:], 0
+        self.chunks.append(chunk)
+        self._size += len(chunk)
+
+    async def renewal(self) -> RenewBroadcast:
+        """Comes every few seconds, and sooner while much arrives."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_RENEW_SECONDS):
+                await self.renewal_due.wait()
+        self.renewal_due.clear()
+        self.acknowledged = self.received
+        return RenewBroadcast(received=self.received)
 
     async def play(self) -> AsyncGenerator[dict[str, object] | bytes, None]:
         """Each viewer reads at its own pace, so a slow one holds up nobody and queues nothing."""
@@ -69,8 +91,10 @@ class _Broadcast:
             if self.keyframe is not None and (position < self.first or (stills and position < end)):
                 position = self.keyframe
             if self.first <= position < end:
-                unsent, position = self.chunks[position - self.first :], end
-                yield b"".join(unsent)
+                unsent, position = b"".join(self.chunks[position - self.first :]), end
+                step = len(unsent) if stills else BROADCAST_PIECE
+                for start in range(0, len(unsent), step):
+                    yield unsent[start : start + step]
             else:
                 await changed.wait()
         raise UnavailableError(self.error)
@@ -109,8 +133,7 @@ class Broadcasts:
                 request: Message = StartBroadcast(stream=stream, jpeg=as_jpeg)
                 while broadcast.viewers:
                     await workers.send(worker, request, conversation)
-                    request = RenewBroadcast()
-                    await asyncio.sleep(_RENEW_SECONDS)
+                    request = await broadcast.renewal()
                     if self._worker_of(stream) != worker:
                         raise UnavailableError("the stream has moved to another worker")
             except UnavailableError as error:

@@ -6,17 +6,18 @@ from threading import Event
 
 from streamd.packets.demuxer import FormatChangedError, SourceError
 from streamd.records.streams import Source
-from streamd.sources import datagrams, files, relay, srt, usb, web
+from streamd.sources import datagrams, files, onvif, relay, srt, usb, web
 from streamd.sources.player import Bookmark, Packets, Player
 from streamd.urls import SourceUrl
 
-__all__ = ["Bookmark", "Packets", "live", "recorded"]
+__all__ = ["Bookmark", "Packets", "SourceError", "live", "recorded"]
 
 _REOPENING_SECONDS = 1.0
 _RECEIVERS: dict[str, Callable[[Player], Packets]] = {
     **dict.fromkeys(("http", "https"), web.packets),
     **dict.fromkeys(("rtsp", "rtsps", "rtmp", "rtmps"), relay.packets),
     **dict.fromkeys(("udp", "rtp"), datagrams.packets),
+    "onvif": onvif.packets,
     "srt": srt.packets,
 }
 

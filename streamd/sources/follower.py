@@ -113,7 +113,7 @@ class Follower:
             else:
                 if playlist.has_ended or self.is_recording:
                     return
-                failures = 0
+                failures, self._player.bookmark.has_caught_up = 0, True
                 if segments:
                     grown_at = loaded_at
                     pause = max(pause, (segments[-1].seconds - _EARLY_SECONDS) * was_playing)

@@ -42,8 +42,8 @@ class Bookmark:
     """That of a connection to another rendition, which this one keeps in step with."""
     began_at: float = 0.0
     """When a recorded playlist last started."""
-    offset: float = 0.0
-    """Seconds from the packets' timeline to the source's timestamps, which renditions share."""
+    has_caught_up: bool = False
+    """What was there on connecting has been played."""
 
     @property
     def place(self) -> Sequence[int]:
@@ -173,9 +173,11 @@ class Player:
                 paced = demuxer.is_recording if paced is None else paced
                 lap = self._lap if evenly and not paced else None
                 for packet in demuxer.packets(self._timeline, lap):
-                    self.seconds, self.bookmark.offset = packet.decode_time, self._timeline.offset
+                    self.seconds = packet.decode_time
                     self.knows_format = bool(demuxer.track.width)
-                    watchdog.wait(self._time_to(packet) if paced and not self.is_hurried else 0)
+                    early = self._time_to(packet) if paced and not self.is_hurried else 0
+                    self.bookmark.has_caught_up |= early > 0
+                    watchdog.wait(early)
                     yield demuxer.track, packet
                     watchdog.feed()
         except SourceError:

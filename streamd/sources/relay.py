@@ -49,11 +49,11 @@ _REDIRECT = re.compile(rb"RTSP/\S+ 3\d\d.*?\nlocation:[ \t]*(\S+)", re.IGNORECAS
 _RTMP_APPLICATION = re.compile(r"/[^/]*(?:/[^/:]*(?=/))?")  # As FFmpeg divides the path.
 
 
-def packets(player: Player, url: SourceUrl | None = None) -> Packets:
-    """`url` stands in for the source's own."""
-    source = player.source
-    options = _OVER_UDP if not url and source.transport == "udp" else {}
-    url = url or source.url
+def packets(player: Player, source: Source | None = None) -> Packets:
+    """`source` stands in for the player's own."""
+    source = source or player.source
+    options = _OVER_UDP if source.transport == "udp" else {}
+    url = source.url
     for _ in range(MOST_REDIRECTS):
         player.watchdog.forgive()
         opening = _opening(url, source, options)

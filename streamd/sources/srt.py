@@ -15,6 +15,7 @@ from urllib.parse import quote, urlencode
 from streamd.errors import UnavailableError
 from streamd.packets.demuxer import AbsentError, SourceError
 from streamd.programs import installed
+from streamd.records.streams import Source
 from streamd.sources import relay
 from streamd.sources.network import address_of, bracketed
 from streamd.sources.player import Packets, Player
@@ -43,7 +44,8 @@ def packets(player: Player) -> Packets:
             while not any(each in log.read_text() for each in ("is available", "ERR", "closed: ")):
                 player.watchdog.wait(_POLL_SECONDS)
                 player.watchdog.check()
-            yield from relay.packets(player, SourceUrl("rtsp", host, f"/{_PATH}", "own", password))
+            own = SourceUrl("rtsp", host, f"/{_PATH}", "own", password)
+            yield from relay.packets(player, Source(url=own))
         except SourceError:
             if not player.seconds:
                 raise _fault(log.read_text()) from None

@@ -75,6 +75,17 @@ def test_time_while_the_stream_was_down_counts_for_nothing():
     assert firing.is_firing("porch")
 
 
+@pytest.mark.parametrize(
+    ("awake", "asleep", "alerts"), [(10, 60, 10), (10, 10, 1), (70, 60, 1)], ids=str
+)
+def test_each_waking_of_a_battery_camera_is_a_visit_but_an_outage_is_none(awake, asleep, alerts):
+    detector, told = Detector(), []
+    for start in range(0, 10 * (awake + asleep), awake + asleep):
+        told += timeline(detector, dict.fromkeys(range(start, start + awake, 2), 0.95))
+        detector.reset("porch")
+    assert [state for _, state, _ in told] == (["resolved", "firing"] * alerts)[1:]
+
+
 @pytest.mark.parametrize("sensitivity", FIRING_THRESHOLDS)
 def test_each_sensitivity_fires_at_its_threshold_and_is_explained_so(sensitivity):
     threshold = FIRING_THRESHOLDS[sensitivity]

@@ -16,6 +16,7 @@ from tests.support.web import web_server
 _UNSHARE = ["unshare", "--map-root-user", "--net", "--mount"]
 _SETUP = """
 ip link set lo up && ip address add 169.254.7.7/32 dev lo && ip address add fe80::7/64 dev lo &&
+ip link set lo multicast on && ip route add 224.0.0.0/4 dev lo src 127.0.0.1 &&
 mount --bind "$0" /etc/hosts && exec "$@"
 """
 
@@ -71,13 +72,13 @@ def test_a_guarded_socket_reaches_no_socket_file(tmp_path, monkeypatch):
         client.connect("socket")
 
 
-def test_link_local_addresses_in_a_network_of_their_own(tmp_path):
+def test_link_local_addresses_multicast_and_discovery_in_a_network_of_their_own(tmp_path):
     """There the addresses are this test's, so even a broken guard would reach nobody else."""
     (tmp_path / "hosts").write_text("127.0.0.1 localhost both\n169.254.7.7 sly both\n")
     isolated = [*_UNSHARE, "sh", "-c", _SETUP, tmp_path / "hosts"]
     if subprocess.run(["env", *isolated, "true"], capture_output=True).returncode:
         pytest.skip("no network namespace can be made here")
-    tests = [sys.executable, "-m", "pytest", Path(__file__).with_name("link_local.py")]
+    tests = [sys.executable, "-m", "pytest", Path(__file__).with_name("own_network.py")]
     tests += ["-p", "no:cacheprovider", "--basetemp", tmp_path / "inside"]
     done = subprocess.run([*isolated, *tests], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout

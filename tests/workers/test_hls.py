@@ -3,7 +3,8 @@
 import io
 import itertools
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from threading import Event
 from types import SimpleNamespace
 
 import av
@@ -14,10 +15,12 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from streamd import sources
 from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import Ring
+from streamd.records.streams import Source
 from streamd.sources import Bookmark, follower
 from streamd.urls import SourceUrl
+from streamd_workers.requests import broadcast
 from streamd_workers.requests.broadcast import Broadcast
-from tests.support.playlists import LivePlaylist, cut
+from tests.support.playlists import LivePlaylist, cut, master
 from tests.support.sources import live, outcome, pictures, subject, to_the_end
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
@@ -138,7 +141,7 @@ def test_an_encrypted_playlist_plays(site):
     assert outcome(url) == ("h264", 160, 120)
 
 
-def test_only_the_largest_rendition_is_fetched(site):
+def test_a_trial_takes_the_largest_rendition(site):
     segments_of(site, [("cat", 2)], 2)
     (site.folder / "master.m3u8").write_text(
         "\ufeff#EXTM3U\r\n"
@@ -173,7 +176,8 @@ def test_a_viewer_starts_with_a_whole_segment_of_several_keyframes(tmp_path):
     bookmark = Bookmark(segment_seconds=6, segment_at=time.monotonic() + 60)
     stream = SimpleNamespace(name="news")
     reader = SimpleNamespace(stream=stream, sampler=None, ring=ring, bookmark=bookmark)
-    reader.attend = lambda closer_look: None
+    reader.attend = reader.want_large = lambda **_: None
+    reader.large = SimpleNamespace(is_coming=False)
     with ExitStack() as stack:
         stack.callback(Broadcast(reader, False, None, lambda each: sent.append(each) or True).stop)
         wait_for(lambda: len(sent) == 2)
@@ -186,3 +190,38 @@ def test_a_viewer_starts_with_a_whole_segment_of_several_keyframes(tmp_path):
                 ring.append(packet)
             wait_for(lambda before=before: len(sent) > before)
     assert sum(getattr(message, "keyframe", 0) for message in sent) == 2
+
+
+def test_a_broadcast_runs_only_a_little_ahead_of_its_server(tmp_path, monkeypatch):
+    monkeypatch.setattr(broadcast, "BROADCAST_PIECE", 100)
+    monkeypatch.setattr(broadcast, "MOST_UNRECEIVED", 300)
+    reader = SimpleNamespace(stream=SimpleNamespace(name="news"), sampler=None, bookmark=Bookmark())
+    reader.attend = reader.want_large = lambda **_: None
+    reader.large, sent = SimpleNamespace(is_coming=False), []
+    tracks, packets = zip(
+        *sources.recorded(write_video(tmp_path / "a.mp4", [("cat", 1)])), strict=True
+    )
+    reader.ring = Ring(tracks[0])
+    for packet in packets:
+        reader.ring.append(packet)
+    running = Broadcast(reader, False, None, lambda each: sent.append(each) or True)
+    wait_for(lambda: len(sent) > 3)
+    running.renew(received=200)
+    wait_for(lambda: len(sent) > 5)
+    running.stop()
+    wait_for(lambda: not running.is_alive)
+    assert [len(each.data) for each in sent[1:-1]] == [100] * 5
+
+
+def test_a_recording_s_large_rendition_joins_where_the_scored_one_is(site):
+    segments_of(site, [("bricks", 30), ("cat", 30)], 2, (96, 64))
+    site.routes["/a.m3u8"] = master({"index.m3u8?large": 720, "index.m3u8?small": 360})
+    scored = Bookmark()
+    with closing(sources.live(Source(url=f"{site.url}/a.m3u8"), Event(), scored, True)) as packets:
+        next(packets)
+    assert scored.has_larger
+    scored.began_at -= 45
+    with live(f"{site.url}/a.m3u8", large := Bookmark(leader=scored)) as packets:
+        played = list(itertools.takewhile(lambda _: not large.has_caught_up, packets))
+    assert {subject(each) for each in pictures(played)} == {"cat"}
+    assert played[-1][1].time >= 11.8 and not large.has_larger

@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import socket
+import subprocess
 from datetime import UTC, datetime, timedelta
 
 import av
@@ -12,6 +13,8 @@ import pytest
 from streamd.sources import dash, datagrams
 from streamd.sources.playlists import Rendition
 from tests.support.cameras import PASSWORD, USER, Camera, MediaServer
+from tests.support.onvif import onvif_camera
+from tests.support.programs import program
 from tests.support.sources import live, outcome, pictures, subject, to_the_end
 from tests.support.videos import write_video
 from tests.support.waiting import free_port
@@ -67,7 +70,7 @@ def server(tmp_path_factory, video):
     }
     with (
         MediaServer(tmp_path_factory.mktemp("mediamtx"), **settings) as server,
-        Camera(server.url("private"), video),
+        Camera(server.url("private/small"), video),
         Camera(server.url("secret"), video),
     ):
         server.srt = f"srt://{srt}"
@@ -77,7 +80,7 @@ def server(tmp_path_factory, video):
 def test_rtsp_plays_over_udp_when_asked_to_or_when_tcp_is_refused(server):
     wire, login = Wire(server.rtsp_port), {"username": USER, "password": PASSWORD}
     with tcp_server(wire) as port:
-        url = f"rtsp://127.0.0.1:{port}/private"
+        url = f"rtsp://127.0.0.1:{port}/private/small"
         assert outcome(url, transport="udp", headers={"User-Agent": "Mine"}, **login) == CAT
         assert b"RTP/AVP/TCP" not in wire.said[0] and b"User-Agent: Mine" in wire.said[0]
         wire.refuses_tcp = True
@@ -92,6 +95,28 @@ def test_srt_is_called_and_leaves_no_child_behind(server):
     assert "passphrase" in (reason := outcome(url + "hunter2-is-wrong")) and "hunter2" not in reason
     assert "10 to 79" in outcome(url + "short")
     assert psutil.Process().children(recursive=True) == children
+
+
+def test_srt_is_listened_for(video):
+    plain, srt = (f"127.0.0.1:{free_port()}" for _ in range(2))
+    call = f"srt://{srt}?streamid=publish:live&passphrase=0123456789&conntimeo=300"
+    command = [program("srt-live-transmit"), "-q", f"udp://{plain}?adapter=127.0.0.1", call]
+    with (
+        Camera(f"udp://{plain}?pkt_size=1316", video, form="mpegts"),
+        subprocess.Popen(command) as sender,
+    ):
+        try:
+            assert outcome(f"srt://{srt}?mode=listener&passphrase=0123456789") == CAT
+        finally:
+            sender.kill()
+
+
+def test_a_stream_that_is_kept_as_onvif_asks_for_its_address(server):
+    with onvif_camera(server.rtsp_port) as host:
+        url = f"onvif://{USER}:{PASSWORD}@{host}"
+        assert outcome(f"{url}?subtype=2") == CAT
+        assert "404" in outcome(url)
+        assert "from 1 to 2" in outcome(f"{url}?channel=3")
 
 
 def as_dash(video, **options):

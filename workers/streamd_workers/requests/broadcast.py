@@ -13,7 +13,7 @@ import av
 from streamd.packets.decoder import Decoder, shown_size
 from streamd.packets.remuxer import BROWSER_CODECS, Remuxer
 from streamd.packets.ring import RING_SECONDS, Packet, Position, Ring
-from streamd.records.requests import BroadcastChunk, BroadcastStart, Message
+from streamd.records.requests import BROADCAST_PIECE, BroadcastChunk, BroadcastStart, Message
 from streamd.sources import Bookmark
 from streamd.store.connection import RedisError
 from streamd_workers.requests.replies import NOT_LIVE, Send
@@ -23,6 +23,11 @@ from streamd_workers.streams.reader import Reader
 
 LAPSE = 6.0
 """Seconds after the last request at which a broadcast ends by itself."""
+
+MOST_UNRECEIVED = 4 * BROADCAST_PIECE
+
+LARGE_PATIENCE = 4.0
+"""Seconds for which a viewer waits for a playlist's largest rendition."""
 
 VIDEO_INTERVAL = 0.1
 JPEG_INTERVAL = 0.2
@@ -60,7 +65,8 @@ class Playout:
 class Broadcast:
     def __init__(self, reader: Reader, as_jpeg: bool, decoders: Executor, send: Send) -> None:
         self._reader, self._as_jpeg, self._decoders, self._send = reader, as_jpeg, decoders, send
-        self._stop = threading.Event()
+        self._stop, self._renewed = threading.Event(), threading.Event()
+        self._sent = 0
         self.renew()
         self._thread = threading.Thread(
             target=blaming, args=[reader.stream.name, self._run], name="broadcast", daemon=True
@@ -71,18 +77,36 @@ class Broadcast:
     def is_alive(self) -> bool:
         return self._thread.is_alive()
 
-    def renew(self) -> None:
-        self._until = time.monotonic() + LAPSE
+    def renew(self, received: int = 0) -> None:
+        self._until, self._received = time.monotonic() + LAPSE, received
+        self._renewed.set()
         self._reader.attend(closer_look=False)
+        self._reader.want_large()
 
     def stop(self) -> None:
         self._stop.set()
 
     def _run(self) -> None:
+        deadline = time.monotonic() + LARGE_PATIENCE
+        while self._reader.large.is_coming and time.monotonic() < deadline:
+            time.sleep(VIDEO_INTERVAL)
         with suppress(RedisError):  # The server notices the silence.
             if ring := self._reader.ring:
                 all(map(self._send, self._messages(ring)))
             self._send(NOT_LIVE)
+
+    def _pieces(self, data: bytes, keyframe: bool) -> Iterator[BroadcastChunk]:
+        """Each waits until the server has room for it."""
+        for start in range(0, len(data), BROADCAST_PIECE):
+            while self._sent - self._received >= MOST_UNRECEIVED:
+                if self._stop.is_set() or time.monotonic() > self._until:
+                    return
+                self._renewed.wait(VIDEO_INTERVAL)
+                self._renewed.clear()
+            piece = data[start : start + BROADCAST_PIECE]
+            self._sent += len(piece)
+            continues = start + len(piece) < len(data)
+            yield BroadcastChunk(data=piece, keyframe=keyframe, continues=continues)
 
     def _messages(self, ring: Ring) -> Iterator[Message]:
         if not self._as_jpeg and ring.track.codec in BROWSER_CODECS:
@@ -106,7 +130,7 @@ class Broadcast:
                         bursty and joinable_at == bookmark.segment_at
                     )
                     joinable_at = bookmark.segment_at if joinable else joinable_at
-                    yield BroadcastChunk(data=chunk.data, keyframe=joinable)
+                    yield from self._pieces(chunk.data, joinable)
 
     def _pictures(self, ring: Ring) -> Iterator[Message]:
         decoder, shown, bookmark = Decoder(), None, self._reader.bookmark
@@ -124,7 +148,7 @@ class Broadcast:
             if newest and newest is not shown:
                 shown, name = newest, self._reader.stream.name
                 if data := self._decoders.submit(blaming, name, picture_at, newest).result():
-                    yield BroadcastChunk(data=data, keyframe=True)
+                    yield from self._pieces(data, keyframe=True)
 
     def _ticks(self, ring: Ring, interval: float) -> Iterator[None]:
         while self._reader.ring is ring and time.monotonic() < self._until:

@@ -81,7 +81,7 @@ class RequestHandler:
             case requests.StartBroadcast():
                 self._broadcast(request, conversation, send)
             case requests.RenewBroadcast() if broadcast := self._broadcasts.get(conversation):
-                broadcast.renew()
+                broadcast.renew(request.received)
             case requests.EndBroadcast() if broadcast := self._broadcasts.pop(conversation, None):
                 broadcast.stop()
             case requests.Failure():

@@ -11,10 +11,12 @@ from streamd_workers.streams.reconnect import keep_reading
 
 
 class MainStream:
-    def __init__(self, stream: Stream, stop: threading.Event) -> None:
+    def __init__(
+        self, stream: Stream, stop: threading.Event, leader: sources.Bookmark | None = None
+    ) -> None:
         self.ring: Ring | None = None
         self.fault: str | None = None
-        self.bookmark = sources.Bookmark()
+        self.bookmark = sources.Bookmark(leader=leader)
         self._source, self._stop = stream.shown, stop
         self.thread = threading.Thread(
             target=blaming,

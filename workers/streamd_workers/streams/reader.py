@@ -16,6 +16,7 @@ from streamd.store.connection import RedisError
 from streamd_workers.streams.context import WorkerContext
 from streamd_workers.streams.crashes import blaming
 from streamd_workers.streams.frame_loop import FrameLoop
+from streamd_workers.streams.large_rendition import LargeRendition
 from streamd_workers.streams.main_stream import MainStream
 from streamd_workers.streams.meter import Meter
 from streamd_workers.streams.reconnect import keep_reading
@@ -46,6 +47,7 @@ class Reader:
         self._reported_at = 0.0
         self._bookmark = sources.Bookmark(stream.scored.url)
         self._main = MainStream(stream, self._stop) if stream.substream else None
+        self.large = LargeRendition(stream, self._bookmark)
         self._thread = threading.Thread(
             target=blaming, args=[stream.name, self._run], name=f"read {stream.name}", daemon=True
         )
@@ -58,14 +60,23 @@ class Reader:
     @property
     def ring(self) -> Ring | None:
         """The packets that people watch, and that clips are cut from."""
-        if self._main and (ring := self._main.ring):
+        if (main := self._shown) and (ring := main.ring):
             return ring
         return sampler.ring if (sampler := self.sampler) else None
 
     @property
     def bookmark(self) -> sources.Bookmark:
         """That of the source which fills `ring`."""
-        return self._main.bookmark if self._main and self._main.ring else self._bookmark
+        return main.bookmark if (main := self._shown) and main.ring else self._bookmark
+
+    @property
+    def _shown(self) -> MainStream | None:
+        return self._main or self.large.ready
+
+    def want_large(self) -> None:
+        """For a while, have `ring` hold a playlist's largest rendition, not the scored one."""
+        if self.sampler and not self._main:
+            self.large.want()
 
     def attend(self, closer_look: bool) -> None:
         """The stream matters just now: it is near a rule's threshold, or it has a viewer."""
@@ -115,11 +126,13 @@ class Reader:
                         keyframe_at = time.monotonic()
                     if look := frame_loop.sampler.push(packet):
                         frame_loop.check()
+                        self.large.close_if_lapsed()
                         self._check_pictures(frame_loop.seconds_without_picture, keyframe_at)
                         frame_loop.sampler.zones = self.stream.zones
                         frame_loop.add(look, self._bookmark.place)
         finally:
             self._stop_looking()
+            self.large.close()
 
     def _check_pictures(self, seconds_without: float, first_keyframe_at: float | None) -> None:
         if first_keyframe_at is None:

@@ -20,11 +20,24 @@ export function addButtons() {
 
 const ROTATIONS = { 0: "No", 90: "90° clockwise", 180: "180°", 270: "90° anticlockwise" };
 
+const TRANSPORTS = { auto: "TCP, or else UDP", tcp: "TCP", udp: "UDP" };
+
+const headerLines = (headers = {}) =>
+  Object.entries(headers)
+    .map(([name, value]) => `${name}: ${value}`)
+    .join("\n");
+
+function headersIn(text) {
+  const lines = text.split("\n").filter((line) => line.trim());
+  const fields = lines.map((line) => line.split(":"));
+  return Object.fromEntries(fields.map(([name, ...rest]) => [name.trim(), rest.join(":").trim()]));
+}
+
 export function openStreamForm(stream) {
   const url = textInput(stream?.url, {
     name: "url",
     required: true,
-    placeholder: "rtsp://camera.local/stream",
+    placeholder: "192.168.1.20, or rtsp://camera.local/stream",
   });
   const name = textInput(stream?.name, {
     name: "name",
@@ -43,14 +56,25 @@ export function openStreamForm(stream) {
     placeholder: "rtsp://camera.local/small",
   });
   const rotate = choice(ROTATIONS, stream?.rotate);
+  const transport = choice(TRANSPORTS, stream?.transport);
+  const headers = h("textarea", { name: "headers", rows: 2, spellcheck: "false" });
+  headers.value = headerLines(stream?.headers);
   const verifyTls = h("input", { type: "checkbox", checked: stream?.verify_tls ?? true });
   const history = h("input", { type: "checkbox", checked: stream?.history ?? true });
-  const isSpecial = stream && (stream.substream || stream.rotate || !stream.verify_tls);
+  const isSpecial =
+    stream &&
+    (stream.substream ||
+      stream.rotate ||
+      !stream.verify_tls ||
+      headers.value ||
+      stream.transport !== "auto");
   const source = () => ({
     url: url.value.trim(),
     substream: substream.value.trim() || null,
     rotate: Number(rotate.value),
     verify_tls: verifyTls.checked,
+    transport: transport.value,
+    headers: headersIn(headers.value),
     username: username.value || null,
     password: password.value || null,
   });
@@ -62,7 +86,7 @@ export function openStreamForm(stream) {
   });
   const [sourceChanges, changes] = [changesOf(source), changesOf(settings)];
   const trial = sourceTrial(() => (stream ? { ...sourceChanges(), stream: stream.name } : source()));
-  for (const control of [url, substream, rotate, verifyTls, username, password]) {
+  for (const control of [url, substream, rotate, verifyTls, transport, headers, username, password]) {
     control.addEventListener("input", trial.forget);
   }
   openForm({
@@ -74,8 +98,9 @@ export function openStreamForm(stream) {
       field(
         "URL",
         url,
-        "RTSP, RTMP, HLS, MJPEG, a snapshot or a live service's page. Or, on the daemon's " +
-          "machine, a file or a USB camera such as /dev/video0.",
+        "A camera's IP address, with its login below. Or RTSP, RTMP, HLS, DASH, SRT, UDP, MJPEG, " +
+          "a snapshot or a live service's page. Or, on the daemon's machine, a file or a USB " +
+          "camera such as /dev/video0.",
       ),
       h("div.pair", field("Name", name), tags.node),
       h(
@@ -90,7 +115,8 @@ export function openStreamForm(stream) {
         h(
           "div.fields",
           field("Substream", substream, "The camera's small stream, which is cheaper to score."),
-          field("Rotate", rotate),
+          h("div.pair", field("Rotate", rotate), field("RTSP transport", transport)),
+          field("HTTP headers", headers, "One a line, as Name: value. They are kept as secrets."),
           h("label.choice", verifyTls, "Verify its TLS certificate"),
           h("label.choice", history, "Keep a history of what it shows"),
         ),

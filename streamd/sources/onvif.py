@@ -1,0 +1,132 @@
+"""Find cameras on the local network, and ask one for the addresses of its streams, by ONVIF."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+import httpx
+from onveef import OnvifClient, wsdiscovery
+from onveef.exceptions import OnvifAuthError, OnvifError
+
+from streamd.addresses import is_link_local
+from streamd.errors import InvalidError
+from streamd.packets.demuxer import AbsentError, SourceError
+from streamd.sources import relay
+from streamd.sources.network import address_of, bracketed, explained, guarded
+from streamd.sources.player import Packets, Player
+from streamd.sources.playlists import Rendition, by_preference
+from streamd.urls import SourceUrl
+
+USUAL_PORTS = (80, 8000, 2020, 8899, 8080)
+"""Where makers put the service. They are tried in turn if the URL names none."""
+
+_SERVICE = "/onvif/device_service"
+_REPLY_SECONDS = 4.0
+_NO_ONVIF = "turn ONVIF on in the camera's settings and give its port, or give its rtsp:// URL"
+
+
+@dataclass(frozen=True)
+class Camera:
+    url: str
+    name: str
+    model: str
+
+
+def discover(seconds: float) -> list[Camera]:
+    """Those that answer a WS-Discovery probe, which goes no further than the local network."""
+    cameras = {}
+    for device in wsdiscovery.discover(
+        timeout_s=seconds, types="dn:NetworkVideoTransmitter", ttl=1
+    ):
+        if url := next(filter(None, map(_onvif_url, device.xaddrs)), None):
+            cameras[url] = Camera(url, unquote(device.name), unquote(device.hardware))
+    return [cameras[url] for url in sorted(cameras)]
+
+
+def _onvif_url(service: str) -> str | None:
+    """None for an address that streamd would not open."""
+    try:
+        url = SourceUrl.parse(service)
+    except InvalidError:
+        return None
+    if url.scheme != "http" or is_link_local(url.hostname):
+        return None
+    path = "" if url.rest == _SERVICE else url.rest
+    return f"onvif://{bracketed(url.hostname)}:{url.port}{path}"
+
+
+def packets(player: Player) -> Packets:
+    """For a stream that is stored as `onvif://`, which asks the camera on each connection."""
+    main, _ = streams_of(player.source.url)
+    return relay.packets(player, player.source.model_copy(update={"url": main}))
+
+
+def streams_of(url: SourceUrl) -> tuple[SourceUrl, SourceUrl | None]:
+    """The camera's main stream, and its substream if it has one. A SourceError says why not."""
+    address_of(url.hostname)
+    fault: SourceError | None = None
+    for port in [url.port] if url.has_port else USUAL_PORTS:
+        try:
+            return _ask(url, port)
+        except OnvifAuthError:
+            raise SourceError(
+                "the user name or password is wrong or missing: some cameras keep separate users "
+                "for ONVIF"
+            ) from None
+        except OnvifError as error:  # Its text may quote the camera, so it is not passed on.
+            if not (is_absent := isinstance(explained(error), AbsentError)) or not fault:
+                kind = AbsentError if is_absent else SourceError
+                fault = kind(f"no camera answers by ONVIF there: {_NO_ONVIF}")
+    assert fault
+    raise fault
+
+
+def _ask(url: SourceUrl, port: int) -> tuple[SourceUrl, SourceUrl | None]:
+    path = url.rest.partition("?")[0].rstrip("/") or _SERVICE
+    with guarded(), httpx.Client(trust_env=False) as http:
+        camera = OnvifClient(
+            f"http://{bracketed(url.hostname)}:{port}{path}",
+            username=url.username,
+            password=url.password,
+            timeout_s=_REPLY_SECONDS,
+            retries=0,
+            http_client=http,
+        )
+        camera.endpoint.services.update(camera.discover_services())
+        tokens = _chosen(camera.get_profiles(), url.parameters)
+        main, *small = (_stream(camera.get_stream_uri(profile_token=each), url) for each in tokens)
+    return main, small[0] if small and small[0] != main else None
+
+
+def _chosen(profiles: list[dict[str, Any]], wanted: dict[str, str]) -> list[str]:
+    """The tokens of the main stream's profile and the substream's. A recorder has many channels."""
+    channels: dict[str | None, list[Rendition]] = {}
+    for profile in profiles:
+        if video := profile.get("video_encoder"):
+            side = min(video.get("width") or 0, video.get("height") or 0)
+            channel = profile.get("video_source", {}).get("source_token")
+            is_jpeg = video["encoding"].upper() == "JPEG"
+            channels.setdefault(channel, []).append(
+                Rendition(profile["token"], side * (not is_jpeg))
+            )
+    if not channels:
+        raise SourceError("the camera offers no video by ONVIF")
+    numbered = {str(number): each for number, each in enumerate(channels.values(), 1)}
+    if not (renditions := numbered.get(wanted.get("channel", "1"))):
+        raise SourceError(f"its channel must be from 1 to {len(channels)}")
+    if "subtype" in wanted:
+        by_number = {str(number): each.url for number, each in enumerate(renditions)}
+        return [by_number.get(wanted["subtype"], wanted["subtype"])]
+    main = max(renditions, key=lambda each: each.side)
+    smaller = [each for each in renditions if 0 < each.side < main.side]
+    return [each.url for each in [main, *by_preference(smaller, for_scoring=True)[:1]]]
+
+
+def _stream(address: str, camera: SourceUrl) -> SourceUrl:
+    """The library has put the camera's host in, as one behind a router gives its inner address."""
+    with suppress(InvalidError):
+        url = SourceUrl.parse(address)
+        if url.scheme.startswith("rtsp") and url.hostname.lower() == camera.hostname.lower():
+            return url.with_login(camera.username, camera.password)
+    raise SourceError("the camera gives no RTSP address by ONVIF")
