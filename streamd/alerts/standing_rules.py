@@ -183,7 +183,7 @@ class StandingRules:
     def _emit(self, running: RunningRule, alert: Alert, first: Transition | None) -> None:
         self._queue(alert)
         if first and alert.kind != "down" and (sample := self._live.engine.live.get(alert.stream)):
-            event = first.event or Event(firing=True, newest=sample, best=sample)
+            event = first.event or Event(firing=True, newest=sample)
             self._collector.keep(alert, self._live.worker_of(alert.stream), event, running.query)
 
     def _queue(self, alert: Alert) -> None:

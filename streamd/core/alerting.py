@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -69,7 +69,7 @@ _REVEALS: dict[Light, int] = {"dark": 0, "grey": 1, "colour": 2}
 _LONGEST_PAUSE = 8.0  # Visitors stand still for a moment, and the next must be a new alert.
 _STAYED = 4.0  # What was in view for less was only passing, when the camera turned.
 _LONGEST_VISIT = 60.0
-_BEST_SECONDS = 10.0  # An older picture has left the worker's ring.
+_LOOKS_SECONDS = 10.0  # An older picture has left the worker's ring.
 
 
 def firing_evidence(scores: Floats, newest_looks: Floats) -> Floats:
@@ -88,6 +88,11 @@ class Moment(NamedTuple):
     @classmethod
     def of(cls, sample: Sample) -> "Moment":
         return cls(sample.time, sample.shown_at)
+
+
+class Look(NamedTuple):
+    sample: Sample
+    evidence: float
 
 
 @dataclass
@@ -116,20 +121,20 @@ class Event:
     """The camera itself has failed since the last look."""
     newest: Sample | None = None
     """None while the stream is away."""
-    best: Sample | None = None
-    """The look of the last few seconds that showed it most clearly."""
-    best_evidence: float = 0.0
+    looks: tuple[Look, ...] = ()
+    """Those of the last few seconds that encoded something, for the alert's picture."""
 
     def save(self) -> dict[str, Any]:
         """As plain values, without the samples."""
-        return vars(self) | {"newest": None, "best": None, "first_missed": None}
+        return vars(self) | {"newest": None, "looks": (), "first_missed": None}
 
     @classmethod
     def load(cls, saved: Mapping[str, Any]) -> "Event":
         moments = {
             name: saved[name] and Moment(*saved[name]) for name in ("first_seen", "last_look")
         }
-        return cls(**{**saved, **moments})
+        known = saved.keys() & {each.name for each in fields(cls)} - {"looks"}
+        return cls(**{name: saved[name] for name in known} | moments)
 
     def note(self, sample: Sample, evidence: float) -> None:
         seconds = sample.time - self.last_look.time if self.last_look else 0.0
@@ -149,9 +154,8 @@ class Event:
             others = [each for each in self.viewpoints if each in sample.aim.away]
             self.viewpoints = [*others, viewpoint] if evidence >= GONE else others
         self.peak, self.was_down = max(self.peak, evidence), False
-        is_clearer = sample.encodes and evidence > self.best_evidence
-        if not self.best or is_clearer or sample.time - self.best.time > _BEST_SECONDS:
-            self.best, self.best_evidence = sample, evidence
+        recent = (each for each in self.looks if sample.time - each.sample.time <= _LOOKS_SECONDS)
+        self.looks = (*recent, Look(sample, evidence)) if sample.encodes else tuple(recent)
 
 
 @dataclass(frozen=True)

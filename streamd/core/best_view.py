@@ -1,20 +1,36 @@
-"""Judge single pictures as a person would, who cannot see a query's zones or its past in them."""
+"""Choose among pictures and their views by how well each shows a query."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from streamd.core.alerting import GONE, Look
 from streamd.core.combination import Combination
-from streamd.core.formula import More, Seen, Then, Things, level
+from streamd.core.formula import More, Seen, Then, Things, level, sought
+from streamd.core.localisation import Location, locate
+from streamd.core.odds import log_odds
 from streamd.core.query import Query
 from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.core.views import views_in
+from streamd.core.views import Box, views_in
+
+MOST_EVENT_VIEWS = 12
+
+_SURE = 4.0
+_BEYOND_SURE = 0.15
+"""Log-odds above _SURE count only this much: a bumper is as surely a car as the whole car is."""
+_FOR_SIZE = 0.5
+_CUT_OFF = 2.0
+"""Log-odds that a picture gains by the log of its thing's area, and loses if an edge cuts it."""
+_MARGIN = Box(0.02, 0.02, 0.98, 0.98)
+_SMALLEST_AREA = 0.002
+_SAME_VIEW = 0.99
 
 
 @dataclass(frozen=True)
 class JudgedPicture:
-    """The term scores of a picture that a person judges: what it cannot show is granted."""
+    """Term scores of one picture. Zones and times, which it cannot show, are taken as met."""
 
     terms: Mapping[str, Floats]
 
@@ -31,14 +47,70 @@ class JudgedPicture:
         return np.full(1, 1.0 if isinstance(node, Then) else 0.5, np.float32)
 
 
-def at_a_glance(query: Query, pictures: Encodings) -> Floats:
-    """The chance that each shows the query, leaving aside its zones and its times."""
+def picture_scores(query: Query, pictures: Encodings) -> Floats:
+    """The chance that each picture shows the query, leaving aside its zones and its times."""
     combination = Combination.of(query)
     return level(combination.formula, JudgedPicture(combination.pictures(pictures).terms))
 
 
+def zones_named(query: Query) -> list[str]:
+    return [leaf.zone for leaf in Combination.of(query).leaves if leaf.zone]
+
+
+def watched(query: Query, views: Mapping[str, Encoding | None]) -> dict[str, Encoding]:
+    """The views that lie in the query's zones, or all if it names none."""
+    return _within(zones_named(query) or [None], views)
+
+
 def likeliest(query: Query, views: Mapping[str, Encoding]) -> str:
-    """Of one picture's views, that which shows the query best, in its zones if it names any."""
-    zones = [leaf.zone for leaf in Combination.of(query).leaves if leaf.zone]
-    names = [name for zone in zones for name in views_in(zone, views)] or list(views)
-    return names[int(at_a_glance(query, Encodings.stack([views[each] for each in names])).argmax())]
+    """The view of one picture that shows the query best, in its zones if it names any."""
+    views = watched(query, views) or views
+    return list(views)[int(picture_scores(query, Encodings.stack([*views.values()])).argmax())]
+
+
+def subject(query: Query, views: Mapping[str, Encoding | None]) -> Location | None:
+    """Where the best seen of the things that the query seeks is. None if it seeks none there."""
+    combination = Combination.of(query)
+    found = [
+        locate(combination.terms[leaf.term], within)
+        for leaf in sought(combination.formula)
+        if (within := _within([leaf.zone], views))
+    ]
+    return max(found, key=lambda each: each.score, default=None)
+
+
+def clarity(query: Query | None, look: Look) -> float:
+    """How well a look's picture shows the query's thing: surely, large and whole.
+
+    Only what the look itself encoded counts, since an older view may show a thing that has left.
+    """
+    score, box = look.evidence, None
+    if query and sought(Combination.of(query).formula):
+        found = subject(query, look.sample.views)
+        score, box = (min(score, found.score), found.box) if found else (0.0, None)
+    odds = float(log_odds(np.array(score, np.float32)))
+    odds -= (1 - _BEYOND_SURE) * max(odds - _SURE, 0)
+    if box and _MARGIN.holds(box):
+        odds += _CUT_OFF
+    return odds + _FOR_SIZE * math.log(max(box.area if box else 0, _SMALLEST_AREA))
+
+
+def event_views(query: Query, views: Iterable[Encoding], least: float = GONE) -> list[Encoding]:
+    """A few of an event's views that score at least so much, as unlike each other as can be."""
+    if not (views := list(views)):
+        return []
+    stacked = Encodings.stack(views)
+    scores = picture_scores(query, stacked)
+    nearest = np.where(scores >= least, -scores, 1)  # So the best is the first to be chosen.
+    chosen: list[Encoding] = []
+    while len(chosen) < MOST_EVENT_VIEWS and nearest.min() < _SAME_VIEW:
+        chosen.append(views[int(nearest.argmin())])
+        nearest = np.maximum(nearest, stacked.embedding @ chosen[-1].embedding)
+    return chosen
+
+
+def _within(
+    zones: Sequence[str | None], views: Mapping[str, Encoding | None]
+) -> dict[str, Encoding]:
+    names = (name for zone in zones for name in views_in(zone, views))
+    return {name: each for name in names if (each := views[name])}

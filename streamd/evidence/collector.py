@@ -5,12 +5,13 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from weakref import WeakValueDictionary
 
-from streamd.core.alerting import Event
-from streamd.core.best_view import likeliest
+from streamd.core.alerting import Event, Look
+from streamd.core.best_view import clarity, event_views, likeliest, watched
 from streamd.core.query import Query
-from streamd.core.sample import Sample
+from streamd.core.sample import Encoding, Sample
 from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertFiles
@@ -50,10 +51,22 @@ class _Case:
     worker: str
     query: Query | None
     event: Event
+    looks: dict[float, Look] = field(default_factory=dict)
+    """By time: the event's, from before the alert fired until its clip ends."""
+    views: dict[str, Encoding] = field(default_factory=dict)
+    """Of the picture that is stored."""
     files: set[str] = field(default_factory=set)
     is_noted: bool = False
     cut_short: asyncio.Event = field(default_factory=asyncio.Event)
     """Its worker or this server is stopping, so the clip ends here."""
+
+    def clearest(self) -> Look:
+        """Of the event's looks so far, the one that shows the thing best."""
+        self.looks |= {each.sample.time: each for each in self.event.looks}
+        if len(looks := list(self.looks.values())) == 1:
+            return looks[0]
+        query = None if self.alert.kind == "absent" else self.query
+        return max(looks, key=partial(clarity, query))
 
 
 class _Line:
@@ -102,20 +115,21 @@ class EvidenceCollector:
         """Returns at once. `query` is what the picture should show, or fail to."""
         if len(self._under_way) >= MOST_UNDER_WAY:
             log.warning("Too many alerts at once: %s gets no picture or clip", alert.id)
-        elif event.newest and event.best:
-            case = _Case(alert, worker, query, event)
-            task = asyncio.create_task(self._collect(case, event.newest, event.best))
+        elif newest := event.newest:
+            looks = event.looks or [Look(newest, alert.score)]
+            case = _Case(alert, worker, query, event, {each.sample.time: each for each in looks})
+            task = asyncio.create_task(self._collect(case, newest))
             self._under_way[task] = case
             task.add_done_callback(self._under_way.pop)
 
-    async def _collect(self, case: _Case, newest: Sample, best: Sample) -> None:
-        await self._keep(case, newest, best)
+    async def _collect(self, case: _Case, newest: Sample) -> None:
+        await self._keep(case, newest)
         if not case.files:
             with suppress(RedisError):
                 await self._notes.forget_files(case.alert.id)
 
-    async def _keep(self, case: _Case, newest: Sample, best: Sample) -> None:
-        score = case.event.best_evidence
+    async def _keep(self, case: _Case, newest: Sample) -> None:
+        first = case.clearest().sample
         # An alert that had to wait is filmed around its firing: its start has left the ring.
         waited = min(newest.time - (case.event.first_seen or newest).time, BEFORE)
         request = HoldClip(
@@ -124,7 +138,7 @@ class EvidenceCollector:
             at=newest.shown_at - waited,
             before=BEFORE,
             after=AFTER,
-            picture_at=best.shown_at,
+            picture_at=first.shown_at,
         )
         with self._workers.conversation(lambda _: case.cut_short.set()) as conversation:
             try:
@@ -134,9 +148,12 @@ class EvidenceCollector:
             except _FAULTS as error:
                 log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
                 return
-            await asyncio.gather(self._picture(case, best), _filming(case, AFTER - waited))
-        if case.event.best and case.event.best_evidence > score:
-            await self._picture(case, case.event.best)
+            await asyncio.gather(self._picture(case, first), _filming(case, AFTER - waited))
+        if (best := (await asyncio.to_thread(case.clearest)).sample) is not first:
+            await self._picture(case, best)
+        elif len(case.looks) > 1:
+            with suppress(*_FAULTS):
+                await self._encodings(case)
         await self._clip(case)
 
     async def _picture(self, case: _Case, sample: Sample) -> None:
@@ -145,16 +162,26 @@ class EvidenceCollector:
                 views = await self._feed.views(sample.stream, sample.time) or sample.in_force({})
             async with self._pictures.turn(case.worker):
                 request = GetAlertPicture(
-                    alert=case.alert.id, stream=sample.stream, at=sample.shown_at
+                    alert=case.alert.id,
+                    stream=sample.stream,
+                    at=sample.shown_at,
+                    or_latest="picture" not in case.files,
                 )
                 if jpeg := (await self._workers.ask(case.worker, request, _REPLY_SECONDS)).data:
                     await self._store(case, "picture", jpeg)
-            if views and case.query:
-                signals = self._files.pack(likeliest(case.query, views), views)
-                await self._store(case, "encoding", signals)
+                    case.views = views
+            await self._encodings(case)
         except _FAULTS as error:
             if "picture" not in case.files:
                 log.warning("The alert %s gets no picture: %s", case.alert.id, error)
+
+    async def _encodings(self, case: _Case) -> None:
+        """Those of the picture, and some of the rest of the event, for an answer to learn from."""
+        if (query := case.query) and case.views:
+            looks = (watched(query, each.sample.views) for each in case.looks.values())
+            event = event_views(query, (each for views in looks for each in views.values()))
+            signals = self._files.pack(likeliest(query, case.views), case.views, event)
+            await self._store(case, "encoding", signals)
 
     async def _clip(self, case: _Case) -> None:
         try:

@@ -1,7 +1,7 @@
 """Each alert's files in the evidence store."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from streamd.core.codec import Signals, encoding_of, encoding_signals, pack, unpack
@@ -45,9 +45,14 @@ class AlertFiles:
         signals = await self._signals(alert_id)
         return {name: encoding_of(each) for name, each in signals.get("views", {}).items()}
 
-    def pack(self, best: str, views: Mapping[str, Encoding]) -> bytes:
+    async def event(self, alert_id: str) -> list[Encoding]:
+        """Views from other looks around the time at which it fired."""
+        return list(map(encoding_of, (await self._signals(alert_id)).get("event", ())))
+
+    def pack(self, best: str, views: Mapping[str, Encoding], event: Sequence[Encoding]) -> bytes:
         packed = {name: encoding_signals(each) for name, each in views.items()}
-        return pack({"model": self._model, "best": best, "views": packed})
+        others = list(map(encoding_signals, event))
+        return pack({"model": self._model, "best": best, "views": packed, "event": others})
 
     async def _signals(self, alert_id: str) -> Signals:
         """Those of the picture, unless they have expired or another model made them."""

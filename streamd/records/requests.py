@@ -79,6 +79,8 @@ class GetAlertPicture(Request[Image]):
     alert: str
     stream: str
     at: float
+    or_latest: bool = True
+    """If that picture is gone, reply with the latest look's rather than with none."""
 
 
 class HoldClip(Message):

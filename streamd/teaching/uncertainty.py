@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamd.core.best_view import at_a_glance
+from streamd.core.best_view import picture_scores
 from streamd.core.odds import log_odds
 from streamd.core.query import Query
 from streamd.core.sample import Encodings, Floats
@@ -17,7 +17,7 @@ def questions(query: Query, pool: Encodings, settled: Floats, most: int) -> list
 
     Each comes with its score. `settled` holds the embeddings of those answered or skipped.
     """
-    scores = at_a_glance(query, pool)
+    scores = picture_scores(query, pool)
     sureness = np.abs(log_odds(scores))
     nearest = (pool.embedding @ settled.T).max(axis=1, initial=-1)
     chosen: list[tuple[int, float]] = []

@@ -139,7 +139,7 @@ def test_only_an_alert_raised_before_an_erasure_gets_no_files_afterwards(client,
         collector = EvidenceCollector(relay, EventLog(redis), files, eraser.notes, MagicMock())
         for each in alerts:
             sample = Sample(each.stream, 0, time.time(), picture("car"))
-            collector.keep(each, "worker", Event(firing=True, newest=sample, best=sample), None)
+            collector.keep(each, "worker", Event(firing=True, newest=sample), None)
         while any(task is not asyncio.current_task() for task in asyncio.all_tasks()):
             await collector.finish()
         notes = await eraser.notes.of([each.id for each in alerts])

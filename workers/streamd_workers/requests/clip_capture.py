@@ -48,9 +48,11 @@ class _Look:
         self.shown_at = shown_at
         self._sampler, self._position = sampler, _position(sampler.ring, shown_at)
 
-    def picture(self) -> Image:
-        """The latest look's, if this one's is gone or cannot be decoded by itself."""
+    def picture(self, or_latest: bool) -> Image:
+        """This look's may be gone, or impossible to decode by itself."""
         picture = self._position and Decoder().picture_at(self._position)
+        if not (picture or or_latest):
+            return Image(data=None)
         if picture := picture or self._sampler.last_picture():
             return Image(data=jpeg(picture, PICTURE_WIDTH))
         raise UnavailableError("it cannot be decoded")
@@ -117,7 +119,7 @@ class ClipCapture:
             case GetClipPart():
                 reply_later(send, self._cutting, partial(self._part, request))
             case GetAlertPicture() if look := self._look(request, request.at):
-                reply_later(send, self._picturing, look.picture)
+                reply_later(send, self._picturing, partial(look.picture, request.or_latest))
             case HoldClip() if (
                 (reader := self._readers.get(request.stream))
                 and (ring := reader.ring)
