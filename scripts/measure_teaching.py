@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.neighbors import NeighborhoodComponentsAnalysis
 
 from streamd.cli.output import table
+from streamd.core.example_views import ExampleViews
 from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities, split_probabilities
 from streamd.core.sample import Encoding, Encodings, Floats
@@ -59,7 +60,7 @@ class Bench:
         self.playback, self.reader = playback, reader
         self.halves = Halves.of(playback)
         earlier = self.halves.earlier
-        self.encodings = {str(row): earlier.row(row) for row in range(len(earlier))}
+        self.encodings = {str(row): ExampleViews(earlier.row(row)) for row in range(len(earlier))}
         self.examples = {name: Example(id=name, added_at=NOW) for name in self.encodings}
         later = {span.query for span in self.halves.later.labelled.spans if span.sure}
         self.recurring = [

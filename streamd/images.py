@@ -8,12 +8,14 @@ from streamd.errors import InvalidError
 LARGEST_PICTURE = 32 * 2**20
 MOST_PIXELS = 80_000_000
 KEPT_SIDE = 768
+POINTED_SIDE = 1536
+"""Pixels a side that are kept of a picture, and of one in which a thing is pointed at."""
 
 _FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "GIF", "BMP", "TIFF")
 _QUALITY = 90
 
 
-def as_jpeg(data: bytes) -> bytes:
+def as_jpeg(data: bytes, side: int = KEPT_SIDE) -> bytes:
     """With no metadata, such as where a photograph was taken."""
     import pillow_heif  # Only uploads need these.
     from PIL import Image, ImageOps, UnidentifiedImageError
@@ -25,12 +27,12 @@ def as_jpeg(data: bytes) -> bytes:
         picture: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
         if picture.width * picture.height > MOST_PIXELS:
             raise InvalidError(too_large)
-        picture.draft("RGB", (KEPT_SIDE, KEPT_SIDE))
+        picture.draft("RGB", (side, side))
         ImageOps.exif_transpose(picture, in_place=True)
         if picture.mode.startswith("I"):  # Pillow would clip 16 bits to 8, and leave it white.
             picture = picture.convert("I").point(lambda value: value / 256)
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-        picture.thumbnail((KEPT_SIDE, KEPT_SIDE))
+        picture.thumbnail((side, side))
     except InvalidError:
         raise
     except Image.DecompressionBombError:

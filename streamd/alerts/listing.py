@@ -9,6 +9,7 @@ from streamd.errors import NotFoundError
 from streamd.evidence.files import Shown
 from streamd.evidence.links import Links
 from streamd.records.alerts import Alert, first_id_at
+from streamd.records.teaching import Answer
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes, Notes
@@ -26,6 +27,8 @@ class AlertView(Alert):
     picture: str | None
     """A signed link, once the file is stored and until it expires."""
     clip: str | None
+    answer: Answer | None
+    """What a user has said of it, until that is taken back."""
 
 
 @dataclass(frozen=True)
@@ -82,9 +85,13 @@ class AlertListing:
 
     async def _views(self, alerts: list[Alert]) -> list[AlertView]:
         notes = await self.notes.of([alert.id for alert in alerts])
-        return [self._view(*each) for each in zip(alerts, notes, strict=True)]
+        answers = {each.alert: each for each in (await self.catalog.read()).answers.values()}
+        return [
+            self._view(alert, noted, answers.get(alert.id))
+            for alert, noted in zip(alerts, notes, strict=True)
+        ]
 
-    def _view(self, alert: Alert, notes: Notes) -> AlertView:
+    def _view(self, alert: Alert, notes: Notes, answer: Answer | None) -> AlertView:
         def link(name: Shown) -> str | None:
             return self.links.to(alert.id, name) if name in notes.files else None
 
@@ -97,4 +104,5 @@ class AlertListing:
             starred=notes.starred,
             picture=link("picture"),
             clip=link("clip"),
+            answer=answer,
         )

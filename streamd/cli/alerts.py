@@ -147,7 +147,9 @@ def _change(alert_id: str, mark: str, wanted: bool, as_json: bool) -> None:
 
 def _state(alert: Json) -> str:
     marks = [mark for mark in ("stale", "silenced", "starred") if alert[mark]]
-    return ", ".join([alert["state"], *marks, *["acknowledged"] * bool(alert["acknowledged_at"])])
+    marks += ["acknowledged"] if alert["acknowledged_at"] else []
+    marks += [f"answered {alert['answer']['verdict']}"] if alert["answer"] else []
+    return ", ".join([alert["state"], *marks])
 
 
 def _subject(alert: Json) -> str:

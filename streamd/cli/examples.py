@@ -1,8 +1,8 @@
 """The commands for pictures that a query can name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -10,7 +10,7 @@ from streamd.cli.options import Folder
 from streamd.cli.output import JsonOption, clock, listing, report
 from streamd.client import Client
 from streamd.client.api import Json
-from streamd.errors import InvalidError
+from streamd.errors import ConflictError, InvalidError
 from streamd.files import read_file, write_file
 from streamd.images import LARGEST_PICTURE
 
@@ -20,25 +20,41 @@ Files = Annotated[list[Path] | None, typer.Argument(metavar="FILE", help="Pictur
 Stream = Annotated[str | None, typer.Option(help="What this stream shows now.")]
 Alert = Annotated[str | None, typer.Option(metavar="ID", help="This alert's picture.")]
 Scene = Annotated[str | None, typer.Option(metavar="ID", help="This scene, from history.")]
+Pointing = Annotated[
+    str | None,
+    typer.Option(
+        metavar="EDGES|auto",
+        help="Point at the thing: left,top,right,bottom as shares of the picture, such as "
+        "0.1,0.2,0.4,0.9. With auto, accept the box that streamd proposes.",
+    ),
+]
 Id = Annotated[str, typer.Argument(metavar="ID", help="As `streamd example ls` lists it.")]
 
+Kept = TypeVar("Kept")
 
-def post_pictures(
-    path: list[str], files: list[Path] | None, named: dict[str, str | None], **parameters: str
-) -> Iterator[Json]:
-    """Each of the files, or else the stream, alert or scene that is named."""
+
+def each_picture(
+    send: Callable[..., Kept], files: list[Path] | None, box: str | None, **named: str | None
+) -> Iterator[Kept]:
+    """Send each of the files, or else the stream, alert or scene that is named."""
     if bool(files) + sum(map(bool, named.values())) != 1:
         raise InvalidError("give picture files, or one of --stream, --alert and --scene")
-    client = Client()
     if not files:
-        yield client.request("POST", *path, body=None, **named, **parameters)
+        yield send(box=box, **named)
+    elif files[1:] and box not in (None, "auto"):
+        raise InvalidError("a box's edges fit one picture: give one file, or --box auto")
     for file in files or ():
         if not (data := read_file(file, LARGEST_PICTURE)):
             raise InvalidError(f"{file} is empty")
         try:
-            yield client.request("POST", *path, body=data, **parameters)
-        except InvalidError as error:
-            raise InvalidError(f"{file}: {error}") from None
+            yield send(data, box)
+        except (InvalidError, ConflictError) as error:
+            raise type(error)(f"{file}: {error}") from None
+
+
+def edges(kept: Json) -> str:
+    """Of an example's or an answer's box, as --box takes them."""
+    return ",".join(f"{each:g}" for each in kept["box"] or ())
 
 
 @app.command()
@@ -47,14 +63,15 @@ def add(
     stream: Stream = None,
     alert: Alert = None,
     scene: Scene = None,
+    box: Pointing = None,
     as_json: JsonOption = False,
 ) -> None:
     """Keep pictures as examples, and print the query for more like them.
 
     Example: streamd search "$(streamd example add van-1.heic van-2.jpg)"
     """
-    named = {"stream": stream, "alert": alert, "scene": scene}
-    added = list(post_pictures(["examples"], files, named))
+    send = Client().add_example
+    added = list(each_picture(send, files, box, stream=stream, alert=alert, scene=scene))
     query = " ".join(dict.fromkeys(each["term"] for each in added))
     report({"query": query, "examples": added}, as_json, query)
 
@@ -66,9 +83,12 @@ def ls(as_json: JsonOption = False) -> None:
     Example: streamd example ls
     """
     answer = Client().request("GET", "examples")
-    rows = [(each["id"], clock(each["added_at"]), each["stream"]) for each in answer["examples"]]
+    rows = [
+        (each["id"], clock(each["added_at"]), each["stream"], edges(each))
+        for each in answer["examples"]
+    ]
     none = "No examples yet. Keep one with `streamd example add`."
-    listing(answer, as_json, ("ID", "ADDED", "STREAM"), rows, none)
+    listing(answer, as_json, ("ID", "ADDED", "STREAM", "BOX"), rows, none)
 
 
 @app.command()

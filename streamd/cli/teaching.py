@@ -1,12 +1,13 @@
 """The commands that teach a rule."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from streamd.cli.backups import Overwrite
-from streamd.cli.examples import Alert, Files, Scene, Stream, post_pictures
+from streamd.cli.examples import Alert, Files, Pointing, Scene, Stream, each_picture, edges
 from streamd.cli.output import JsonOption, clock, emit, listing, report, say, table
 from streamd.client import Client
 from streamd.client.api import Json
@@ -25,13 +26,14 @@ def right(
     stream: Stream = None,
     alert: Alert = None,
     scene: Scene = None,
+    box: Pointing = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say that an alert was right, or that a picture shows the rule's query.
 
     Example: streamd teach right parcels --stream porch
     """
-    _answer(rule, "right", files, {"stream": stream, "alert": alert, "scene": scene}, as_json)
+    _answer(rule, "right", files, box, as_json, stream=stream, alert=alert, scene=scene)
 
 
 @app.command()
@@ -41,13 +43,14 @@ def wrong(
     stream: Stream = None,
     alert: Alert = None,
     scene: Scene = None,
+    box: Pointing = None,
     as_json: JsonOption = False,
 ) -> None:
     """Say that an alert was wrong, or that a picture does not show the rule's query.
 
-    Example: streamd teach wrong parcels --alert 065f1c2a9b3d40a1b2c3
+    Example: streamd teach wrong parcels --alert 065f1c2a9b3d40a1b2c3 --box auto
     """
-    _answer(rule, "wrong", files, {"stream": stream, "alert": alert, "scene": scene}, as_json)
+    _answer(rule, "wrong", files, box, as_json, stream=stream, alert=alert, scene=scene)
 
 
 @app.command()
@@ -89,17 +92,25 @@ def ls(rule: Rule, as_json: JsonOption = False) -> None:
     """
     answer = Client().request("GET", "rules", rule, "answers")
     rows = [
-        (each["id"], clock(each["added_at"]), each["verdict"], each["stream"], _note(each))
+        (
+            each["id"],
+            clock(each["added_at"]),
+            each["verdict"],
+            each["stream"],
+            edges(each),
+            _note(each),
+        )
         for each in answer["answers"]
     ]
     none = "No answers yet. `streamd teach ask` finds pictures to answer."
-    listing(answer, as_json, ("ID", "GIVEN", "VERDICT", "STREAM", ""), rows, none)
+    listing(answer, as_json, ("ID", "GIVEN", "VERDICT", "STREAM", "BOX", ""), rows, none)
 
 
 @app.command()
 def undo(
     rule: Rule,
     answer_id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
+    alert: Annotated[str | None, typer.Option(metavar="ID", help="That on this alert.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="All of its answers.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -108,11 +119,14 @@ def undo(
     Example: streamd teach undo parcels
     """
     client = Client()
-    if everything and answer_id:
-        raise InvalidError("give an answer's id or --all, not both")
+    if sum(map(bool, (answer_id, alert, everything))) > 1:
+        raise InvalidError("give only one of an answer's id, --alert and --all")
     if not (everything or answer_id):
-        if not (answers := client.request("GET", "rules", rule, "answers")["answers"]):
-            raise NotFoundError(f"the rule '{rule}' has no answers")
+        answers = client.request("GET", "rules", rule, "answers")["answers"]
+        if not (answers := [each for each in answers if alert in (None, each["alert"])]):
+            raise NotFoundError(
+                f"the rule '{rule}' has no answer{' on that alert' if alert else 's'}"
+            )
         answer_id = answers[0]["id"]
     client.request("DELETE", "rules", rule, "answers", *filter(None, [answer_id]))
     undone = answer_id or "all"
@@ -135,13 +149,19 @@ def export(
 
 
 def _answer(
-    rule: str, verdict: str, files: list[Path] | None, named: dict[str, str | None], as_json: bool
+    rule: str,
+    verdict: Literal["right", "wrong"],
+    files: list[Path] | None,
+    box: str | None,
+    as_json: bool,
+    **named: str | None,
 ) -> None:
     given = []
-    for each in post_pictures(["rules", rule, "answers"], files, named, verdict=verdict):
+    for each in each_picture(partial(Client().teach, rule, verdict), files, box, **named):
         given.append(each)
         if not as_json:
-            say(f"Taught {rule}: {each['id']} is {verdict}.")
+            where = f", for the thing at {edges(each)}" if each.box else ""
+            say(f"Taught {rule}: {each.id} is {verdict}{where}.")
     if as_json:
         emit({"answers": given})
 

@@ -3,16 +3,29 @@
 import json
 from collections.abc import Iterator, Sequence
 from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote, urlencode, urlsplit
 
 from streamd.client import discovery
-from streamd.client.replies import Alert, AlertEvent, Moment, Reply, Result, Rule, Stream, Switch
+from streamd.client.replies import (
+    Alert,
+    AlertEvent,
+    Answer,
+    Example,
+    Moment,
+    Reply,
+    Result,
+    Rule,
+    Stream,
+    Switch,
+)
 from streamd.client.subscription import Subscription
 from streamd.errors import STATUSES, StreamdError, UnavailableError
 
 Json = dict[str, Any]
 Names = Sequence[str]
+Pointing = Sequence[float] | str | None
+"""A box's left, top, right and bottom, as shares of the picture; or "auto", for the proposal."""
 
 _CHUNK = 2**20
 _LARGEST_PAGE = 1_000
@@ -114,6 +127,28 @@ class Client:
             filters["before"] = page["next"]
         return found
 
+    def add_example(
+        self, /, picture: bytes | None = None, box: Pointing = None, **source: str | None
+    ) -> Example:
+        """`picture` is a file's contents. In its place, name a `stream`, `alert` or `scene`."""
+        return Example(self.request("POST", "examples", body=picture, box=_box(box), **source))
+
+    def teach(
+        self,
+        /,
+        rule: str,
+        verdict: Literal["right", "wrong"],
+        picture: bytes | None = None,
+        box: Pointing = None,
+        **source: str | None,
+    ) -> Answer:
+        """The picture is given as for `add_example`."""
+        path, given = ("rules", rule, "answers"), {"verdict": verdict, "box": _box(box), **source}
+        return Answer(self.request("POST", *path, body=picture, **given))
+
+    def undo(self, rule: str, answer_id: str) -> None:
+        self.request("DELETE", "rules", rule, "answers", answer_id)
+
     def zap(
         self, query: str, streams: Names = (), tags: Names = (), skip: Names = ()
     ) -> Subscription[Switch]:
@@ -148,3 +183,7 @@ class Client:
             return dict(json.loads(data or "{}", object_hook=Reply))
         except (ValueError, TypeError):
             raise UnavailableError(f"no streamd answers at {self.daemon.url}") from None
+
+
+def _box(box: Pointing) -> str | None:
+    return box if box is None or isinstance(box, str) else ",".join(map(str, box))

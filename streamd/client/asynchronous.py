@@ -44,6 +44,9 @@ class AsyncClient:
     add_rule = _in_thread(Client.add_rule)
     remove_rule = _in_thread(Client.remove_rule)
     alerts = _in_thread(Client.alerts)
+    add_example = _in_thread(Client.add_example)
+    teach = _in_thread(Client.teach)
+    undo = _in_thread(Client.undo)
 
     async def follow_alerts(self, after: str | None = None) -> Subscription[AlertEvent]:
         return await _in_thread(Client.follow_alerts)(self, after)

@@ -86,6 +86,25 @@ class Switch(Reply):
     match: bool
 
 
+class Example(Reply):
+    id: str
+    added_at: str
+    stream: str | None
+    box: list[float] | None
+    term: str
+
+
+class Answer(Reply):
+    id: str
+    added_at: str
+    stream: str | None
+    box: list[float] | None
+    rule: str
+    query: str
+    verdict: Literal["right", "wrong"]
+    alert: str | None
+
+
 class _Raised(Reply):
     rule: str | None
     kind: Literal["seen", "arrives", "absent", "down", "frozen", "blind"]
@@ -108,6 +127,7 @@ class Alert(_Raised):
     starred: bool
     picture: str | None
     clip: str | None
+    answer: Answer | None
 
 
 class AlertEvent(_Raised):

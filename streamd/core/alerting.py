@@ -134,7 +134,7 @@ class Event:
             name: saved[name] and Moment(*saved[name]) for name in ("first_seen", "last_look")
         }
         known = saved.keys() & {each.name for each in fields(cls)} - {"looks"}
-        return cls(**{name: saved[name] for name in known} | moments)
+        return cls(**{name: moments.get(name, saved[name]) for name in known})
 
     def note(self, sample: Sample, evidence: float) -> None:
         seconds = sample.time - self.last_look.time if self.last_look else 0.0

@@ -12,8 +12,8 @@ from streamd.core.formula import More, Seen, Then, Things, level, sought
 from streamd.core.localisation import Location, locate
 from streamd.core.odds import log_odds
 from streamd.core.query import Query
-from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.core.views import Box, views_in
+from streamd.core.sample import Encoding, Encodings, Floats, Sample
+from streamd.core.views import Box, box_of, views_in
 
 MOST_EVENT_VIEWS = 12
 
@@ -23,7 +23,6 @@ _BEYOND_SURE = 0.15
 _FOR_SIZE = 0.5
 _CUT_OFF = 2.0
 """Log-odds that a picture gains by the log of its thing's area, and loses if an edge cuts it."""
-_MARGIN = Box(0.02, 0.02, 0.98, 0.98)
 _SMALLEST_AREA = 0.002
 _SAME_VIEW = 0.99
 
@@ -62,8 +61,9 @@ def watched(query: Query, views: Mapping[str, Encoding | None]) -> dict[str, Enc
     return _within(zones_named(query) or [None], views)
 
 
-def likeliest(query: Query, views: Mapping[str, Encoding]) -> str:
-    """The view of one picture that shows the query best, in its zones if it names any."""
+def likeliest(query: Query, views: Mapping[str, Encoding], box: Box | None = None) -> str:
+    """The view of one picture that shows the query best, in its zones and at the box, if any."""
+    views = {name: views[name] for name in views if not box or box_of(name).holds(box.middle)}
     views = watched(query, views) or views
     return list(views)[int(picture_scores(query, Encodings.stack([*views.values()])).argmax())]
 
@@ -79,18 +79,33 @@ def subject(query: Query, views: Mapping[str, Encoding | None]) -> Location | No
     return max(found, key=lambda each: each.score, default=None)
 
 
-def clarity(query: Query | None, look: Look) -> float:
-    """How well a look's picture shows the query's thing: surely, large and whole.
+def only(name: str | None, views: Mapping[str, Encoding | None]) -> dict[str, Encoding | None]:
+    """The other views keep their names, which say what zones this one lies in."""
+    return {each: views[each] if each == name else None for each in views}
 
-    Only what the look itself encoded counts, since an older view may show a thing that has left.
+
+def crop_of(thing: int | None, sample: Sample) -> str | None:
+    return next((each.crop for each in sample.things if each.id == thing), None)
+
+
+def own_views(look: Look, thing: int | None) -> Mapping[str, Encoding | None]:
+    """What a look encoded, since an older view may show a thing that has left.
+
+    For an alert that is about one thing, only that thing's crop.
     """
+    views = look.sample.views
+    return views if thing is None else only(crop_of(thing, look.sample), views)
+
+
+def clarity(query: Query | None, look: Look, thing: int | None = None) -> float:
+    """How well a look's picture shows the query's thing: surely, large and whole."""
     score, box = look.evidence, None
     if query and sought(Combination.of(query).formula):
-        found = subject(query, look.sample.views)
+        found = subject(query, own_views(look, thing))
         score, box = (min(score, found.score), found.box) if found else (0.0, None)
     odds = float(log_odds(np.array(score, np.float32)))
     odds -= (1 - _BEYOND_SURE) * max(odds - _SURE, 0)
-    if box and _MARGIN.holds(box):
+    if box and not box.is_at_edge:
         odds += _CUT_OFF
     return odds + _FOR_SIZE * math.log(max(box.area if box else 0, _SMALLEST_AREA))
 

@@ -71,6 +71,14 @@ def _is_one_thing(one: Box, other: Box) -> bool:
     return one.touches(other)
 
 
+def region_odds(query: Query, cosines: Floats, encodings: Encodings) -> Floats:
+    """Encodings by regions. A query that goes by the whole view gives each region the view's."""
+    if isinstance(query, Regional):
+        return query.log_odds(cosines, encodings)
+    whole = log_odds(query.probabilities(cosines, encodings))
+    return np.broadcast_to(whole[:, np.newaxis], encodings.regions.shape)
+
+
 def _by_region(query: Query, encoding: Encoding) -> Floats:
     if isinstance(query, Regional):
         one = Encodings.stack([encoding])

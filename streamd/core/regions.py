@@ -82,6 +82,26 @@ def products(regions: Regions, directions: Floats) -> Floats:
     return found
 
 
+def codes(regions: Regions) -> Floats:
+    """Each region's code, unpacked along a new last axis."""
+    packed = regions["code"]
+    levels = np.concatenate([packed & 15, packed >> 4], axis=-1).astype(np.float32)
+    found: Floats = (levels - _ZERO) * regions["step"][..., np.newaxis]
+    return found
+
+
+def likeness(regions: Regions, directions: Floats) -> Floats:
+    """As `products`, but each is a cosine if the directions are of unit length."""
+    flat = regions.reshape(-1)
+    lengths = np.empty(len(flat), np.float32)
+    for start in range(0, len(flat), _AT_ONCE):
+        some = codes(flat[start : start + _AT_ONCE])
+        lengths[start : start + _AT_ONCE] = np.sqrt(np.einsum("ij,ij->i", some, some))
+    found = products(regions, directions)
+    found /= np.maximum(lengths, 1e-9).reshape(regions.shape)
+    return found
+
+
 def box_within(region: np.void, view: Box) -> Box:
     """Where a region lies in the whole picture, given where its view does."""
     left, top, right, bottom = (region["box"] / FULL * (2 * [view.width, view.height])).tolist()

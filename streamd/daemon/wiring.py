@@ -75,6 +75,7 @@ from streamd.teaching.examples import Examples
 from streamd.teaching.picture_source import PictureSources
 from streamd.teaching.questions import Questions
 from streamd.teaching.remote_encoder import RemoteEncoder
+from streamd.teaching.whole_event import WholeEvents
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,10 @@ def wire(
     encoder = RemoteEncoder(workers, fleet)
     images = ExampleImages(teaching, encodings, evidence, encoder)
     pictures = PictureSources(catalog, stills, events, alerts, files, history, images, encoder)
-    answers = Answers(catalog, reader, alerts, pictures, images)
+    answers = Answers(
+        catalog, reader, alerts, pictures, WholeEvents(files, history, events), images
+    )
+    examples = Examples(catalog, reader, alerts, pictures, images)
     questions = Questions(reader, teaching, live, history, alerts, files, pictures)
 
     # The API.
@@ -180,7 +184,8 @@ def wire(
             alerts, notes, AlertListing(alerts, notes, links, live, catalog), downloads
         ),
         routes.concepts.routes(catalog, concepts),
-        routes.examples.routes(teaching, Examples(catalog, pictures, images), settings.model),
+        routes.examples.routes(teaching, examples, settings.model),
+        routes.proposals.routes(answers, examples),
         routes.answers.routes(catalog, teaching, answers, questions),
         routes.silences.routes(SilenceRegistry(catalog), statuses),
         routes.workers.routes(fleet),

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from pydantic import ValidationError
 
-from streamd.core.regions import MOST_REGIONS
+from streamd.core.example_views import ExampleViews
+from streamd.core.regions import CODE_LENGTH, MOST_REGIONS
 from streamd.errors import InvalidError
 from streamd.files import read_file
 from streamd.images import LARGEST_PICTURE, as_jpeg
@@ -24,7 +25,7 @@ from streamd.settings import Settings
 if TYPE_CHECKING:
     from streamd.evaluation.replay import Setup
 
-LARGEST_EXPORT = 128 * 2**20
+LARGEST_EXPORT = 512 * 2**20
 
 
 @dataclass(frozen=True)
@@ -60,20 +61,25 @@ class TeachingFiles:
         from streamd.sampling.picture_file import stretched
 
         examples, encodings = dict(self.saved.examples), dict(self.saved.encodings)
-        if any(
-            each.embedding.shape != (setup.dimensions,)
-            or not 0.9 < np.linalg.norm(each.embedding) < 1.1
-            or len(each.regions) > MOST_REGIONS
-            for each in encodings.values()
-        ):
+        if not all(_is_sound(each, setup.dimensions) for each in encodings.values()):
             raise InvalidError("the file of lessons is damaged: export it again")
         for name, picture in self.pictures.items():
             (encoding,) = setup.encode(stretched(picture, setup.size)[np.newaxis])
             # A denial is read in lower case.
             for each in {name} if name.lower() in examples else {name, name.lower()}:
                 examples[each] = Example(id=each, added_at=datetime.now(UTC))
-                encodings[each] = encoding
+                encodings[each] = ExampleViews(encoding)
         return replace(self.saved, examples=examples, encodings=encodings)
+
+
+def _is_sound(views: ExampleViews, dimensions: int) -> bool:
+    encodings = [views.encoding, *views.event]
+    vectors = [(each.embedding, dimensions) for each in encodings]
+    if views.thing is not None:
+        vectors.append((views.thing, CODE_LENGTH))
+    return all(len(each.regions) <= MOST_REGIONS for each in encodings) and all(
+        each.shape == (length,) and 0.9 < np.linalg.norm(each) < 1.1 for each, length in vectors
+    )
 
 
 def _read_export(path: Path, model: str) -> TeachingData:

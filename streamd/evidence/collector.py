@@ -4,17 +4,17 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from weakref import WeakValueDictionary
 
 from streamd.core.alerting import Event, Look
-from streamd.core.best_view import clarity, event_views, likeliest, watched
+from streamd.core.best_view import clarity, crop_of, event_views, likeliest, own_views, watched
 from streamd.core.query import Query
 from streamd.core.sample import Encoding, Sample
 from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
-from streamd.evidence.files import AlertFiles
+from streamd.evidence.files import AlertEncodings, AlertFiles
 from streamd.evidence.retention import Retention
 from streamd.records.alerts import Alert, time_of
 from streamd.records.requests import GetAlertPicture, GetClipPart, HoldClip
@@ -53,7 +53,7 @@ class _Case:
     event: Event
     looks: dict[float, Look] = field(default_factory=dict)
     """By time: the event's, from before the alert fired until its clip ends."""
-    views: dict[str, Encoding] = field(default_factory=dict)
+    pictured: AlertEncodings = field(default_factory=AlertEncodings)
     """Of the picture that is stored."""
     files: set[str] = field(default_factory=set)
     is_noted: bool = False
@@ -66,7 +66,7 @@ class _Case:
         if len(looks := list(self.looks.values())) == 1:
             return looks[0]
         query = None if self.alert.kind == "absent" else self.query
-        return max(looks, key=partial(clarity, query))
+        return max(looks, key=partial(clarity, query, thing=self.alert.thing))
 
 
 class _Line:
@@ -169,7 +169,7 @@ class EvidenceCollector:
                 )
                 if jpeg := (await self._workers.ask(case.worker, request, _REPLY_SECONDS)).data:
                     await self._store(case, "picture", jpeg)
-                    case.views = views
+                    case.pictured = _pictured(case, sample, views)
             await self._encodings(case)
         except _FAULTS as error:
             if "picture" not in case.files:
@@ -177,11 +177,12 @@ class EvidenceCollector:
 
     async def _encodings(self, case: _Case) -> None:
         """Those of the picture, and some of the rest of the event, for an answer to learn from."""
-        if (query := case.query) and case.views:
-            looks = (watched(query, each.sample.views) for each in case.looks.values())
-            event = event_views(query, (each for views in looks for each in views.values()))
-            signals = self._files.pack(likeliest(query, case.views), case.views, event)
-            await self._store(case, "encoding", signals)
+        if (query := case.query) and case.pictured.views:
+            looks = (own_views(each, case.alert.thing) for each in case.looks.values())
+            event = event_views(query, (a for each in looks for a in watched(query, each).values()))
+            await self._store(
+                case, "encoding", self._files.pack(replace(case.pictured, event=event))
+            )
 
     async def _clip(self, case: _Case) -> None:
         try:
@@ -221,6 +222,13 @@ class EvidenceCollector:
             may_show(alert.id, each) and each.is_on(alert.stream)
             for each in await self._notes.forgotten_since(alert.id)
         ) and await self._notes.forget_files(alert.id)
+
+
+def _pictured(case: _Case, sample: Sample, views: dict[str, Encoding]) -> AlertEncodings:
+    if not (case.query and views):
+        return AlertEncodings()
+    crop = crop_of(case.alert.thing, sample)
+    return AlertEncodings(views, crop if crop and crop in views else likeliest(case.query, views))
 
 
 async def _filming(case: _Case, seconds: float) -> None:

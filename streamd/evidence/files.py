@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
-from streamd.core.codec import Signals, encoding_of, encoding_signals, pack, unpack
+from streamd.core.codec import encoding_of, encoding_signals, pack, unpack
 from streamd.core.sample import Encoding
+from streamd.core.views import WHOLE_PICTURE
 from streamd.executor import BoundedExecutor
 from streamd.store.evidence import Evidence
 
@@ -16,6 +18,16 @@ Shown = Literal["picture", "clip"]
 
 NAMES = {"picture": "picture.jpg", "clip": "clip.mp4", "encoding": "signals.msgpack"}
 _MOST_WAITING = 10_000
+
+
+@dataclass(frozen=True)
+class AlertEncodings:
+    views: Mapping[str, Encoding] = field(default_factory=dict)
+    """Of its picture."""
+    best: str = WHOLE_PICTURE
+    """The view that showed the query best."""
+    event: Sequence[Encoding] = ()
+    """Views from other looks, around the time at which it fired."""
 
 
 class AlertFiles:
@@ -36,29 +48,18 @@ class AlertFiles:
         """As JPEG, from a moment after the alert fires. A stream that is down has none."""
         return await self.read(alert_id, "picture")
 
-    async def encoding(self, alert_id: str) -> Encoding | None:
-        """That of the view which showed the query best."""
-        signals = await self._signals(alert_id)
-        return encoding_of(signals["views"][signals["best"]]) if signals else None
-
-    async def views(self, alert_id: str) -> dict[str, Encoding]:
-        signals = await self._signals(alert_id)
-        return {name: encoding_of(each) for name, each in signals.get("views", {}).items()}
-
-    async def event(self, alert_id: str) -> list[Encoding]:
-        """Views from other looks around the time at which it fired."""
-        return list(map(encoding_of, (await self._signals(alert_id)).get("event", ())))
-
-    def pack(self, best: str, views: Mapping[str, Encoding], event: Sequence[Encoding]) -> bytes:
-        packed = {name: encoding_signals(each) for name, each in views.items()}
-        others = list(map(encoding_signals, event))
-        return pack({"model": self._model, "best": best, "views": packed, "event": others})
-
-    async def _signals(self, alert_id: str) -> Signals:
-        """Those of the picture, unless they have expired or another model made them."""
+    async def encodings(self, alert_id: str) -> AlertEncodings:
+        """Empty if they have expired, or another model made them."""
         data = await self.read(alert_id, "encoding")
-        signals: Signals = unpack(data) if data else {}
-        return signals if signals.get("model") == self._model else {}
+        if not data or (signals := unpack(data))["model"] != self._model:
+            return AlertEncodings()
+        views = {name: encoding_of(each) for name, each in signals["views"].items()}
+        return AlertEncodings(views, signals["best"], [*map(encoding_of, signals.get("event", ()))])
+
+    def pack(self, encodings: AlertEncodings) -> bytes:
+        views = {name: encoding_signals(each) for name, each in encodings.views.items()}
+        event = list(map(encoding_signals, encodings.event))
+        return pack({"model": self._model, "best": encodings.best, "views": views, "event": event})
 
 
 def folder_of(alert_id: str) -> str:

@@ -1,19 +1,49 @@
-"""Query by example: the nearest class mean, of embeddings and of concepts."""
+"""Query by example: the nearest class mean, of embeddings, concepts and regions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from streamd.core.example_views import ExampleViews
 from streamd.core.odds import chance
+from streamd.core.regions import FULL, MOST_REGIONS, likeness
 from streamd.core.sample import Encoding, Encodings, Floats
 from streamd.model.vocabulary import listing
 
-WEIGHTS = {
-    "starting odds for an example": -8.0,
-    "likeness to the examples": 5.9,
-    "concepts shared with the examples": 6.1,
-}
-"""A logistic fit. docs/teaching.md says on what."""
+START = "starting odds for an example"
+LIKENESS = "likeness to the examples"
+CONCEPTS = "concepts shared with the examples"
+REGION = "its best region's likeness to what was pointed at"
+SIZE = "how far that region is a thing of its own"
+
+WEIGHTS = {START: -8.0, LIKENESS: 5.9, CONCEPTS: 6.1}
+POINTED_WEIGHTS = {START: -3.5, CONCEPTS: 3.5, REGION: 10.3, SIZE: 0.42}
+"""Logistic fits, for whole pictures and for things in them. docs/teaching.md says on what."""
 
 _ROWS_AT_ONCE = 256
+
+
+@dataclass(frozen=True)
+class Things:
+    """What users pointed at."""
+
+    codes: Floats
+    """Of unit length, one a row."""
+    basis: int
+
+    @classmethod
+    def of(cls, examples: Sequence[ExampleViews]) -> Self | None:
+        """None if none was pointed at. All must be in one basis."""
+        pointed = [(each.thing, each.encoding.basis) for each in examples if each.thing is not None]
+        return cls(np.stack([code for code, _ in pointed]), pointed[0][1]) if pointed else None
+
+    def likeness(self, encodings: Encodings) -> Floats:
+        """Things by encodings by regions: their cosines, or 0 for a region in another basis."""
+        is_comparable = (encodings.basis == self.basis)[:, np.newaxis]
+        found: Floats = likeness(encodings.regions, self.codes) * is_comparable
+        return found
 
 
 class Profiles:
@@ -48,31 +78,53 @@ def class_mean(vectors: Floats) -> Floats:
 
 
 class ExampleQuery:
-    def __init__(self, key: str, examples: Encodings, spread: float = 1.0) -> None:
+    """`things` are the codes of what was pointed at in the examples, if anything was."""
+
+    def __init__(
+        self, key: str, examples: Encodings, things: Things | None = None, spread: float = 1.0
+    ) -> None:
         self.key, self._spread = key, spread
         self.directions = class_mean(examples.embedding)
         self._profile = Profiles(class_mean(concept_vectors(examples)))
-
-    def _features(self, cosines: Floats, encodings: Encodings) -> Floats:
-        """Encodings by WEIGHTS."""
-        return np.hstack(
-            [
-                np.ones_like(cosines),
-                1 - (1 - cosines) / self._spread,
-                self._profile.overlaps(encodings),
-            ]
-        )
+        self._thing = things and replace(things, codes=class_mean(things.codes))
 
     def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
-        return chance(
-            self._features(cosines, encodings) @ np.array([*WEIGHTS.values()], np.float32)
+        return chance(self.log_odds(cosines, encodings).max(axis=1))
+
+    def log_odds(self, cosines: Floats, encodings: Encodings) -> Floats:
+        """Encodings by regions."""
+        odds = np.broadcast_to(
+            sum(self._terms(cosines, encodings).values()), encodings.regions.shape
         )
+        return np.asarray(odds, np.float32)
 
     def factors(self, encoding: Encoding) -> dict[str, float]:
         one = Encodings.stack([encoding])
-        features = self._features(one.embedding @ self.directions.T, one)[0].tolist()
+        cosines = one.embedding @ self.directions.T
+        best = self.log_odds(cosines, one).argmax()
+        terms = self._terms(cosines, one).items()
+        found = {name: float(np.broadcast_to(each[0], MOST_REGIONS)[best]) for name, each in terms}
+        return {name: value for name, value in found.items() if value}
+
+    def _terms(self, cosines: Floats, encodings: Encodings) -> dict[str, Floats]:
+        """The weighted features. Each is encodings by regions, or has one column for them all."""
+        features = {
+            START: np.ones_like(cosines),
+            LIKENESS: 1 - (1 - cosines) / self._spread,
+            CONCEPTS: self._profile.overlaps(encodings),
+        }
+        whole = {name: weight * features[name] for name, weight in WEIGHTS.items()}
+        if not self._thing:
+            return whole
+        areas = encodings.regions["area"]
+        features[REGION] = self._thing.likeness(encodings)[0]
+        features[SIZE] = np.where(
+            areas, np.log(np.maximum(areas, 1) / FULL, dtype=np.float32), -np.inf
+        )
+        has_regions = (encodings.basis == self._thing.basis)[:, np.newaxis]
         return {
-            name: WEIGHTS[name] * feature for name, feature in zip(WEIGHTS, features, strict=True)
+            name: np.where(has_regions, POINTED_WEIGHTS.get(name, 0) * each, whole.get(name, 0))
+            for name, each in features.items()
         }
 
 

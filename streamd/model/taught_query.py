@@ -1,6 +1,6 @@
 """Learn from answers: a Gaussian process over pictures, whose mean is the untaught log-odds."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,9 @@ SURE = 4.0
 ANSWER_WEIGHT = 2.0
 """An answer counts as this many, so that its own picture ends well clear of a rule's thresholds."""
 
-_SHOWN = 0.9
+SHOWN = 0.9
+"""A target above this says that its picture shows the query."""
+
 _MOST_STEPS = 50
 _SETTLED = 1e-6
 
@@ -42,14 +44,23 @@ Doubles = NDArray[np.float64]
 
 class TaughtQuery:
     def __init__(
-        self, key: str, prior: Query, pictures: Encodings, targets: Floats, spread: float = 1.0
+        self,
+        key: str,
+        prior: Query,
+        pictures: Encodings,
+        targets: Floats,
+        spread: float = 1.0,
+        pointed: Sequence[int] = (),
     ) -> None:
-        """`targets` holds the chance, by its answer, that each picture shows the prior's query."""
+        """`targets` holds the chance, by its answer, that each picture shows the prior's query.
+
+        In the `pointed` pictures only one thing was meant, so their concepts describe no class.
+        """
         self.key = key
         self.directions = np.concatenate([prior.directions, pictures.embedding])
         self._prior, self._spread = prior, spread
         vectors = concept_vectors(pictures)
-        shown = vectors[targets > _SHOWN]
+        shown = vectors[np.setdiff1d(np.flatnonzero(targets > SHOWN), pointed)]
         self._profiles = Profiles(np.vstack([vectors, class_mean(shown)]))
         self._concept_spread = CONCEPT_SPREAD if len(shown) else 0.0
         cosines = pictures.embedding @ self.directions.T

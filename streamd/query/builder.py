@@ -1,23 +1,24 @@
 """Build the query for a planned term. This may run the text model."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from streamd.core.combination import Combination, combine
+from streamd.core.example_views import ExampleViews
 from streamd.core.formula import And, Not, Seen
 from streamd.core.novelty import Unusual
-from streamd.core.query import Query, probabilities
-from streamd.core.sample import Encoding, Encodings
-from streamd.model.example_query import ExampleQuery
+from streamd.core.query import Query
+from streamd.core.sample import Encodings
+from streamd.model.example_query import ExampleQuery, Things
 from streamd.model.lacking_query import LackingQuery
+from streamd.model.learning import learn
 from streamd.model.mixed_query import MixedQuery
 from streamd.model.phrase import Phrase
 from streamd.model.phrase_query import PhraseQuery
-from streamd.model.taught_query import TaughtQuery, blame
 from streamd.query.planner import (
     Analogy,
     Lacking,
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Builder:
     reader: "PhraseEncoder"
-    encodings: Mapping[str, Encoding]
+    encodings: Mapping[str, ExampleViews]
 
     def query(self, plan: Plan) -> Query:
         return combine(
@@ -51,8 +52,8 @@ class Builder:
                 return self._phrase(recipe)
             case Novelty():
                 return Unusual(self.reader.vocabulary.embeddings.shape[1])
-            case Likeness(examples):
-                return ExampleQuery(_key(recipe), self._encodings(examples), self.reader.spread)
+            case Likeness():
+                return self._likeness(recipe)
             case Mix(parts):
                 named = [(_name(part), weight, self.build(part)) for weight, part in parts]
                 return MixedQuery(_key(recipe), named)
@@ -82,37 +83,30 @@ class Builder:
         denied = (Not(Seen(_name(each))) for each in recipe.lacks)
         return Combination(And((Seen(_name(recipe.subject)), *denied)), terms)
 
-    def _taught(self, recipe: Taught) -> Query:
-        pictures = replace(
-            self._encodings(each.picture for each in recipe.answers),
-            novelty=np.array([each.novelty for each in recipe.answers], np.float32),
-        )
-        priors = {term: self.build(prior) for term, prior in recipe.priors}
-        scores = dict(zip(priors, probabilities(list(priors.values()), pictures), strict=True))
-        shows = np.array([each.shows for each in recipe.answers], np.float32)
-        targets = blame(recipe.formula, scores, shows)[recipe.term]
-        return TaughtQuery(_key(recipe), priors[recipe.term], pictures, targets, self.reader.spread)
+    def _likeness(self, recipe: Likeness) -> Query:
+        examples = list(map(self._views, recipe.examples))
+        pictures = Encodings.stack([each.encoding for each in examples])
+        return ExampleQuery(_key(recipe), pictures, Things.of(examples), self.reader.spread)
 
-    def _encodings(self, pictures: Iterable[str]) -> Encodings:
-        """Their concepts are worked out again, since the oldest were stored with none."""
-        try:
-            stored = [self.encodings[each] for each in pictures]
-        except KeyError as error:
+    def _taught(self, recipe: Taught) -> Query:
+        priors = {term: self.build(prior) for term, prior in recipe.priors}
+        answers = [(self._views(each.picture, each.novelty), each.shows) for each in recipe.answers]
+        return learn(_key(recipe), recipe.term, recipe.formula, priors, answers, self.reader.spread)
+
+    def _views(self, picture: str, novelty: float = 0.0) -> ExampleViews:
+        """Its concepts are worked out again, since the oldest were stored with none."""
+        if not (stored := self.encodings.get(picture)):
             raise UnknownError(
-                f"the model has changed, and has not seen the example {error} yet. Try again "
+                f"the model has changed, and has not seen the example {picture!r} yet. Try again "
                 "shortly, or add its picture again"
-            ) from None
-        return Encodings.stack(
-            [
-                replace(
-                    self.reader.vocabulary.encoding(each.embedding),
-                    regions=each.regions,
-                    basis=each.basis,
-                    is_crop=each.is_crop,
-                )
-                for each in stored
-            ]
+            )
+        view, profile = stored.encoding, self.reader.profile
+        fresh = self.reader.vocabulary.encoding(view.embedding)
+        fresh = replace(
+            fresh, novelty=novelty, regions=view.regions, basis=view.basis, is_crop=view.is_crop
         )
+        is_comparable = profile and profile.basis == view.basis
+        return ExampleViews(fresh, stored.thing if is_comparable else None, stored.event)
 
 
 def _key(recipe: Recipe) -> str:

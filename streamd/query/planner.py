@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from streamd.core.formula import PERSON, Formula, Seen, leaves, substitute
 from streamd.errors import InvalidError
@@ -67,6 +68,8 @@ class AnsweredPicture:
     picture: str
     shows: bool
     novelty: float
+    given_at: datetime
+    """A later answer on the same picture has the same id, and may point elsewhere."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ class Planner:
             raise InvalidError(f"taught rules are nested more than {DEEPEST_RULES} deep")
         plan = self._untaught(reading, (*within, rule))
         answers = tuple(
-            AnsweredPicture(each.id, each.shows, each.novelty)
+            AnsweredPicture(each.id, each.shows, each.novelty, each.added_at)
             for each in self.teaching.answers_of(rule, text)
             if each.id in self.teaching.encodings
         )

@@ -38,10 +38,16 @@ class TeachingCache:
         return await self.current()
 
     async def _read(self) -> None:
-        registered, known = await self._catalog.read(), self.teaching.encodings
-        ids = [*registered.examples, *registered.answers]
-        encodings = {each: known[each] for each in ids if each in known}
-        encodings |= await self._encodings.get([each for each in ids if each not in known])
+        registered, before = await self._catalog.read(), self.teaching
+        records = {**registered.examples, **registered.answers}
+        # An answer that is given again keeps its id, but may have other views.
+        same = [
+            each.id
+            for each in (*before.examples.values(), *before.answers)
+            if records.get(each.id) == each
+        ]
+        encodings = {each: before.encodings[each] for each in same if each in before.encodings}
+        encodings |= await self._encodings.get([each for each in records if each not in encodings])
         self.teaching = replace(TeachingData.registered(registered), encodings=encodings)
         self._read_from = _tables(registered)
         self.renewed.set()

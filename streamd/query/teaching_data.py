@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
-from streamd.core.codec import encoding_of, pack_encoding, unpack_encoding
+from streamd.core.codec import encoding_of
+from streamd.core.example_views import ExampleViews
 from streamd.core.formula import Formula, Seen
-from streamd.core.sample import Encoding
 from streamd.query.grammar import format_2_readings
 from streamd.query.normalisation import plain_phrase
 from streamd.records.concepts import Description
@@ -24,7 +24,7 @@ class TeachingData:
     examples: Mapping[str, Example] = field(default_factory=dict)
     answers: Sequence[Answer] = ()
     """Oldest first."""
-    encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    encodings: Mapping[str, ExampleViews] = field(default_factory=dict)
     """By the id of an example or an answer. One is missing until the model in use has made it."""
     readings: Mapping[str, Formula] = field(default_factory=dict)
     """Each rule's stored reading, by name."""
@@ -61,7 +61,7 @@ class TeachingData:
             readings=dict(self.readings),
             examples=list(self.examples.values()),
             answers=list(self.answers),
-            encodings={name: pack_encoding(each) for name, each in self.encodings.items()},
+            encodings={name: each.pack() for name, each in self.encodings.items()},
         )
 
     @classmethod
@@ -80,9 +80,10 @@ class TeachingData:
     def of(cls, saved: Export) -> Self:
         examples = {each.id: each for each in saved.examples}
         encodings = {
-            name: encoding_of({"embedding": each}) for name, each in saved.embeddings.items()
+            name: ExampleViews(encoding_of({"embedding": each}))
+            for name, each in saved.embeddings.items()
         }
-        encodings |= {name: unpack_encoding(each) for name, each in saved.encodings.items()}
+        encodings |= {name: ExampleViews.unpack(each) for name, each in saved.encodings.items()}
         readings = format_2_readings(saved.rules) if saved.readings is None else saved.readings
         return cls(saved.descriptions, saved.rules, examples, saved.answers, encodings, readings)
 

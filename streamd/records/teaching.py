@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 from streamd.records.base import Record
 from streamd.records.concepts import Description
 from streamd.records.readings import Reading
+from streamd.records.zones import Edges
 
 MOST_EXAMPLES = 1_000
 MOST_ANSWERS = 5_000
@@ -21,6 +22,8 @@ class Example(Record):
     added_at: datetime
     stream: str | None = None
     """Where it was seen, unless it was uploaded."""
+    box: Edges | None = None
+    """Around the thing that was pointed at. With none, the whole picture is meant."""
 
 
 class Answer(Example):

@@ -1,11 +1,16 @@
 """The picture that a request sends or names."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Depends, Query, Request
+from pydantic import TypeAdapter, ValidationError
 
+from streamd.core.views import Box
+from streamd.errors import InvalidError
 from streamd.records.alerts import ID_PATTERN
 from streamd.records.base import Name
+from streamd.records.zones import Edges
 from streamd.teaching.picture_source import Source
 
 PICTURE_BODY = {
@@ -14,6 +19,8 @@ PICTURE_BODY = {
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
+
+_EDGES = TypeAdapter[list[float]](Edges)
 
 
 async def _source(
@@ -28,3 +35,28 @@ async def _source(
 
 
 GivenPicture = Annotated[Source, Depends(_source)]
+
+
+def _pointed(
+    source: GivenPicture,
+    box: Annotated[
+        str | None,
+        Query(
+            description="Around the thing that is meant: left, top, right and bottom, as shares of "
+            "the picture, such as 0.1,0.2,0.4,0.9. `auto` accepts the box that streamd proposes",
+            max_length=200,
+        ),
+    ] = None,
+) -> Source:
+    if box is None or box == "auto":
+        return replace(source, box="auto" if box else None)
+    try:
+        return replace(source, box=Box(*_EDGES.validate_python(box)))
+    except ValidationError:
+        raise InvalidError(
+            "box: give auto, or left, top, right and bottom as shares of the picture from 0 to 1, "
+            "such as 0.1,0.2,0.4,0.9"
+        ) from None
+
+
+PointedPicture = Annotated[Source, Depends(_pointed)]

@@ -8,8 +8,8 @@ from importlib.metadata import version
 
 import numpy as np
 
-from streamd.core.codec import pack_encoding, unpack_encoding
-from streamd.core.sample import Encoding, Floats
+from streamd.core.example_views import ExampleViews
+from streamd.core.sample import Floats
 from streamd.store import keys
 from streamd.store.connection import AsyncClient
 
@@ -37,11 +37,11 @@ class ExampleEncodings(_Hash):
     def __init__(self, client: AsyncClient, model: str) -> None:
         super().__init__(client, keys.EXAMPLE_ENCODINGS, model)
 
-    async def get(self, ids: Sequence[str]) -> dict[str, Encoding]:
-        return {name: unpack_encoding(data) for name, data in (await self._get(ids)).items()}
+    async def get(self, ids: Sequence[str]) -> dict[str, ExampleViews]:
+        return {name: ExampleViews.unpack(data) for name, data in (await self._get(ids)).items()}
 
-    async def put(self, encodings: Mapping[str, Encoding]) -> None:
-        packed = {name: self._digest + pack_encoding(each) for name, each in encodings.items()}
+    async def put(self, encodings: Mapping[str, ExampleViews]) -> None:
+        packed = {name: self._digest + each.pack() for name, each in encodings.items()}
         async with self._client.pipeline() as transaction:
             transaction.hset(self._key, mapping=packed)
             await transaction.xadd(keys.EVENTS, {"catalog": ""}, maxlen=keys.MOST_EVENTS).execute()

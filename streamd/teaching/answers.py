@@ -1,8 +1,12 @@
 """Answers, which teach a rule whether it was right about a picture."""
 
 import hashlib
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from streamd.core.best_view import likeliest
+from streamd.core.query import Query
+from streamd.core.views import Box
 from streamd.errors import ConflictError, InvalidError, NotFoundError
 from streamd.query.reader import QueryReader
 from streamd.records.registered import Registered
@@ -11,45 +15,46 @@ from streamd.records.teaching import MOST_ANSWERS, MOST_ANSWERS_A_RULE, Answer, 
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
 from streamd.teaching.example_images import ExampleImages
-from streamd.teaching.picture_source import PictureSources, Source
+from streamd.teaching.picture_source import Picture, PictureSources, Source
+from streamd.teaching.whole_event import WholeEvents
 
 _ID_DIGITS = 16
 
 
+@dataclass(frozen=True)
 class Answers:
-    def __init__(
-        self,
-        catalog: Catalog,
-        reader: QueryReader,
-        alerts: AlertLog,
-        sources: PictureSources,
-        images: ExampleImages,
-    ) -> None:
-        self._catalog, self._reader, self._alerts = catalog, reader, alerts
-        self._sources, self._images = sources, images
+    catalog: Catalog
+    reader: QueryReader
+    alerts: AlertLog
+    sources: PictureSources
+    events: WholeEvents
+    images: ExampleImages
 
     async def add(self, name: str, verdict: Verdict, source: Source) -> Answer:
         """A second answer about the same picture replaces the first."""
-        rule, shows = teachable(await self._catalog.read(), name), verdict == "right"
-        if source.alert and (alert := await self._alerts.find(source.alert)):
+        rule, shows = teachable(await self.catalog.read(), name), verdict == "right"
+        if alert := await self.alerts.find(source.alert) if source.alert else None:
             if (alert.rule, alert.query) != (name, rule.query):
                 raise ConflictError(
                     f"that alert is of the rule {alert.rule!r} with the query {alert.query!r}, and "
                     f"so says nothing of the rule {name!r} as it is now"
                 )
             shows ^= alert.kind == "absent"
-        picture = await self._sources.picture(source, await self._reader.prepare(rule))
-        digest = hashlib.sha256(ascii((name, rule.query, picture.origin)).encode()).hexdigest()
+        picture = await self.sources.picture(source, is_live=True)
+        query = await self._before_answer(rule, picture)
+        box, views = picture.box(source, query), picture.views
+        best = likeliest(query, views, box) if box or picture.best is None else picture.best
         answer = Answer(
-            id=digest[:_ID_DIGITS],
+            id=_id(rule, picture),
             added_at=datetime.now(UTC),
             stream=picture.stream,
+            box=list(box) if box else None,
             rule=name,
             query=rule.query,
             verdict=verdict,
             shows=shows,
             alert=source.alert,
-            novelty=picture.encoding.novelty,
+            novelty=views[best].novelty,
         )
 
         def apply(draft: Registered) -> None:
@@ -64,10 +69,18 @@ class Answers:
                     f"the limit of {MOST_ANSWERS:,} answers is reached: undo some first"
                 )
 
-        apply((await self._catalog.read()).draft())  # So that a refusal leaves no picture behind.
-        await self._images.add(answer.id, picture.jpeg, picture.encoding)
-        await self._catalog.edit(apply)
+        apply((await self.catalog.read()).draft())  # So that a refusal leaves no picture behind.
+        learnt = await self.images.views(answer, picture.jpeg, views, best)
+        if alert:
+            learnt = replace(learnt, event=await self.events.views(alert, query, shows))
+        await self.images.add(answer.id, picture.jpeg, learnt)
+        await self.catalog.edit(apply)
         return answer
+
+    async def proposal(self, name: str, source: Source) -> Box | None:
+        rule = teachable(await self.catalog.read(), name)
+        picture = await self.sources.picture(source, is_live=True)
+        return picture.proposal(await self._before_answer(rule, picture))
 
     async def undo(self, rule: str, answer_id: str | None = None) -> None:
         """With no id, all of them, also those of a rule that has left the config."""
@@ -85,10 +98,21 @@ class Answers:
                 del draft.answers[each]
             return ids
 
-        await self._images.remove(await self._catalog.edit(apply))
+        await self.images.remove(await self.catalog.edit(apply))
+
+    async def _before_answer(self, rule: Rule, picture: Picture) -> Query:
+        """The rule's query as taught; but untaught, if it has been taught this very picture."""
+        if _id(rule, picture) in self.catalog.known.answers:
+            return await self.reader.read(rule.query, reading=rule.reading)
+        return await self.reader.prepare(rule)
 
 
 def teachable(registered: Registered, name: str) -> Rule:
     if not (rule := registered.rule(name)).has_query:
         raise InvalidError(f"a rule of the kind '{rule.kind}' has no query to teach")
     return rule
+
+
+def _id(rule: Rule, picture: Picture) -> str:
+    digest = hashlib.sha256(ascii((rule.name, rule.query, picture.origin)).encode())
+    return digest.hexdigest()[:_ID_DIGITS]

@@ -2,19 +2,23 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from streamd.core.example_views import ExampleViews
 from streamd.core.sample import Encoding
+from streamd.core.views import WHOLE_PICTURE, Box, view
 from streamd.errors import UnavailableError
 from streamd.executor import BoundedExecutor
-from streamd.images import as_jpeg
+from streamd.images import KEPT_SIDE, as_jpeg
 from streamd.query.teaching_cache import TeachingCache
+from streamd.records.teaching import Answer, Example
 from streamd.store.encodings import ExampleEncodings
 from streamd.store.evidence import Evidence
 from streamd.store.retry import forever
+from streamd.teaching.crop import cropped
 from streamd.teaching.remote_encoder import RemoteEncoder
 
 FOLDER = "examples"
@@ -49,13 +53,25 @@ class ExampleImages:
     async def run(self) -> None:
         await forever(self._encode_again)
 
-    async def shrink(self, data: bytes) -> bytes:
-        return await self._decoder.run(as_jpeg, data)
+    async def shrink(self, data: bytes, side: int = KEPT_SIDE) -> bytes:
+        return await self._decoder.run(partial(as_jpeg, side=side), data)
 
-    async def add(self, picture_id: str, picture: bytes, encoding: Encoding) -> None:
+    async def views(
+        self, record: Example, jpeg: bytes, known: Mapping[str, Encoding], best: str
+    ) -> ExampleViews:
+        """What to learn from. `known` are the picture's views; an answer is about `best`."""
+        if not record.box:
+            return ExampleViews(known[best])
+        box = Box(*record.box)
+        crop, frame = await self._decoder.run(partial(cropped, thing=box), jpeg)
+        name, (encoding,) = view(frame, "pointed"), await self._encoder.encode([crop])
+        seen_in, shows = (best, record.shows) if isinstance(record, Answer) else (None, True)
+        return ExampleViews.pointed({**known, name: encoding}, box, name, seen_in, shows)
+
+    async def add(self, picture_id: str, picture: bytes, views: ExampleViews) -> None:
         """Call it before the record is stored, so that no record is ever without its picture."""
         await self._file(lambda: self._evidence.write(_path(picture_id), picture))
-        await self._encodings.put({picture_id: encoding})
+        await self._encodings.put({picture_id: views})
 
     async def remove(self, ids: Iterable[str]) -> None:
         for each in ids:
@@ -72,23 +88,26 @@ class ExampleImages:
             raise UnavailableError(f"the evidence store cannot be used: {cause}") from None
 
     async def _encode_again(self) -> None:
-        """Those that only an earlier model has seen."""
+        """Encode the pictures that only an earlier model has seen. Their events are lost."""
         await asyncio.sleep(_ROUND_SECONDS)
         teaching = self._teaching.teaching
         if len(teaching.encodings) == len(teaching.examples) + len(teaching.answers):
             return
-        ids = [*teaching.examples, *(each.id for each in teaching.answers)]
-        unseen = [each for each in ids if each not in teaching.encodings and each not in self._lost]
+        records = [*teaching.examples.values(), *teaching.answers]
+        unseen = [each for each in records if each.id not in teaching.encodings]
+        found = {}
         with suppress(UnavailableError):
-            pictures = {}
-            for each in unseen[:_ENCODED_AT_ONCE]:
-                if picture := await self.picture(each):
-                    pictures[each] = picture
+            for each in [each for each in unseen if each.id not in self._lost][:_ENCODED_AT_ONCE]:
+                if jpeg := await self.picture(each.id):
+                    known = {WHOLE_PICTURE: (await self._encoder.encode([jpeg]))[0]}
+                    found[each.id] = await self.views(each, jpeg, known, WHOLE_PICTURE)
                 else:
-                    log.warning("The evidence store has lost %s, so it cannot count", _path(each))
-                    self._lost.add(each)
-            if encodings := await self._encoder.encode(list(pictures.values())):
-                await self._encodings.put(dict(zip(pictures, encodings, strict=True)))
+                    log.warning(
+                        "The evidence store has lost %s, so it cannot count", _path(each.id)
+                    )
+                    self._lost.add(each.id)
+        if found:
+            await self._encodings.put(found)
 
 
 def _path(picture_id: str) -> str:

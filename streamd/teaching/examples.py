@@ -1,42 +1,67 @@
 """Pictures that a query can name, as `like:ID`."""
 
 import hashlib
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from streamd.core.query import Query
+from streamd.core.views import WHOLE_PICTURE, Box
 from streamd.errors import InvalidError, NotFoundError
+from streamd.query.reader import QueryReader
 from streamd.query.teaching_data import TeachingData
 from streamd.records.registered import Registered
 from streamd.records.teaching import MOST_EXAMPLES, Example
 from streamd.registry.dependents import check_example_unused
+from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
 from streamd.teaching.example_images import ExampleImages
 from streamd.teaching.picture_source import PictureSources, Source
 
+ANY_SUBJECT = "a person OR a vehicle OR an animal"
+"""What a box is proposed around, where there is no query."""
+
 _ID_DIGITS = 10
 
 
+@dataclass(frozen=True)
 class Examples:
-    def __init__(self, catalog: Catalog, sources: PictureSources, images: ExampleImages) -> None:
-        self._catalog, self._sources, self._images = catalog, sources, images
+    catalog: Catalog
+    reader: QueryReader
+    alerts: AlertLog
+    sources: PictureSources
+    images: ExampleImages
 
     async def add(self, source: Source) -> Example:
-        """The same picture always gets the same id."""
-        picture = await self._sources.picture(source)
-        example_id = hashlib.sha256(picture.jpeg).hexdigest()[:_ID_DIGITS]
-        example = Example(id=example_id, added_at=datetime.now(UTC), stream=picture.stream)
-        if len((await self._catalog.read()).examples.keys() - {example_id}) >= MOST_EXAMPLES:
+        """The same picture, with the same box, always gets the same id."""
+        picture = await self.sources.picture(source, is_live=bool(source.box))
+        box = picture.box(source, await self._sought(source)) if source.box else None
+        digest = hashlib.sha256(picture.jpeg + (ascii(tuple(box)).encode() if box else b""))
+        example_id = digest.hexdigest()[:_ID_DIGITS]
+        example = Example(
+            id=example_id,
+            added_at=datetime.now(UTC),
+            stream=picture.stream,
+            box=list(box) if box else None,
+        )
+        if len((await self.catalog.read()).examples.keys() - {example_id}) >= MOST_EXAMPLES:
             raise InvalidError(
                 f"the limit of {MOST_EXAMPLES:,} examples is reached: remove some first"
             )
-        await self._images.add(example_id, picture.jpeg, picture.encoding)
-        await self._catalog.edit(lambda draft: draft.examples.update({example_id: example}))
+        best = picture.best or WHOLE_PICTURE
+        views = await self.images.views(example, picture.jpeg, picture.views, best)
+        await self.images.add(example_id, picture.jpeg, views)
+        await self.catalog.edit(lambda draft: draft.examples.update({example_id: example}))
         return example
+
+    async def proposal(self, source: Source, text: str | None) -> Box | None:
+        picture = await self.sources.picture(source, is_live=True)
+        return picture.proposal(await self._sought(source, text))
 
     async def picture(self, picture_id: str) -> bytes:
         """Of an example or an answer, as JPEG."""
-        registered = await self._catalog.read()
+        registered = await self.catalog.read()
         is_known = picture_id in registered.examples or picture_id in registered.answers
-        if is_known and (jpeg := await self._images.picture(picture_id)):
+        if is_known and (jpeg := await self.images.picture(picture_id)):
             return jpeg
         raise _unknown(picture_id)
 
@@ -47,8 +72,17 @@ class Examples:
             check_example_unused(TeachingData.registered(draft), example_id)
             del draft.examples[example_id]
 
-        await self._catalog.edit(apply)
-        await self._images.remove([example_id])
+        await self.catalog.edit(apply)
+        await self.images.remove([example_id])
+
+    async def _sought(self, source: Source, text: str | None = None) -> Query:
+        if (
+            not text
+            and source.alert
+            and (alert := await self.alerts.get(source.alert)).kind != "absent"
+        ):
+            text = alert.query
+        return await self.reader.read(text or ANY_SUBJECT)
 
 
 def _unknown(example_id: str) -> NotFoundError:

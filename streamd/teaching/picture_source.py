@@ -1,15 +1,18 @@
 """The picture that a user names: a file, or that of a stream, an alert or a scene."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
-from streamd.core.best_view import likeliest
+from streamd.core.best_view import likeliest, only, subject
 from streamd.core.query import Query
 from streamd.core.sample import Encoding
+from streamd.core.views import EVERYTHING, WHOLE_PICTURE, Box
 from streamd.errors import ConflictError, InvalidError
 from streamd.evidence.files import AlertFiles
 from streamd.history.service import History
-from streamd.images import KEPT_SIDE
+from streamd.images import KEPT_SIDE, POINTED_SIDE
 from streamd.scheduler.stills import Stills
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
@@ -25,6 +28,8 @@ class Source:
     """What it shows now; or, with a file, where that was taken."""
     alert: str | None = None
     scene: str | None = None
+    box: Box | Literal["auto"] | None = None
+    """Around the thing that is meant. "auto" accepts the box that streamd proposes."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,23 @@ class Picture:
     origin: str
     """Equal for the same alert, scene or file."""
     jpeg: bytes
-    encoding: Encoding
+    views: Mapping[str, Encoding]
     stream: str | None
+    best: str | None = None
+    """For an alert's, the view that it fired on."""
+
+    def proposal(self, query: Query) -> Box | None:
+        """Around what the query seeks, if that is seen in some part of the picture."""
+        found = subject(query, self.views if self.best is None else only(self.best, self.views))
+        return found.box if found and found.box != EVERYTHING else None
+
+    def box(self, source: Source, query: Query) -> Box | None:
+        """The one that was given, or accepted."""
+        if source.box != "auto":
+            return source.box
+        if not (proposed := self.proposal(query)):
+            raise ConflictError("streamd sees nothing to propose a box for: give its edges")
+        return proposed
 
 
 @dataclass(frozen=True)
@@ -47,32 +67,37 @@ class PictureSources:
     images: ExampleImages
     encoder: RemoteEncoder
 
-    async def picture(self, source: Source, query: Query | None = None) -> Picture:
-        """With a query, a stream is taken as its view that shows that best."""
+    async def picture(self, source: Source, is_live: bool = False) -> Picture:
+        """With `is_live`, a stream comes with the views that its rules see, and is not encoded."""
         if sum(map(bool, (source.file or source.stream, source.alert, source.scene))) != 1:
             raise InvalidError("send a picture file, or name one stream, alert or scene")
-        file, stream, encoding = source.file, source.stream, None
+        side, best = POINTED_SIDE if source.box else KEPT_SIDE, None
+        file, stream, views = source.file, source.stream, dict[str, Encoding]()
         if source.alert:
-            file, encoding, stream = await self._of_alert(source.alert)
+            file, stream = await self._of_alert(source.alert)
+            kept = await self.alert_files.encodings(source.alert)
+            views, best = dict(kept.views), kept.best
         elif source.scene:
-            file, encoding, stream = await self._of_scene(source.scene)
+            file, views[WHOLE_PICTURE], stream = await self._of_scene(source.scene)
         elif stream and not file:
-            file = await self._still(stream)
-            encoding = await self.live_encoding(stream, query) if query else None
-        jpeg = await self.images.shrink(file)
-        encoding = encoding or (await self.encoder.encode([jpeg]))[0]
-        origin = source.alert or source.scene or hashlib.sha256(jpeg).hexdigest()
-        return Picture(origin, jpeg, encoding, stream)
+            file = await self._still(stream, side)
+            views = await self.events.views(stream) if is_live else {}
+        small = await self.images.shrink(file)
+        jpeg = await self.images.shrink(file, side) if source.box else small
+        if WHOLE_PICTURE not in views:
+            (views[WHOLE_PICTURE],) = await self.encoder.encode([small])
+        origin = source.alert or source.scene or hashlib.sha256(small).hexdigest()
+        return Picture(origin, jpeg, views, stream, best)
 
     async def live_encoding(self, stream: str, query: Query) -> Encoding | None:
         views = await self.events.views(stream)
         return views[likeliest(query, views)] if views else None
 
-    async def _of_alert(self, alert_id: str) -> tuple[bytes, Encoding | None, str]:
+    async def _of_alert(self, alert_id: str) -> tuple[bytes, str]:
         alert = await self.alerts.get(alert_id)
         if not (picture := await self.alert_files.picture(alert_id)):
             raise ConflictError("this alert has no picture: it has expired, or is not stored yet")
-        return picture, await self.alert_files.encoding(alert_id), alert.stream
+        return picture, alert.stream
 
     async def _of_scene(self, name: str) -> tuple[bytes, Encoding, str]:
         scene = await self.history.scene(name)
@@ -80,8 +105,8 @@ class PictureSources:
             raise ConflictError("no picture was kept of this scene")
         return picture, scene.encoding, scene.stream
 
-    async def _still(self, stream: str) -> bytes:
+    async def _still(self, stream: str, side: int) -> bytes:
         (await self.catalog.read()).stream(stream)
-        if jpeg := await self.stills.of(stream, KEPT_SIDE):
+        if jpeg := await self.stills.of(stream, side):
             return jpeg
         raise ConflictError(f"'{stream}' is not live, and so has no picture now")

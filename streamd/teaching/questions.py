@@ -67,18 +67,21 @@ class Questions:
         )
         skipped = [(each.scene or each.alert or each.stream) in skip for each in found]
         settled = np.vstack(
-            [pool.embedding[skipped], *(each.embedding for each in answered if each)]
+            [pool.embedding[skipped], *(each.encoding.embedding for each in answered if each)]
         )
         chosen = await asyncio.to_thread(questions, query, pool, settled, most)
         return [found[row].model_copy(update={"score": round(score, 6)}) for row, score in chosen]
 
     async def _alerts(self, rule: Rule) -> list[tuple[Question, Encoding]]:
         return [
-            (Question(stream=alert.stream, at=alert.started_at, alert=alert.id), encoding)
+            (
+                Question(stream=alert.stream, at=alert.started_at, alert=alert.id),
+                kept.views[kept.best],
+            )
             for alert in await self.alerts.page(MOST_ALERTS, rule=rule.name)
             if alert.kind in ("seen", "arrives")
             and alert.query == rule.query
-            and (encoding := await self.alert_files.encoding(alert.id))
+            and (kept := await self.alert_files.encodings(alert.id)).views
         ]
 
     async def _live(

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamd.core.example_views import ExampleViews
 from streamd.core.formula import And, Not, Seen
 from streamd.errors import ConflictError, InvalidError
 from streamd.query.planner import Analogy, Likeness, Mix, Novelty, Planner, Taught, Words
@@ -31,7 +32,7 @@ LESSONS = TeachingData(
     {"stripes": "a zebra", "No helmet": BARE, "door": "taught:stripes @door", "van": "like:b2"},
     {name: Example(id=name, added_at=NOW) for name in ("a1", "b2", "c3", "unseen")},
     [answer("x", "stripes", "a zebra"), answer("y", "No helmet", BARE), answer("z", "van", "old")],
-    {name: seen("a", 0, 0.5).encoding for name in ("a1", "b2", "c3", "x", "y", "z")},
+    {name: ExampleViews(seen("a", 0, 0.5).encoding) for name in ("a1", "b2", "c3", "x", "y", "z")},
 )
 PLANNER = Planner(LESSONS, ["lobby"])
 

@@ -6,13 +6,17 @@ from datetime import UTC, datetime
 
 import pytest
 
+from streamd.client import Client
+from streamd.core.example_views import ExampleViews
+from streamd.core.views import Box
 from streamd.model.weights import DEFAULT_MODEL
 from streamd.records.teaching import Example
 from streamd.store.catalog import Catalog
 from streamd.store.connection import connect_async
 from streamd.store.encodings import ExampleEncodings
 from tests.support.catalog import put
-from tests.support.lessons import photo, tidied
+from tests.support.daemon import TOKEN
+from tests.support.lessons import LEFT, RIGHT, collage, film, jpeg, photo, tidied
 from tests.support.toys import seen
 from tests.support.videos import write_video
 from tests.support.waiting import wait_for
@@ -90,7 +94,7 @@ def test_an_example_that_only_another_model_saw_is_encoded_again(pets):
     async def as_another_server_left_it():
         redis = connect_async(f"unix://{next((pets.folder / 'data').rglob('redis.sock'))}")
         store = ExampleEncodings(redis, f"not {DEFAULT_MODEL}")
-        await store.put({"0ld": seen("a", 0, 0.5).encoding})
+        await store.put({"0ld": ExampleViews(seen("a", 0, 0.5).encoding)})
         await put(Catalog(redis), "examples", Example(id="0ld", added_at=datetime.now(UTC)))
         await redis.aclose()
 
@@ -182,3 +186,56 @@ def test_a_description_takes_over_a_rules_word_only_by_force_and_can_be_undone(p
     assert matches(pets, "a cat") == ["pad"]
     assert pets.cli("concept", "rm", "cat", "--force").returncode == 0
     wait_for(lambda: [each["stream"] for each in firing(pets, "cats")] == ["porch"])
+
+
+def test_a_thing_is_pointed_at_in_an_example_and_in_an_answer(pets, tmp_path):
+    (file := tmp_path / "both.jpg").write_bytes(
+        jpeg(collage("bricks", {LEFT: "cat", RIGHT: "rocket"}))
+    )
+    client = Client(pets.url, TOKEN)
+    rocket = client.add_example(file.read_bytes(), RIGHT)
+    assert (rocket.box, matches(pets, rocket.term)) == (list(RIGHT), ["pad"])
+    cat = pets.cli("example", "add", file, "--box", "auto").stdout.strip()
+    assert matches(pets, cat) == ["porch"]
+    proposed = post(pets, "/proposals", file.read_bytes(), q="a rocket").json()["box"]
+    assert Box(*RIGHT).holds(Box(*proposed).middle)
+
+    pets.post("/rules", name="wild", query="a lynx", paused=True)
+    printed = pets.cli("teach", "right", "wild", file, "--box", ",".join(map(str, LEFT))).stdout
+    assert "for the thing at 0.05,0.3,0.4,0.75" in printed
+    assert matches(pets, "taught:wild") == ["porch"]
+    client.teach("wild", "right", file.read_bytes(), RIGHT)
+    assert [each["box"] for each in pets.get("/rules/wild/answers")["answers"]] == [list(RIGHT)]
+    assert "porch" not in matches(pets, "taught:wild")
+
+    for box in ("0.5,0.5,0.1,0.9", "0,0,1", "0,0,2,2", "nan,0,1,1", "left", ""):
+        assert "box: give auto" in refusal(post(pets, "/examples", stream="pad", box=box), 422)
+    nothing = post(pets, "/examples", photo("bricks").read_bytes(), box="auto")
+    assert "nothing to propose" in refusal(nothing, 409)
+    assert post(pets, "/examples", stream="pad", box="0.9999,0.9999,1,1").status_code == 201
+
+
+def test_one_wrong_covers_a_whole_pass_and_shows_on_its_alert(pets):
+    """Each second of the pass is on another background, so that no one picture stands for it."""
+    places = ("bricks", LEFT), ("grass", RIGHT), ("galaxies", LEFT)
+    passing = [collage(ground, {box: "cat"}) for ground, box in places for _ in range(20)]
+    pets.add("lane", film(pets.folder / "lane.mp4", passing + [collage("bricks", {})] * 90))
+    pets.post("/rules", name="passers", query="a cat", streams=["lane"])
+
+    def filmed():
+        return [each for each in pets.get("/alerts", rule="passers")["alerts"] if each["clip"]]
+
+    def matching():
+        scores = (client.score(jpeg(each), "taught:passers") for each in passing[::20])
+        return [each["taught:passers"] > 0.5 for each in scores]
+
+    client, alert = Client(pets.url, TOKEN), wait_for(filmed)[-1]
+    assert (alert["answer"], matching()) == (None, [True] * 3)
+    answer = client.teach("passers", "wrong", alert=alert["id"])
+    assert matching() == [False] * 3
+    assert pets.get(f"/alerts/{alert['id']}")["answer"]["id"] == answer.id
+    assert "answered wrong" in pets.cli("alert", "show", alert["id"]).stdout
+    assert Box(*client.teach("passers", "wrong", box="auto", alert=alert["id"]).box).area < 0.5
+    assert matching() == [False] * 3
+    assert pets.cli("teach", "undo", "passers", "--alert", alert["id"]).returncode == 0
+    assert (pets.get(f"/alerts/{alert['id']}")["answer"], matching()) == (None, [True] * 3)

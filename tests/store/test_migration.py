@@ -115,5 +115,5 @@ def test_format_2s_examples_keep_their_embeddings_and_its_samples_go(client, ask
         client.set(keys.FORMAT, 2)
         migrate(client)
     found = ask(lambda each: ExampleEncodings(each, "model").get(["cat"]))
-    assert found["cat"].embedding.tolist() == embedding.tolist()
+    assert found["cat"].encoding.embedding.tolist() == embedding.tolist()
     assert not client.exists(keys.recent("porch"))

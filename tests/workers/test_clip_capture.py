@@ -125,6 +125,13 @@ def test_the_picture_is_that_of_the_look_and_not_the_latest(video):
     assert is_cat(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
 
 
+def test_a_look_that_has_left_the_ring_gives_no_picture_if_no_other_will_do(video):
+    worker = Worker(video)
+    worker.read_until(29.5)
+    request = GetAlertPicture(alert="a", stream="porch", at=5000.0, or_latest=False)
+    assert worker.ask(request).data is None
+
+
 def test_clips_beyond_the_bound_on_memory_are_given_up(video, monkeypatch):
     monkeypatch.setattr(clip_capture, "MOST_HELD_BYTES", 100)
     worker = Worker(video)

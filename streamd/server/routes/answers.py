@@ -8,7 +8,7 @@ from streamd.images import LARGEST_PICTURE
 from streamd.query.teaching_cache import TeachingCache
 from streamd.records.base import Record
 from streamd.records.teaching import Answer, Verdict
-from streamd.server.picture_body import PICTURE_BODY, GivenPicture
+from streamd.server.picture_body import PICTURE_BODY, PointedPicture
 from streamd.server.roles import needs
 from streamd.server.safeguards import body_limit
 from streamd.store.catalog import Catalog
@@ -53,10 +53,11 @@ def routes(
         openapi_extra=PICTURE_BODY,
     )
     @body_limit(LARGEST_PICTURE)
-    async def add_answer(name: str, verdict: Verdict, source: GivenPicture) -> AnswerView:
+    async def add_answer(name: str, verdict: Verdict, source: PointedPicture) -> AnswerView:
         """`right` says that the picture shows the rule's query, or that its alert was right.
 
-        A second answer about the same picture replaces the first.
+        An answer on an alert covers its whole event. A second answer about the same picture
+        replaces the first.
         """
         return AnswerView(**dict(await answers.add(name, verdict, source)), counts=True)
 

@@ -8,7 +8,7 @@ from streamd.images import LARGEST_PICTURE
 from streamd.query.teaching_cache import TeachingCache
 from streamd.records.base import Record
 from streamd.records.teaching import Example, Export
-from streamd.server.picture_body import PICTURE_BODY, GivenPicture
+from streamd.server.picture_body import PICTURE_BODY, PointedPicture
 from streamd.server.roles import needs
 from streamd.server.safeguards import body_limit
 from streamd.teaching.examples import Examples
@@ -37,8 +37,8 @@ def routes(teaching: TeachingCache, examples: Examples, model: str) -> APIRouter
         "/examples", status_code=201, dependencies=[needs("rules")], openapi_extra=PICTURE_BODY
     )
     @body_limit(LARGEST_PICTURE)
-    async def add_example(source: GivenPicture) -> ExampleView:
-        """The same picture always gets the same id."""
+    async def add_example(source: PointedPicture) -> ExampleView:
+        """The same picture, with the same box, always gets the same id."""
         return _view(await examples.add(source))
 
     @router.get("/examples/{example_id}/picture", response_class=Response)

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+from collections.abc import Mapping
 from dataclasses import replace
 
 from fastapi import APIRouter
@@ -78,14 +79,14 @@ def routes(
             raise NotFoundError("the alert has no picture: it is still on its way, or has expired")
         registered = await catalog.read()
         stream, rule = registered.streams.get(alert.stream), registered.rules.get(alert.rule or "")
-        views = await alert_files.views(alert_id)
+        views = (await alert_files.encodings(alert_id)).views
         text = q or alert.query
         reading = rule.reading if rule and rule.query == text else None
         return await _search(jpeg, views, text, stream.zones if stream else [], reading)
 
     async def _search(
         jpeg: bytes,
-        views: dict[str, Encoding],
+        views: Mapping[str, Encoding],
         text: str,
         zones: list[Zone],
         reading: Formula | None = None,

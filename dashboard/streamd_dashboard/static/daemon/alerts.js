@@ -77,10 +77,13 @@ export function refreshNewest(signal) {
   refreshAlerts({}, (answer) => alerts.value && take(answer.alerts), signal);
 }
 
-export async function changeAlert(id, change) {
-  const alert = await send("PATCH", `alerts/${id}`, change);
+export const changeAlert = (id, change) => send("PATCH", `alerts/${id}`, change).then(adopt);
+
+export const reloadAlert = (id) => get(`alerts/${id}`).then(adopt);
+
+function adopt(alert) {
   changes++;
-  if (known.has(id)) take([alert]);
+  if (known.has(alert.id)) take([alert]);
   return alert;
 }
 

@@ -4,9 +4,11 @@ import { get, named, send } from "../daemon/api.js";
 import { addExample, pictureOf } from "../daemon/teaching.js";
 import { go } from "../lib/address.js";
 import { h, keyedList } from "../lib/dom.js";
+import { boxedPicture } from "../parts/box-picker.js";
 import { iconButton } from "../parts/controls.js";
 import { faultLine, openForm } from "./dialog.js";
 import { field, textInput } from "./fields.js";
+import { openPointing } from "./pointing.js";
 
 export function openExamplesForm() {
   const chosen = new Set();
@@ -36,17 +38,27 @@ export function openExamplesForm() {
     if (refused.length) fault.show({ message: refused.join(". ") });
   }
 
-  function tile({ id, term }) {
+  function tile({ id, term, box: edges }) {
     const onchange = () => (box.checked ? chosen.add(term) : chosen.delete(term));
     const box = h("input", { type: "checkbox", "aria-label": term, onchange });
     const remove = () => send("DELETE", named("examples", id)).then(() => chosen.delete(term));
+    async function keep(source) {
+      const pointed = await addExample(source);
+      chosen.delete(term);
+      change(() => chosen.add(pointed.term));
+    }
+    const point = iconButton("crop", `Point at a thing in ${term}`, () =>
+      openPointing({ named: { example: id }, box: edges, uses: [["check", "Use this", keep]] }),
+    );
+    point.classList.add("needs-rules");
     return {
       node: h(
         "li",
-        h("label", box, h("img", { src: pictureOf(id), alt: "", loading: "lazy" })),
+        h("label", box, boxedPicture(pictureOf(id), edges, { alt: "" })),
         h(
           "div.line",
           h("span.hint.clipped", id),
+          point,
           iconButton("remove", `Remove ${term}`, () => change(remove)),
         ),
       ),

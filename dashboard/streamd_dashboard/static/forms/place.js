@@ -2,7 +2,7 @@
 
 import { link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { moreLikeThis } from "../parts/teaching.js";
+import { moreLikeThis, pointButton } from "../parts/teaching.js";
 import { still } from "../video/still.js";
 import { openDialog } from "./dialog.js";
 
@@ -16,7 +16,8 @@ export function openPlace(stream) {
         { onclick: close },
         link("a.button", { view: "map", stream }, "Map its scenes"),
         link("a.button", { view: "zap", pin: stream }, "Watch live"),
-        moreLikeThis({ stream }),
+        moreLikeThis(() => ({ stream })),
+        pointButton(() => ({ named: { stream } })),
       ),
     ),
   );

@@ -1,10 +1,19 @@
 // The teaching view: a rule asks about the picture that it is least sure of, one key an answer.
 
-import { apiUrl, get, named, request } from "../daemon/api.js";
-import { addAnswer, answersOf, pictureOf, taught, undoAnswer } from "../daemon/teaching.js";
+import { get, named } from "../daemon/api.js";
+import {
+  addAnswer,
+  answersOf,
+  fetchPicture,
+  pictureOf,
+  proposedBox,
+  taught,
+  undoAnswer,
+} from "../daemon/teaching.js";
 import { link } from "../lib/address.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { capitalised, clock, count, percent, quoted } from "../lib/format.js";
+import { boxedPicture, BoxPicker } from "../parts/box-picker.js";
 import { button, iconButton, pill, setPill } from "../parts/controls.js";
 import { faultLine, openDialog } from "./dialog.js";
 
@@ -23,7 +32,7 @@ class Teaching {
   #skipped = [];
   #isBusy = false;
   #asked = h("p.claim", { role: "status" });
-  #picture = h("img", { alt: "The picture in question", hidden: true });
+  #picker;
   #where = h("p.hint");
   #fault = faultLine();
   #tally = h("strong");
@@ -34,12 +43,15 @@ class Teaching {
     this.#rule = rule;
     const list = h("ul.album");
     const build = (answer) => this.#answerTile(answer);
-    this.#showAnswers = keyedList(list, (answer) => answer.id, build, signal);
+    this.#showAnswers = keyedList(list, ({ id, box }) => `${id} ${box}`, build, signal);
+    this.#picker = new BoxPicker(signal, () => this.#showControls());
+    const step = (work) => () => this.#step(work);
     this.#controls = {
-      r: this.#control("right", "Right", "r", () => this.#answer("right")),
-      w: this.#control("close", "Wrong", "w", () => this.#answer("wrong")),
-      s: this.#control("skip", "Skip", "s", () => this.#skip(this.#question)),
-      u: this.#control("undo", "Undo", "u", () => undoAnswer(this.#answers[0])),
+      r: this.#control("right", "Right", "r", step(() => this.#answer("right"))),
+      w: this.#control("close", "Wrong", "w", step(() => this.#answer("wrong"))),
+      b: this.#control("crop", "Box", "b", () => this.#picker.toggle()),
+      s: this.#control("skip", "Skip", "s", step(() => this.#skip(this.#question))),
+      u: this.#control("undo", "Undo", "u", step(() => undoAnswer(this.#answers[0]))),
     };
     const watch = link("a", { view: "zap", query: taught(rule) }, "Watch it as taught");
     watch.addEventListener("click", close);
@@ -47,19 +59,18 @@ class Teaching {
       "div.teaching",
       { tabindex: -1, onkeydown: (event) => this.#press(event) },
       this.#asked,
-      h("div.question", this.#picture),
+      this.#picker.node,
       this.#where,
       h("div.tools", Object.values(this.#controls)),
       this.#fault.node,
       h("div.line", this.#tally, watch),
       list,
     );
-    signal.addEventListener("abort", () => URL.revokeObjectURL(this.#picture.src));
     this.#step(() => {});
   }
 
   #control(iconName, label, key, work) {
-    const control = button(iconName, label, () => control.ariaDisabled || this.#step(work));
+    const control = button(iconName, label, () => control.ariaDisabled || work());
     control.append(h("kbd", { "aria-hidden": "true" }, key));
     return control;
   }
@@ -87,10 +98,16 @@ class Teaching {
 
   #setBusy(isBusy) {
     this.#isBusy = isBusy;
+    this.#showControls();
+  }
+
+  #showControls() {
+    const needs = { u: this.#answers.length, b: this.#question && this.#picker.canToggle };
     for (const [key, control] of Object.entries(this.#controls)) {
-      const isUsable = !isBusy && (key === "u" ? this.#answers.length : this.#question);
+      const isUsable = !this.#isBusy && (key in needs ? needs[key] : this.#question);
       control.ariaDisabled = isUsable ? null : "true";
     }
+    this.#controls.b.ariaPressed = String(Boolean(this.#picker.box));
   }
 
   async #ask() {
@@ -100,30 +117,29 @@ class Teaching {
       const { query, questions } = await get(path, { skip: this.#skipped });
       if (!questions.length) break;
       const [question] = questions;
-      const file = await fetchPicture(question);
-      if (file) return this.#show(query, { ...question, file });
+      const found = await fetchPicture(question);
+      if (found) return this.#show(query, { ...question, ...found });
       this.#skip(question);
     }
-    this.#picture.hidden = true;
+    await this.#picker.show(null);
     setText(this.#asked, "There is nothing more to ask for now.");
     setText(this.#where, "Come back when the rule's streams have shown something new.");
   }
 
   async #show(query, question) {
-    URL.revokeObjectURL(this.#picture.src);
-    this.#picture.src = URL.createObjectURL(question.file);
-    await this.#picture.decode();
-    this.#picture.hidden = false;
+    await this.#picker.show(question.file);
     this.#question = question;
+    proposedBox(question.source, { rule: this.#rule }).then(
+      (box) => this.#question === question && this.#picker.propose(box),
+      () => {}, // The question can be answered without one.
+    );
     const { stream, at, score } = question;
     setText(this.#asked, `Right or wrong: this shows ${quoted(query)}`);
     setText(this.#where, `${stream}, ${clock(at)} · The rule gives it ${percent(score)}`);
   }
 
   #answer(verdict) {
-    // A live stream moves on, so the answer carries the very picture that was judged.
-    const { scene, alert, stream, file } = this.#question;
-    return addAnswer(this.#rule, verdict, scene || alert ? { scene, alert } : { stream, file });
+    return addAnswer(this.#rule, verdict, { ...this.#question.source, box: this.#picker.box });
   }
 
   #skip({ scene, alert, stream }) {
@@ -140,7 +156,7 @@ class Teaching {
     return {
       node: h(
         "li",
-        h("img", { src: pictureOf(answer.id), alt, title: alt, loading: "lazy" }),
+        boxedPicture(pictureOf(answer.id), answer.box, { alt, title: alt }),
         h("div.line", mark, undo),
       ),
       update({ verdict, counts }) {
@@ -149,18 +165,4 @@ class Teaching {
       },
     };
   }
-}
-
-/** Null if it has gone. */
-async function fetchPicture({ scene, alert, stream }) {
-  const path = scene
-    ? `${named("history/scenes", scene)}/thumbnail`
-    : alert
-      ? `${named("alerts", alert)}/picture`
-      : `${named("streams", stream)}/still`;
-  const file = await request(apiUrl(path)).then(
-    (response) => response.blob(),
-    () => null,
-  );
-  return file?.size ? file : null;
 }

@@ -1,29 +1,17 @@
 // Draw a stream's zones and masks over its picture.
 
 import { apiUrl, named, send } from "../daemon/api.js";
+import { moved, pointIn, rounded, SHORTEST_DRAG, spanning } from "../lib/boxes.js";
 import { fill, h, insetOf, setText } from "../lib/dom.js";
 import { button, iconButton } from "../parts/controls.js";
 import { openForm } from "./dialog.js";
 import { choice, numberInput, textInput } from "./fields.js";
 
 const EDGES = ["Left", "Top", "Right", "Bottom"];
-const SHORTEST_DRAG = 0.01; // Less is a click.
 const STILL_WIDTH = 1280;
 const HELP =
   "Drag over the picture to draw. A query names a zone, as in “a person @door”. " +
   "A mask hides what is under it, such as a clock.";
-
-const within = (value, least, most) => Math.min(Math.max(value, least), most);
-const rounded = (share) => Math.round(share * 10000) / 10000;
-
-function spanning([x, y], [otherX, otherY]) {
-  return [Math.min(x, otherX), Math.min(y, otherY), Math.max(x, otherX), Math.max(y, otherY)];
-}
-
-function moved([left, top, right, bottom], across, down) {
-  const [x, y] = [within(across, -left, 1 - right), within(down, -top, 1 - bottom)];
-  return [left + x, top + y, right + x, bottom + y];
-}
 
 /** One zone or mask: a frame over the picture, and a row that says the same in numbers. */
 function zoneEditor(zone, remove) {
@@ -101,22 +89,17 @@ export function editZones(stream) {
     return add({ name: name(), mask, box });
   }
 
-  function pointAt({ clientX, clientY }) {
-    const { left, top, width, height } = board.getBoundingClientRect();
-    return [within((clientX - left) / width, 0, 1), within((clientY - top) / height, 0, 1)];
-  }
-
   /** On a frame it moves it, on its corner it resizes it, and anywhere else it draws a zone. */
   function drag(event) {
     if (event.button !== 0) return;
     event.preventDefault();
-    const start = pointAt(event);
+    const start = pointIn(board, event);
     let editor = [...editors].find((each) => each.frame.contains(event.target));
     const before = editor?.read().box;
     const isResized = event.target === editor?.corner;
     board.setPointerCapture(event.pointerId);
     board.onpointermove = (move) => {
-      const point = pointAt(move);
+      const point = pointIn(board, move);
       const [across, down] = [point[0] - start[0], point[1] - start[1]];
       if (before) {
         return editor.place(isResized ? spanning(before, point) : moved(before, across, down));

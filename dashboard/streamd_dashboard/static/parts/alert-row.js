@@ -14,11 +14,12 @@ import { toastFault } from "./toasts.js";
 
 export function alertRow(alert) {
   const [status, silenced, acknowledged, timing] = [pill(), pill(), pill(), h("span.hint")];
+  const answered = pill();
   const picture = h("img", { alt: "", loading: "lazy", decoding: "async" });
   const label = `Show the picture and clip of ${alert.rule} on ${alert.stream}`;
   const thumbnail = h(
     "button.still",
-    { type: "button", "aria-label": label, onclick: () => openEvidence(alert) },
+    { type: "button", "aria-label": label, onclick: () => openEvidence(alert, update) },
     icon(["down", "blind"].includes(alert.kind) ? "unseen" : "streams"),
     picture,
   );
@@ -40,6 +41,7 @@ export function alertRow(alert) {
     else setPill(status, "warn", "Stale: stream not live");
     setPill(silenced, "plain", alert.silenced ? "Silenced" : "");
     setPill(acknowledged, "good", alert.acknowledged_at ? "Acknowledged" : "");
+    setPill(answered, "plain", alert.answer ? `Answered ${alert.answer.verdict}` : "");
     setText(timing, end ? `${clock(start)}, for ${duration(start, end)}` : `Since ${clock(start)}`);
     acknowledge.ariaPressed = String(Boolean(alert.acknowledged_at));
     star.ariaPressed = String(Boolean(alert.starred));
@@ -56,7 +58,7 @@ export function alertRow(alert) {
       h("strong.clipped", alert.rule),
       h("span.hint", before, link("a", liveAddress(alert), stream), after, score),
     ),
-    h("div.facts.when", h("div.line", silenced, acknowledged, status), timing),
+    h("div.facts.when", h("div.line", answered, silenced, acknowledged, status), timing),
     h("div.actions.needs-rules", acknowledge, star, silence),
   );
   return { node, update };

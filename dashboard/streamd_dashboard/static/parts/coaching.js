@@ -10,7 +10,7 @@ import { fill, h, keyedList, setText } from "../lib/dom.js";
 import { percent, quoted } from "../lib/format.js";
 import { shortcuts } from "../lib/keys.js";
 import { button } from "./controls.js";
-import { moreLikeThis, verdictPair } from "./teaching.js";
+import { moreLikeThis, pointButton, verdictPair } from "./teaching.js";
 import { toast, toastFault } from "./toasts.js";
 
 /** Returns `{node, show(result)}`. `shown()` names the stream on show. */
@@ -25,13 +25,20 @@ export function coaching(query, shown, signal) {
     }),
   );
   const similar = moreLikeThis(() => ({ stream: shown() }));
-  const [right, wrong] = verdictPair((verdict) => judge(query, verdict, shown()));
+  const [right, wrong] = verdictPair((verdict) => judge(query, verdict, { stream: shown() }));
+  const point = pointButton(() => ({
+    named: { stream: shown() },
+    about: { q: query },
+    claim: query && `Right or wrong: the thing in the box is ${quoted(query)}`,
+    answer: query && ((verdict, source) => judge(query, verdict, source)),
+  }));
   right.title = `This shows ${quoted(query)}`;
   wrong.title = `This does not show ${quoted(query)}`;
   const teach = () => withRule(query, openTeaching).catch(toastFault);
   const tools = h(
     "div.tools.needs-rules",
     similar,
+    point,
     query && [right, wrong, button("teach", "Teach", teach)],
   );
   const press = (control) => () => query && may("rules") && control.click();
@@ -39,7 +46,7 @@ export function coaching(query, shown, signal) {
   return {
     node: h("div.coaching", h("div.chips", examples, parts, news), tools),
     show(result) {
-      similar.disabled = right.disabled = wrong.disabled = !shown();
+      similar.disabled = point.disabled = right.disabled = wrong.disabled = !shown();
       showParts(result?.parts ?? []);
       setText(news, result?.new_concepts?.length ? `New to this stream: ${result.new_concepts.join(", ")}` : "");
     },
@@ -59,9 +66,9 @@ function part({ query }) {
   };
 }
 
-function judge(query, verdict, stream) {
+function judge(query, verdict, source) {
   return withRule(query, async (rule) => {
-    const answer = await addAnswer(rule, verdict, { stream });
+    const answer = await addAnswer(rule, verdict, source);
     const undo = ({ currentTarget }) => {
       currentTarget.closest(".toast").remove();
       undoAnswer(answer).catch(toastFault);

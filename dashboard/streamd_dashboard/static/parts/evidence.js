@@ -1,6 +1,7 @@
 // What an alert kept: its best picture and its clip.
 
-import { apiUrl, get } from "../daemon/api.js";
+import { reloadAlert } from "../daemon/alerts.js";
+import { apiUrl } from "../daemon/api.js";
 import { openDialog } from "../forms/dialog.js";
 import { showWhereInAlert } from "../forms/where.js";
 import { fill, h } from "../lib/dom.js";
@@ -8,7 +9,7 @@ import { clock } from "../lib/format.js";
 import { sleep } from "../lib/lifetime.js";
 import { isSighting, sentence } from "./alert-words.js";
 import { button } from "./controls.js";
-import { moreLikeThis, verdictButtons } from "./teaching.js";
+import { alertAnswer, moreLikeThis } from "./teaching.js";
 
 const CLIP_PATIENCE_SECONDS = 30;
 
@@ -16,39 +17,50 @@ const CLIP_PATIENCE_SECONDS = 30;
 export const pictureUrl = ({ id, clip }) =>
   apiUrl(`alerts/${id}/picture`, { early: !clip }).toString();
 
-export function openEvidence(alert) {
+/** `onChange(alert)` hears of each answer that is given or taken back. */
+export function openEvidence(alert, onChange) {
   openDialog(alert.rule, (close, signal) => {
-    const picture = h("img", { src: pictureUrl(alert), alt: sentence(alert).join("") });
-    const film = h("figure");
-    showClip(alert, film, signal);
+    const picture = h("img", { alt: sentence(alert).join("") });
+    const film = h("figure", h("p.hint", "The clip is still being recorded…"));
+    const reload = async () => update(await reloadAlert(alert.id));
+    const answer = alertAnswer(alert, reload);
+    const isDue = () => !alert.clip && Date.now() - raisedAt(alert) < CLIP_PATIENCE_SECONDS * 1000;
+
+    function update(latest) {
+      onChange((alert = latest));
+      answer.update(alert);
+      answer.point.disabled = isDue(); // A box would not fit the picture that may yet come.
+      if (alert.picture && picture.src !== pictureUrl(alert)) picture.src = pictureUrl(alert);
+    }
+
+    async function follow() {
+      while (isDue() && !signal.aborted) {
+        await sleep(1, signal);
+        await reload().catch(() => {});
+      }
+      if (signal.aborted) return;
+      update(alert);
+      showClip(alert, film);
+    }
+
+    update(alert);
+    follow();
+    const others = h(
+      "div.tools",
+      moreLikeThis(() => ({ alert: alert.id })),
+      isSighting(alert) && button("where", "Show where", () => showWhereInAlert(alert)),
+    );
     return h(
       "div.evidence",
       h("p.hint", ...sentence(alert), ` · ${clock(alert.started_at)}`),
       alert.picture && h("figure", picture, caption("Best picture", picture.src)),
       film,
-      alert.picture && alert.query && tools(alert),
+      alert.picture && alert.query && h("div.tools", answer.node, others),
     );
   });
 }
 
-function tools(alert) {
-  const where = () => showWhereInAlert(alert);
-  return h(
-    "div.tools",
-    verdictButtons({ rule: alert.rule, alert: alert.id }),
-    moreLikeThis({ alert: alert.id }),
-    isSighting(alert) && button("where", "Show where", where),
-  );
-}
-
-async function showClip(alert, film, signal) {
-  const isDue = () => Date.now() - raisedAt(alert) < CLIP_PATIENCE_SECONDS * 1000;
-  fill(film, h("p.hint", "The clip is still being recorded…"));
-  while (!alert.clip && isDue() && !signal.aborted) {
-    await sleep(1, signal);
-    alert = await get(`alerts/${alert.id}`).catch(() => alert);
-  }
-  if (signal.aborted) return;
+function showClip(alert, film) {
   if (!alert.clip) return fill(film, h("p.hint", "This alert has no clip."));
   const src = apiUrl(`alerts/${alert.id}/clip`);
   const onerror = () =>

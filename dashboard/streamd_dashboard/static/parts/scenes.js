@@ -9,7 +9,7 @@ import { h } from "../lib/dom.js";
 import { clock, duration, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { button, pill } from "./controls.js";
-import { moreLikeThis } from "./teaching.js";
+import { moreLikeThis, pointButton } from "./teaching.js";
 import { toastFault } from "./toasts.js";
 
 const AROUND_MS = 5 * 60_000;
@@ -68,7 +68,8 @@ export function openScene(scene) {
         { onclick: close },
         link("a.button", { view: "history", stream, tag: "", ...around }, "Around this moment"),
         isLive(stream) && link("a.button", { view: "zap", pin: stream }, "Watch live"),
-        moreLikeThis({ scene: scene.scene }),
+        moreLikeThis(() => ({ scene: scene.scene })),
+        pointButton(() => ({ named: { scene: scene.scene } })),
         button("remove", "Forget this moment…", forget, ".needs-admin"),
       ),
     ),

@@ -1,0 +1,72 @@
+"""What is kept of an example or an answer to learn from, and the thing that a user pointed at."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from streamd.core.codec import (
+    encoding_of,
+    encoding_signals,
+    pack,
+    pack_vector,
+    unpack,
+    unpack_vector,
+)
+from streamd.core.regions import box_within, codes, likeness
+from streamd.core.sample import Encoding, Floats
+from streamd.core.views import Box, box_of
+
+SAME_THING = 0.5
+"""A view with no region of this cosine to a thing does not see it, as when it is too small."""
+
+
+@dataclass(frozen=True)
+class ExampleViews:
+    encoding: Encoding
+    """The view of its picture that is learnt from."""
+    thing: Floats | None = None
+    """What was pointed at, as a region's code of unit length, in the basis of `encoding`."""
+    event: Sequence[Encoding] = ()
+    """For an answer on an alert, views from the rest of that event."""
+
+    @classmethod
+    def pointed(
+        cls, views: Mapping[str, Encoding], box: Box, crop: str, seen_in: str | None, shows: bool
+    ) -> Self:
+        """`views` are one picture's. They include `crop`, which was made around the box.
+
+        An answer is about the view `seen_in`, which is how its stream sees the thing. But if that
+        cannot see it, "right" would only teach its background, and so goes to the crop.
+        """
+        thing = thing_in(views, box, views[crop].basis)
+        view = views[crop if seen_in is None else seen_in]
+        if thing is None or view.basis != views[crop].basis:
+            return cls(views[crop] if shows else view, thing if shows else None)
+        is_seen = likeness(view.regions, thing).max() >= SAME_THING
+        return cls(view if is_seen or not shows else views[crop], thing)
+
+    def pack(self) -> bytes:
+        thing = None if self.thing is None else pack_vector(self.thing)
+        event = list(map(encoding_signals, self.event))
+        return pack(encoding_signals(self.encoding) | {"thing": thing, "event": event})
+
+    @classmethod
+    def unpack(cls, data: bytes) -> Self:
+        signals = unpack(data)
+        thing = unpack_vector(signals["thing"]) if signals.get("thing") else None
+        return cls(encoding_of(signals), thing, list(map(encoding_of, signals.get("event", ()))))
+
+
+def thing_in(views: Mapping[str, Encoding], box: Box, basis: int) -> Floats | None:
+    """The mean code of the regions in a box. One counts by how far it lies inside, and fills it."""
+    total = np.zeros(1)
+    for name, encoding in views.items():
+        regions = encoding.regions if encoding.basis == basis else encoding.regions[:0]
+        for region, code in zip(regions, codes(regions), strict=True):
+            own = box_within(region, box_of(name))
+            if inside := own.share_in(box):
+                shared = inside * own.area
+                total = total + inside**2 * shared / (own.area + box.area - shared) * code
+    return np.asarray(total / np.linalg.norm(total), np.float32) if total.any() else None

@@ -1,0 +1,50 @@
+"""Turn a rule's answers into the taught form of one term of its query."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from streamd.core.example_views import ExampleViews
+from streamd.core.formula import Formula
+from streamd.core.query import Query, probabilities
+from streamd.core.sample import Encodings
+from streamd.model.example_query import Things
+from streamd.model.pointed_query import PointedQuery, prior_odds
+from streamd.model.taught_query import SHOWN, TaughtQuery, blame
+
+MOST_EVENTS = 50
+"""Of the answers on alerts, so many of the newest count with their whole events."""
+
+
+def learn(
+    key: str,
+    term: str,
+    formula: Formula,
+    priors: Mapping[str, Query],
+    answers: Sequence[tuple[ExampleViews, bool]],
+    spread: float,
+) -> Query:
+    """Each answer says whether its picture shows the whole formula. They come oldest first.
+
+    What was pointed at is learnt first. Whatever that leaves unexplained falls on whole views.
+    """
+    views = [(each.encoding, each, shows) for each, shows in answers]
+    events = [(each, shows) for each, shows in answers if each.event][-MOST_EVENTS:]
+    views += [(view, each, shows) for each, shows in events for view in each.event]
+    pictures = Encodings.stack([view for view, _, _ in views])
+    shows = np.array([shows for _, _, shows in views], np.float32)
+    pointed = [row for row, (_, each, _) in enumerate(views) if each.thing is not None]
+    scores = probabilities(list(priors.values()), pictures)
+    targets = np.stack([*blame(formula, dict(zip(priors, scores, strict=True)), shows).values()])
+    prior, own = priors[term], list(priors).index(term)
+    if things := Things.of([each for each, _ in answers]):
+        rows = np.array([row for row in pointed if row < len(answers)])
+        boxed = pictures.take(rows)
+        # A box is about one term: if right, the one best seen there, and else the one to blame.
+        seen = np.stack([prior_odds(each, boxed, things).max(axis=1) for each in priors.values()])
+        seen[targets[:, rows] < SHOWN] = -np.inf
+        claims = np.where(shows[rows], seen, np.abs(targets - scores)[:, rows])
+        if len(kept := np.flatnonzero((claims.argmax(axis=0) == own) & (claims[own] > -np.inf))):
+            things = Things(things.codes[kept], things.basis)
+            prior = PointedQuery(key, prior, boxed.take(kept), things, targets[own, rows[kept]])
+    return TaughtQuery(key, prior, pictures, targets[own], spread, pointed)

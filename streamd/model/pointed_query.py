@@ -1,0 +1,88 @@
+"""Learn from what answers point at: a Gaussian process over regions.
+
+This is learning from rationales, after Donahue and Grauman (ICCV 2011). A region moves by its
+likeness to the things that were pointed at, wherever it is, and the rest of its picture does not.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from streamd.core.example_views import SAME_THING
+from streamd.core.localisation import region_odds
+from streamd.core.odds import chance, log_odds
+from streamd.core.query import Query, probabilities
+from streamd.core.regions import codes
+from streamd.core.sample import Encoding, Encodings, Floats
+from streamd.model.example_query import Things, class_mean
+from streamd.model.taught_query import SHOWN, fit
+
+THING_SPREAD = 8.0
+"""The log-odds by which an answer may move its own regions."""
+
+KIND_LIFT = 14.0
+"""The log-odds that the mean of the right things gains, whether or not they were expected."""
+
+LIKENESS_POWER = 3
+"""Another region gets a share of either: its cosine, to this power."""
+
+WRONG_REGIONS = 3
+AS_MUCH_TO_BLAME = 6.0
+"""One region of a right thing is enough to match. Of a wrong one, several may: so many are taught,
+if they trail its best by no more than these log-odds."""
+
+_ROWS_AT_ONCE = 256
+
+
+class PointedQuery:
+    def __init__(
+        self, key: str, prior: Query, pictures: Encodings, things: Things, targets: Floats
+    ) -> None:
+        """Each picture has one of `things`, and a target: the chance that it is the prior's."""
+        self.key, self.directions, self._prior = key, prior.directions, prior
+        odds = prior_odds(prior, pictures, things)
+        ranks = (-odds).argsort(axis=1).argsort(axis=1)
+        most = np.where(targets > SHOWN, 1, WRONG_REGIONS)[:, np.newaxis]
+        is_near = odds >= odds.max(axis=1, keepdims=True) - AS_MUCH_TO_BLAME
+        taught = np.nonzero((ranks < most) & is_near)
+        regions = codes(pictures.regions[taught])
+        regions /= np.linalg.norm(regions, axis=1, keepdims=True)
+        kind = class_mean(things.codes[targets > SHOWN])
+        self._things = replace(things, codes=np.vstack([regions, kind]))
+        kinship, lift = _process(self._things.codes @ regions.T)
+        self._pulls = fit(kinship, odds[taught] + lift, targets[taught[0]])
+
+    def probabilities(self, cosines: Floats, encodings: Encodings) -> Floats:
+        return chance(self.log_odds(cosines, encodings).max(axis=1))
+
+    def log_odds(self, cosines: Floats, encodings: Encodings) -> Floats:
+        """Encodings by regions."""
+        odds = region_odds(self._prior, cosines, encodings).copy()
+        for start in range(0, len(odds), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            some = encodings.take(rows)
+            kinship, lift = _process(self._things.likeness(some))
+            odds[rows] += (np.tensordot(self._pulls, kinship, 1) + lift) * (
+                some.regions["area"] > 0
+            )
+        return odds
+
+    def factors(self, encoding: Encoding) -> dict[str, float]:
+        one = Encodings.stack([encoding])
+        prior, taught = log_odds(probabilities([self._prior, self], one))[:, 0].tolist()
+        return self._prior.factors(encoding) | {"things that answers pointed at": taught - prior}
+
+
+def prior_odds(prior: Query, pictures: Encodings, things: Things) -> Floats:
+    """Pictures by regions: the untaught log-odds of those that are part of the picture's thing."""
+    rows = np.arange(len(pictures))
+    alike = np.where(pictures.regions["area"], things.likeness(pictures)[rows, rows], -np.inf)
+    is_part = alike >= np.minimum(alike.max(axis=1, keepdims=True), SAME_THING)
+    odds = region_odds(prior, pictures.embedding @ prior.directions.T, pictures)
+    return np.where(is_part, odds, -np.inf)
+
+
+def _process(cosines: Floats) -> tuple[Floats, Floats]:
+    """From cosines to each answered region, and last to the kind: covariances, and the lift."""
+    alike = np.maximum(cosines, 0) ** LIKENESS_POWER
+    return THING_SPREAD**2 * alike[:-1], KIND_LIFT * alike[-1]

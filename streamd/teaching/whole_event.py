@@ -1,0 +1,60 @@
+"""The views of all of an alert's event, so that an answer holds for the next pass too."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import compress
+
+from streamd.core.alerting import GONE
+from streamd.core.best_view import event_views, picture_scores, watched, zones_named
+from streamd.core.odds import log_odds
+from streamd.core.query import Query
+from streamd.core.sample import Encoding, Encodings
+from streamd.core.scenes import Period, lies_in
+from streamd.core.zapping import MATCH
+from streamd.errors import StreamdError
+from streamd.evidence.files import AlertFiles
+from streamd.history.service import History
+from streamd.records.alerts import Alert, moment
+from streamd.store.events import EventLog
+
+FAR_CLEARER = 3.0
+"""Log-odds above all that an alert's clip showed. Such a later view may be of the real thing."""
+
+_MOST_SCENES = 200
+
+
+@dataclass(frozen=True)
+class WholeEvents:
+    files: AlertFiles
+    history: History
+    events: EventLog
+
+    async def views(self, alert: Alert, query: Query, shows: bool) -> list[Encoding]:
+        """If the thing was there, only views that matched: a faint one may be of the background."""
+        kept = await self.files.encodings(alert.id)
+        if not kept.views:
+            return []
+        filmed = [kept.views[kept.best], *kept.event]
+        # Later views cannot be told from those of other things, which this alert is not about.
+        views = filmed + (await self._later(alert, query) if alert.thing is None else [])
+
+        def choose() -> list[Encoding]:
+            odds = log_odds(picture_scores(query, Encodings.stack(views)))
+            alike = compress(views, odds <= odds[: len(filmed)].max() + FAR_CLEARER)
+            return event_views(query, alike, MATCH if shows else GONE)
+
+        return await asyncio.to_thread(choose)
+
+    async def _later(self, alert: Alert, query: Query) -> list[Encoding]:
+        """What history has of the event, and what the stream shows now if that goes on."""
+        until, zones = (alert.ended_at or moment(None)).timestamp(), zones_named(query)
+        period = Period(alert.started_at.timestamp(), until, frozenset([alert.stream]))
+        live = {} if alert.ended_at else await self.events.views(alert.stream)
+        found = list(watched(query, live).values())
+        with suppress(StreamdError):  # An answer must be possible without history.
+            scenes = await self.history.read(lambda view: view.spread(period, _MOST_SCENES))
+            for row, track in enumerate(scenes.spans.tracks):
+                if not zones or any(lies_in(track, zone) for zone in zones):
+                    found.append(scenes.encodings.row(row))
+        return found
