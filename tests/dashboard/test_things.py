@@ -29,7 +29,7 @@ def test_a_thing_that_arrives_is_alerted_counted_and_boxed(tab, daemon):
 
     def is_on_the_cat():
         edges = tab.evaluate("""() => {
-            const [stage, box] = [".stage", ".box:not(.rough)"].map(
+            const [stage, box] = [".stage", ".box"].map(
                 selector => document.querySelector(selector)?.getBoundingClientRect());
             const scale = Math.min(stage.width / 480, stage.height / 272);
             const left = stage.left + (stage.width - 480 * scale) / 2;

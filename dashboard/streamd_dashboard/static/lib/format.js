@@ -8,10 +8,11 @@ export function count(number, noun) {
   return `${number.toLocaleString()} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** How many things a result counts. A lone guess is left out: a whole scene counts as one too. */
-export function tally({ count: number = 0, certainty } = {}) {
-  if (certainty === "exactly") return number ? `${number} in view` : "";
-  return number > 1 ? `${capitalised(certainty)} ${number}` : "";
+/** How many of a result's things are followed. Regions alone may take one cat for five. */
+export function tally({ things = [], certainty } = {}) {
+  const number = things.filter(({ id }) => id !== null).length;
+  if (!number) return "";
+  return certainty === "exactly" ? `${number} in view` : `At least ${number}`;
 }
 
 export const quoted = (text) => `“${text}”`;

@@ -16,7 +16,7 @@ export const wantsBoxes = remembered("boxes", true);
 /** Returns `{node, follow(query, stream)}`. With either missing, it shows none. */
 export function boxes(player, signal) {
   const node = h("div.boxes", { "aria-hidden": "true" });
-  const render = keyedList(node, ({ id, box }) => id ?? String(box), frame, signal);
+  const render = keyedList(node, ({ id }) => id, frame, signal);
   const following = new Slot(signal);
   let followed;
 
@@ -25,7 +25,9 @@ export function boxes(player, signal) {
     const ask = () => get("search", { q: query, stream });
     function hear({ results }) {
       const { age = 0, things = [] } = results[0] ?? {};
-      sightings.add(now() - age, things);
+      // One with no id is a guess from the picture's regions, and too rough to draw.
+      const tracked = things.filter(({ id }) => id !== null);
+      sightings.add(now() - age, tracked);
     }
     function draw() {
       node.style.setProperty("--shape", player.shape);
@@ -49,8 +51,7 @@ export function boxes(player, signal) {
   };
 }
 
-/** A thing that has never moved has no id, and its place is only roughly known. */
-function frame({ id }) {
-  const node = h(id === null ? "div.box.rough" : "div.box");
+function frame() {
+  const node = h("div.box");
   return { node, update: ({ box }) => (node.style.inset = insetOf(box)) };
 }

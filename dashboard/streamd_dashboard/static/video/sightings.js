@@ -26,7 +26,6 @@ export class Sightings {
     const neighbours = [this.#reports[index + 1], this.#reports[index - 1]].filter(Boolean);
     const elapsed = time - report.time;
     return report.things.flatMap((thing) => {
-      if (thing.id === null) return thing;
       const isSame = ({ id }) => id === thing.id;
       const neighbour = neighbours.find(({ things }) => things.some(isSame));
       if (!neighbour) return elapsed < UNKNOWN_SPEED_SECONDS ? thing : [];
