@@ -23,7 +23,7 @@ query_rate: 10
 # The admin token. With none, one is made and kept in the data folder, for its owner's eyes only.
 token:
 
-# Holds the token, the private Redis, evidence, history and your own calibrations.
+# Holds the token, the private Redis, evidence, history, video and your own calibrations.
 # With none: ~/.local/share/streamd, or the platform's equivalent.
 data_dir:
 
@@ -32,7 +32,7 @@ data_dir:
 # files and folders inside those two are left out.
 media_dirs:
 
-# Where alerts' pictures and clips are kept: a folder, or an fsspec URL such as s3://bucket/streamd
+# Where alerts' pictures are kept: a folder, or an fsspec URL such as s3://bucket/streamd
 # that several servers share. With none, `evidence` in the data folder.
 evidence:
 # Pictures and clips go after this many days, and oldest first when the store outgrows this many
@@ -48,6 +48,13 @@ history_url:
 # Scenes go after this many days, and oldest first when they outgrow this many gigabytes.
 history_days: 30
 history_gb: 10
+
+# Where video is recorded: in `recording` under this folder or fsspec URL, which workers write to
+# themselves. With none, under `evidence` if that is set, and else in the data folder.
+recording_url:
+# Past this many gigabytes, quiet and old video goes first. All of it goes after `history_days`.
+# Alerts' clips do not count: they are evidence.
+recording_gb: 10
 
 # How long a link in a notification works.
 link_days: 7
@@ -109,6 +116,8 @@ streams: []
 #    transport: auto       # For RTSP: tcp, udp, or auto for TCP or else UDP.
 #    headers: {Referer: "https://example.com/"} # For HTTP. Their values are kept as secrets.
 #    history: true
+#    record: default       # Or events, all or off. See docs/recording.md.
+#    audio: false          # true keeps and plays its sound.
 #    zones:                # Left, top, right and bottom, as shares of the picture.
 #      - {name: door, box: [0.1, 0.2, 0.4, 0.9]}           # For `a person @door`.
 #      - {name: clock, box: [0, 0, 0.3, 0.06], mask: true} # Hidden from the model.

@@ -21,7 +21,7 @@ services:
       STREAMD_REDIS: redis://:${REDIS_PASSWORD:?put a REDIS_PASSWORD of letters and digits in .env}@redis:6379
       STREAMD_PUBLIC_URL: ${STREAMD_PUBLIC_URL:-http://localhost:8470}
     ports: ["${LISTEN:-127.0.0.1:8470}:8470"]
-    volumes: ["streamd:/data"] # The model, alerts' pictures and clips, and history.
+    volumes: ["streamd:/data"] # The model, alerts' pictures, history and video.
 
   redis:
     image: redis:8.2-alpine

@@ -65,6 +65,8 @@ class Settings(BaseSettings):
     history_url: SecretStr | None = None
     history_days: float = Field(30, gt=0, le=36_500)
     history_gb: float = Field(10, gt=0, le=10**6)
+    recording_url: SecretStr | None = None
+    recording_gb: float = Field(10, gt=0, le=10**6)
     link_days: float = Field(7, gt=0, le=366)
     redis: SecretStr | None = None
     workers: int | None = Field(None, ge=0, le=256)

@@ -10,6 +10,7 @@ from streamd.backup import archive, save
 from streamd.errors import ConflictError, UnavailableError
 from streamd.history import backup as history
 from streamd.local import data_folder
+from streamd.recording.store import SegmentStore
 from streamd.settings import Settings
 from streamd.store import snapshot
 from streamd.store.connection import Client
@@ -60,4 +61,7 @@ def _restore_files(settings: Settings, backup: archive.Backup) -> None:
             files.remove(path)
         for path, data in backup.folder(folder):
             files.write(path, data)
+    recording = SegmentStore.of(settings).files  # What it holds stays, since no backup has it.
+    for path, data in backup.folder("recording"):
+        recording.write(path, data)
     history.replace(settings, backup.folder("history"))

@@ -15,8 +15,11 @@ from streamd.errors import ConflictError, InvalidError, UnavailableError
 from streamd.history import backup as history
 from streamd.local import data_folder
 from streamd.local.private_redis import PrivateRedis
+from streamd.recording.backup import HeldVideo
+from streamd.recording.store import SegmentStore
 from streamd.settings import Settings
 from streamd.store import snapshot
+from streamd.store.clips import all_clips
 from streamd.store.connection import Client, RedisError, connect, explain
 from streamd.store.evidence import Evidence
 
@@ -31,7 +34,9 @@ def file_stores(settings: Settings) -> dict[str, Evidence]:
 
 
 def pieces(settings: Settings, client: Client) -> Iterator[bytes]:
-    return archive.pack(_parts(settings, client), snapshot.counts(client))
+    video = HeldVideo(SegmentStore.of(settings), all_clips(client))
+    counts = snapshot.counts(client) | {"video_bytes_left_out": video.bytes_left_out}
+    return archive.pack(_parts(settings, client, video), counts)
 
 
 def pieces_at_rest(settings: Settings) -> Iterator[bytes]:
@@ -88,12 +93,14 @@ def save(contents: Iterable[bytes], path: Path) -> dict[str, Any]:
     return manifest
 
 
-def _parts(settings: Settings, client: Client) -> archive.Parts:
+def _parts(settings: Settings, client: Client, video: HeldVideo) -> archive.Parts:
     """The store goes first, so the files that it names are there, unless evicted meanwhile."""
     yield archive.STORE, msgpack.packb(snapshot.read(client))
     for folder, files in file_stores(settings).items():
         for path in files.sizes():
             if not path.endswith(".part") and (data := files.read(path)) is not None:
                 yield f"{folder}/{path}", data
+    for path, data in video.files():
+        yield f"recording/{path}", data
     for path, data in history.export(settings):
         yield f"history/{path}", data

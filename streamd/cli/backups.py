@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.filesize import decimal
 
 from streamd.cli.options import Config, DataDir
 from streamd.cli.output import JsonOption, clock, emit, say
@@ -30,7 +31,7 @@ def backup(
     overwrite: Overwrite = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Save everything that is stored, running or not. The file holds your cameras' passwords.
+    """Save all that is stored but the recording, running or not. It holds your passwords.
 
     Example: streamd backup streamd.zip
     """
@@ -49,6 +50,11 @@ def backup(
         emit(manifest | {"file": str(file)})
     else:
         say(f"Saved {file} ({_contents(manifest)}). It holds passwords: keep it private.")
+        if left_out := manifest.get("video_bytes_left_out"):
+            say(
+                f"It has alerts' clips, but leaves out the other {decimal(left_out)} of recorded "
+                "video: `streamd clip` saves any part of that."
+            )
 
 
 def restore(

@@ -10,7 +10,7 @@ import typer
 
 from streamd.cli.backups import Overwrite
 from streamd.cli.output import JsonOption, emit, note, say
-from streamd.cli.streams import NewTags
+from streamd.cli.streams import Audio, NewTags
 from streamd.client import Client
 from streamd.client.api import Json
 from streamd.errors import InvalidError
@@ -47,6 +47,7 @@ def import_list(
         str | None,
         typer.Option(metavar="HOST", help="Read from the go2rtc there, not from the cameras."),
     ] = None,
+    audio: Audio = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check it, and add nothing.")] = False,
     as_json: JsonOption = False,
 ) -> None:
@@ -64,6 +65,7 @@ def import_list(
         "format": format,
         "variables": dict(map(_variable, [*named, *(variables or [])])),
         "restream": restream,
+        "audio": bool(audio),
         "dry_run": dry_run,
     }
     result = Client().request("POST", "streams", "import", body=body)

@@ -21,6 +21,7 @@ from streamd.cli import (
     maps,
     queries,
     receivers,
+    recording,
     rules,
     silences,
     streams,
@@ -91,9 +92,10 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "timeline": history.timeline,
         "map": maps.draw_map,
         "backtest": history.backtest,
+        "clip": recording.clip,
         "forget": history.forget,
     },
-    "Recordings and pictures": {
+    "Video files and pictures": {
         "replay": replay,
         "score": score,
         "eval": evaluate,

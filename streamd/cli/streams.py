@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -44,6 +44,13 @@ Transport = Annotated[
 History = Annotated[
     bool | None, typer.Option("--history/--no-history", help="Keep what it shows, as by default.")
 ]
+Record = Annotated[
+    Literal["default", "events", "all", "off"] | None,
+    typer.Option(help="Which video to keep. By default, what moved or alerted."),
+]
+Audio = Annotated[
+    bool | None, typer.Option("--audio/--no-audio", help="Keep and play its sound. Off by default.")
+]
 
 Url = Annotated[
     str,
@@ -67,6 +74,8 @@ def add(
     headers: Headers = None,
     transport: Transport = None,
     history: History = None,
+    record: Record = None,
+    audio: Audio = None,
     as_json: JsonOption = False,
 ) -> None:
     """Register a stream. A file plays at its own pace, in a loop.
@@ -76,7 +85,7 @@ def add(
     source = _source(
         url, substream or None, username, password, rotate, verify_tls, headers, transport
     )
-    body = source | given(name=name, tags=tags, history=history)
+    body = source | given(name=name, tags=tags, history=history, record=record, audio=audio)
     stream = Client().request("POST", "streams", body=body)
     report(stream, as_json, f"Added {stream['name']}. `streamd ls` shows its state.")
 
@@ -154,6 +163,11 @@ def ls(as_json: JsonOption = False) -> None:
     for worker in () if as_json else client.request("GET", "workers")["workers"]:
         if worker["behind"]:
             say(f"Worker {worker['name']} is behind: it looks at its streams less often.")
+    if not as_json and any(each["record"] != "off" for each in answer["streams"]):
+        from streamd.records.recording import RecordingUsage
+
+        usage = RecordingUsage(**client.request("GET", "recording", "usage"))
+        say(f"Recording: {usage.in_words()}.")
 
 
 def edit(
@@ -171,6 +185,8 @@ def edit(
     headers: Headers = None,
     transport: Transport = None,
     history: History = None,
+    record: Record = None,
+    audio: Audio = None,
     paused: Annotated[
         bool | None, typer.Option("--pause/--resume", help="Stop or start reading it.")
     ] = None,
@@ -182,7 +198,7 @@ def edit(
     Example: streamd edit porch --pause
     """
     source = _source(url, substream, username, password, rotate, verify_tls, headers, transport)
-    change = source | given(name=new_name, tags=new_list(tags), history=history, paused=paused)
+    change = source | given(name=new_name, tags=new_list(tags), history=history, record=record, audio=audio, paused=paused)
     if not change:
         raise InvalidError("say what to change: `streamd edit --help` lists the options")
     stream = Client().request("PATCH", "streams", name, body=change, force=force)

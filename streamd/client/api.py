@@ -33,9 +33,12 @@ _TIMEOUT = 90.0  # A query may have to wait for the model to load.
 
 
 class Client:
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+    def __init__(
+        self, url: str | None = None, token: str | None = None, timeout: float = _TIMEOUT
+    ) -> None:
         """Without them, STREAMD_URL and STREAMD_TOKEN; without those, the user's local daemon."""
         self.daemon = discovery.find(url, token)
+        self._timeout = timeout
         self._headers = {"Authorization": f"Bearer {self.daemon.token}"}
 
     def request(
@@ -55,9 +58,9 @@ class Client:
             target = "/".join([server.path, "api/v1", *(quote(part, safe="") for part in path)])
             # The standard library's client: a better one takes longer to import than this to run.
             connection = (
-                HTTPSConnection(server.netloc, timeout=_TIMEOUT, context=tls)
+                HTTPSConnection(server.netloc, timeout=self._timeout, context=tls)
                 if (tls := self.daemon.tls())
-                else HTTPConnection(server.netloc, timeout=_TIMEOUT)
+                else HTTPConnection(server.netloc, timeout=self._timeout)
             )
             connection.request(
                 method,

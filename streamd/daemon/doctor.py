@@ -18,6 +18,9 @@ from streamd.demo.slideshow import frames, with_noise, write_h264
 from streamd.errors import StreamdError
 from streamd.local.private_redis import PrivateRedis
 from streamd.machine import usable_cores
+from streamd.recording.keeper import usage_of
+from streamd.recording.retention import Survey, tables_in
+from streamd.recording.store import SegmentStore
 from streamd.records.workers import READING_CORES
 from streamd.sampling.gate import OLDEST_ENCODING
 from streamd.sampling.look_planner import LOOK_INTERVAL
@@ -31,6 +34,7 @@ HEADROOM = 0.7
 
 _MOVING_SHARE = 0.1
 _SIZE, _RATE = (1920, 1080), 30
+_CAMERA_BYTES_A_DAY = 4e6 / 8 * 86_400
 _ROUNDS = 3
 
 
@@ -56,6 +60,7 @@ class Doctor:
             "data folder": self._data_folder,
             "Redis": self._redis,
             "video": self._video,
+            "recording": self._recording,
             "workers": self._workers,
             "model": self._model,
         }
@@ -105,6 +110,17 @@ class Doctor:
         self._look_seconds = _seconds(look)
         took = f"a 1080p keyframe takes {self._look_seconds * 1000:.0f} ms"
         return f"FFmpeg {av.ffmpeg_version_info}; {took}"
+
+    def _recording(self) -> str:
+        store = SegmentStore.of(self._settings)
+        usage = usage_of(Survey(store, tables_in(store), {}), self._settings)
+        if usage.days is not None:
+            return usage.in_words()
+        days = usage.most_bytes / (_MOVING_SHARE * _CAMERA_BYTES_A_DAY)
+        return (
+            f"{usage.in_words()}: about {min(days, self._settings.history_days):.1f} days of one "
+            "4 Mbit/s camera that sees movement a tenth of the time"
+        )
 
     def _model(self) -> str:
         from streamd.model.picture_encoder import PictureEncoder

@@ -16,6 +16,7 @@ from streamd.daemon.sizing import plan
 from streamd.machine import usable_cores
 from streamd.settings import Settings
 from streamd.stalls import WakingClock
+from streamd.store.folders import recording_place
 
 HUNG_SECONDS = 60.0
 """A worker that is silent this long is killed. A Redis that does not answer delays it less."""
@@ -130,6 +131,7 @@ def plan_workers(settings: Settings, redis_url: str) -> list[LocalWorker]:
     environment = inherited | {
         "STREAMD_REDIS": redis_url,
         "STREAMD_DATA_DIR": str(settings.data_dir),
+        "STREAMD_RECORDING_URL": recording_place(settings),
         "STREAMD_LOG_LEVEL": settings.log_level,
         "STREAMD_WORKER_TAGS": json.dumps(settings.worker_tags),
         "STREAMD_ONLY_TAGGED": str(settings.only_tagged),

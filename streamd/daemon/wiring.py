@@ -31,6 +31,10 @@ from streamd.model.vocabulary import Vocabulary
 from streamd.query.reader import QueryReader
 from streamd.query.teaching_cache import TeachingCache
 from streamd.readiness import Readiness
+from streamd.recording.clips import ClipHolder
+from streamd.recording.keeper import Keeper
+from streamd.recording.playback import Playback
+from streamd.recording.store import SegmentStore
 from streamd.registry.concepts import ConceptRegistry
 from streamd.registry.receivers import ReceiverRegistry
 from streamd.registry.renaming import Pasts
@@ -53,12 +57,13 @@ from streamd.settings import Settings
 from streamd.store.alert_log import AlertLog
 from streamd.store.alert_notes import AlertNotes
 from streamd.store.catalog import Catalog
+from streamd.store.clips import Clips
 from streamd.store.connection import connect_async, process_name
 from streamd.store.encodings import ExampleEncodings, PhraseEmbeddings
 from streamd.store.events import EventLog
 from streamd.store.evidence import Evidence
 from streamd.store.fleet import Fleet
-from streamd.store.folders import evidence_folder, history_folder
+from streamd.store.folders import evidence_folder, history_folder, recording_folder
 from streamd.store.inbox import AsyncInbox
 from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
@@ -121,6 +126,11 @@ def wire(
     scheduler = Scheduler(live, catalog, fleet, events, inbox, readiness.in_step, on_report, stale)
     stills, drawings = Stills(live, workers), Drawings()
 
+    # The recording.
+    segments, clips = SegmentStore.of(settings), Clips(redis)
+    playback = Playback(segments, settings.data_dir / "exports")
+    keeper = Keeper(settings, segments, redis, fleet, workers, playback.clear)
+
     # Queries.
     teaching = TeachingCache(catalog, encodings, teaching_stale)
     embeddings = PhraseEmbeddings(redis, settings.model)
@@ -130,18 +140,21 @@ def wire(
 
     # Alerts, their evidence and their delivery.
     files, links = AlertFiles(evidence, settings.model), Links(notes, settings)
-    collector = EvidenceCollector(
-        workers, events, files, notes, Retention(evidence, notes, settings)
-    )
-    reserve = Reserve(  # Evidence is first, since history needs room to rewrite its files.
-        (evidence_folder(settings), Eviction(evidence, notes)),
+    retention = Retention(evidence, notes, keeper.clip_sizes, settings)
+    holder = ClipHolder(workers, clips, segments, keeper)
+    collector = EvidenceCollector(workers, events, files, notes, retention, holder)
+    reserve = Reserve(  # Evidence precedes history, which needs room to rewrite its files.
+        (recording_folder(settings), keeper),
+        (evidence_folder(settings), Eviction(evidence, notes, keeper.clip_sizes)),
         (history_folder(settings), history.recorder),
+        first=keeper,
     )
     loader = RuleLoader(reader, teaching, states)
     rules = StandingRules(
         scheduler, live, readiness, catalog, fleet, loader, alerts, states, collector, rules_stale
     )
-    feed, downloads = AlertFeed(alerts, metrics.count_alert), Downloads(alerts, files)
+    feed = AlertFeed(alerts, metrics.count_alert)
+    downloads = Downloads(alerts, notes, files, clips, playback)
     delivery = DeliveryContext(
         catalog, Directory(redis), outbox, links, files.picture, live.engine.live, rules.count
     )
@@ -170,10 +183,11 @@ def wire(
         routes.search.routes(reader, live, catalog, fleet, metrics),
         routes.understand.routes(reader),
         routes.score.routes(reader, teaching, images, encoder),
-        routes.history.routes(history, past, drawings),
+        routes.history.routes(history, past, drawings, keeper),
+        routes.recording.routes(playback, keeper),
         routes.maps.routes(Maps(reader, live, history, drawings, vocabulary.embeddings)),
         routes.lists.routes(catalog, streams),
-        routes.streams.routes(streams, pasts, catalog, fleet, live, scheduler),
+        routes.streams.routes(streams, pasts, catalog, fleet, live, scheduler, settings.history),
         routes.media.routes(catalog, streams, fleet, workers, stills, Broadcasts(workers, live)),
         routes.zones.routes(catalog, ZoneRegistry(catalog)),
         routes.where.routes(reader, catalog, stills, events, alerts, files, encoder),
@@ -207,6 +221,7 @@ def wire(
             async with asyncio.TaskGroup() as tasks:
                 for early in (scheduler, feed, links, workers, access):
                     tasks.create_task(early.run())
+                tasks.create_task(FaultIsolation("Recording").keep_running(keeper.run))
                 tasks.create_task(convert_encodings(evidence))
                 record = partial(history.recorder.run, readiness.loaded)
                 tasks.create_task(history_faults.keep_running(record))
@@ -221,6 +236,7 @@ def wire(
                 embed = partial(until_done, concepts.embed_missing)
                 tasks.create_task(FaultIsolation("Concepts").keep_running(embed))
         finally:
+            playback.clear()
             await redis.aclose()
 
     return Server(make_app(api, others, access, redis), run, collector.finish, rules.started)

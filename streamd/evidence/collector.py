@@ -1,4 +1,4 @@
-"""Fetch each new alert's picture, encoding and clip from its stream's worker, and store them."""
+"""Fetch each new alert's picture and encoding from its stream's worker, and hold its clip."""
 
 import asyncio
 import logging
@@ -16,9 +16,11 @@ from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
 from streamd.evidence.files import AlertEncodings, AlertFiles
 from streamd.evidence.retention import Retention
+from streamd.recording.clips import ClipHolder
 from streamd.records.alerts import Alert, time_of
-from streamd.records.requests import GetAlertPicture, GetClipPart, HoldClip
+from streamd.records.requests import GetAlertPicture
 from streamd.store.alert_notes import AlertNotes
+from streamd.store.clips import Clip
 from streamd.store.connection import RedisError
 from streamd.store.events import EventLog
 from streamd.store.worker_client import WorkerClient
@@ -30,7 +32,6 @@ MOST_UNDER_WAY = 2_000
 """Alerts whose files are being fetched. Further ones get none."""
 
 _REPLY_SECONDS = 20.0
-_ASK_AGAIN_SECONDS = 0.5
 _FINISHING_SECONDS = 3.0
 _AT_ONCE = 3
 _FAULTS = (UnavailableError, RedisError, OSError)
@@ -58,7 +59,7 @@ class _Case:
     files: set[str] = field(default_factory=set)
     is_noted: bool = False
     cut_short: asyncio.Event = field(default_factory=asyncio.Event)
-    """Its worker or this server is stopping, so the clip ends here."""
+    """This server is stopping, so the clip ends here."""
 
     def clearest(self) -> Look:
         """Of the event's looks so far, the one that shows the thing best."""
@@ -91,8 +92,9 @@ class EvidenceCollector:
         files: AlertFiles,
         notes: AlertNotes,
         retention: Retention,
+        holder: ClipHolder,
     ) -> None:
-        self._workers, self._feed = workers, feed
+        self._workers, self._feed, self._holder = workers, feed, holder
         self._files, self._notes, self._retention = files, notes, retention
         self._under_way: dict[asyncio.Task[None], _Case] = {}
         self._holds, self._pictures, self._clips = _Line(), _Line(), _Line()
@@ -130,31 +132,24 @@ class EvidenceCollector:
 
     async def _keep(self, case: _Case, newest: Sample) -> None:
         first = case.clearest().sample
-        # An alert that had to wait is filmed around its firing: its start has left the ring.
+        # An alert that had to wait has its clip around its firing: its start has left the ring.
         waited = min(newest.time - (case.event.first_seen or newest).time, BEFORE)
-        request = HoldClip(
-            alert=case.alert.id,
-            stream=newest.stream,
-            at=newest.shown_at - waited,
-            before=BEFORE,
-            after=AFTER,
-            picture_at=first.shown_at,
-        )
-        with self._workers.conversation(lambda _: case.cut_short.set()) as conversation:
-            try:
-                await self._notes.expect_files(case.alert.id)
-                async with self._holds.turn(case.worker):
-                    await self._workers.send(case.worker, request, conversation)
-            except _FAULTS as error:
-                log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
-                return
-            await asyncio.gather(self._picture(case, first), _filming(case, AFTER - waited))
+        appeared = newest.shown_at - waited
+        clip = Clip(newest.stream, round(appeared - BEFORE, 3), round(appeared + AFTER, 3))
+        try:
+            await self._notes.expect_files(case.alert.id)
+            async with self._holds.turn(case.worker):
+                is_shared = await self._holder.hold(case.worker, case.alert.id, clip, first.shown_at)
+        except _FAULTS as error:
+            log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
+            return
+        await asyncio.gather(self._picture(case, first), self._await_clip(case, clip, is_shared))
         if (best := (await asyncio.to_thread(case.clearest)).sample) is not first:
             await self._picture(case, best)
         elif len(case.looks) > 1:
             with suppress(*_FAULTS):
                 await self._encodings(case)
-        await self._clip(case)
+        await self._note_clip(case)
 
     async def _picture(self, case: _Case, sample: Sample) -> None:
         try:
@@ -184,31 +179,25 @@ class EvidenceCollector:
                 case, "encoding", self._files.pack(replace(case.pictured, event=event))
             )
 
-    async def _clip(self, case: _Case) -> None:
+    async def _await_clip(self, case: _Case, clip: Clip, is_shared: bool) -> None:
+        turn = partial(self._clips.turn, case.worker)
+        with suppress(*_FAULTS):  # A worker that has gone leaves the clip as far as it got.
+            await self._holder.wait(case.worker, clip, is_shared, case.cut_short, turn)
+
+    async def _note_clip(self, case: _Case) -> None:
         try:
-            while not await self._fetch_clip(case):
-                await asyncio.sleep(_ASK_AGAIN_SECONDS)
+            if not (size := await self._holder.size(case.alert.id)):
+                raise UnavailableError("none of its video was stored")
+            await self._note(case, "clip", size)
         except _FAULTS as error:
             log.warning("The alert %s gets no clip: %s", case.alert.id, error)
 
-    async def _fetch_clip(self, case: _Case) -> bool:
-        """False while the worker is waiting for its end."""
-        async with self._clips.turn(case.worker):
-            data = bytearray()
-            while True:
-                now = case.cut_short.is_set()
-                request = GetClipPart(alert=case.alert.id, offset=len(data), now=now)
-                part = await self._workers.ask(case.worker, request, _REPLY_SECONDS)
-                if part.size is None:
-                    return False
-                data += part.data
-                if len(data) >= part.size:
-                    await self._store(case, "clip", bytes(data))
-                    return True
-
     async def _store(self, case: _Case, name: str, data: bytes) -> None:
         await self._files.write(case.alert.id, name, data)
-        self._retention.count(len(data))
+        await self._note(case, name, len(data))
+
+    async def _note(self, case: _Case, name: str, size: int) -> None:
+        self._retention.count(size)
         case.files.add(name)
         is_kept = await self._notes.set_files(case.alert.id, case.files, again=case.is_noted)
         if not is_kept or await self._forget_if_asked(case.alert):
@@ -229,9 +218,3 @@ def _pictured(case: _Case, sample: Sample, views: dict[str, Encoding]) -> AlertE
         return AlertEncodings()
     crop = crop_of(case.alert.thing, sample)
     return AlertEncodings(views, crop if crop and crop in views else likeliest(case.query, views))
-
-
-async def _filming(case: _Case, seconds: float) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await case.cut_short.wait()

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -23,7 +23,16 @@ _SWEEP_SECONDS = 600.0
 _LEAST_PAUSE = 2.0
 _HEADROOM = 0.05  # Freed beyond what is needed, so that the next alert brings no further sweep.
 
+Sizes = Callable[[], Awaitable[Mapping[str, int]]]
+"""Gives the bytes of each alert's clip."""
+
 log = logging.getLogger(__name__)
+
+
+async def sizes_with_clips(store: Evidence, clip_sizes: Sizes) -> dict[str, int]:
+    """A clip lies in the recording, but counts as one of its alert's files."""
+    clips = {f"{folder_of(alert_id)}/held": size for alert_id, size in (await clip_sizes()).items()}
+    return await asyncio.to_thread(store.sizes) | clips
 
 
 def _removable(sizes: Mapping[str, int], starred: Collection[str]) -> Counter[str]:
@@ -54,8 +63,8 @@ def expired(
 class Eviction:
     """Gives up alerts' files for the disk's reserve."""
 
-    def __init__(self, store: Evidence, notes: AlertNotes) -> None:
-        self._store, self._notes = store, notes
+    def __init__(self, store: Evidence, notes: AlertNotes, clip_sizes: Sizes) -> None:
+        self._store, self._notes, self._clip_sizes = store, notes, clip_sizes
 
     async def holdings(self) -> Holdings:
         removable = await self._removable()
@@ -72,13 +81,15 @@ class Eviction:
             await until_done(partial(self._notes.forget_files, alert_id))
 
     async def _removable(self) -> Counter[str]:
-        sizes = await asyncio.to_thread(self._store.sizes)
+        sizes = await sizes_with_clips(self._store, self._clip_sizes)
         return await asyncio.to_thread(_removable, sizes, set(await self._notes.starred()))
 
 
 class Retention:
-    def __init__(self, store: Evidence, notes: AlertNotes, settings: Settings) -> None:
-        self._store, self._notes = store, notes
+    def __init__(
+        self, store: Evidence, notes: AlertNotes, clip_sizes: Sizes, settings: Settings
+    ) -> None:
+        self._store, self._notes, self._clip_sizes = store, notes, clip_sizes
         self._seconds, self._most_bytes = (
             settings.evidence_days * 86_400,
             settings.evidence_gb * 1e9,
@@ -99,7 +110,7 @@ class Retention:
     async def sweep(self) -> None:
         self._full.clear()
         self._room = self._most_bytes
-        sizes = await asyncio.to_thread(self._store.sizes)
+        sizes = await sizes_with_clips(self._store, self._clip_sizes)
         starred = set(await self._notes.starred())
         limits = time.time() - self._seconds, self._most_bytes
         going = await asyncio.to_thread(expired, sizes, starred, *limits)

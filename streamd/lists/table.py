@@ -19,7 +19,7 @@ _MOST_TITLE_LINES = 50
 _WRITTEN = {
     **{"name": "", "url": "", "tags": "", "substream": ""},
     **{"rotate": 0, "verify_tls": True, "history": True, "paused": False, "zones": ""},
-    **{"transport": "auto", "headers": ""},
+    **{"transport": "auto", "headers": "", "record": "default", "audio": False},
 }
 """The columns of an export, each with its default."""
 
@@ -31,6 +31,8 @@ _HEADINGS = {
     "rotate": "rotate rotation rotatedegrees",
     "verify_tls": "verifytls",
     "history": "history",
+    "record": "record",
+    "audio": "audio sound",
     "paused": "paused disabled",
     "zones": "zones",
     "transport": "transport rtsptransport",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import cast
 
 import av
+import cv2
 import numpy as np
 from av.video.codeccontext import VideoCodecContext
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ STANDALONE_CODECS = {"mjpeg", "png", "rawvideo"}
 """Those in which every picture is a keyframe."""
 
 _LARGE_SIDE = 1000
+_JPEG_QUALITY = 80
 _BT709 = 1
 _UNSCALABLE_COLOURS = {3, 8, *range(10, 18)}  # FFmpeg refuses these. A tint beats no picture.
 
@@ -60,6 +62,14 @@ class Picture:
         return round((self.track.rotation or self.frame.rotation) / 90) % 4
 
 
+def jpeg(picture: Picture, widest: int) -> bytes:
+    """Upright and in proportion."""
+    full_width, full_height = picture.shown_size
+    width = min(widest, full_width)
+    pixels = picture.pixels(width, max(1, round(full_height * width / full_width)), "bgr24")
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+
+
 class Decoder:
     """Follows one connection. Positions must come in order, and from one thread at a time.
 
@@ -79,7 +89,7 @@ class Decoder:
         """The newest sound picture up to this position, if it gives a new one."""
         group = position.group
         if position.index == 0 and position.packet.keyframe and self.keyframes_stand_alone:
-            context = _open(group.track, alone=True)
+            context = open_decoder(group.track, alone=True)
             frame = self._decode(context, [position.packet, None])
             # A trimmed file starts with a keyframe that is not to be shown.
             if frame or self._damaged or position.packet.data.is_discard:
@@ -99,7 +109,7 @@ class Decoder:
                 packets = previous.packets[self._fed :] + packets
             else:
                 self._context = None
-        self._context = self._context or _open(group.track)
+        self._context = self._context or open_decoder(group.track)
         self._group, self._fed = group, position.index + 1
         return self._decode(self._context, packets, skipping=True)
 
@@ -126,7 +136,7 @@ class Decoder:
         return newest
 
 
-def _open(track: Track, alone: bool = False) -> VideoCodecContext:
+def open_decoder(track: Track, alone: bool = False) -> VideoCodecContext:
     context = cast(VideoCodecContext, av.CodecContext.create(track.decoder, "r"))
     context.thread_count = 1
     # Without "explode", a damaged keyframe comes out patched with grey, and no error.

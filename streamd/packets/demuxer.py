@@ -14,7 +14,8 @@ from av.stream import Discard, Disposition
 from av.video.stream import VideoStream
 
 from streamd.errors import StreamdError
-from streamd.packets.ring import CLOCK, Packet, Track
+from streamd.packets.ring import CLOCK, Packet, Sound, Track
+from streamd.packets.sound import SoundConverter
 from streamd.packets.timeline import NOMINAL_STEP, Timeline
 
 LONGEST_SIDE = 8192
@@ -48,14 +49,21 @@ class FormatChangedError(SourceError):
 
 
 class Demuxer:
-    def __init__(self, container: InputContainer, rotate: int = 0) -> None:
-        """`rotate` is in degrees clockwise, on top of what the container asks for."""
+    def __init__(
+        self, container: InputContainer, rotate: int = 0, sound: SoundConverter | None = None
+    ) -> None:
+        """`rotate` is in degrees clockwise, on top of what the container asks for.
+
+        With no `sound`, the container's audio is not read.
+        """
+        audible = [each for each in container.streams.audio if each.codec_context]
+        self._sound, self._audio = sound, audible[0] if sound and audible else None
         self._container = container
         self._formats = set(container.format.name.split(","))
         self._stream = stream = _video_stream(container)
         _check_size(stream)
         for other in container.streams:
-            if other is not stream:
+            if other is not stream and other is not self._audio:
                 other.discard = Discard.all
         self._raw: Iterator[av.Packet[Any]] = _demuxed(container)
         if self._formats & _LENDING_FORMATS:
@@ -80,8 +88,13 @@ class Demuxer:
         untimed = lap is not None and bool(self._formats & _UNTIMED_FORMATS)
         unit, per_second = float(stream.time_base or 0), CLOCK.denominator
         usual_step = 1 / float(stream.guessed_rate) if stream.guessed_rate else NOMINAL_STEP
+        sounds: list[Sound] = []
+        shift, decoded = math.nan, math.nan  # From the container's clock to the timeline.
         # Not `for`, which would keep hold of what `close` lets go.
         while (raw := next(self._raw, None)) is not None:
+            if self._sound and raw.stream is self._audio and raw.size and not math.isnan(decoded):
+                heard = math.nan if raw.pts is None else float(raw.pts * raw.time_base) + shift
+                sounds += self._sound.convert(raw, heard, decoded)
             if raw.stream is not stream or not (size := raw.size):
                 continue
             if self._has_new_header(raw):
@@ -94,7 +107,9 @@ class Demuxer:
                 None if dts is None else dts * unit, None if pts is None else pts * unit, step
             )
             raw.dts, raw.pts = round(decoded * per_second), round(shown * per_second)
-            yield Packet(raw, raw.pts / per_second, decoded, size, raw.is_keyframe)
+            shift = math.nan if pts is None else shown - pts * unit
+            yield Packet(raw, raw.pts / per_second, decoded, size, raw.is_keyframe, tuple(sounds))
+            sounds.clear()
 
     def _described(self, stream: VideoStream, rotation: int) -> Track:
         context, aspect = stream.codec_context, stream.sample_aspect_ratio
@@ -111,6 +126,7 @@ class Demuxer:
             is_aspect_fixed=bool(aspect) and aspect != context.sample_aspect_ratio,
             tag=_tag(stream),
             bits_per_pixel=context.bits_per_coded_sample,
+            has_sound=self._audio is not None,
         )
 
     def _learn_format(self, keyframe: "av.Packet[Any]") -> None:

@@ -1,13 +1,11 @@
-"""Repackage a ring's packets as MP4, live or as a clip, with no re-encoding."""
+"""Repackage a ring's packets as live MP4, with no re-encoding."""
 
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import av
-from av.container import OutputContainer
 
-from streamd.packets.ring import CLOCK, Packet, Track
+from streamd.packets.ring import Packet, Track
+from streamd.packets.writer import VideoWriter
 
 BROWSER_CODECS = {"h264", "hevc", "vp9", "av1"}
 
@@ -37,28 +35,12 @@ class _Sink:
         return b"".join(parts)
 
 
-class _Writer:
-    def __init__(self, container: OutputContainer, track: Track, origin: float = 0.0) -> None:
-        self.stream = container.add_stream_from_template(track.template, opaque=True)
-        self.stream.time_base = CLOCK
-        self._container, self._origin = container, round(origin / CLOCK)
-        self._last_dts: int | None = None
-
-    def write(self, packet: Packet) -> None:
-        copy = av.Packet(packet.data)
-        dts = packet.data.dts or 0
-        self._last_dts = dts = dts if self._last_dts is None else max(dts, self._last_dts + 1)
-        copy.dts, copy.pts = dts - self._origin, max(dts, packet.data.pts or 0) - self._origin
-        copy.stream, copy.time_base, copy.is_keyframe = self.stream, CLOCK, packet.keyframe
-        self._container.mux_one(copy)
-
-
 class Remuxer:
     def __init__(self, track: Track) -> None:
         self._sink = _Sink()
         options = {"movflags": _MOVFLAGS, "flush_packets": "1"}
         self._container = av.open(self._sink, "w", format="mp4", options=options)
-        self._writer = _Writer(self._container, track)
+        self._writer = VideoWriter(self._container, track)
         self._container.start_encoding()
         self.header = self._sink.take()
         self.mime = f'video/mp4; codecs="{_FAMILY.get(track.codec) or _avc(self.header)}"'
@@ -82,22 +64,6 @@ class Remuxer:
 
     def close(self) -> None:
         self._container.close()
-
-
-def clip(track: Track, packets: list[Packet], start: float) -> bytes:
-    """A whole file, whose index comes first, so that it plays while it downloads.
-
-    What lies between the first keyframe and `start` is needed to decode, but players skip it.
-    """
-    with tempfile.TemporaryDirectory(prefix="streamd-") as folder:
-        path = Path(folder, "clip.mp4")  # FFmpeg opens it again, by name, to move the index.
-        with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
-            writer = _Writer(container, track, origin=max(start, packets[0].time))
-            if track.codec == "hevc":
-                writer.stream.codec_tag = "hvc1"  # Apple's players refuse the other one.
-            for packet in packets:
-                writer.write(packet)
-        return path.read_bytes()
 
 
 def _avc(header: bytes) -> str:

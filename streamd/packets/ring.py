@@ -41,6 +41,16 @@ class Track:
     tag: str = ""
     bits_per_pixel: int = 0
     """Some older codecs take their layout from these two."""
+    has_sound: bool = False
+    """The source has some, and the stream's `audio` is on."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sound:
+    """One frame of AAC, as `packets.sound` makes it."""
+
+    data: bytes
+    time: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +61,8 @@ class Packet:
     decode_time: float
     size: int
     keyframe: bool
+    sounds: tuple[Sound, ...] = ()
+    """What has arrived since the packet before, on the same timeline."""
 
 
 @dataclass(eq=False)

@@ -83,33 +83,52 @@ class GetAlertPicture(Request[Image]):
     """If that picture is gone, reply with the latest look's rather than with none."""
 
 
-class HoldClip(Message):
-    """Keep the packets around a Unix time. The only replies are `Stopping` and a `Failure`."""
+class Held(Message):
+    is_shared: bool
+    """The worker writes to the server's store. Otherwise the server must fetch the segments."""
+
+
+class HoldClip(Request[Held]):
+    """Record a period, in Unix times, whatever the stream's `record` says."""
 
     alert: str
     stream: str
-    at: float
-    before: float
-    after: float
+    since: float
+    until: float
+    store: str
+    """The id of the server's store."""
     picture_at: float
     """The look to keep as well, since its picture may be asked for late."""
 
 
-class Stopping(Message):
-    """The worker is about to stop, so the clip must be fetched as far as it goes."""
-
-
 class ClipPart(Message):
+    """Part of a segment that the worker could not write itself, or else how the clip stands."""
+
+    name: str = ""
     data: bytes = b""
-    size: int | None = None
-    """Of the whole clip. None while the worker is waiting for its end."""
+    size: int = 0
+    """Of the whole segment."""
+    is_over: bool = False
 
 
 class GetClipPart(Request[ClipPart]):
-    alert: str
+    stream: str
+    until: float
     offset: int
     now: bool = False
     """End the clip here, without waiting for the rest."""
+
+
+class Done(Message):
+    pass
+
+
+class ForgetVideo(Request[Done]):
+    """Write nothing more of this period, on these streams or on all."""
+
+    since: float
+    until: float
+    streams: list[str] | None
 
 
 BROADCAST_PIECE = 2**19

@@ -51,8 +51,9 @@ Url = Annotated[
 ]
 State = Literal["waiting", "connecting", "live", "down", "paused"]
 Transport = Literal["auto", "tcp", "udp"]
+Recorded = Literal["events", "all", "off"]
 
-_CONNECTION_FIELDS = ("url", "substream", "rotate", "verify_tls", "headers", "transport")
+_CONNECTION_FIELDS = ("audio", "url", "substream", "rotate", "verify_tls", "headers", "transport")
 
 
 class Source(Record):
@@ -63,6 +64,7 @@ class Source(Record):
     verify_tls: bool = Field(True, description="False accepts any certificate")
     headers: Headers = Field({}, description="HTTP headers to send. Their values are secrets")
     transport: Transport = Field("auto", description="For RTSP. `auto` is TCP, or else UDP")
+    audio: bool = Field(False, description="Whether its sound is kept and played")
     username: str | None = Field(None, max_length=256, exclude=True)
     password: SecretStr | None = Field(None, max_length=256, exclude=True)
 
@@ -80,6 +82,7 @@ class NewStream(Source):
     tags: Tags = []
     paused: bool = False
     history: bool = True
+    record: Recorded | Literal["default"] = "default"
     zones: NewZones = []
 
     @field_serializer("headers")
@@ -99,6 +102,8 @@ class Stream(Record):
     tags: Tags = []
     paused: bool = False
     history: bool = True
+    record: Recorded | Literal["default"] = "default"
+    audio: bool = False
     zones: list[Zone] = []
     origin: Origin = "api"
 
@@ -118,7 +123,14 @@ class Stream(Record):
             verify_tls=self.verify_tls,
             headers=self.headers if url.host == self.url.host else for_other_hosts(self.headers),
             transport=self.transport,
+            audio=self.audio,
         )
+
+    def recorded(self, is_history_on: bool) -> Recorded:
+        """What `record` comes to, given the server's `history` setting."""
+        if self.record != "default":
+            return self.record
+        return "events" if is_history_on and self.history else "off"
 
     def connects_like(self, other: Self) -> bool:
         """False if the change from one to the other needs a new connection."""

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, SecretStr
 
@@ -14,7 +14,7 @@ from streamd.lists.importer import Import, Refusal, judge, read
 from streamd.records.base import MOST_STREAMS, Name, Record, Tags
 from streamd.records.headers import Headers, for_other_hosts, unmasked
 from streamd.records.registered import Registered, require_unused
-from streamd.records.streams import NewStream, Rotation, Stream, Transport, Url
+from streamd.records.streams import NewStream, Recorded, Rotation, Stream, Transport, Url
 from streamd.records.zones import SetAsideZones, Zone
 from streamd.registry.dependents import sparing_rules
 from streamd.registry.renaming import rename_stream
@@ -38,6 +38,8 @@ class StreamChange(Record):
     tags: Tags | None = None
     paused: bool | None = None
     history: bool | None = None
+    record: Recorded | Literal["default"] | None = None
+    audio: bool | None = None
 
 
 Given = TypeVar("Given", NewStream, StreamChange)
@@ -69,6 +71,8 @@ class StreamRegistry:
     async def add_list(self, wanted: Import) -> Imported:
         """A bad line is named, and the rest go in."""
         listing = await asyncio.to_thread(read, wanted)
+        for entry in listing.entries if wanted.audio else ():
+            entry.fields.setdefault("audio", True)
         stored = list((await self._catalog.read()).streams.values())
         verdicts = await asyncio.to_thread(
             list, judge(listing, wanted.tags, stored, self._media_dirs)
@@ -119,6 +123,7 @@ class StreamRegistry:
     def changed(self, before: Stream, change: StreamChange) -> Stream:
         """The stream with the change applied. A `***` in a URL stands for the stored secret."""
         settings = {"rotate", "verify_tls", "transport", "tags", "paused", "history"}
+        settings |= {"record", "audio"}
         stream = before.model_copy(update=change.model_dump(include=settings, exclude_none=True))
         stream.zones = [zone.turned(stream.rotate - before.rotate) for zone in before.zones]
         # The login goes in first, so that a new password takes the place of the URL's `***`.

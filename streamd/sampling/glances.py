@@ -43,14 +43,16 @@ class GlancePlanner:
         """The largest packet of each of the last windows, keyframes apart."""
         self._window = self._peak = self._keyframe_size = self._undecoded = 0
         self._usual_peak = math.inf
-        self._decoded_at = self._moved_at = -math.inf
-        self._may_have_changed = self._has_surged = self._is_fixed = False
+        self._decoded_at = self.moved_at = -math.inf
+        self._may_have_changed = self._has_surged = False
+        self.is_fixed: bool | None = None
+        """None until a picture has been decoded."""
 
     def note(self, time: float, is_fixed: bool, is_moving: bool) -> None:
         """What a decoded picture showed. Where the camera itself moves, glances find nothing."""
-        self._is_fixed = is_fixed
+        self.is_fixed = is_fixed
         if is_moving:
-            self._moved_at = time
+            self.moved_at = time
 
     def wants(self, packet: Packet, is_looked_at: bool) -> bool:
         """Call it for every packet. One that `is_looked_at` is decoded anyway."""
@@ -64,13 +66,13 @@ class GlancePlanner:
         return is_wanted
 
     def _is_due(self, time: float) -> bool:
-        if self._has_surged or time - self._moved_at <= _PAUSE:
+        if self._has_surged or time - self.moved_at <= _PAUSE:
             gap = GLANCE_GAP
         elif self._may_have_changed and self._pixels <= SMALL_PIXELS:
             gap = WATCHING_GAP
         else:
             return False
-        return self._is_fixed and time - self._decoded_at + _SLACK >= gap
+        return bool(self.is_fixed) and time - self._decoded_at + _SLACK >= gap
 
     def _measure(self, packet: Packet) -> None:
         if (window := int(packet.time // _WINDOW_SECONDS)) > self._window:

@@ -9,6 +9,7 @@ from typing import Protocol
 import av
 
 from streamd.packets.demuxer import Demuxer, SourceError
+from streamd.packets.sound import SoundConverter
 
 # Formats that hold video themselves. Left out are those that name other files: concat, hls.
 VIDEO_FORMATS = (
@@ -77,7 +78,9 @@ def probing(seconds: float) -> dict[str, str]:
 
 
 @contextmanager
-def opened(target: str | Readable, opening: Opening, rotate: int = 0) -> Iterator[Demuxer]:
+def opened(
+    target: str | Readable, opening: Opening, rotate: int = 0, sound: SoundConverter | None = None
+) -> Iterator[Demuxer]:
     """FFmpeg's errors quote the URL, so each becomes a SourceError that does not."""
     container = None
     try:
@@ -85,7 +88,7 @@ def opened(target: str | Readable, opening: Opening, rotate: int = 0) -> Iterato
             av.open(
                 target, "r", opening.format, dict(opening.options), metadata_errors="replace"
             ) as container,
-            closing(Demuxer(container, rotate)) as demuxer,
+            closing(Demuxer(container, rotate, sound)) as demuxer,
         ):
             yield demuxer
     except av.FFmpegError as error:

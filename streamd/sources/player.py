@@ -14,6 +14,7 @@ from streamd.packets.demuxer import (
     SourceError,
 )
 from streamd.packets.ring import Packet, Track
+from streamd.packets.sound import SoundConverter
 from streamd.packets.timeline import Timeline
 from streamd.records.streams import Source
 from streamd.sources.containers import Opening, Readable, opened
@@ -150,6 +151,7 @@ class Player:
         """Of video, so far."""
         self.knows_format = False
         self._timeline = Timeline(LONGEST_RECORDED_STEP if source.url.path else LONGEST_LIVE_STEP)
+        self._sound = SoundConverter() if source.audio else None
         self._started: float | None = None
         self._lapped_at = time.monotonic()
 
@@ -169,7 +171,7 @@ class Player:
         watchdog.feed()
         self._timeline.restart()
         try:
-            with opened(target, opening, self.source.rotate) as demuxer:
+            with opened(target, opening, self.source.rotate, self._sound) as demuxer:
                 paced = demuxer.is_recording if paced is None else paced
                 lap = self._lap if evenly and not paced else None
                 for packet in demuxer.packets(self._timeline, lap):

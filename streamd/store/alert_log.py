@@ -76,6 +76,7 @@ while excess > 0 do
         redis.call('HDEL', '{keys.ALERTS}', id)
         redis.call('HDEL', '{keys.ACKNOWLEDGED}', id)
         redis.call('HDEL', '{keys.ALERT_FILES}', id)
+        redis.call('HDEL', '{keys.ALERT_CLIPS}', id)
         excess = excess - 1
     end
 end

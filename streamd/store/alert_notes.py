@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from streamd.core.scenes import Period
 from streamd.errors import InvalidError
 from streamd.store import keys
+from streamd.store.clips import read_clip
 from streamd.store.connection import AsyncClient
 from streamd.store.events import order
 from streamd.store.history_state import erasures_after
 
 MOST_STARRED = 10_000
+
+CLIP_PATIENCE = 20.0
+"""Seconds for which a clip's end may be overdue, as it is with HLS. Then it is as long as it is."""
 
 _EXPECT_FILES = f"""
 local last = redis.call('XREVRANGE', '{keys.ERASURES}', '+', '-', 'COUNT', 1)[1]
@@ -21,6 +25,7 @@ if last then redis.call('HSETNX', '{keys.ALERT_ERASED}', ARGV[1], last[1]) end
 _FORGET_FILES = f"""
 if redis.call('ZSCORE', '{keys.STARRED}', ARGV[1]) then return 0 end
 redis.call('HDEL', '{keys.ALERT_FILES}', ARGV[1])
+redis.call('HDEL', '{keys.ALERT_CLIPS}', ARGV[1])
 redis.call('HDEL', '{keys.ALERT_ERASED}', ARGV[1])
 return 1
 """
@@ -49,13 +54,12 @@ class AlertNotes:
         if not ids:
             return []
         async with self._client.pipeline(transaction=False) as batch:
-            batch.hmget(keys.ACKNOWLEDGED, ids).zmscore(keys.STARRED, ids).hmget(
-                keys.ALERT_FILES, ids
-            )
+            batch.hmget(keys.ACKNOWLEDGED, ids).zmscore(keys.STARRED, ids)
+            batch.hmget(keys.ALERT_FILES, ids).hmget(keys.ALERT_CLIPS, ids)
             found = await batch.execute()
         return [
-            Notes(float(at) if at else None, star is not None, (files or b"").decode().split())
-            for at, star, files in zip(*found, strict=True)
+            Notes(float(at) if at else None, star is not None, _names(files, clip))
+            for at, star, files, clip in zip(*found, strict=True)
         ]
 
     async def acknowledge(self, alert_id: str, wanted: bool) -> None:
@@ -111,3 +115,10 @@ class AlertNotes:
                 keys.SIGNING, "links"
             )
             return bytes((await transaction.execute())[1])
+
+
+def _names(files: bytes | None, held: bytes | None) -> list[str]:
+    """A clip whose server was killed has never been noted as finished, but is there."""
+    names, clip = (files or b"").decode().split(), read_clip(held)
+    is_overdue = clip is not None and time.time() > clip.until + CLIP_PATIENCE
+    return [*names, "clip"] if is_overdue and "clip" not in names else names

@@ -74,6 +74,22 @@ class Evidence:
             self._files.rm(f"{self._root}/{path}", recursive=True)
 
     @_as_os_error()
+    def move(self, path: str, new_path: str) -> None:
+        place = f"{self._root}/{new_path}"
+        if not self._is_bucket:
+            self._files.makedirs(place.rpartition("/")[0], exist_ok=True)
+        self._files.mv(f"{self._root}/{path}", place)
+
+    @_as_os_error()
+    def listing(self, folder: str) -> dict[str, int]:
+        """The bytes of each thing that is directly in a folder, by name."""
+        try:
+            found = self._files.ls(f"{self._root}/{folder}", detail=True)
+        except FileNotFoundError:
+            return {}
+        return {each["name"].rstrip("/").rpartition("/")[2]: each["size"] for each in found}
+
+    @_as_os_error()
     def sizes(self) -> dict[str, int]:
         """The bytes of each of streamd's files, by path."""
         return {

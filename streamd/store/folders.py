@@ -30,6 +30,16 @@ def history_folder(settings: Settings) -> Path | None:
     return _local(url.get_secret_value()) if url else settings.data_dir / "history"
 
 
+def recording_place(settings: Settings) -> str:
+    """The folder or URL that holds `recording/`. Servers that share evidence share clips too."""
+    url = settings.recording_url or settings.evidence
+    return url.get_secret_value() if url else str(settings.data_dir)
+
+
+def recording_folder(settings: Settings) -> Path | None:
+    return _local(recording_place(settings))
+
+
 def make_private(folder: Path | None, patterns: Iterable[str]) -> None:
     """Close what matches to other users, and each subfolder that holds nothing else.
 

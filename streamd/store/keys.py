@@ -48,6 +48,7 @@ ALERT_INDEX = f"{PREFIX}alerts:by:"
 ACKNOWLEDGED = f"{PREFIX}alerts:acknowledged"
 STARRED = f"{PREFIX}alerts:starred"
 ALERT_FILES = f"{PREFIX}alerts:files"
+ALERT_CLIPS = f"{PREFIX}alerts:clips"
 ALERT_ROUTES = f"{PREFIX}alerts:routes"
 
 DELIVERIES = f"{PREFIX}deliveries"
@@ -64,6 +65,8 @@ ALERT_ERASED = f"{PREFIX}history:erased:alerts"
 """For each alert with files, the last erasure before it was raised."""
 NOVELTY_ERASED = f"{PREFIX}history:erased:novelty"
 """For each stream, the last erasure that its stored novelty model has been through."""
+
+RECORDING_STORE = f"{PREFIX}recording:store:"
 
 # Only a migration meets these.
 FORMAT_1_ALERT_ORDER = f"{PREFIX}alerts:order"
@@ -122,6 +125,7 @@ TRANSIENT = (
     DELIVERY_TRIALS,
     f"{DELIVERY_GROUP}*",
     f"{HISTORY_WRITER}*",
+    f"{RECORDING_STORE}*",
     ERASURES,
     ERASED,
     ALERT_ERASED,

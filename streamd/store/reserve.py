@@ -5,7 +5,7 @@ import logging
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Protocol
 
@@ -42,9 +42,14 @@ class Evictable(Protocol):
 
 
 class Reserve:
-    def __init__(self, *stores: tuple[Path | None, Evictable]) -> None:
-        """Each with its folder, or None if it is on no disk of this machine."""
-        self._stores = stores
+    def __init__(
+        self, *stores: tuple[Path | None, Evictable], first: Evictable | None = None
+    ) -> None:
+        """Each with its folder, or None if it is on no disk of this machine.
+
+        The one that is `first` gives up all it has before any other gives up anything.
+        """
+        self._stores, self._first = stores, first
         self._reserves: dict[int, float] = {}
         """By device. Measuring one lists every file, so it is kept for a while."""
         self._measured_at = time.monotonic()
@@ -58,8 +63,10 @@ class Reserve:
                 holdings = [await store.holdings() for store in stores]
                 room = free + sum(float(sizes.sum()) for _, sizes in holdings)
                 self._reserves[device] = reserve = min(MOST_RESERVED, RESERVED_SHARE * room)
-                if free < reserve:
-                    await _make_room(stores, holdings, _HEADROOM * reserve - free)
+                held = {a: b for a, b in zip(stores, holdings, strict=True) if b[1].any()}
+                if free < reserve and held:
+                    giving = {a: b for a, b in held.items() if a is self._first} or held
+                    await _make_room(giving, _HEADROOM * reserve - free)
 
     async def _check_and_wait(self) -> None:
         await asyncio.sleep(_CHECK_SECONDS)
@@ -82,13 +89,14 @@ class Reserve:
         return {device: (free[device], stores[device]) for device in free}
 
 
-async def _make_room(
-    stores: Sequence[Evictable], holdings: Sequence[Holdings], wanted: float
-) -> None:
-    times, sizes = map(np.concatenate, zip(*holdings, strict=True))
+async def _make_room(holdings: Mapping[Evictable, Holdings], wanted: float) -> None:
+    times, sizes = map(np.concatenate, zip(*holdings.values(), strict=True))
     order = np.argsort(times)
-    cutoff = float(times[order[np.searchsorted(np.cumsum(sizes[order]), wanted)]])
-    log.warning("The disk is nearly full, so what was stored up to %s goes", time.ctime(cutoff))
-    for store, (own_times, _) in zip(stores, holdings, strict=True):
+    last = min(int(np.searchsorted(np.cumsum(sizes[order]), wanted)), len(order) - 1)
+    cutoff = float(times[order[last]])
+    log.warning(
+        "The disk is nearly full, so the oldest %.0f MB go", sizes[order[: last + 1]].sum() / 1e6
+    )
+    for store, (own_times, _) in holdings.items():
         if (own_times <= cutoff).any():
             await store.expire(cutoff)

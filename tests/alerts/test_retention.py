@@ -1,5 +1,6 @@
 import asyncio
 import time
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -54,7 +55,7 @@ def test_the_oldest_go_first_but_stars_examples_and_other_files_stay(
             store.write(f"alerts/{alert_id}/clip.mp4", bytes(900))
             await notes.set_files(alert_id, ["picture", "clip"])
         await notes.star(ids[50], True)
-        await Retention(store, notes, Settings(**limits)).sweep()
+        await Retention(store, notes, AsyncMock(return_value={}), Settings(**limits)).sweep()
         return await notes.of(list(ids.values()))
 
     assert [

@@ -5,6 +5,7 @@ import shutil
 import stat
 import time
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import numpy as np
 
@@ -62,7 +63,9 @@ def test_the_oldest_of_all_stores_go_until_the_reserve_is_free(client, ask, tmp_
             await asyncio.to_thread(store.write, f"alerts/{alert_id}/clip.mp4", bytes(1000))
             await notes.set_files(alert_id, ["clip"])
         await notes.star(ids[9], True)
-        reserve = Reserve((tmp_path, Eviction(store, notes)), (tmp_path, scenes))
+        reserve = Reserve(
+            (tmp_path, Eviction(store, notes, AsyncMock(return_value={}))), (tmp_path, scenes)
+        )
         for _ in range(2):
             await reserve.check()
         return await notes.of(list(ids.values()))

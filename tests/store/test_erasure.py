@@ -21,7 +21,7 @@ from streamd.history import recorder
 from streamd.history.erasure import Eraser
 from streamd.history.service import History
 from streamd.records.alerts import Alert, new_id
-from streamd.records.requests import ClipPart
+from streamd.records.requests import Image
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.settings import Settings
 from streamd.store import keys
@@ -133,10 +133,13 @@ def test_only_an_alert_raised_before_an_erasure_gets_no_files_afterwards(client,
         for each in alerts[:2]:
             await eraser.notes.expect_files(each.id)
         await erase(eraser, ONLY_A)
-        relay = MagicMock(send=AsyncMock())
-        relay.ask = AsyncMock(return_value=ClipPart(data=b"file", size=4))
+        relay = MagicMock()
+        relay.ask = AsyncMock(return_value=Image(data=b"file"))
         files = AlertFiles(eraser.evidence, "model")
-        collector = EvidenceCollector(relay, EventLog(redis), files, eraser.notes, MagicMock())
+        holder = AsyncMock(size=AsyncMock(return_value=4))
+        collector = EvidenceCollector(
+            relay, EventLog(redis), files, eraser.notes, MagicMock(), holder
+        )
         for each in alerts:
             sample = Sample(each.stream, 0, time.time(), picture("car"))
             collector.keep(each, "worker", Event(firing=True, newest=sample), None)

@@ -30,8 +30,8 @@ def test_the_demo_runs_closed_by_default_and_leaves_nothing_behind(tmp_path):
         children = daemon.children()
         wait_for(lambda: found("a cat"), 120)
         daemon.post("/rules", name="cats", query="a cat")
-        filming = wait_for(lambda: daemon.get("/alerts")["alerts"])[0]
-    assert (tmp_path / "data/evidence/alerts" / filming["id"] / "clip.mp4").exists()
+        wait_for(lambda: any(each["picture"] for each in daemon.get("/alerts")["alerts"]))
+    assert list(tmp_path.glob("data/recording/*/*/*.mp4")), "a stop keeps the clip under way"
     assert len(children) >= 2
     assert not any(each.is_running() for each in children)
     assert (daemon.process.returncode, "Traceback" in daemon.log) == (0, False)

@@ -23,6 +23,8 @@ from streamd.store.pipeline import stored_pipeline
 from streamd.store.worker_store import WorkerStore
 from streamd_workers.fleet.balancing import Demand
 from streamd_workers.fleet.placement import Placer
+from streamd_workers.recording.recorders import Recorders
+from streamd_workers.recording.writer import SegmentWriter
 from streamd_workers.requests.handler import RequestHandler
 from streamd_workers.streams.batcher import Batcher
 from streamd_workers.streams.context import WorkerContext
@@ -83,7 +85,9 @@ class Worker:
             "Worker %s uses %s in %s", self.name, self._encoder.device, self._encoder.precision
         )
         inbox = Inbox(self._client, self.name)
-        handler = RequestHandler(inbox, self._readers, self._context, self._wake)
+        recorders = Recorders(self._readers, SegmentWriter(self._settings, self._client))
+        recorders.start()
+        handler = RequestHandler(inbox, self._readers, recorders, self._context, self._wake)
         threading.Thread(target=handler.run, name="requests", daemon=True).start()
         failing = False
         try:

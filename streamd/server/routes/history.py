@@ -17,6 +17,7 @@ from streamd.history.findings import HistoryQueries
 from streamd.history.paging import Wanted
 from streamd.history.service import History
 from streamd.maps.drawings import Drawings
+from streamd.recording.keeper import Keeper
 from streamd.records.base import Name
 from streamd.records.history import Backtest, Findings, SceneView, Timeline, Usage
 from streamd.server.filters import Filter, Period, Scoped, TimeZone
@@ -26,7 +27,9 @@ MOST_RESULTS = 1_000
 Limit = Annotated[int, Query(ge=1, le=MOST_RESULTS)]
 
 
-def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> APIRouter:
+def routes(
+    history: History, queries: HistoryQueries, drawings: Drawings, keeper: Keeper
+) -> APIRouter:
     router = APIRouter(tags=["history"])
 
     @router.get("/history")
@@ -106,5 +109,6 @@ def routes(history: History, queries: HistoryQueries, drawings: Drawings) -> API
             raise InvalidError("name the streams to forget, or ask for all, but not both")
         await history.erase(await queries.period(span, Scope(frozenset(stream or ()))))
         drawings.forget()
+        await keeper.wait_until_erased()
 
     return router

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from streamd.records.alerts import moment
 from streamd.records.base import Origin, Record
-from streamd.records.streams import NewStream, Status, Stream, Transport
+from streamd.records.streams import NewStream, Recorded, Status, Stream, Transport
 from streamd.records.zones import Zone
 from streamd.registry.renaming import Pasts
 from streamd.registry.streams import StreamChange, StreamRegistry
@@ -33,6 +33,9 @@ class StreamView(Status):
     tags: list[str]
     paused: bool
     history: bool
+    record: Recorded
+    record_is_default: bool = Field(description="Then edited video keeps only its alerts")
+    audio: bool
     zones: list[Zone]
     origin: Origin
     last_look_at: datetime | None
@@ -50,6 +53,7 @@ def routes(
     fleet: Fleet,
     live: LiveStreams,
     scheduler: Scheduler,
+    is_history_on: bool,
 ) -> APIRouter:
     router = APIRouter(tags=["streams"])
 
@@ -99,9 +103,12 @@ def routes(
                 status.state, status.reason = "live", None
             report = live.reports.get(stream.name)
             last_look_at = moment(report.sample.shown_at) if report else None
-            views.append(
-                StreamView(**vars(status), **stream.model_dump(), last_look_at=last_look_at)
-            )
+            fields = stream.model_dump() | {"record": stream.recorded(is_history_on)}
+            fields |= {
+                "record_is_default": stream.record == "default",
+                "last_look_at": last_look_at,
+            }
+            views.append(StreamView(**vars(status), **fields))
         return views
 
     return router

@@ -10,14 +10,13 @@ from contextlib import closing, suppress
 
 import av
 
-from streamd.packets.decoder import Decoder, shown_size
+from streamd.packets.decoder import Decoder, jpeg, shown_size
 from streamd.packets.remuxer import BROWSER_CODECS, Remuxer
 from streamd.packets.ring import RING_SECONDS, Packet, Position, Ring
 from streamd.records.requests import BROADCAST_PIECE, BroadcastChunk, BroadcastStart, Message
 from streamd.sources import Bookmark
 from streamd.store.connection import RedisError
 from streamd_workers.requests.replies import NOT_LIVE, Send
-from streamd_workers.requests.stills import jpeg
 from streamd_workers.streams.crashes import blaming
 from streamd_workers.streams.reader import Reader
 

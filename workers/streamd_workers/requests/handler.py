@@ -6,16 +6,18 @@ from collections.abc import Mapping
 from functools import partial
 
 from streamd.executor import BoundedExecutor
+from streamd.packets.decoder import jpeg
 from streamd.records import requests
 from streamd.records.requests import Image
 from streamd.store.connection import RedisError
 from streamd.store.inbox import Envelope, Inbox
 from streamd.store.retry import RETRY_SECONDS
+from streamd_workers.recording.recorders import Recorders
+from streamd_workers.requests.alert_pictures import AlertPictures
 from streamd_workers.requests.broadcast import Broadcast
-from streamd_workers.requests.clip_capture import ClipCapture
 from streamd_workers.requests.images import encode
 from streamd_workers.requests.replies import NOT_LIVE, Send, reply_later
-from streamd_workers.requests.stills import jpeg, try_source
+from streamd_workers.requests.stills import try_source
 from streamd_workers.streams.context import WorkerContext
 from streamd_workers.streams.crashes import blaming
 from streamd_workers.streams.reader import Reader
@@ -23,6 +25,7 @@ from streamd_workers.streams.reader import Reader
 MOST_ENCODES = 16
 MOST_TRIALS = 4
 MOST_STILLS = 256
+MOST_CLIP_REQUESTS = 256
 """Requests that may be under way at once. Further ones are refused."""
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ class RequestHandler:
         self,
         inbox: Inbox,
         readers: Mapping[str, Reader],
+        recorders: Recorders,
         context: WorkerContext,
         wake: threading.Event,
     ) -> None:
@@ -41,7 +45,9 @@ class RequestHandler:
         # One thread, so that a wall of stills cannot crowd out the looks that raise alerts.
         self._stills = BoundedExecutor("stills", 1, MOST_STILLS)
         self._trials = BoundedExecutor("trials", MOST_TRIALS, MOST_TRIALS)
-        self._capture = ClipCapture(readers)
+        self._recorders, self._pictures = recorders, AlertPictures(readers)
+        self._clips = BoundedExecutor("parts of clips", 1, MOST_CLIP_REQUESTS)
+        self._erasures = BoundedExecutor("deletions", 1, MOST_CLIP_REQUESTS)
         self._broadcasts: dict[str, Broadcast] = {}
         self._stop = threading.Event()
 
@@ -55,7 +61,7 @@ class RequestHandler:
 
     def stop(self, deadline: float) -> None:
         """Once the clips under way have been fetched, or at that time on the monotonic clock."""
-        self._capture.finish(deadline)
+        self._recorders.finish(deadline)
         self._stop.set()
 
     def _handle(self, envelope: Envelope) -> None:
@@ -76,8 +82,15 @@ class RequestHandler:
                 reply_later(send, self._trials, partial(try_source, request.source))
             case requests.EncodePictures():
                 reply_later(send, self._encodes, partial(encode, self._context, request.pictures))
-            case requests.HoldClip() | requests.GetAlertPicture() | requests.GetClipPart():
-                self._capture.handle(request, send)
+            case requests.HoldClip():
+                self._pictures.hold(request)
+                reply_later(send, self._clips, partial(self._recorders.hold, request))
+            case requests.GetAlertPicture():
+                self._pictures.send(request, send)
+            case requests.GetClipPart():
+                reply_later(send, self._clips, partial(self._recorders.part, request))
+            case requests.ForgetVideo():
+                reply_later(send, self._erasures, partial(self._recorders.forget, request))
             case requests.StartBroadcast():
                 self._broadcast(request, conversation, send)
             case requests.RenewBroadcast() if broadcast := self._broadcasts.get(conversation):

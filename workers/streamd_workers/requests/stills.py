@@ -1,28 +1,18 @@
-"""Pictures as JPEG, upright and in proportion."""
+"""Try a source, for its first picture."""
 
 import threading
 import time
 from contextlib import closing
 
-import cv2
-
 from streamd import sources
-from streamd.packets.decoder import Decoder, Picture
+from streamd.packets.decoder import Decoder, jpeg
 from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import Ring
 from streamd.records.requests import SourceFacts
 from streamd.records.streams import Source
 
-_QUALITY = 80
 _TRIAL_WIDTH = 960
 _TRIAL_SECONDS = 12.0
-
-
-def jpeg(picture: Picture, widest: int) -> bytes:
-    full_width, full_height = picture.shown_size
-    width = min(widest, full_width)
-    pixels = picture.pixels(width, max(1, round(full_height * width / full_width)), "bgr24")
-    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
 
 
 def try_source(source: Source) -> SourceFacts:

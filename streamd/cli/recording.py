@@ -1,0 +1,88 @@
+"""The command that saves recorded video."""
+
+import os
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from streamd.cli.backups import Overwrite
+from streamd.cli.options import Name
+from streamd.cli.output import JsonOption, clock, emit, say
+from streamd.client import Client
+from streamd.client.api import Json
+from streamd.errors import InvalidError, NotFoundError
+from streamd.files import check_replaceable
+from streamd.history.times import read_time
+
+_PATIENCE = 3_600.0  # The server makes the whole file before it sends any.
+_GAPS_SHOWN = 10
+
+
+def clip(
+    name: Name,
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[FILE]", help="Default: the stream's name and the time.", dir_okay=False
+        ),
+    ] = None,
+    since: Annotated[
+        str, typer.Option(metavar="TIME", help="Such as 10m, 08:00 or a date.")
+    ] = "1m",
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Default: now.")] = None,
+    encode: Annotated[
+        bool, typer.Option("--encode", help="As H.264, which plays anywhere.")
+    ] = False,
+    overwrite: Overwrite = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Save a period of a stream's recording as one MP4, and list the gaps in it.
+
+    Example: streamd clip porch visitor.mp4 --since 10m --until 8m
+    """
+    now = datetime.now().timestamp()
+    start, end = (
+        datetime.fromtimestamp(read_time(each, now)).astimezone() for each in (since, until or "0s")
+    )
+    period: Json = {"since": start.isoformat(), "until": end.isoformat()}
+    file = file or Path(
+        re.sub(r"[^\w-]+", "-", f"{name}-{start:%Y-%m-%d-%H%M%S}").lstrip("-") + ".mp4"
+    )
+    check_replaceable(file, overwrite)
+    client = Client(timeout=_PATIENCE)
+    spans = client.request("GET", "streams", name, "recording", "spans", **period)
+    if not spans["recorded"]:
+        record = client.request("GET", "streams", name)["record"]
+        raise NotFoundError(f"no video of that time is kept: the `record` of {name} is {record}")
+    _save(file, client.download("GET", "streams", name, "recording", encode=encode, **period))
+    if as_json:
+        return emit({"file": str(file), **spans})
+    first, last = spans["recorded"][0]["since"], spans["recorded"][-1]["until"]
+    say(f"Saved {file}, from {clock(first)} to {clock(last)}.")
+    for gap in spans["gaps"][:_GAPS_SHOWN]:
+        say(f"Not recorded: {clock(gap['since'])} to {clock(gap['until'])}")
+    if (more := len(spans["gaps"]) - _GAPS_SHOWN) > 0:
+        say(f"And {more:,} more gaps, which --json lists.")
+    return None
+
+
+def _save(file: Path, chunks: Iterable[bytes]) -> None:
+    """A download that breaks off leaves the file as it was."""
+    unfinished = (
+        file
+        if file.exists() and not file.is_file()
+        else file.with_name(f".{file.name}.{os.getpid()}")
+    )
+    try:
+        with unfinished.open("wb") as output:
+            output.writelines(chunks)
+        unfinished.replace(file)
+    except OSError as error:
+        raise InvalidError(f"cannot write {file}: {error.strerror}") from None
+    finally:
+        if unfinished != file:
+            unfinished.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Streams' video, kept as short segments in a folder or a bucket."""

@@ -1,0 +1,129 @@
+"""Make the files that people play and save, away from the event loop."""
+
+import asyncio
+import secrets
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from streamd.errors import BusyError, NotFoundError, StreamdError, UnavailableError
+from streamd.executor import BoundedExecutor
+from streamd.packets.decoder import jpeg
+from streamd.recording import container
+from streamd.recording.export import NOTHING_KEPT, export, preview
+from streamd.recording.segments import Segment, Span, folder_of, rows_of
+from streamd.recording.store import SegmentStore
+from streamd.store.reserve import MOST_RESERVED
+
+KEPT_SECONDS = 30.0
+"""A file is kept this long after its last request, since players ask for it in parts."""
+
+_SHORT_SECONDS = 300.0
+_SMALL_BYTES = 100 * 10**6
+
+Result = TypeVar("Result")
+_Key = tuple[str, Span, bool, tuple[Segment, ...]]
+
+
+class Playback:
+    def __init__(self, store: SegmentStore, scratch: Path) -> None:
+        """`scratch` is a folder of its own, for files while they are being sent."""
+        self._store, self._scratch = store, scratch
+        self._lookups = BoundedExecutor("lookups of video", 2, 256)
+        # Apart, so that saving an hour holds up no clip.
+        self._short = BoundedExecutor("short videos", 3, 64)
+        self._long = BoundedExecutor("long videos", 1, 4)
+        self._files: dict[_Key, tuple[asyncio.Task[Path], asyncio.TimerHandle]] = {}
+
+    def clear(self) -> None:
+        """Remove every file that was made, by an earlier run too."""
+        for key in list(self._files):
+            self._drop(key)
+        for path in self._scratch.glob(f"{'[0-9a-f]' * 16}.mp4"):
+            path.unlink(missing_ok=True)
+
+    async def spans(self, stream: str, span: Span) -> list[Span]:
+        return await _run(self._lookups, lambda: self._store.spans(folder_of(stream), *span))
+
+    async def video(self, stream: str, span: Span, encode: bool = False) -> Path:
+        """An MP4 file. With `encode` it is H.264, whatever the camera sent."""
+        folder = folder_of(stream)
+        key = folder, span, encode, await self._covering(folder, span)
+        making = (
+            self._files[key][0] if key in self._files else asyncio.create_task(self._make(*key))
+        )
+        try:
+            self._keep(key, making, seconds=3_600)
+            return await asyncio.shield(making)
+        finally:
+            if key in self._files:
+                has_failed = making.done() and (making.cancelled() or making.exception())
+                self._keep(key, making, 0 if has_failed else KEPT_SECONDS)
+
+    async def still(self, stream: str, at: float, width: int) -> bytes | None:
+        """As JPEG."""
+
+        def make() -> bytes | None:
+            segments = rows_of(self._store.covering(folder, at, at + 0.001))
+            picture = preview(self._store, folder, segments, at)
+            return jpeg(picture, width) if picture else None
+
+        folder = folder_of(stream)
+        return await _run(self._lookups, make)
+
+    async def _covering(self, folder: str, span: Span) -> tuple[Segment, ...]:
+        table = await _run(self._lookups, lambda: self._store.covering(folder, *span))
+        if not len(table):
+            raise NotFoundError(NOTHING_KEPT)
+        return tuple(rows_of(table))
+
+    async def _make(
+        self, folder: str, span: Span, encode: bool, segments: tuple[Segment, ...]
+    ) -> Path:
+        path, size = (
+            self._scratch / f"{secrets.token_hex(8)}.mp4",
+            sum(each.size for each in segments),
+        )
+
+        def write() -> None:
+            self._scratch.mkdir(exist_ok=True)
+            # A large file must not eat into the reserve, which would remove the recording itself.
+            if size > _SMALL_BYTES and size + MOST_RESERVED > shutil.disk_usage(path.parent).free:
+                raise BusyError(
+                    "the server's disk has no room for so long a file: save less at a time"
+                )
+            try:
+                export(self._store, folder, segments, span, encode, path)
+            except BaseException:
+                path.unlink(missing_ok=True)
+                raise
+
+        is_short = segments[-1].end - segments[0].start <= _SHORT_SECONDS
+        await _run(self._short if is_short else self._long, write)
+        return path
+
+    def _keep(self, key: _Key, making: asyncio.Task[Path], seconds: float) -> None:
+        if key in self._files:
+            self._files[key][1].cancel()
+        self._files[key] = making, asyncio.get_running_loop().call_later(seconds, self._drop, key)
+
+    def _drop(self, key: _Key) -> None:
+        making, expiry = self._files.pop(key)
+        expiry.cancel()
+        making.add_done_callback(_remove)
+
+
+def _remove(making: asyncio.Task[Path]) -> None:
+    if not making.cancelled() and not making.exception():
+        making.result().unlink(missing_ok=True)
+
+
+async def _run(executor: BoundedExecutor, work: Callable[[], Result]) -> Result:
+    try:
+        return await executor.run(work)
+    except StreamdError:
+        raise
+    except (OSError, *container.FAULTS) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UnavailableError(f"the video cannot be read: {cause}") from None

@@ -1,0 +1,115 @@
+"""What the recording holds, and what goes first when it must make room."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamd.recording.segments import Reason, Table, folder_of, keyframes_of, needed_for, rows_of
+from streamd.recording.store import SegmentStore
+from streamd.store.clips import Clip
+
+DAY = 86_400
+
+QUIET_AGES_FASTER = 10
+"""Video in which nothing happened goes when it is a tenth as old as the oldest event."""
+
+_HEADROOM = 0.05  # Freed beyond what is needed, so that the next segment brings no further sweep.
+_LEAST_MEASURED = 60.0
+
+
+@dataclass(frozen=True)
+class _Spare:
+    """A stream's segments that no alert's clip needs."""
+
+    table: Table
+    ranks: NDArray[np.float64]
+    """For each, a Unix time that says how soon it goes: the earliest first."""
+
+
+class Survey:
+    """The store at one moment. Its methods block."""
+
+    def __init__(
+        self, store: SegmentStore, tables: Mapping[str, Table], clips: Mapping[str, Clip]
+    ) -> None:
+        """`clips` must be read after the tables, or a new clip's segments would seem spare."""
+        self._store, self._now = store, time.time()
+        self._spare: dict[str, _Spare] = {}
+        self.clip_sizes: Counter[str] = Counter()
+        """By alert. A segment that several share counts for the newest, which goes last."""
+        by_folder: dict[str, dict[str, Clip]] = defaultdict(dict)
+        for alert_id, clip in sorted(clips.items()):
+            by_folder[folder_of(clip.stream)][alert_id] = clip
+        for folder, table in tables.items():
+            is_held = needed_for(table, (each.span for each in by_folder[folder].values()))
+            self._spare[folder] = _Spare(table[~is_held], self._ranks(table)[~is_held])
+            self._count_clips(table[is_held], by_folder[folder])
+        self.ranks, self.sizes, self._starts, reasons = (
+            np.concatenate([np.zeros(0), *map(column, self._spare.values())])
+            for column in (
+                lambda each: each.ranks,
+                lambda each: each.table["size"],
+                lambda each: each.table["start"],
+                lambda each: each.table["reason"],
+            )
+        )
+        self._is_recorded = reasons != Reason.CLIP
+
+    @property
+    def size(self) -> int:
+        return int(self.sizes[self._is_recorded].sum())
+
+    @property
+    def oldest(self) -> float | None:
+        return float(starts.min()) if len(starts := self._starts[self._is_recorded]) else None
+
+    @property
+    def bytes_a_day(self) -> float | None:
+        """Over the last day, or as much of it as is kept. None until there is enough to tell."""
+        if self.oldest is None or (seconds := min(self._now - self.oldest, DAY)) < _LEAST_MEASURED:
+            return None
+        is_recent = self._is_recorded & (self._starts >= self._now - DAY)
+        return float(self.sizes[is_recent].sum()) * DAY / seconds
+
+    def sweep(self, most_bytes: float, most_seconds: float) -> bool:
+        """Bring the store within its limits. Whether anything went."""
+        cutoff = 0.0
+        if self.size > most_bytes:
+            order = np.argsort(self.ranks)
+            excess = self.sizes.sum() - (1 - _HEADROOM) * most_bytes
+            cutoff = self.ranks[order[np.searchsorted(np.cumsum(self.sizes[order]), excess)]]
+        return self.expire(cutoff, self._now - most_seconds)
+
+    def expire(self, cutoff: float, oldest: float = 0.0) -> bool:
+        """Remove what ranks up to `cutoff`, or began before `oldest`. Whether there was any."""
+        count = 0
+        for folder, spare in self._spare.items():
+            going = spare.table[(spare.ranks <= cutoff) | (spare.table["start"] < oldest)]
+            for segment in rows_of(going):
+                self._store.remove(folder, segment)
+            count += len(going)
+        return count > 0
+
+    def _ranks(self, table: Table) -> NDArray[np.float64]:
+        """Segments that build on one keyframe go together, as the most interesting of them."""
+        keyframes = keyframes_of(table)
+        reasons = np.zeros(len(table), np.uint8)
+        np.maximum.at(reasons, keyframes, table["reason"])
+        reasons, ages = reasons[keyframes], np.abs(self._now - table["start"][keyframes])
+        ranks = self._now - ages * np.where(reasons == Reason.QUIET, QUIET_AGES_FASTER, 1)
+        return np.where(reasons == Reason.CLIP, 0.0, np.maximum(ranks, 1.0))
+
+    def _count_clips(self, held: Table, clips: Mapping[str, Clip]) -> None:
+        ids = sorted(clips, key=lambda each: clips[each].since)
+        sinces = [clips[each].since for each in ids]
+        owners = np.maximum(np.searchsorted(sinces, held["end"]) - 1, 0)
+        sizes = np.bincount(owners, held["size"], len(ids))
+        self.clip_sizes.update({each: int(size) for each, size in zip(ids, sizes, strict=True)})
+
+
+def tables_in(store: SegmentStore) -> dict[str, Table]:
+    return {folder: store.table(folder) for folder in store.folders()}

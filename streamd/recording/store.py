@@ -1,0 +1,144 @@
+"""Segments as files: `recording/STREAM/HOUR/SEGMENT`. There is no index but the listing."""
+
+import re
+import secrets
+import time
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from streamd.recording.segments import (
+    HOUR,
+    HOUR_NAME,
+    LONGEST_RUN,
+    STREAM_FOLDER,
+    Segment,
+    Span,
+    Table,
+    hour_start,
+    merged,
+    needed_for,
+    rows_of,
+    spans_of,
+    table_of,
+)
+from streamd.settings import Settings
+from streamd.store.evidence import Evidence
+from streamd.store.folders import recording_place
+
+FOLDER = "recording"
+
+_ID = "store-id"
+_UNFINISHED = re.compile(r"(.+)\.[0-9a-f]{8}\.part")
+_SETTLING_SECONDS = 600.0  # After an hour's end, by when every worker has written its part of it.
+
+
+@dataclass(frozen=True)
+class _Hour:
+    table: Table
+    spans: list[Span]
+
+
+class SegmentStore:
+    """Every method blocks, and fails with OSError. A `folder` is a stream's."""
+
+    def __init__(self, place: str) -> None:
+        self.files = Evidence(f"{place.rstrip('/')}/{FOLDER}", own={})
+        self._settled: dict[tuple[str, str], _Hour] = {}
+        """Past hours, which change only when something is removed."""
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(recording_place(settings))
+
+    def id(self) -> str | None:
+        """The same for all who share this store. None until a server has claimed it."""
+        data = self.files.read(_ID)
+        return data.decode(errors="replace") if data else None
+
+    def claim(self) -> str:
+        if not (known := self.id()):
+            self.files.write(_ID, (known := secrets.token_hex(8)).encode())
+        return known
+
+    def write(self, folder: str, segment: Segment, data: bytes) -> None:
+        self.files.write(segment.path(folder), data)
+
+    def read(self, folder: str, segment: Segment) -> bytes | None:
+        return self.files.read(segment.path(folder))
+
+    def remove(self, folder: str, segment: Segment) -> None:
+        self.files.remove(path := segment.path(folder))
+        self._settled.pop((folder, path.split("/")[1]), None)
+
+    def move(self, folder: str, new_folder: str) -> None:
+        self.look_again()
+        for segment in rows_of(self.table(folder)):
+            self.files.move(segment.path(folder), segment.path(new_folder))
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Another process may have removed something."""
+        self._settled = {}
+
+    def folders(self) -> list[str]:
+        return [name for name in self.files.listing("") if re.fullmatch(STREAM_FOLDER, name)]
+
+    def table(self, folder: str, since: float = 0.0, until: float = np.inf) -> Table:
+        """The whole hours that it takes to cover a period."""
+        tables = [each.table for each in self._hours(folder, since, until)]
+        return np.concatenate([table_of([]), *tables])
+
+    def covering(self, folder: str, since: float, until: float) -> Table:
+        """The segments that it takes to play a period."""
+        table = self.table(folder, since, until)
+        return table[needed_for(table, [(since, until)])]
+
+    def spans(self, folder: str, since: float, until: float) -> list[Span]:
+        """The parts of a period of which there is video."""
+        hours = self._hours(folder, since, until)
+        found = merged(span for hour in hours for span in hour.spans)
+        return [(max(a, since), min(b, until)) for a, b in found if b > since and a < until]
+
+    def remove_unfinished(self, folder: str, since: float, until: float) -> None:
+        """What a crash has left of the writes of that period."""
+        for hour in filter(partial(_reaches, since, until), self._names(folder)):
+            for name in self.files.listing(f"{folder}/{hour}"):
+                segment = (found := _UNFINISHED.fullmatch(name)) and Segment.named(found[1])
+                if segment and segment.end > since and segment.start < until:
+                    self.files.remove(f"{folder}/{hour}/{name}")
+
+    def _names(self, folder: str) -> list[str]:
+        return sorted(name for name in self.files.listing(folder) if re.fullmatch(HOUR_NAME, name))
+
+    def _hours(self, folder: str, since: float, until: float) -> list[_Hour]:
+        """The newest is never taken as settled, since its worker's clock may be behind."""
+        names, past = self._names(folder), time.time() - HOUR - _SETTLING_SECONDS
+        return [
+            self._hour(folder, name, is_settled=name != names[-1] and hour_start(name) < past)
+            for name in filter(partial(_reaches, since, until), names)
+        ]
+
+    def _hour(self, folder: str, name: str, is_settled: bool) -> _Hour:
+        """One that is settled is listed once, and tidied then."""
+        settled = self._settled
+        if not is_settled:
+            settled.pop((folder, name), None)  # The clock may have been stepped back.
+        elif known := settled.get((folder, name)):
+            return known
+        listing = self.files.listing(f"{folder}/{name}")
+        table = table_of(filter(None, map(Segment.named, listing, listing.values())))
+        hour = _Hour(table, spans_of(table))
+        if is_settled and not listing:
+            self.files.remove(f"{folder}/{name}")
+        elif is_settled:
+            for unfinished in filter(_UNFINISHED.fullmatch, listing):
+                self.files.remove(f"{folder}/{name}/{unfinished}")
+            settled[folder, name] = hour
+        return hour
+
+
+def _reaches(since: float, until: float, hour: str) -> bool:
+    return since - HOUR - LONGEST_RUN < hour_start(hour) < until

@@ -1,0 +1,36 @@
+"""What the API says of recorded video."""
+
+from datetime import datetime
+
+from pydantic import Field
+
+from streamd.records.base import Record
+
+
+class TimeSpan(Record):
+    since: datetime
+    until: datetime
+
+
+class RecordedSpans(Record):
+    recorded: list[TimeSpan] = Field(description="The parts of the period of which there is video")
+    gaps: list[TimeSpan] = Field(description="The rest of it")
+
+
+class RecordingUsage(Record):
+    bytes: int = Field(description="Of recorded video, without alerts' clips")
+    most_bytes: int = Field(description="`recording_gb`, or what the disk has room for")
+    clip_bytes: int = Field(description="Alerts' clips, which count as evidence")
+    oldest: datetime | None
+    days: float | None = Field(description="How many fit, at the last day's rate")
+
+    def in_words(self) -> str:
+        used = f"{round(self.bytes / 1e9, 2):g} of {round(self.most_bytes / 1e9, 2):g} GB"
+        if self.days is None:
+            return used
+        kept = (
+            f"{round(self.days, 1):g} days"
+            if self.days >= 1
+            else f"{round(24 * self.days, 1):g} hours"
+        )
+        return f"{used}, which at this rate comes to about {kept}"

@@ -1,0 +1,169 @@
+"""From a stream's packets to segments, and back to one file."""
+
+import io
+
+import av
+import numpy as np
+import pytest
+
+from streamd.demo.slideshow import frames, write_h264
+from streamd.recording.erasure import erase
+from streamd.recording.segments import Segment, rows_of
+from streamd.records.requests import ForgetVideo, GetClipPart
+from streamd_workers.recording import recorders
+from tests.recording.filming import BEGAN, FOLDER, played, write_counter
+from tests.support.videos import write_video
+
+
+def pictures(since, until, at=0):
+    return {
+        round(at + step / 10, 1): round(10 * since) + step
+        for step in range(round(10 * (until - since)))
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "is_copied"),
+    [
+        ("a.mp4", {}, True),
+        ("a.ts", {"bf": "2"}, True),
+        ("a.mp4", {"g": "300"}, True),
+        ("a.mp4", {"codec": "libx265", "x265-params": "log-level=none:open-gop=0"}, True),
+        ("a.avi", {"codec": "mjpeg"}, False),
+        ("a.webm", {"codec": "libvpx"}, False),
+        ("a.avi", {"codec": "mpeg4", "bf": "2"}, False),
+        ("a.nut", {"codec": "rawvideo"}, False),
+    ],
+)
+def test_a_period_plays_to_the_picture_and_a_crash_loses_under_5_s(
+    filming, tmp_path, name, options, is_copied
+):
+    path = write_counter(tmp_path / name, 22, **options)
+    worker = filming(record="all").connect(path)
+    for until in (9, 12.4, 21):
+        assert worker.play(until).spans()[0][1] > until - 5
+    data = worker.saved(5, 15)
+    found = played(data)
+    assert list(found.values())[:97] == list(range(50, 147))
+    assert max(found) == pytest.approx(10, abs=0.35)
+    assert data.index(b"moov") < data.index(b"mdat")
+    with av.open(io.BytesIO(data)) as saved, av.open(str(path)) as source:
+        wanted = source.streams.video[0].codec.canonical_name if is_copied else "h264"
+        assert saved.streams.video[0].codec.canonical_name == wanted
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mjpeg"])
+def test_a_turned_stream_plays_upright(filming, tmp_path, codec):
+    path = write_counter(tmp_path / "a.mkv", 3, codec)
+    worker = filming(record="all", rotate=90).connect(path).play().disconnect()
+    with av.open(io.BytesIO(worker.saved())) as saved:
+        frame = next(saved.decode())
+    assert (frame.width, frame.rotation) == ((96, -90) if codec == "libx264" else (64, 0))
+
+
+def test_gaps_take_their_time_and_are_named_and_formats_are_joined(filming, counter, tmp_path):
+    worker = filming(record="all").connect(counter).play(5.9).disconnect(10.1)
+    worker.connect(counter).play(3.9).disconnect()
+    assert worker.spans() == [(0, 6), (16, 20)]
+    data = worker.saved()
+    assert played(data) == pictures(0, 6) | pictures(0, 4, at=16)
+    with av.open(io.BytesIO(data)) as saved:
+        titles = [each["metadata"]["title"].partition(" from")[0] for each in saved.chapters()]
+    assert titles == ["Recorded", "Not recorded", "Recorded"]
+
+    worker.connect(write_counter(tmp_path / "large.mp4", 2, size=(192, 96))).play().disconnect()
+    assert played(worker.saved(16)) == pictures(0, 4) | pictures(0, 2, at=4)
+    damaged = rows_of(worker.store.table(FOLDER))[0]
+    worker.store.write(FOLDER, damaged, b"")
+    assert played(worker.saved(0, 10)) == pictures(4, 6)
+
+
+@pytest.mark.parametrize(("name", "sound"), [("a.mov", "pcm_mulaw"), ("a.ts", "aac")])
+def test_sound_is_kept_only_when_asked_for_and_stays_in_step(filming, tmp_path, name, sound):
+    path = write_counter(tmp_path / name, 10, sound=sound)
+    worker = filming(record="all").connect(path).play().disconnect()
+    with av.open(io.BytesIO(worker.saved())) as saved:
+        assert not saved.streams.audio
+    worker.reader.stream.audio = True
+    worker.connect(path).play().disconnect()
+    with av.open(io.BytesIO(worker.saved(5))) as saved:
+        assert saved.streams.audio[0].codec.name == "aac"
+        loud = [
+            each.time for each in saved.decode(audio=0) if np.abs(each.to_ndarray()).max() > 0.1
+        ]
+    assert (loud[0], loud[-1]) == pytest.approx((11, 12), abs=0.2)
+
+
+def test_by_default_a_camera_keeps_what_moved_and_edited_video_nothing(filming, tmp_path):
+    def walk():
+        for number, picture in enumerate(frames([("bricks", 60)], (320, 240), 5, False)):
+            picture = picture.copy()
+            if 125 <= number < 140:
+                left = 18 * (number - 125)
+                picture[80:180, left : left + 40] = 0, 0, 255
+            yield picture
+
+    write_h264(tmp_path / "camera.mp4", walk(), (320, 240), 5)
+    worker = filming().connect(tmp_path / "camera.mp4").play(look=True).disconnect()
+    ((since, until),) = worker.spans()
+    assert 15 < since <= 21 and 37 <= until < 46
+
+    cuts = [(photo, 2) for photo in ("cat", "coffee", "rocket", "astronaut", "grass")] * 3
+    edited = write_video(tmp_path / "edited.mp4", cuts, rate=5, pan=True)
+    worker.now += 100
+    assert worker.connect(edited).play(look=True).disconnect().spans() == [(since, until)]
+    worker.reader.stream.record = "events"
+    assert len(worker.connect(edited).play(look=True).disconnect().spans()) == 2
+
+
+@pytest.mark.parametrize("keyframes", ["20", "300"])
+def test_an_alert_keeps_its_clip_with_record_off_and_its_start_at_once(
+    filming, tmp_path, keyframes
+):
+    worker = filming(history=False).connect(write_counter(tmp_path / "a.mp4", 40, g=keyframes))
+    assert worker.play(22.5).spans() == []
+    assert worker.hold(15, 30).is_shared
+    worker.writer.wait({"porch"}, 60)
+    assert played(worker.saved(15, 30)) == pictures(15, 22.5)
+    assert played(worker.play().saved(15, 30)) == pictures(15, 30)
+    assert worker.spans()[0][1] < 35
+
+
+def test_a_worker_with_no_tended_store_writes_nothing_and_hands_its_clips_over(
+    filming, counter, monkeypatch
+):
+    def fetch():
+        data = b""
+        while True:
+            request = GetClipPart(stream="porch", until=BEGAN + 30, offset=len(data))
+            if not (part := worker.recorders.part(request)).name:
+                return part.is_over
+            if len(data := data + part.data) == part.size:
+                worker.store.write(FOLDER, Segment.named(part.name), data)
+                data = b""
+
+    monkeypatch.setattr(recorders, "PART_BYTES", 500)
+    worker = filming(record="all")
+    worker.writer._client.get = lambda _: None
+    worker.writer.find_store()
+    assert not worker.connect(counter).play(22).hold(15, 30).is_shared
+    assert (worker.spans(), fetch()) == ([], False)
+    worker.play(30.5)
+    assert fetch()
+    assert played(worker.saved(15, 30)) == pictures(15, 30)
+
+
+@pytest.mark.parametrize(("keyframes", "resumes"), [("20", 14), ("100", 20)])
+def test_forgetting_cuts_to_the_picture_and_nothing_comes_back(
+    filming, tmp_path, keyframes, resumes
+):
+    path = write_counter(tmp_path / "a.mp4", 40, g=keyframes)
+    worker = filming(record="all").connect(path).play(26.9)
+    erase(worker.store, FOLDER, (BEGAN + 6.55, BEGAN + 12.5), spared=[])
+    assert played(worker.saved(0, 22)) == pictures(0, 6.6) | pictures(resumes, 22, at=resumes)
+
+    worker.recorders.forget(ForgetVideo(since=0, until=np.inf, streams=None))
+    erase(worker.store, FOLDER, (-np.inf, np.inf), spared=[(BEGAN + 1, BEGAN + 2)])
+    worker.hold(20, 35)
+    spared, later = worker.play().disconnect().spans()
+    assert spared[0] == 0 and 2 <= spared[1] <= 4.2 and later[0] >= 27

@@ -1,0 +1,1 @@
+"""Write streams' packets to the recording's store."""

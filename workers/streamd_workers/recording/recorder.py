@@ -1,0 +1,149 @@
+"""Decide which of one stream's segments are written, and keep the rest for a few seconds."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+
+from streamd.packets.ring import RING_BYTES, RING_SECONDS, Ring
+from streamd.recording.segments import Reason, Span, merged
+from streamd.records.streams import Recorded
+from streamd_workers.recording.segmenter import Cut, Segmenter
+from streamd_workers.streams.reader import Reader
+
+LEAD, TAIL = 5.0, 10.0
+"""Seconds that are kept before something moves, and after."""
+
+EDITED_SECONDS = 600.0
+"""A stream that has shown no fixed background counts as edited video for this long."""
+
+_TELLING_SECONDS = 10.0  # It takes this long to tell edited video from a camera's.
+_MAIN_STREAM_PATIENCE = 5.0
+_LAPSE = 300.0
+
+
+class Recorder:
+    def __init__(self, store: Callable[[Cut, Reason], None]) -> None:
+        self.outbox: deque[Cut] = deque()
+        """Segments of clips, for a server that does not share this worker's store."""
+        self._store, self._segmenter = store, Segmenter()
+        self._cuts: deque[Cut] = deque()
+        self._mode: Recorded = "off"
+        self._motion: list[Span] = []
+        self._clips: list[Span] = []
+        self._sent_clips: list[Span] = []
+        self._moved_at = self._edited_at = -math.inf
+        self._is_undecided = self._is_live = False
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._is_live or self._cuts or self.outbox)
+
+    def follow(self, reader: Reader | None, is_history_on: bool) -> None:
+        """Call it a few times a second. `reader` is None once the stream has left this worker."""
+        ring = _ring_of(reader) if reader else None
+        self._is_live = ring is not None
+        if reader:
+            self._mode = reader.stream.recorded(is_history_on)
+            self._note_motion(reader)
+        self._add(self._segmenter.take(ring, reader.bookmark.segment_seconds if reader else 0.0))
+        self._drop_old()
+
+    def hold(self, span: Span, is_shared: bool) -> None:
+        """What there is of a new clip goes at once, so that a crash cannot lose its start."""
+        clips = self._clips if is_shared else self._sent_clips
+        is_under_way = _overlaps(clips, (now := time.time(), now))
+        clips[:] = merged(sorted([*clips, span]))
+        self._add([] if is_under_way else self._segmenter.flush())
+
+    def has_reached(self, until: float, now: bool) -> bool:
+        """Whether all up to that time is in segments. `now` does not wait for the rest."""
+        if self._cuts and self._cuts[-1].span[1] >= until:
+            return True
+        if now or self._segmenter.reached >= until:
+            self._add(self._segmenter.flush())
+            return True
+        return not self._is_live and time.time() > until
+
+    def forget(self, span: Span) -> None:
+        """Write now what is wanted, for the server to cut, and write none of the period later."""
+        oldest = self._cuts[0].span[0] if self._cuts else time.time() - RING_SECONDS
+        if span[1] > oldest:
+            self._add(self._segmenter.end())
+            self._cuts.clear()
+        self.outbox = deque(each for each in self.outbox if not _overlaps([span], each.span))
+
+    def _note_motion(self, reader: Reader) -> None:
+        now, by_default = time.monotonic(), reader.stream.record == "default"
+        if not (sampler := reader.sampler) or not (newest := sampler.ring.newest):
+            return
+        self._is_undecided = by_default and newest.packet.time < _TELLING_SECONDS
+        moved_at = sampler.glances.moved_at
+        if sampler.glances.is_fixed is False:
+            self._edited_at, moved_at = now, newest.packet.time
+        if by_default and now - self._edited_at < EDITED_SECONDS:
+            self._motion = []
+        elif moved_at != self._moved_at and math.isfinite(moved_at):
+            at = time.time() - (newest.packet.time - moved_at)
+            self._motion = merged(sorted([*self._motion, (at - LEAD, at + TAIL)]))
+        self._moved_at = moved_at
+
+    def _add(self, cuts: Iterable[Cut]) -> None:
+        """A segment that is wanted brings along those before it, back to its keyframe."""
+        self._cuts += cuts
+        writing: list[tuple[Cut, Reason]] = []
+        sending: list[Cut] = []
+        reasons: list[Reason] = []
+        is_sent = False
+        for cut in reversed(self._cuts):
+            reasons += self._reasons(cut.span)
+            is_sent |= _overlaps(self._sent_clips, cut.span)
+            if reasons and not cut.is_stored:
+                cut.is_stored = True
+                writing.append((cut, max(reasons)))
+            if is_sent and not cut.is_sent:
+                cut.is_sent = True
+                sending.append(cut)
+            if cut.packets[0].keyframe:
+                reasons, is_sent = [], False
+        self.outbox += reversed(sending)
+        for cut, reason in reversed(writing):
+            self._store(cut, reason)
+
+    def _reasons(self, span: Span) -> list[Reason]:
+        has_alerted = _overlaps(self._clips, span)
+        if self._mode == "off":
+            return [Reason.CLIP] if has_alerted else []
+        has_moved = _overlaps(self._motion, span) and not (self._is_undecided and self._is_live)
+        if has_alerted or has_moved:
+            return [Reason.EVENT]
+        return [Reason.QUIET] if self._mode == "all" else []
+
+    def _drop_old(self) -> None:
+        """Keep as much as a ring does, from a keyframe on."""
+        now, cuts = time.time(), self._cuts
+        oldest = (cuts[-1].span[1] if cuts and self._is_live else now) - RING_SECONDS
+        keyframes = [each for each in cuts if each.packets[0].keyframe and each.span[0] <= oldest]
+        while keyframes and cuts[0] is not keyframes[-1]:
+            cuts.popleft()
+        if cuts and cuts[-1].span[1] < oldest:
+            cuts.clear()
+        while len(cuts) > 1 and sum(each.size for each in cuts) > RING_BYTES:
+            cuts.popleft()
+        for spans in self._motion, self._clips, self._sent_clips:
+            while spans and spans[0][1] < now - _LAPSE:
+                del spans[0]
+        while self.outbox and self.outbox[0].span[1] < now - _LAPSE:
+            self.outbox.popleft()
+
+
+def _ring_of(reader: Reader) -> Ring | None:
+    """The substream stands in only once the main stream has had time to connect."""
+    ring, sampler = reader.ring, reader.sampler
+    if reader.stream.substream and ring and sampler and ring is sampler.ring:
+        return ring if ring.newest and ring.newest.packet.time > _MAIN_STREAM_PATIENCE else None
+    return ring
+
+
+def _overlaps(spans: Iterable[Span], span: Span) -> bool:
+    return any(since < span[1] and until > span[0] for since, until in spans)

@@ -1,0 +1,73 @@
+"""Give a server the picture of an alert, from the packets that are here anyway."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+
+from streamd.errors import UnavailableError
+from streamd.executor import BoundedExecutor
+from streamd.packets.decoder import Decoder, jpeg
+from streamd.packets.ring import Position, Ring
+from streamd.records.requests import GetAlertPicture, HoldClip, Image
+from streamd.sampling.sampler import Sampler
+from streamd_workers.requests.replies import NOT_LIVE, Send, reply_later
+from streamd_workers.streams.reader import Reader
+
+PICTURE_WIDTH = 1920
+
+_MOST_WAITING = 256
+_LAPSE = 300.0
+
+
+class _Look:
+    def __init__(self, sampler: Sampler, shown_at: float) -> None:
+        self.shown_at = shown_at
+        self._sampler, self._position = sampler, _position(sampler.ring, shown_at)
+
+    def picture(self, or_latest: bool) -> Image:
+        """This look's may be gone, or impossible to decode by itself."""
+        picture = self._position and Decoder().picture_at(self._position)
+        if not (picture or or_latest):
+            return Image(data=None)
+        if picture := picture or self._sampler.last_picture():
+            return Image(data=jpeg(picture, PICTURE_WIDTH))
+        raise UnavailableError("it cannot be decoded")
+
+
+class AlertPictures:
+    """One thread, so that many alerts leave room for looks."""
+
+    def __init__(self, readers: Mapping[str, Reader]) -> None:
+        self._readers = readers
+        self._held: dict[str, tuple[_Look, float]] = {}
+        """By alert: the look that fired, and when it was held."""
+        self._thread = BoundedExecutor("alerts' pictures", 1, _MOST_WAITING)
+
+    def hold(self, request: HoldClip) -> None:
+        """The picture may not be asked for until the ring has moved on."""
+        now = time.monotonic()
+        self._held = {alert: each for alert, each in self._held.items() if now - each[1] < _LAPSE}
+        if look := self._look(request.stream, request.picture_at):
+            self._held[request.alert] = look, now
+
+    def send(self, request: GetAlertPicture, send: Send) -> None:
+        held, _ = self._held.pop(request.alert, (None, 0))
+        is_held = held and held.shown_at == request.at
+        if look := held if is_held else self._look(request.stream, request.at):
+            reply_later(send, self._thread, partial(look.picture, request.or_latest))
+        else:
+            send(NOT_LIVE)
+
+    def _look(self, stream: str, shown_at: float) -> _Look | None:
+        reader = self._readers.get(stream)
+        return _Look(sampler, shown_at) if reader and (sampler := reader.sampler) else None
+
+
+def _position(ring: Ring, shown_at: float) -> Position | None:
+    """None if the ring has left that picture behind."""
+    wanted, groups = ring.time_of(shown_at), ring.groups
+    for group in reversed(groups):
+        if group.packets[0].time <= wanted + 0.001:
+            times = [abs(packet.time - wanted) for packet in group.packets]
+            return Position(group, times.index(min(times)))
+    return None
