@@ -198,7 +198,14 @@ def edit(
     Example: streamd edit porch --pause
     """
     source = _source(url, substream, username, password, rotate, verify_tls, headers, transport)
-    change = source | given(name=new_name, tags=new_list(tags), history=history, record=record, audio=audio, paused=paused)
+    change = source | given(
+        name=new_name,
+        tags=new_list(tags),
+        history=history,
+        record=record,
+        audio=audio,
+        paused=paused,
+    )
     if not change:
         raise InvalidError("say what to change: `streamd edit --help` lists the options")
     stream = Client().request("PATCH", "streams", name, body=change, force=force)

@@ -121,6 +121,13 @@ class _Encoder:
                 self._encode(Picture(frame, self._track, 0.0, [], self._track.pixel_aspect))
 
     def _encode(self, picture: Picture) -> None:
-        frame = av.VideoFrame.from_ndarray(picture.pixels(self._stream.width, self._stream.height))
+        # Only RGB can be turned, or have a field taken out, but the way there and back is slow.
+        is_plain = not (
+            self._track.rotation or picture.frame.rotation or picture.frame.interlaced_frame
+        )
+        layout = "yuv420p" if is_plain else "rgb24"
+        frame = av.VideoFrame.from_ndarray(
+            picture.pixels(self._stream.width, self._stream.height, layout), layout
+        )
         frame.pts, frame.time_base = self._last_pts, CLOCK
         self._container.mux(self._stream.encode(frame))

@@ -68,7 +68,7 @@ class SoundWriter:
 
     def __init__(self, container: OutputContainer, origin: float) -> None:
         """`origin` is the time that the file calls 0."""
-        self._container, self._origin = container, origin
+        self._container, self.origin = container, origin
         self._stream = container.add_stream("aac", RATE, layout="mono")
         self._next: int | None = None
 
@@ -85,7 +85,7 @@ class SoundWriter:
             self._write(_silence())
 
     def _sample(self, time: float) -> int:
-        return round((time - self._origin) * RATE)
+        return round((time - self.origin) * RATE)
 
     def _write(self, data: bytes) -> None:
         packet: av.Packet[Any] = av.Packet(data)

@@ -32,7 +32,8 @@ def export(
 ) -> None:
     """Time in the file runs as it did, from the first picture that is kept.
 
-    Through a gap the last picture stays, under a chapter that names the gap.
+    Through a gap the last picture stays, under a chapter that names the gap. With `encode`, the
+    file is H.264 whatever the camera sent.
     """
     since, until = span
     kept = [(max(a, since), min(b, until)) for a, b in merged(each[:2] for each in segments)]
@@ -45,7 +46,8 @@ def export(
             f"one file holds up to {LONGEST // 3600} hours and {LARGEST // 10**9} GB: "
             "save a shorter period"
         )
-    encode = encode or not is_playable(track) or len({each.format for each in segments}) > 1
+    is_fit = is_playable(track) and (track.codec == "h264" or not encode)
+    encode = not is_fit or len({each.format for each in segments}) > 1
     if encode and sum(end - begin for begin, end in kept) > LONGEST_ENCODED:
         raise InvalidError(
             "this video has to be encoded, since its codec does not play in browsers or its format "

@@ -32,11 +32,9 @@ class Downloads:
         self._alerts, self._notes, self._files = alerts, notes, files
         self._clips, self._playback = clips, playback
 
-    async def send(
-        self, request: Request, alert_id: str, name: Shown, encode: bool = False
-    ) -> Response:
+    async def send(self, request: Request, alert_id: str, name: Shown) -> Response:
         """With byte ranges, without which phones play no video."""
-        data = await self._read(alert_id, name, encode)
+        data = await self._read(alert_id, name)
         headers = {
             "Accept-Ranges": "bytes",
             "Content-Disposition": f'inline; filename="{alert_id}-{NAMES[name]}"',
@@ -55,26 +53,26 @@ class Downloads:
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{len(data)}"
         return Response(data[start:end], 206, headers, TYPES[name])
 
-    async def _read(self, alert_id: str, name: Shown, encode: bool) -> bytes:
+    async def _read(self, alert_id: str, name: Shown) -> bytes:
         """A notification can be opened before its files are stored."""
         try:
-            if data := await self._stored(alert_id, name, encode):
+            if data := await self._stored(alert_id, name):
                 return data
             alert = await self._alerts.find(alert_id)
             due = alert.raised_at + _DUE_SECONDS[name] if alert and alert.kind != "down" else 0
             while 0 < due - time.time() <= 2 * _DUE_SECONDS[name]:
                 await asyncio.sleep(_POLL_SECONDS)
-                if data := await self._stored(alert_id, name, encode):
+                if data := await self._stored(alert_id, name):
                     return data
         except OSError as error:
             raise UnavailableError(f"the evidence store failed: {type(error).__name__}") from None
         raise NotFoundError(f"the alert has no {name}: it has expired, or the stream gave none")
 
-    async def _stored(self, alert_id: str, name: Shown, encode: bool) -> bytes | None:
+    async def _stored(self, alert_id: str, name: Shown) -> bytes | None:
         """A clip is cut from the recording. Only alerts of earlier releases have one as a file."""
         if name != "clip" or not (clip := await self._clips.get(alert_id)):
             return await self._files.read(alert_id, name)
         if "clip" not in (await self._notes.of([alert_id]))[0].files:
             return None
-        path = await self._playback.video(clip.stream, clip.span, encode)
+        path = await self._playback.video(clip.stream, clip.span, encode=True)
         return await asyncio.to_thread(path.read_bytes)

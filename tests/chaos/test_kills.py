@@ -7,6 +7,7 @@ from contextlib import suppress
 
 import httpx
 
+from tests.recording.filming import played
 from tests.support.daemon import Daemon, run
 from tests.support.fleet import (
     child,
@@ -90,6 +91,8 @@ def test_whatever_is_killed_nothing_is_lost_and_no_alert_is_repeated(tmp_path, c
         wait_until_live(daemon, 2, lambda holders: hung not in holders.values())
         check()
 
+        for alert_id in alerts:  # Their worker was killed while their clips were under way.
+            assert played(daemon.api.get(f"/alerts/{alert_id}/clip").raise_for_status().content)
         assert daemon.api.get("/streams/old").status_code == 404
         daemon.api.delete("/streams/cat-0")
         with daemon.websocket() as client:

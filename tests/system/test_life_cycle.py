@@ -8,6 +8,7 @@ import httpx
 
 from streamd.store import keys
 from streamd.store.connection import connect
+from tests.recording.filming import played
 from tests.support.daemon import STREAMD, Daemon, environment
 from tests.support.fleet import private_url
 from tests.support.waiting import wait_for
@@ -43,6 +44,10 @@ def test_a_worker_joins_takes_its_share_and_hands_it_back(daemon, still):
         streams = daemon.get("/streams")["streams"]
         return sorted(each["worker"] for each in streams if each["state"] == "live")
 
+    def with_clips():
+        alerts = [each for each in daemon.get("/alerts", rule="far-cats")["alerts"] if each["clip"]]
+        return len(alerts) == 4 and alerts
+
     for number in range(4):
         daemon.add(f"cat-{number}", still("cat"))
     wait_for(lambda: len(holders()) == 4)
@@ -54,6 +59,10 @@ def test_a_worker_joins_takes_its_share_and_hands_it_back(daemon, still):
         try:
             wait_for(lambda: len(found := holders()) == 4 and len(set(found)) == 2, 120)
             assert first in daemon.cli("workers").stdout
+            daemon.post("/rules", name="far-cats", query="a cat")
+            for alert in wait_for(with_clips, 120):
+                assert played(httpx.get(alert["clip"]).content)
+            assert not (daemon.folder / "recording").exists(), "it shares no store with the server"
         finally:
             worker.terminate()
     assert worker.returncode == 0

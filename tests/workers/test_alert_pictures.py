@@ -12,8 +12,8 @@ from tests.support.videos import write_video
 
 
 def test_the_picture_is_that_of_the_look_even_once_the_stream_has_dropped(tmp_path):
-    def picture(alert):
-        pictures.send(GetAlertPicture(alert=alert, stream="porch", at=5000.0), answers.put)
+    def picture(alert, at=5000.0, **how):
+        pictures.send(GetAlertPicture(alert=alert, stream="porch", at=at, **how), answers.put)
         return answers.get(timeout=60)
 
     def is_cat(reply):
@@ -29,6 +29,7 @@ def test_the_picture_is_that_of_the_look_even_once_the_stream_has_dropped(tmp_pa
     reader.sampler.ring.date(4.0, shown_at=5000.0)
     pictures = AlertPictures({"porch": reader})
     assert is_cat(picture("a"))
+    assert picture("a", at=4000.0, or_latest=False).data is None
     pictures.hold(HoldClip(alert="b", stream="porch", since=0, until=1, store="", picture_at=5000))
     reader.sampler = None
     assert is_cat(picture("b"))

@@ -70,8 +70,8 @@ def routes(
         return await files.send(request, alert_id, "picture")
 
     @router.get("/alerts/{alert_id}/clip", response_class=Response)
-    async def get_clip(request: Request, alert_id: AlertId, encode: bool = False) -> Response:
+    async def get_clip(request: Request, alert_id: AlertId) -> Response:
         """From 5 s before to 10 s after, as MP4. For a new alert, it waits until that is over."""
-        return await files.send(request, alert_id, "clip", encode)
+        return await files.send(request, alert_id, "clip")
 
     return router

@@ -19,7 +19,7 @@ export function confirmForgetting({ stream, since, until }, offersAll = false) {
     look: ".danger",
     build: () => [
       h("p", `The ${period} will be deleted for good.`),
-      h("p.hint", "So will the pictures and clips of its alerts then, unless they are starred."),
+      h("p.hint", "So will its video, and the pictures and clips of its alerts then, unless they are starred."),
       offersAll && h("label.line", whole, "And all the rest of its history"),
     ],
     async submit() {

@@ -26,6 +26,7 @@ const LEGACY_ENCODINGS = {
 export function openImportForm() {
   const text = h("textarea", { rows: 7, required: true, spellcheck: "false", wrap: "off" });
   const tags = textInput();
+  const audio = h("input", { type: "checkbox" });
   const report = h("div", { role: "status" });
   const variables = h("textarea", { rows: 2, spellcheck: "false", wrap: "off" });
   const restream = textInput("", { placeholder: "frigate.local" });
@@ -49,6 +50,7 @@ export function openImportForm() {
       field("Or choose a file", file),
       legacy,
       field("Tags for all of them", tags),
+      h("label.choice", audio, "Keep and play their sound, where the law allows"),
       h(
         "details",
         h("summary", "Frigate and go2rtc"),
@@ -65,6 +67,7 @@ export function openImportForm() {
       const { added, refused, notes } = await send("POST", "streams/import", {
         text: text.value,
         tags: commaList(tags.value),
+        audio: audio.checked,
         variables: Object.fromEntries(pairs.map(([, name, value]) => [name, value.trim()])),
         restream: restream.value.trim() || null,
       });

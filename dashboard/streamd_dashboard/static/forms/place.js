@@ -2,6 +2,8 @@
 
 import { link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
+import { button } from "../parts/controls.js";
+import { stepBack } from "../parts/playback.js";
 import { moreLikeThis, pointButton } from "../parts/teaching.js";
 import { still } from "../video/still.js";
 import { openDialog } from "./dialog.js";
@@ -16,6 +18,7 @@ export function openPlace(stream) {
         { onclick: close },
         link("a.button", { view: "map", stream }, "Map its scenes"),
         link("a.button", { view: "zap", pin: stream }, "Watch live"),
+        button("history", "Step back", () => stepBack(stream)),
         moreLikeThis(() => ({ stream })),
         pointButton(() => ({ named: { stream } })),
       ),

@@ -19,6 +19,13 @@ export function addButtons() {
 }
 
 const ROTATIONS = { 0: "No", 90: "90° clockwise", 180: "180°", 270: "90° anticlockwise" };
+const RECORDED = {
+  default: "As fits the stream",
+  events: "Whatever moves, and alerts",
+  all: "Everything",
+  off: "Only alerts' clips",
+};
+const BY_DEFAULT = "By default, what moves on a camera that keeps a history; otherwise only alerts.";
 
 const TRANSPORTS = { auto: "TCP, or else UDP", tcp: "TCP", udp: "UDP" };
 
@@ -61,6 +68,8 @@ export function openStreamForm(stream) {
   headers.value = headerLines(stream?.headers);
   const verifyTls = h("input", { type: "checkbox", checked: stream?.verify_tls ?? true });
   const history = h("input", { type: "checkbox", checked: stream?.history ?? true });
+  const record = choice(RECORDED, stream && !stream.record_is_default ? stream.record : "default");
+  const audio = h("input", { type: "checkbox", checked: stream?.audio });
   const isSpecial =
     stream &&
     (stream.substream ||
@@ -83,6 +92,8 @@ export function openStreamForm(stream) {
     name: name.value.trim() || null,
     tags: tags.value(),
     history: history.checked,
+    record: record.value,
+    audio: audio.checked,
   });
   const [sourceChanges, changes] = [changesOf(source), changesOf(settings)];
   const trial = sourceTrial(() => (stream ? { ...sourceChanges(), stream: stream.name } : source()));
@@ -103,6 +114,8 @@ export function openStreamForm(stream) {
           "camera such as /dev/video0.",
       ),
       h("div.pair", field("Name", name), tags.node),
+      field("Record", record, BY_DEFAULT),
+      h("label.choice", audio, "Keep and play its sound, where the law allows"),
       h(
         "details",
         h("summary", "Camera login"),

@@ -2,16 +2,21 @@
 
 import { reloadAlert } from "../daemon/alerts.js";
 import { apiUrl } from "../daemon/api.js";
+import { iso } from "../daemon/recording.js";
 import { openDialog } from "../forms/dialog.js";
 import { showWhereInAlert } from "../forms/where.js";
+import { link } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
+import { closeDialogs } from "../lib/history.js";
 import { sleep } from "../lib/lifetime.js";
 import { isSighting, sentence } from "./alert-words.js";
 import { button } from "./controls.js";
+import { openPlayback, spanOf, withLead } from "./playback.js";
 import { alertAnswer, moreLikeThis } from "./teaching.js";
 
-const CLIP_PATIENCE_SECONDS = 30;
+const CLIP_PATIENCE_SECONDS = 35;
+const AROUND_MS = 5 * 60_000;
 
 /** A better picture may take the first one's place until the clip is there. */
 export const pictureUrl = ({ id, clip }) =>
@@ -55,9 +60,21 @@ export function openEvidence(alert, onChange) {
       h("p.hint", ...sentence(alert), ` · ${clock(alert.started_at)}`),
       alert.picture && h("figure", picture, caption("Best picture", picture.src)),
       film,
+      moment(alert),
       alert.picture && alert.query && h("div.tools", answer.node, others),
     );
   });
+}
+
+/** The ways to what else there is of the alert's time. */
+function moment(alert) {
+  const { stream } = alert;
+  const [start] = spanOf(alert);
+  const around = { since: iso(start - AROUND_MS), until: iso(Math.min(start + AROUND_MS, Date.now())) };
+  const inHistory = link("a.button", { view: "history", stream, tag: "", ...around }, "Around this moment");
+  inHistory.addEventListener("click", () => closeDialogs());
+  const watch = () => openPlayback({ stream, span: withLead(alert) });
+  return h("div.tools", button("play", "Open the recording", watch), inHistory);
 }
 
 function showClip(alert, film) {

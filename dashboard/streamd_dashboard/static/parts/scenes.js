@@ -9,6 +9,7 @@ import { h } from "../lib/dom.js";
 import { clock, duration, percent } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { button, pill } from "./controls.js";
+import { playback, withLead } from "./playback.js";
 import { moreLikeThis, pointButton } from "./teaching.js";
 import { toastFault } from "./toasts.js";
 
@@ -54,10 +55,10 @@ export function openScene(scene) {
     new Date(Math.min(Date.parse(moment) + by, Date.now())).toISOString();
   const around = { since: moved(start, -AROUND_MS), until: moved(end, AROUND_MS) };
   const forget = () => confirmForgetting({ stream, since: start, until: end });
-  openDialog(stream, (close) =>
+  openDialog(stream, (close, signal) =>
     h(
       "div.scene-details",
-      thumbnail(scene),
+      playback({ stream, span: withLead(scene), poster: thumbnail(scene) }, signal),
       h("p", when(scene), "score" in scene && ` · ${percent(scene.score)}`),
       h(
         "div.chips",
@@ -67,6 +68,7 @@ export function openScene(scene) {
         "div.tools",
         { onclick: close },
         link("a.button", { view: "history", stream, tag: "", ...around }, "Around this moment"),
+        link("a.button", { view: "map", stream }, "On the map"),
         isLive(stream) && link("a.button", { view: "zap", pin: stream }, "Watch live"),
         moreLikeThis(() => ({ scene: scene.scene })),
         pointButton(() => ({ named: { scene: scene.scene } })),

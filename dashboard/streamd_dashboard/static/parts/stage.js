@@ -5,6 +5,7 @@ import { fill, h } from "../lib/dom.js";
 import { capitalised, quoted } from "../lib/format.js";
 import { Player } from "../video/player.js";
 import { boxes } from "./boxes.js";
+import { muteButton } from "../video/sound.js";
 import { notice, pill, setPill } from "./controls.js";
 import { flagOf, remarkOn } from "./stream-state.js";
 
@@ -23,7 +24,9 @@ export function stage(signal) {
   const caption = h("span.caption");
   const cover = h("div.cover", { role: "status" });
   const overlay = h("div.overlay", status, caption, flag);
-  const node = h("div.stage", player.node, things.node, cover, overlay);
+  const mute = muteButton([player.video], signal);
+  mute.classList.add("mute");
+  const node = h("div.stage", player.node, things.node, cover, overlay, mute);
   let situation = {};
   let said = "";
 
@@ -38,6 +41,7 @@ export function stage(signal) {
     setPill(status, tone, playable && !words ? note : "");
     const facts = streams.value.get(playable) ?? {};
     setPill(flag, "warn", flagOf(facts)).title = remarkOn(facts) ?? "";
+    mute.hidden = !facts.audio;
     caption.textContent = playable ? `${words ? "Closest: " : ""}${playable}` : "";
     node.dataset.player = player.state.value;
     node.classList.toggle("covered", Boolean(words));

@@ -4,7 +4,8 @@ import { confirmForgetting } from "../forms/forget.js";
 import { go, link } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { clock, count, duration } from "../lib/format.js";
-import { button, card } from "./controls.js";
+import { button, card, iconButton } from "./controls.js";
+import { openPlayback, withLead } from "./playback.js";
 import { sceneTile, when } from "./scenes.js";
 
 const ZOOM = 8;
@@ -27,6 +28,7 @@ export function timelineCard(timeline, found) {
       h("div.ends.hint", h("time", clock(since)), key(), h("time", clock(until))),
       h(
         "div.tools",
+        button("play", "Play", () => openPlayback({ stream, span: [since, until] })),
         move("Earlier", -1),
         move("Later", 1),
         move("Zoom in", 0, 1 / 3),
@@ -92,6 +94,7 @@ function alertList(alerts) {
       "li",
       h("strong.clipped", alert.rule),
       h("span.hint", alert.ended_at ? when(alert) : `Since ${clock(alert.started_at)}`),
+      iconButton("play", `Play ${alert.rule}`, () => openPlayback({ stream: alert.stream, span: withLead(alert) })),
     ),
   );
   return h("details", h("summary", count(alerts.length, "alert")), h("ol.rows", rows));

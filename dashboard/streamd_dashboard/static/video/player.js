@@ -43,6 +43,10 @@ export class Player {
     return hasVideo ? buffered.end(buffered.length - 1) - currentTime : 0;
   }
 
+  get video() {
+    return this.#video;
+  }
+
   /** Null shows nothing. */
   show(stream) {
     if (stream === this.#stream) return;

@@ -8,6 +8,7 @@ import { capitalised, clock, count, quoted, TIME_ZONE } from "../lib/format.js";
 import { Slot } from "../lib/lifetime.js";
 import { button, notice, viewHeader } from "../parts/controls.js";
 import { pastChoosers, periodChips, periodWords } from "../parts/past-filters.js";
+import { openReel } from "../parts/reel.js";
 import { openSceneNamed, sceneTile, when } from "../parts/scenes.js";
 import { timelineCard } from "../parts/timeline.js";
 
@@ -89,6 +90,7 @@ function findings({ understood, results, next, approximate, closest, gaps, unrec
   return [
     h("p.hint", `Understood as: ${understood}`),
     !results.length && h("p.hint", closest ? "The closest:" : "Nothing was recorded then."),
+    results.length > 0 && h("div.tools", button("play", "Play as a reel", () => openReel(address.value))),
     h("ol.tiles.scenes.results", (closest ? [closest] : results).map(sceneTile)),
     next && h("div.tools", button(null, "Show more", showMore)),
     approximate && h("p.hint", MAY_MISS),

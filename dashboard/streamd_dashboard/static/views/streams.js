@@ -11,6 +11,7 @@ import { h, setText } from "../lib/dom.js";
 import { capitalised, count, listText, videoFormat } from "../lib/format.js";
 import { virtualGrid } from "../lib/virtual.js";
 import { iconButton, pill, rowActions, setPill, viewHeader } from "../parts/controls.js";
+import { recordingUsage } from "../parts/recording-usage.js";
 import { flagOf, remarkOn, setState } from "../parts/stream-state.js";
 import { still } from "../video/still.js";
 
@@ -44,7 +45,7 @@ export function streamsView(signal) {
   const columns = ["Stream", "State", "Video", "Cost"].map((title) => h("span", title));
   return h(
     "div",
-    viewHeader("Streams", summary, filter, exportButton(), addButtons()),
+    viewHeader("Streams", [summary, recordingUsage(signal)], filter, exportButton(), addButtons()),
     h(
       "div.card.flush",
       h("div.stream-columns", { "aria-hidden": "true" }, columns),
@@ -68,7 +69,7 @@ function describe(all) {
 
 function removalOf({ zones }) {
   const drawn = zones.length ? ` Its zones and masks go too: ${listText(zones.map(nameOf))}.` : "";
-  return `streamd stops watching it.${drawn} Its alerts and its history stay.`;
+  return `streamd stops watching it.${drawn} Its alerts, its history and its video stay.`;
 }
 
 const nameOf = ({ name }) => name;

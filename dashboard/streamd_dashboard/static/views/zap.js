@@ -13,6 +13,8 @@ import { Slot } from "../lib/lifetime.js";
 import { wantsBoxes } from "../parts/boxes.js";
 import { coaching } from "../parts/coaching.js";
 import { button, card, iconButton, pill, setPill } from "../parts/controls.js";
+import { stepBack } from "../parts/playback.js";
+import { openReel } from "../parts/reel.js";
 import { runners } from "../parts/runners.js";
 import { stage, toggleFullScreen } from "../parts/stage.js";
 import { switches } from "../parts/switches.js";
@@ -59,6 +61,7 @@ class Zap {
   #why = card("", this.#wells.node);
   #pin = button("pin", "Pin", () => this.#togglePin());
   #skip = button("skip", "Skip", () => this.#skipShown());
+  #back = iconButton("history", "Step back", () => stepBack(this.#shown));
   #where = iconButton("where", "Show where", () => showWhereOnStream(this.#shown, this.#query));
 
   constructor(query, signal) {
@@ -74,6 +77,8 @@ class Zap {
       this.#pin,
       query && [this.#skip, button("alerts", "Alert me", alertMe, ".primary.needs-rules")],
       query && this.#where,
+      this.#back,
+      query && iconButton("play", "Zap the past", () => openReel({ query })),
     );
     const toggleBoxes = () => wantsBoxes.set(!wantsBoxes.value);
     const boxes = iconButton("boxes", "Boxes", toggleBoxes);
@@ -183,7 +188,7 @@ class Zap {
     this.#chart.show(this.#traces.of(shown));
     this.#coaching.show(result);
     this.#pin.ariaPressed = String(Boolean(pin));
-    this.#pin.disabled = this.#skip.disabled = this.#where.disabled = !shown;
+    this.#pin.disabled = this.#skip.disabled = this.#where.disabled = this.#back.disabled = !shown;
     setText(this.#why.firstChild, isMatch ? "Why this stream" : "What this stream shows");
     const asked = query ? [{ name: quoted(query), score: score ?? 0 }] : [];
     this.#wells.show([...asked, ...(result?.concepts ?? [])]);
