@@ -12,11 +12,10 @@ import typer
 from streamd.cli.backups import Overwrite
 from streamd.cli.options import Name
 from streamd.cli.output import JsonOption, clock, emit, say
+from streamd.cli.times import Since, Until, period
 from streamd.client import Client
-from streamd.client.api import Json
 from streamd.errors import InvalidError, NotFoundError
 from streamd.files import check_replaceable
-from streamd.history.times import read_time
 
 _PATIENCE = 3_600.0  # The server makes the whole file before it sends any.
 _GAPS_SHOWN = 10
@@ -30,10 +29,8 @@ def clip(
             metavar="[FILE]", help="Default: the stream's name and the time.", dir_okay=False
         ),
     ] = None,
-    since: Annotated[
-        str, typer.Option(metavar="TIME", help="Such as 10m, 08:00 or a date.")
-    ] = "1m",
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="Default: now.")] = None,
+    since: Since = "1m",
+    until: Until = None,
     encode: Annotated[
         bool, typer.Option("--encode", help="As H.264, which plays anywhere.")
     ] = False,
@@ -44,24 +41,18 @@ def clip(
 
     Example: streamd clip porch visitor.mp4 --since 10m --until 8m
     """
-    now = datetime.now().timestamp()
-    start, end = (
-        datetime.fromtimestamp(read_time(each, now)).astimezone() for each in (since, until or "0s")
-    )
-    period: Json = {"since": start.isoformat(), "until": end.isoformat()}
-    file = file or Path(
-        re.sub(r"[^\w-]+", "-", f"{name}-{start:%Y-%m-%d-%H%M%S}").lstrip("-") + ".mp4"
-    )
-    check_replaceable(file, overwrite)
-    client = Client(timeout=_PATIENCE)
-    spans = client.request("GET", "streams", name, "recording", "spans", **period)
+    client, path = Client(timeout=_PATIENCE), ("streams", name, "recording")
+    spans = client.request("GET", *path, "spans", **period(since, until))
     if not spans["recorded"]:
         record = client.request("GET", "streams", name)["record"]
         raise NotFoundError(f"no video of that time is kept: the `record` of {name} is {record}")
-    _save(file, client.download("GET", "streams", name, "recording", encode=encode, **period))
+    first, last = spans["recorded"][0]["since"], spans["recorded"][-1]["until"]
+    stem = f"{name}-{datetime.fromisoformat(first).astimezone():%Y-%m-%d-%H%M%S}"
+    file = file or Path(re.sub(r"[^\w-]+", "-", stem).lstrip("-") + ".mp4")
+    check_replaceable(file, overwrite)
+    _save(file, client.download("GET", *path, since=first, until=last, encode=encode))
     if as_json:
         return emit({"file": str(file), **spans})
-    first, last = spans["recorded"][0]["since"], spans["recorded"][-1]["until"]
     say(f"Saved {file}, from {clock(first)} to {clock(last)}.")
     for gap in spans["gaps"][:_GAPS_SHOWN]:
         say(f"Not recorded: {clock(gap['since'])} to {clock(gap['until'])}")

@@ -139,7 +139,9 @@ class EvidenceCollector:
         try:
             await self._notes.expect_files(case.alert.id)
             async with self._holds.turn(case.worker):
-                is_shared = await self._holder.hold(case.worker, case.alert.id, clip, first.shown_at)
+                is_shared = await self._holder.hold(
+                    case.worker, case.alert.id, clip, first.shown_at
+                )
         except _FAULTS as error:
             log.warning("The alert %s gets no picture or clip: %s", case.alert.id, error)
             return

@@ -25,7 +25,6 @@ def test_recorded_video_is_played_scrubbed_heard_and_saved(tab, daemon, still):
     tab.click("Unmute")
     tab.until(lambda: is_heard(page.locator("video")))
 
-    page.screenshot(path="/tmp/w/rec-c.png")  # SHOT
     wait_for(lambda: seconds_kept("beeper") > 11)
     tab.click("Step back")
     screen, bar = page.locator(".stage.recorded"), page.get_by_label("Time", exact=True)
@@ -45,7 +44,6 @@ def test_recorded_video_is_played_scrubbed_heard_and_saved(tab, daemon, still):
     tab.click("Pause")
     tab.click("10 seconds on")
     expect(screen).to_have_attribute("data-player", "playing")
-    page.screenshot(path="/tmp/w/rec-a.png")  # SHOT
     tab.click("Save…")
     expect(page.get_by_text("of video, with")).to_contain_text("gap")
     with page.expect_download() as saving:
@@ -58,7 +56,6 @@ def test_recorded_video_is_played_scrubbed_heard_and_saved(tab, daemon, still):
     page.locator(".results .tile").first.click()
     tab.until(lambda: page.locator(SHOWN).evaluate("(video) => video.currentTime > 0.3"))
     expect(page.locator(".scrubber .bar .hit")).to_have_count(1)
-    page.screenshot(path="/tmp/w/rec-b.png")  # SHOT
     tab.click("Next match")
     expect(page.get_by_text("There is no later match")).to_be_visible()
     page.keyboard.press("Escape")

@@ -5,18 +5,29 @@ import time
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Depends, Query, Response
 from fastapi.responses import FileResponse
 
 from streamd.errors import InvalidError
-from streamd.history.times import read_time
 from streamd.recording.keeper import Keeper
 from streamd.recording.playback import Playback
 from streamd.recording.segments import SHORTEST_GAP, Span
 from streamd.records.alerts import moment
 from streamd.records.base import Name
 from streamd.records.recording import RecordedSpans, RecordingUsage, TimeSpan
-from streamd.server.routes.history import Time
+from streamd.server.filters import Time, TimeZone
+from streamd.times import read_period, read_time
+
+
+async def _period(zone: TimeZone, since: Time = None, until: Time = None) -> Span:
+    """Unlike a search's it may lie in the future, where a player's clock is ahead."""
+    start, end = read_period(since, until, time.time(), zone)
+    if start >= end:
+        raise InvalidError("'since' must be earlier than 'until'")
+    return max(start, 0.0), end
+
+
+Period = Annotated[Span, Depends(_period)]
 
 
 def routes(playback: Playback, keeper: Keeper) -> APIRouter:
@@ -30,15 +41,13 @@ def routes(playback: Playback, keeper: Keeper) -> APIRouter:
     @router.get("/streams/{name}/recording", response_class=Response)
     async def get_video(
         name: Name,
-        since: Time = None,
-        until: Time = None,
+        span: Period,
         encode: Annotated[bool, Query(description="As H.264, whatever the camera sent")] = False,
     ) -> Response:
         """The period as one MP4, with byte ranges. 404 if none of it is kept.
 
         Through a gap the last picture stays, under a chapter that names the gap.
         """
-        span = _span(since, until)
         path = await playback.video(name, span, encode)
         began = f"-{datetime.fromtimestamp(span[0], UTC):%Y%m%dT%H%M%SZ}" if span[0] else ""
         return FileResponse(
@@ -49,9 +58,9 @@ def routes(playback: Playback, keeper: Keeper) -> APIRouter:
         )
 
     @router.get("/streams/{name}/recording/spans")
-    async def get_spans(name: Name, since: Time = None, until: Time = None) -> RecordedSpans:
+    async def get_spans(name: Name, span: Period) -> RecordedSpans:
         """Which parts of the period are kept, and which are not."""
-        start, end = _span(since, until)
+        start, end = span
         kept = await playback.spans(name, (start, end))
         edges = [edge for span in kept for edge in span]
         edges = [start or min(edges, default=math.inf), *edges, min(end, time.time())]
@@ -62,22 +71,13 @@ def routes(playback: Playback, keeper: Keeper) -> APIRouter:
 
     @router.get("/streams/{name}/recording/still", response_class=Response)
     async def get_still(
-        name: Name, at: str, width: Annotated[int, Query(ge=16, le=3840)] = 640
+        name: Name, at: str, zone: TimeZone, width: Annotated[int, Query(ge=16, le=3840)] = 640
     ) -> Response:
         """The last keyframe up to that time, as JPEG. 204 if there is no video of it."""
-        jpeg = await playback.still(name, read_time(at, time.time()), width)
+        jpeg = await playback.still(name, read_time(at, time.time(), zone), width)
         return Response(jpeg, media_type="image/jpeg") if jpeg else Response(status_code=204)
 
     return router
-
-
-def _span(since: str | None, until: str | None) -> Span:
-    now = time.time()
-    start = read_time(since, now) if since else 0.0
-    end = read_time(until, now) if until else math.inf
-    if start >= end:
-        raise InvalidError("'since' must be earlier than 'until'")
-    return start, end
 
 
 def _view(span: Span) -> TimeSpan:
