@@ -8,7 +8,7 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 CPU_TORCH := --index-url https://download.pytorch.org/whl/cpu 'torch==2.13.0+cpu'
 NEEDS_CPU_TORCH := $(shell [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/dev/null && echo yes)
 
-.PHONY: demo soak test check bench
+.PHONY: demo soak test check bench newest
 
 demo: .venv/installed
 	$(BIN)/streamd demo
@@ -24,6 +24,19 @@ check: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Opens streams on the newest Python that conda-forge has, with the newest of every library but torch.
+NEWEST := .venv/newest
+NO_TORCH := import tomllib; \
+	wanted = tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"]; \
+	print(*(each for each in wanted if not each.startswith("torch")), sep="\n")
+
+newest: .venv/installed-dev
+	"$$($(BIN)/python -c 'from streamd.programs import installed; print(installed("python"))')" -m venv $(NEWEST)
+	$(BIN)/python -c '$(NO_TORCH)' > $(NEWEST)/requirements.txt
+	$(NEWEST)/bin/pip install --quiet --no-compile -r $(NEWEST)/requirements.txt hypothesis psutil pytest pytest-timeout
+	$(NEWEST)/bin/pip install --quiet --no-deps --editable .
+	$(NEWEST)/bin/pytest -p no:cacheprovider --disable-warnings tests/workers/test_formats.py tests/workers/test_transports.py
 
 bench: .venv/installed-dev .venv/browser
 	$(BIN)/python -m benchmarks $(ARGS)

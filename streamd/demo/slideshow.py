@@ -62,7 +62,7 @@ def write_h264(
         stream = container.add_stream(
             "libx264", rate, options={"preset": "superfast", **like_a_camera, **(options or {})}
         )
-        stream.width, stream.height = size
+        stream.codec_context.width, stream.codec_context.height = size
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
         container.mux(stream.encode())

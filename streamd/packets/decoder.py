@@ -50,12 +50,12 @@ class Picture:
             width, height = height, width
         if self.frame.colorspace in _UNSCALABLE_COLOURS:
             self.frame.colorspace = _BT709
-        # FFmpeg scales two fields apart, which keeps their combing. One alone has none.
-        fields = 2 if self.frame.interlaced_frame else 1
-        scaled = self.frame.reformat(
-            width, height * fields, layout, interpolation="AREA", threads=1
-        )
-        return np.ascontiguousarray(np.rot90(scaled.to_ndarray()[::fields], turns), np.uint8)
+        rows = self.frame.height if self.frame.interlaced_frame else height
+        scaled = self.frame.reformat(width, rows, layout, interpolation="AREA", threads=1)
+        pixels = scaled.to_ndarray()
+        if self.frame.interlaced_frame:  # Two fields show combing, and one alone has none.
+            pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)
+        return np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)
 
     @property
     def _quarter_turns(self) -> int:

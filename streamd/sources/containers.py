@@ -4,7 +4,7 @@ import errno
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import av
 
@@ -31,6 +31,9 @@ STATUSES = {
     403: "the server forbids access (403)",
     404: "the server has no stream at this path (404 not found)",
 }
+
+# PyAV 18 refuses a title that is not UTF-8 unless told otherwise. 19 has no such option.
+_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 
 _REASONS = {
     av.error.HTTPBadRequestError: STATUSES[400],
@@ -86,7 +89,7 @@ def opened(
     try:
         with (
             av.open(
-                target, "r", opening.format, dict(opening.options), metadata_errors="replace"
+                target, "r", opening.format, dict(opening.options), **_LENIENT
             ) as container,
             closing(Demuxer(container, rotate, sound)) as demuxer,
         ):

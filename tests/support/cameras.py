@@ -82,7 +82,8 @@ class Camera:
         self._path = path
 
     def _publish(self):
-        output = av.open(self.url, "w", format=self._form, options={"rtsp_transport": "tcp"})
+        options = {"rtsp_transport": "tcp"} if self._form == "rtsp" else {}
+        output = av.open(self.url, "w", format=self._form, options=options)
         with suppress(av.FFmpegError), output, av.open(str(self._path)) as first:
             stream = output.add_stream_from_template(first.streams.video[0])
             rate = first.streams.video[0].average_rate
