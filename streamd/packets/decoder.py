@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import cast
+from typing import Any, cast
 
 import av
 import cv2
@@ -52,7 +52,7 @@ class Picture:
             self.frame.colorspace = _BT709
         rows = self.frame.height if self.frame.interlaced_frame else height
         scaled = self.frame.reformat(width, rows, layout, interpolation="AREA", threads=1)
-        pixels = scaled.to_ndarray()
+        pixels: NDArray[Any] = scaled.to_ndarray()
         if self.frame.interlaced_frame:  # Two fields show combing, and one alone has none.
             pixels = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA)
         return np.ascontiguousarray(np.rot90(pixels, turns), np.uint8)

@@ -88,9 +88,7 @@ def opened(
     container = None
     try:
         with (
-            av.open(
-                target, "r", opening.format, dict(opening.options), **_LENIENT
-            ) as container,
+            av.open(target, "r", opening.format, dict(opening.options), **_LENIENT) as container,
             closing(Demuxer(container, rotate, sound)) as demuxer,
         ):
             yield demuxer

@@ -56,10 +56,8 @@ def _received(url: SourceUrl, watchdog: Watchdog) -> Generator[bytes, None, None
                     yield bytes(packet)
         except av.FFmpegError as error:
             if error.errno not in (errno.EIO, errno.ETIMEDOUT):  # Silence gives either.
-                reason = _REASONS.get(
-                    error.errno or 0, f"it cannot be listened to: {error.strerror}"
-                )
-                raise SourceError(reason) from None
+                other = f"it cannot be listened to: {error.strerror}"
+                raise SourceError(_REASONS.get(error.errno or 0, other)) from None
         if watchdog.is_overdue:
             raise AbsentError("timed out: nothing arrives at this address: check the sender")
         watchdog.wait(_PAUSE_SECONDS)

@@ -43,6 +43,7 @@ MOST_RENDITIONS = 64
 _BACKLOG = 3  # Segments. A stream is joined this far back, and a cache may lag as far.
 _POLL_SECONDS = 0.5
 _EARLY_SECONDS = 1.0
+_SPARE_WAITS = 2
 _EXPIRED = (401, 403, 410)
 
 Fetched = TypeVar("Fetched")
@@ -90,7 +91,11 @@ class Follower:
         return self._renditions[self._choice]
 
     def _pieces(self) -> Iterator[tuple[int, bytes]]:
-        """Each segment's bytes, under the number of its container."""
+        """Each segment's bytes, under the number of its container.
+
+        A rendition that fails or stops growing gives way to the next. Until something has played,
+        one round of failures ends the stream; after that, only the watchdog does.
+        """
         watchdog, failures, grown_at = self._player.watchdog, 0, time.monotonic()
         while True:
             loaded_at, pause, was_playing = time.monotonic(), _POLL_SECONDS, bool(self._playing)
@@ -107,6 +112,8 @@ class Follower:
                 may_pass = self._playing and not has_expired and not self._player.is_hurried
                 if failures >= len(self._renditions) and not may_pass:
                     raise
+                if not self._playing and failures <= _SPARE_WAITS:
+                    watchdog.forgive()  # A rendition that hangs has used up the next one's time.
                 fault, pause = error.with_traceback(None), pause * bool(self._playing)
                 self._moved_to.pop(self._rendition, None)
                 self._choose(self._choice + 1)
@@ -162,6 +169,7 @@ class Follower:
         return fetch()
 
     def _unplayed(self, playlist: Playlist) -> list[Segment]:
+        """Numbers that fall back are a cache's old copy, a restart, or another rendition's own."""
         segments, played = playlist.segments, self._played
         if not segments:
             return []

@@ -28,7 +28,6 @@ _GATHERING_SECONDS = 0.05  # Waking for every packet would cost more than demuxi
 _CHUNK = 2**16
 _MOST_AT_ONCE = 2**22
 _LONGEST_HANDSHAKE = 2**18
-
 _CONNECT_SECONDS = 3.0  # The system's own tries grow further apart, and a waking camera is missed.
 _OVER_TCP = {"rtsp_transport": "tcp", "protocol_whitelist": "tcp"}
 _OVER_UDP = {"rtsp_transport": "udp", "protocol_whitelist": "tcp,rtp,udp", "buffer_size": "8M"}
@@ -205,7 +204,7 @@ class _Relay:
                 if end > start:
                     answer[end - 1 - start] = ord("-")  # FFmpeg then knows the field no more.
             # Its reports over UDP would go to the relay's address, and not to the camera's.
-            answer = bytearray(_UDP_PORTS.sub(rb"\g<0>;source=" + self._peer.encode(), answer))
+            answer = bytearray(_UDP_PORTS.sub(rb"\g<0>;source=%b;" % self._peer.encode(), answer))
         ffmpeg.sendall(answer)
         return is_open
 

@@ -148,6 +148,14 @@ def test_a_rendition_that_fails_gives_way_to_another(site, segments, best):
     assert outcome(f"{site.url}/master.m3u8") == ("h264", 96, 64)
 
 
+def test_so_does_one_that_hangs(site, segments, monkeypatch):
+    for module in ("player", "fetcher"):
+        monkeypatch.setattr(f"streamd.sources.{module}.SILENCE", 1)
+    site.routes["/best.m3u8"] = lambda request: request.server.closing.wait()
+    site.routes["/master.m3u8"] = master({"index.m3u8": 64, "best.m3u8": 720})
+    assert outcome(f"{site.url}/master.m3u8") == ("h264", 96, 64)
+
+
 @pytest.mark.parametrize("then", [404, "stalls", "loses segments"])
 def test_a_rendition_that_fails_later_does_so_with_nothing_lost(site, segments, then, monkeypatch):
     monkeypatch.setattr(follower, "SLOWEST_PLAYLIST", -60)

@@ -77,6 +77,8 @@ class Reader:
         """For a while, have `ring` hold a playlist's largest rendition, not the scored one."""
         if self.sampler and not self._main:
             self.large.want()
+        if self._stop.is_set():
+            self.large.close()
 
     def attend(self, closer_look: bool) -> None:
         """The stream matters just now: it is near a rule's threshold, or it has a viewer."""
