@@ -139,5 +139,6 @@ rules: []
 #    cooldown_seconds: 300
 #    hours: mon-fri 22:00-06:00; sat,sun
 #    time_zone: Europe/Berlin
+#    location: 52.5,13.4   # For hours such as sunset-sunrise. With none, the time zone's city.
 #    notify: [phone]
 #    group_seconds: 10     # Alerts that fire within this time go out as one message.

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from streamd.cli.home import note_if_home
 from streamd.cli.options import Folder, Streams, Tags
 from streamd.cli.output import JsonOption, clock, emit, listing, note, report, say
 from streamd.cli.queries import describe_alert, print_live
@@ -75,6 +76,8 @@ def alerts(
     ]
     headings = "ID", "STARTED", "ENDED", "STATE", "RULE", "STREAM", "QUERY", "EVIDENCE"
     listing(answer, as_json, headings, rows, "No alerts.")
+    if not as_json:
+        note_if_home()
 
 
 @app.command()

@@ -8,6 +8,7 @@ import typer
 from streamd.cli.durations import duration_option
 from streamd.cli.options import Streams, Tags, given
 from streamd.cli.output import JsonOption, clock, emit, note, say, table
+from streamd.cli.rules import Location
 from streamd.cli.times import Since, Until, period
 from streamd.client import Client
 from streamd.client.api import Json
@@ -121,6 +122,7 @@ def backtest(
     ] = None,
     hours: Annotated[str | None, typer.Option(help="As for a rule: 22:00-06:00.")] = None,
     time_zone: Annotated[str | None, typer.Option(help="Of --hours: Europe/Berlin.")] = None,
+    location: Location = None,
     limit: Limit = 20,
     as_json: JsonOption = False,
 ) -> None:
@@ -143,6 +145,7 @@ def backtest(
         for_seconds=lasting,
         cooldown_seconds=cooldown,
         hours=hours,
+        location=location,
         limit=limit,
         **period(since) | given(time_zone=time_zone),
     )

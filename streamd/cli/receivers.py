@@ -28,6 +28,13 @@ Secret = Annotated[
 Discovery = Annotated[
     str | None, typer.Option(metavar="PREFIX", help="Home Assistant's prefix, or '' for none.")
 ]
+HomeSwitch = Annotated[
+    bool | None,
+    typer.Option(
+        "--home-switch/--no-home-switch",
+        help="Let whoever can publish to this broker switch between home and away.",
+    ),
+]
 GiveUp = Annotated[
     float | None, duration_option("--give-up", "Try a message for this long, not a day")
 ]
@@ -40,6 +47,7 @@ def add(
     kind: Kind = None,
     secret: Secret = None,
     discovery: Discovery = None,
+    home_switch: HomeSwitch = None,
     give_up: GiveUp = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -47,7 +55,7 @@ def add(
 
     Example: streamd receiver add phone ntfys://ntfy.sh/my-secret-topic
     """
-    body = {"name": name, **_fields(url, kind, secret, discovery, give_up)}
+    body = {"name": name, **_fields(url, kind, secret, discovery, home_switch, give_up)}
     receiver = Client().request("POST", "receivers", body=body)
     report(receiver, as_json, f"Added {name}. `streamd receiver test NAME` sends it a trial.")
 
@@ -84,6 +92,7 @@ def edit(
     kind: Kind = None,
     secret: Secret = None,
     discovery: Discovery = None,
+    home_switch: HomeSwitch = None,
     give_up: GiveUp = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -93,7 +102,7 @@ def edit(
     """
     if url is None and kind:
         raise InvalidError("give --url with --kind")
-    if not (change := _fields(url, kind, secret, discovery, give_up)):
+    if not (change := _fields(url, kind, secret, discovery, home_switch, give_up)):
         raise InvalidError("say what to change: `streamd receiver edit --help` lists the options")
     receiver = Client().request("PATCH", "receivers", name, body=change)
     report(receiver, as_json, f"Changed {name}.")
@@ -161,10 +170,17 @@ def _fields(
     kind: str | None,
     secret: str | None,
     discovery: str | None,
+    home_switch: bool | None,
     give_up: float | None,
 ) -> dict[str, Any]:
     address = {kind or "url": url}
-    return given(**address, secret=secret, discovery=discovery, give_up_seconds=give_up)
+    return given(
+        **address,
+        secret=secret,
+        discovery=discovery,
+        home_switch=home_switch,
+        give_up_seconds=give_up,
+    )
 
 
 def _address(receiver: dict[str, Any]) -> tuple[str, str]:

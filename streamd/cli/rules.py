@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from streamd.cli.durations import duration_option, show_duration
+from streamd.cli.home import note_if_home
 from streamd.cli.options import Force, Name, NewName, Streams, Tags, given, new_list
 from streamd.cli.output import JsonOption, listing, note, report, say
 from streamd.cli.receivers import Grouping, Notified, notified, show_notify, try_rule
@@ -32,10 +33,15 @@ Cooldown = Annotated[
     float | None, duration_option("--cooldown", "The least time between alerts on one stream")
 ]
 Hours = Annotated[
-    str | None, typer.Option(help="Alert only then, such as 'mon-fri 22:00-06:00; sat,sun'.")
+    str | None,
+    typer.Option(help="Alert only then, as in sunset-sunrise or 'mon-fri 22:00-06:00; sat,sun'."),
 ]
 TimeZone = Annotated[
     str | None, typer.Option(metavar="ZONE", help="That of --hours, such as Europe/Berlin.")
+]
+Location = Annotated[
+    str | None,
+    typer.Option(metavar="LAT,LON", help="For sunset and sunrise, if not the time zone's city."),
 ]
 
 
@@ -51,6 +57,7 @@ def add(
     cooldown: Cooldown = None,
     hours: Hours = None,
     time_zone: TimeZone = None,
+    location: Location = None,
     notify: Notified = None,
     group: Grouping = None,
     as_json: JsonOption = False,
@@ -70,6 +77,7 @@ def add(
         cooldown_seconds=cooldown,
         hours=hours,
         time_zone=time_zone,
+        location=location,
         notify=notified(notify),
         group_seconds=group,
     )
@@ -106,6 +114,8 @@ def ls(as_json: JsonOption = False) -> None:
     for rule in answer["rules"]:
         if rule.get("note") and not as_json:
             say(f"\n{rule['name']}: {rule['note']}")
+    if not as_json:
+        note_if_home()
 
 
 @app.command()
@@ -121,6 +131,7 @@ def edit(
     cooldown: Cooldown = None,
     hours: Hours = None,
     time_zone: TimeZone = None,
+    location: Location = None,
     notify: Notified = None,
     group: Grouping = None,
     paused: Annotated[
@@ -144,6 +155,7 @@ def edit(
         cooldown_seconds=cooldown,
         hours=hours,
         time_zone=time_zone,
+        location=location,
         notify=notified(notify),
         group_seconds=group,
         paused=paused,

@@ -59,7 +59,7 @@ def ls(as_json: JsonOption = False) -> None:
             each["id"],
             ", ".join(each["rules"]) or "every rule",
             show_scope(each),
-            clock(each["ends_at"]),
+            clock(each["ends_at"]) or "you are away",
             each["comment"],
             each["fault"],
         )

@@ -1,51 +1,90 @@
-"""Weekly hours, such as `mon-fri 22:00-06:00; sat,sun`, read off a wall clock."""
+"""Weekly hours, such as `mon-fri 22:00-06:00; sat,sun` or `sunset-sunrise`, by a wall clock."""
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Self
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple, Self
 
+from streamd.core.sun import SUN_EVENTS, Location, SunEvent, minute_of
 from streamd.errors import InvalidError
 
 _DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _DAY = 24 * 60
-_TIME = r"([0-9]{1,2})(?:[:.]([0-9]{2}))?"
-_PERIOD = re.compile(rf"([a-z,\s-]*)(?:{_TIME}\s*-\s*{_TIME})?")
-_EXAMPLE = "write hours like '22:00-06:00', or 'mon-fri 18:00-08:00; sat,sun'"
+_TIME = rf"({'|'.join(SUN_EVENTS)}|[0-9]{{1,2}}(?:[:.][0-9]{{2}})?)"
+_PERIOD = re.compile(rf"([a-z,\s-]*?)(?:{_TIME}\s*(?:-|to)\s*{_TIME})?")
+_EXAMPLE = "write hours like '22:00-06:00', 'sunset-sunrise' or 'mon-fri 18:00-08:00; sat,sun'"
+_SEASONAL_SWING = 3 * 60
+"""How far sunrise and sunset stray from 06:00 and 18:00, where most people live."""
+
+_Time = int | SunEvent
+"""A number is minutes from midnight."""
+
+
+class _Period(NamedTuple):
+    days: frozenset[int]
+    start: _Time
+    end: _Time
+    ends_next_day: bool
 
 
 @dataclass(frozen=True)
 class Hours:
-    periods: tuple[tuple[int, int], ...]
-    """Each one's start, in minutes from Monday's midnight, and its length."""
+    periods: tuple[_Period, ...]
+    location: Location | None = None
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str, location: Location | None = None) -> Self:
         """A period that runs past midnight belongs to the day on which it starts."""
         parts = re.split("[;\n]", text.lower().replace("\N{EN DASH}", "-"))
-        periods = [each for part in parts if part.strip() for each in _periods(part.strip())]
-        if not periods:
+        if not (periods := [_period(part.strip()) for part in parts if part.strip()]):
             raise InvalidError(_EXAMPLE)
-        return cls(tuple(periods))
+        return cls(tuple(periods), location)
+
+    @property
+    def follow_sun(self) -> bool:
+        times = (time for each in self.periods for time in (each.start, each.end))
+        return any(isinstance(time, SunEvent) for time in times)
 
     def hold_at(self, local: datetime) -> bool:
-        minute = local.weekday() * _DAY + local.hour * 60 + local.minute
-        return any((minute - start) % (7 * _DAY) < length for start, length in self.periods)
+        today = local.date()
+
+        def minute(time: _Time, day: date) -> int:
+            """From today's midnight."""
+            if isinstance(time, SunEvent):
+                assert self.location, "a rule is refused without one"
+                time = minute_of(time, day, self.location, local.tzinfo or UTC)
+            return time + (day - today).days * _DAY
+
+        now = local.hour * 60 + local.minute
+        return any(
+            minute(each.start, day) <= now < minute(each.end, day + timedelta(each.ends_next_day))
+            for day in (today, today - timedelta(1))
+            for each in self.periods
+            if day.weekday() in each.days
+        )
 
 
-def _periods(text: str) -> list[tuple[int, int]]:
+def _period(text: str) -> _Period:
     if not (found := _PERIOD.fullmatch(text)):
         raise InvalidError(_EXAMPLE)
-    start, end = 0, _DAY
-    if found[2]:
-        start, end = _minutes(found[2], found[3]), _minutes(found[4], found[5])
-        if start == end:
-            raise InvalidError("a period starts when it ends: for whole days, name only the days")
-    start %= _DAY
-    return [(day * _DAY + start, (end - start) % _DAY or _DAY) for day in _days(found[1])]
+    days = frozenset(_days(found[1]))
+    if not found[2]:
+        return _Period(days, 0, _DAY, False)
+    start, end = (SUN_EVENTS.get(each) or _minutes(each) for each in found.groups()[1:])
+    if start == end:
+        raise InvalidError("a period starts when it ends: for whole days, name only the days")
+    if isinstance(start, int) and isinstance(end, int):
+        return _Period(days, start % _DAY, end, end <= start % _DAY)
+    # `sunset-17:00` is empty in summer, and does not last until the next afternoon.
+    return _Period(days, start, end, _usual(end) < _usual(start) - _SEASONAL_SWING)
 
 
-def _minutes(hour: str, minute: str | None) -> int:
+def _usual(time: _Time) -> int:
+    return _DAY // 2 + time.direction * _DAY // 4 if isinstance(time, SunEvent) else time
+
+
+def _minutes(text: str) -> int:
+    hour, _, minute = text.replace(".", ":").partition(":")
     minutes = int(hour) * 60 + int(minute or 0)
     if minutes > _DAY or int(minute or 0) >= 60:
         raise InvalidError(f"{hour}:{minute or '00'} is not a time from 00:00 to 24:00")

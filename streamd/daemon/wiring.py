@@ -36,6 +36,7 @@ from streamd.recording.keeper import Keeper
 from streamd.recording.playback import Playback
 from streamd.recording.store import SegmentStore
 from streamd.registry.concepts import ConceptRegistry
+from streamd.registry.home import HomeSwitch
 from streamd.registry.receivers import ReceiverRegistry
 from streamd.registry.renaming import Pasts
 from streamd.registry.rules import RuleRegistry
@@ -155,8 +156,9 @@ def wire(
     )
     feed = AlertFeed(alerts, metrics.count_alert)
     downloads = Downloads(alerts, notes, files, clips, playback)
+    home, directory = HomeSwitch(catalog), Directory(redis)
     delivery = DeliveryContext(
-        catalog, Directory(redis), outbox, links, files.picture, live.engine.live, rules.count
+        catalog, directory, outbox, links, files.picture, live.engine.live, rules.count, home.change
     )
 
     # Teaching.
@@ -202,6 +204,7 @@ def wire(
         routes.proposals.routes(answers, examples),
         routes.answers.routes(catalog, teaching, answers, questions),
         routes.silences.routes(SilenceRegistry(catalog), statuses),
+        routes.home.routes(home, statuses),
         routes.workers.routes(fleet),
         routes.backups.routes(settings, redis_url),
         routes.subscriptions.routes(subscribed, metrics),

@@ -28,6 +28,7 @@ from streamd.delivery.sensors import COUNTING_KINDS, Sensor, Topics, count_messa
 from streamd.records.deliveries import Message, Notice
 from streamd.records.receivers import Target, split
 from streamd.records.rules import Rule
+from streamd.records.silences import HomeChange, HomeState, home_in
 from streamd.store.receivers import Key
 
 MOST_SENSORS = 5_000
@@ -37,6 +38,7 @@ _KEEPALIVE_SECONDS = 20
 _CONNECTING_SECONDS = 3.0
 _PARTING_SECONDS = 2.0
 _UNKNOWN = "?"
+_HOME_COMMANDS: dict[bytes, HomeState] = {b"home": "home", b"away": "away"}
 
 log = logging.getLogger(__name__)
 _library_log = logging.Logger("mqtt", logging.CRITICAL)  # Its faults reach us as exceptions too.
@@ -157,10 +159,16 @@ class MqttSender(Sender):
 
     async def _listen(self, client: aiomqtt.Client) -> None:
         """Learn what earlier runs left, and what others clear. Raises when the link is lost."""
-        await client.subscribe([(each, 0) for each in self._topics.followed], timeout=math.inf)
+        commands = [(self._topics.home_command, 1)] if self.target.home_switch else []
+        followed = [(each, 0) for each in self._topics.followed]
+        await client.subscribe(followed + commands, timeout=math.inf)
         async for message in client.messages:
             topic, payload = message.topic.value, message.payload
-            if not payload:
+            if commands and topic == self._topics.home_command:
+                # A retained command is an old one, which would come again at every reconnection.
+                if not message.retain and (state := _HOME_COMMANDS.get(payload.strip().lower())):
+                    await self._context.change_home(HomeChange(state=state), self.name)
+            elif not payload:
                 self._retained.pop(topic, None)
             elif topic == self._topics.status:
                 self._retained[topic] = payload.decode(errors="replace")
@@ -194,10 +202,8 @@ class MqttSender(Sender):
         if (revision := await self._context.directory.revision()) == self._revision:
             return
         defined = (await self._context.directory.all()).get(self.name)
-        streams = {
-            each.name: frozenset(each.tags)
-            for each in (await self._context.catalog.read()).streams.values()
-        }
+        registered = await self._context.catalog.read()
+        streams = {each.name: frozenset(each.tags) for each in registered.streams.values()}
         covered = (
             (rule, stream)
             for rule in (defined.rules if defined else [])
@@ -211,7 +217,8 @@ class MqttSender(Sender):
         }
         if next(covered, None):
             log.warning("The receiver %s has its limit of %d sensors", self.name, MOST_SENSORS)
-        self._announcements = {}
+        self._announcements = {self._topics.home: home_in(registered.silences).home_state}
+        self._announcements |= self._topics.home_announcement(bool(self.target.home_switch))
         for rule, stream in self._sensors.values():
             self._announcements |= self._topics.announcement(rule, stream)
         self._revision = revision

@@ -21,6 +21,7 @@ from streamd.evidence.links import Links
 from streamd.records.deliveries import Message, Notice
 from streamd.records.messages import AlertMessage
 from streamd.records.receivers import Target
+from streamd.records.silences import HomeChange
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError
 from streamd.store.outbox import Outbox
@@ -55,6 +56,8 @@ class DeliveryContext:
     live: Container[str]
     count: Callable[[str, str], Count | None]
     """How many things match a rule on a stream, by their names."""
+    change_home: Callable[[HomeChange, str], Awaitable[object]]
+    """Takes the name of the receiver that asks."""
 
 
 class Sender(ABC):

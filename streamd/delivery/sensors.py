@@ -1,4 +1,4 @@
-"""The MQTT topics of one rule on one stream, and how Home Assistant discovers them."""
+"""The MQTT topics of the rules and the home switch, and how Home Assistant discovers them."""
 
 import hashlib
 import json
@@ -39,9 +39,18 @@ class Topics:
         return f"{self.prefix}/events"
 
     @property
+    def home(self) -> str:
+        return f"{self.prefix}/home/state"
+
+    @property
+    def home_command(self) -> str:
+        return f"{self.prefix}/home/set"
+
+    @property
     def followed(self) -> list[str]:
         found = [
             self.status,
+            self.home,
             f"{self.prefix}/rules/+/+/state",
             f"{self.prefix}/rules/+/+/availability",
             f"{self.prefix}/rules/+/+/count",
@@ -85,6 +94,27 @@ class Topics:
                 "json_attributes_topic": sensor.count,
             }
         return {topic: json.dumps(config | shared) for topic, config in configs.items()}
+
+    def home_announcement(self, is_switch: bool) -> dict[str, str]:
+        """Where the broker may not flip it, it is only a sensor."""
+        config = {
+            "name": "At home",
+            "unique_id": f"{self.node}_home",
+            "icon": "mdi:home-account",
+            "state_topic": self.home,
+            "availability": [{"topic": self.status}],
+            "qos": 1,
+            "device": {"identifiers": [self.node], "name": "streamd"},
+            "origin": {"name": "streamd"},
+        }
+        if is_switch:
+            config |= {
+                "command_topic": self.home_command,
+                "payload_on": "home",
+                "payload_off": "away",
+            }
+        topic = self.config("home", "switch" if is_switch else "sensor")
+        return {topic: json.dumps(config)} if self.discovery else {}
 
     def announced_in(self, config: bytes) -> list[str]:
         """The topics of a sensor that an earlier run made."""

@@ -31,7 +31,14 @@ if TYPE_CHECKING:
 MOST_GAPS = 100
 MOST_ALERTS = 1_000
 
-_BACKTESTED = {*Condition.model_fields, "kind", "cooldown_seconds", "hours", "time_zone"}
+_BACKTESTED = {
+    *Condition.model_fields,
+    "kind",
+    "cooldown_seconds",
+    "hours",
+    "time_zone",
+    "location",
+}
 
 
 @dataclass(frozen=True)

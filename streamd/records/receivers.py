@@ -168,6 +168,8 @@ class Target(Record):
     """What a webhook is signed with, in place of the one that is made for it."""
     discovery: str | None = _optional(pattern=_TOPIC, max_length=128)
     """Home Assistant's discovery prefix, if not `homeassistant`. Empty for no discovery."""
+    home_switch: bool | None = _optional()
+    """Whoever can publish to this broker may switch to home, and so silence alerts."""
     give_up_seconds: float | None = _optional(ge=0, le=7 * DAY)
     """How long a message is tried for, if not a day."""
 
@@ -190,6 +192,8 @@ class Target(Record):
             raise InvalidError("only a webhook has a secret")
         if self.discovery is not None and not self.mqtt:
             raise InvalidError("only an MQTT receiver has a discovery prefix")
+        if self.home_switch and not self.mqtt:
+            raise InvalidError("only an MQTT receiver can flip the home switch")
         return self
 
     @property

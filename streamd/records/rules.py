@@ -12,6 +12,7 @@ from streamd.core.policy import Kind, Terms
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError
 from streamd.records.base import Name, Names, Origin, Record, Tags
+from streamd.records.locations import check_location, location_of, read_location
 from streamd.records.readings import Reading
 from streamd.records.receivers import Notifying
 
@@ -67,6 +68,8 @@ class NewRule(Condition, Notifying):
     hours: Annotated[_Line, AfterValidator(_check_hours)] | None = None
     """When it may raise alerts, such as `mon-fri 22:00-06:00; sat,sun`. With none, always."""
     time_zone: Annotated[_Line, AfterValidator(check_time_zone)] | None = None
+    location: Annotated[_Line, AfterValidator(check_location)] | None = None
+    """For `sunset` and `sunrise` in the hours: `47.6,-122.3`. With none, the time zone's city."""
     paused: bool = False
 
     @property
@@ -75,7 +78,10 @@ class NewRule(Condition, Notifying):
 
     @property
     def terms(self) -> Terms:
-        hours, zone = _hours(self.hours) if self.hours else None, ZoneInfo(self.time_zone or "UTC")
+        zone, hours = ZoneInfo(self.time_zone or "UTC"), None
+        if self.hours:
+            location = read_location(self.location) if self.location else location_of(zone.key)
+            hours = _hours(self.hours, location)
         return Terms(
             self.kind, self.sensitivity, self.for_seconds, self.cooldown_seconds, hours, zone
         )
@@ -88,6 +94,11 @@ class NewRule(Condition, Notifying):
             raise InvalidError(f"a rule of the kind '{self.kind}' takes no query")
         if self.hours and not self.time_zone:
             raise InvalidError("'hours' need a 'time_zone', such as Europe/Berlin or UTC")
+        if (hours := self.terms.hours) and hours.follow_sun and not hours.location:
+            raise InvalidError(
+                f"{self.time_zone} does not tell where the sun sets: give a 'location', "
+                "such as '47.6,-122.3', or a city's time zone"
+            )
         return self
 
 

@@ -1,18 +1,23 @@
 """A time for which some alerts are kept, but not delivered."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError
-from streamd.records.base import Names
+from streamd.records.base import Names, Record, Tags
 from streamd.records.rules import Scoped
 
 MOST_SILENCES = 1_000
 LONGEST_SILENCE = timedelta(days=366)
+HOME = "home"
+"""The id of the silence behind the home or away switch."""
+
+HomeState = Literal["home", "away"]
 
 
 class _Terms(Scoped):
@@ -41,9 +46,17 @@ class NewSilence(_Terms):
 
 class Silence(_Terms):
     id: str
-    ends_at: datetime
+    starts_at: datetime | None = None
+    ends_at: datetime | None
+    """Only the home switch's has none."""
+
+    @property
+    def home_state(self) -> HomeState:
+        return "away" if self.ends_at else "home"
 
     def is_in_force(self) -> bool:
+        if self.id == HOME or self.ends_at is None:  # A clock that is set back must not revive it.
+            return self.home_state == "home"
         return self.ends_at > datetime.now(UTC)
 
     def covers(self, rule: str | None, stream: str, tags: frozenset[str]) -> bool:
@@ -52,3 +65,15 @@ class Silence(_Terms):
     @cached_property
     def _scope(self) -> Scope:
         return self.scope
+
+
+class HomeChange(Record):
+    state: HomeState | None = None
+    rules: Names | None = None
+    streams: Names | None = None
+    tags: Tags | None = None
+
+
+def home_in(silences: Mapping[str, Silence]) -> Silence:
+    """Until it is first switched, it is away, and covers everything."""
+    return silences.get(HOME) or Silence(id=HOME, ends_at=datetime.fromtimestamp(0, UTC))

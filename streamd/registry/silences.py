@@ -1,12 +1,12 @@
 """Add and remove silences."""
 
 import secrets
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Literal
 
 from streamd.errors import InvalidError, NotFoundError
 from streamd.records.registered import Registered
-from streamd.records.silences import NewSilence, Silence
+from streamd.records.silences import HOME, NewSilence, Silence
 from streamd.store.catalog import Catalog
 
 
@@ -16,12 +16,11 @@ class SilenceRegistry:
 
     async def add(self, new: NewSilence) -> Silence:
         terms = new.model_dump(exclude={"ends_at", "for_seconds"})
-        silence = Silence(**terms, id=secrets.token_hex(4), ends_at=new.end.astimezone(UTC))
+        times = {"starts_at": datetime.now(UTC), "ends_at": new.end.astimezone(UTC)}
+        silence = Silence(**terms | times, id=secrets.token_hex(4))
 
         def apply(draft: Registered) -> None:
-            draft.require_streams(new.streams)
-            if unknown := [name for name in new.rules if name not in draft.rules]:
-                raise InvalidError(f"there is no rule named '{unknown[0]}'")
+            require_known(draft, new.rules, new.streams)
             _drop_ended(draft)
             draft.silences[silence.id] = silence
 
@@ -31,10 +30,18 @@ class SilenceRegistry:
     async def remove(self, silence_id: str) -> None:
         def apply(draft: Registered) -> None:
             _drop_ended(draft)
-            if not draft.silences.pop(silence_id, None):
+            if not ((silence := draft.silences.pop(silence_id, None)) and silence.is_in_force()):
                 raise NotFoundError(f"there is no silence '{silence_id}': it may have ended")
+            if silence_id == HOME:
+                draft.silences[HOME] = silence.model_copy(update={"ends_at": datetime.now(UTC)})
 
         await self._catalog.edit(apply)
+
+
+def require_known(draft: Registered, rules: list[str], streams: list[str]) -> None:
+    draft.require_streams(streams)
+    if unknown := [name for name in rules if name not in draft.rules]:
+        raise InvalidError(f"there is no rule named '{unknown[0]}'")
 
 
 def unname(draft: Registered, field: Literal["rules", "streams"], name: str) -> None:
@@ -47,11 +54,11 @@ def unname(draft: Registered, field: Literal["rules", "streams"], name: str) -> 
                 draft.silences[silence.id] = Silence.model_validate(
                     silence.model_dump() | {field: rest}
                 )
-            else:
+            elif silence.id != HOME:  # That keeps its last name, and shows a fault.
                 del draft.silences[silence.id]
 
 
 def _drop_ended(draft: Registered) -> None:
     for silence in list(draft.silences.values()):
-        if not silence.is_in_force():
+        if silence.id != HOME and not silence.is_in_force():
             del draft.silences[silence.id]

@@ -1,8 +1,11 @@
 """What is wrong with each rule and silence at present, for lists and metrics."""
 
+import math
+
 from streamd.query.reading_note import reading_note, rule_in_words
 from streamd.query.teaching_cache import TeachingCache
 from streamd.records.base import Origin
+from streamd.records.locations import city_of
 from streamd.records.rules import NewRule, Rule
 from streamd.records.silences import Silence
 from streamd.registry.faults import Faults
@@ -44,6 +47,7 @@ class Statuses:
             notes = (
                 unknown and f"It watches less than it names: {unknown}.",
                 reading_note(rule, registered, teaching),
+                _sun_note(rule),
             )
             note = " ".join(filter(None, notes)) or None
             words = rule_in_words(rule, teaching)
@@ -56,7 +60,7 @@ class Statuses:
     async def silences(self) -> list[SilenceView]:
         """Those in force, the soonest to end first."""
         faults = await self._current()
-        silences = sorted(faults.registered.silences.values(), key=lambda each: each.ends_at)
+        silences = sorted(faults.registered.silences.values(), key=_soonest_first)
         return [
             SilenceView(**each.model_dump(), fault=faults.of_silence(each))
             for each in silences
@@ -70,3 +74,15 @@ class Statuses:
         if (registered := await self._catalog.read()) is not self._faults.registered:
             self._faults = Faults(registered)
         return self._faults
+
+
+def _soonest_first(silence: Silence) -> float:
+    return silence.ends_at.timestamp() if silence.ends_at else math.inf
+
+
+def _sun_note(rule: Rule) -> str | None:
+    """Across a wide time zone, the sun can set an hour or more from when it does in its city."""
+    if rule.location or not ((hours := rule.terms.hours) and hours.follow_sun):
+        return None
+    city = (city_of(rule.time_zone or "") or "").rpartition("/")[2].replace("_", " ")
+    return f"Its hours follow the sun in {city}: give it a location if you are far from there."

@@ -81,7 +81,11 @@ def test_quiet_ends_without_losing_what_is_still_there(daemon, still):
     alert = await_alert(daemon, "den-silenced", "picture", silenced=True)
     assert alerts_of(daemon, "den-hours") == []
 
+    assert cli(daemon, "home", "--rule", "den-silenced")["state"] == "home"
     cli(daemon, "silence", "rm", silence["id"])
+    assert "At home since" in daemon.cli("alerts").stderr
+    assert alerts_of(daemon, "den-silenced")[0]["silenced"]
+    assert cli(daemon, "away")["rules"] == ["den-silenced"]
     with daemon.websocket() as socket:
         socket.send(op="alerts", id=1, after=after)
         socket.expect(alert_id=alert["id"], state="firing", silenced=True)

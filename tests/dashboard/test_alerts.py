@@ -155,3 +155,17 @@ def test_a_rule_of_an_earlier_release_shows_its_note_until_it_is_saved(tab, daem
     row.get_by_role("button", name="Edit").click()
     tab.click("Save rule")
     expect(row).not_to_contain_text("would now be read")
+
+
+def test_being_at_home_shows_in_every_view_until_it_is_switched_off(tab, daemon):
+    daemon.api.patch("/home", json={"rules": [], "streams": [], "tags": []})
+    page = tab.open(view="alerts")
+    page.get_by_label("Choose what is silenced at home").click()
+    page.get_by_label("Plus those tagged").fill("<b>in")
+    tab.click("Save")
+    page.get_by_role("button", name="Home", exact=True).click()
+    page.get_by_role("link", name="History").click()
+    expect(page.locator("#banners")).to_contain_text(re.compile("At home since.*#<b>in"))
+    tab.click("Switch to away")
+    expect(page.locator("#banners")).not_to_contain_text("At home")
+    assert daemon.get("/home")["state"] == "away"

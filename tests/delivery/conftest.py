@@ -14,6 +14,7 @@ from streamd.records.alerts import Alert, new_id
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
 from streamd.records.streams import Stream
+from streamd.registry.home import HomeSwitch
 from streamd.settings import Settings
 from streamd.store import keys
 from streamd.store.alert_log import AlertLog
@@ -44,6 +45,7 @@ class Office:
             self._picture,
             self.live,
             lambda *_: None,
+            HomeSwitch(self.catalog).change,
         )
         self.call(links.load)
         self.call(self.log.lead)

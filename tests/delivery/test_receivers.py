@@ -196,7 +196,7 @@ def test_a_rule_tells_its_webhook_of_what_it_sees(daemon, still, hook):
 def test_home_assistant_gets_a_rule_s_count_on_each_stream(daemon, still, tmp_path):
     def counts():
         held = broker.retained()
-        topics = (each for each in held if each.startswith("homeassistant/sensor/"))
+        topics = (each for each in held if "/count" in held[each] and "/sensor/" in each)
         return {
             config["device"]["name"]: json.loads(held[config["state_topic"]])["count"]
             for config in (json.loads(held[topic]) for topic in topics)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 import trustme
+from paho.mqtt.publish import single
 
 from streamd.delivery import alertmanager as reminders
 from streamd.delivery import mqtt
@@ -104,6 +105,38 @@ def test_sensors_pass_from_one_receiver_to_another_on_the_same_topics(office, tm
         wait_for(lambda: len(announced()) == 2)
         office.rule("home")
         wait_for(lambda: len(announced()) == 1 and sensors(broker) == {("cats", "porch"): "OFF"})
+
+
+def test_a_broker_flips_the_home_switch_only_if_allowed_and_never_by_an_old_command(
+    office, tmp_path
+):
+    def command(text, retain=False):
+        single("streamd/home/set", text, 1, retain, "127.0.0.1", broker.port)
+
+    def expect(component, state):
+        def shown():
+            held = broker.retained()
+            configs = {t.split("/")[1]: json.loads(held[t]) for t in held if "/home/config" in t}
+            return {name: held.get(each["state_topic"]) for name, each in configs.items()}
+
+        wait_for(lambda: shown() == {component: state}, what=(component, state))
+
+    with Mosquitto(tmp_path) as broker:
+        office.receiver("hub", mqtt=broker.url)
+        expect("sensor", "away")
+        command("home", retain=True)
+        office.receiver("hub", mqtt=broker.url, home_switch=True)
+        expect("switch", "away")
+        command('{"state": "home", "rules": []}')
+        office.stream("porch")
+        office.rule("hub")
+        wait_for(lambda: sensors(broker))
+        assert not office.call(office.catalog.read).silences
+        command("home")
+        expect("switch", "home")
+        assert "'hub'" in office.call(office.catalog.read).silences["home"].comment
+        command("away")
+        expect("switch", "away")
 
 
 def test_a_broker_that_refuses_the_login_says_so(office, tmp_path):

@@ -4,12 +4,13 @@ import asyncio
 
 import pytest
 
-from streamd.errors import ConflictError
+from streamd.errors import ConflictError, InvalidError
 from streamd.records.rules import NewRule, Rule
-from streamd.records.silences import NewSilence
+from streamd.records.silences import HomeChange, NewSilence
 from streamd.records.streams import NewStream
 from streamd.records.zones import NewZone
 from streamd.registry.faults import Faults
+from streamd.registry.home import HomeSwitch
 from streamd.registry.rules import RuleRegistry
 from streamd.registry.silences import SilenceRegistry
 from streamd.registry.streams import StreamChange, StreamRegistry
@@ -75,6 +76,23 @@ def test_retagging_gives_a_rule_and_a_silence_their_faults(streams, catalog, cal
     call(streams.change, "porch", StreamChange(tags=["inside"]))
     assert "no stream has the tag 'outside'" in fault(catalog, "cats")
     assert "no stream has the tag 'outside'" in Faults(catalog.known).of_silence(silence)
+
+
+def test_the_home_switch_keeps_what_it_covers_and_never_widens_by_itself(streams, catalog, call):
+    switch, silences = HomeSwitch(catalog), SilenceRegistry(catalog)
+    assert not call(switch.read).is_in_force()
+    with pytest.raises(InvalidError, match="no rule named 'typo'"):
+        call(switch.change, HomeChange(state="home", rules=["typo"]))
+    on = call(switch.change, HomeChange(state="home", streams=["porch"]))
+    assert on.is_in_force()
+    assert call(switch.change, HomeChange(state="home")) == on
+    call(silences.remove, "home")
+    assert not call(switch.read).is_in_force()
+    call(silences.add, NewSilence(for_seconds=60))  # This clears away those that have ended.
+    call(streams.remove, "porch")
+    again = call(switch.change, HomeChange(state="home"))
+    assert not again.covers("any", "hall", frozenset())
+    assert "no stream named 'porch'" in Faults(catalog.known).of_silence(again)
 
 
 def test_a_silence_goes_with_its_rule_or_stream(streams, catalog, call):

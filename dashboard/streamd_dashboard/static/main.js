@@ -3,6 +3,7 @@
 import { followAlerts } from "./daemon/alerts.js";
 import { connect, connection } from "./daemon/connection.js";
 import { followFleet, streams } from "./daemon/fleet.js";
+import { followHome } from "./daemon/home.js";
 import { address } from "./lib/address.js";
 import { closeDialogs } from "./lib/history.js";
 import { Slot } from "./lib/lifetime.js";
@@ -56,5 +57,6 @@ buildHeader();
 showBanners();
 for (const cause of [address, connection, streams]) cause.watch(route);
 followFleet();
+followHome();
 followAlerts(announce);
 connect();

@@ -59,6 +59,7 @@ def routes(
         cooldown_seconds: float | None = None,
         hours: str | None = None,
         time_zone: str | None = None,
+        location: str | None = None,
         limit: Limit = 20,
     ) -> Backtest:
         """About how often such a rule would have fired, in the past day unless `since` is given.
@@ -66,7 +67,7 @@ def routes(
         With `rule`, the answers that taught it count. With no `q`, its reading and settings hold.
         """
         given = {"query": q, "kind": kind, "streams": stream, "tags": tag, "hours": hours}
-        given |= {"sensitivity": sensitivity, "time_zone": time_zone}
+        given |= {"sensitivity": sensitivity, "time_zone": time_zone, "location": location}
         seconds = {"for_seconds": for_seconds, "cooldown_seconds": cooldown_seconds}
         fields = {name: value for name, value in (given | seconds).items() if value is not None}
         since = span[0] if math.isfinite(span[0]) else min(span[1], time.time()) - UNITS["d"]

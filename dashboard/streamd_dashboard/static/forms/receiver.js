@@ -62,10 +62,15 @@ export function openReceiverForm(receiver, onAdded) {
     name: "give_up_seconds",
     placeholder: DAY_SECONDS,
   });
+  const homeSwitch = h("input", { type: "checkbox", checked: receiver.home_switch ?? false });
   const urlField = field("URL", url, " ");
   const only = {
     webhook: field("Signing secret", secret),
-    mqtt: field("Discovery prefix", discovery),
+    mqtt: h(
+      "div.field",
+      field("Discovery prefix", discovery),
+      h("label.choice", homeSwitch, "Whoever can publish to this broker may switch to home or away"),
+    ),
   };
 
   function followKind() {
@@ -80,6 +85,7 @@ export function openReceiverForm(receiver, onAdded) {
     [kind.value || "url"]: url.value,
     secret: secret.value.trim() || null,
     discovery: discovery.value.trim(),
+    home_switch: homeSwitch.checked,
     give_up_seconds: giveUp.value ? Number(giveUp.value) : null,
   });
   const changes = changesOf(read);
@@ -103,7 +109,7 @@ export function openReceiverForm(receiver, onAdded) {
     async submit() {
       const fields = changes();
       if (only.webhook.hidden) delete fields.secret;
-      if (only.mqtt.hidden) delete fields.discovery;
+      if (only.mqtt.hidden) for (const key of ["discovery", "home_switch"]) delete fields[key];
       if (!isNew) return send("PATCH", named("receivers", receiver.name), fields);
       const added = await send("POST", "receivers", { name: name.value, ...fields });
       toast("good", `Added the receiver ${added.name}, of the kind ${KINDS[kindOf(added)].title}`);

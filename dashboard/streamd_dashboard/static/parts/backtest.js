@@ -21,11 +21,11 @@ export function backtest(name, condition, inputs, signal) {
     const running = asking.renew();
     const rule = condition();
     const { query: q, kind = "seen", streams: stream, tags: tag } = rule;
-    const { sensitivity, for_seconds, cooldown_seconds, hours, time_zone } = rule;
+    const { sensitivity, for_seconds, cooldown_seconds, hours, time_zone, location } = rule;
     node.hidden = !q || !KINDS.includes(kind);
     await sleep(delay, running);
     if (running.aborted || node.hidden) return;
-    const terms = { kind, sensitivity, for_seconds, cooldown_seconds, hours, time_zone };
+    const terms = { kind, sensitivity, for_seconds, cooldown_seconds, hours, time_zone, location };
     const asked = { q, rule: name, stream, tag, ...terms, limit: PICTURES };
     const [text, alerts = []] = await get("history/backtest", asked).then(
       (answer) => [sentence(answer), answer.alerts],

@@ -1,28 +1,32 @@
-// Says so when the page is out of date, or the workers cannot start or keep up.
+// Says so when the page is out of date, the workers cannot start or keep up, or you are at home.
 
 import { connection } from "../daemon/connection.js";
 import { streams, workerFault, workers } from "../daemon/fleet.js";
+import { home } from "../daemon/home.js";
 import { pollingFault } from "../daemon/polling.js";
 import { h, keyedList } from "../lib/dom.js";
 import { capitalised, clock, count } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { homeBanner } from "./home.js";
 
 export function showBanners() {
-  const build = ({ tone, title, text }) => ({
+  const build = ({ tone, icon: emblem = "warning", title, text, control }) => ({
     node: h(
       "p.banner",
       { "data-tone": tone },
-      icon("warning"),
+      icon(emblem),
       h("span", h("strong", title), " ", text),
+      control?.(),
     ),
   });
-  const render = keyedList(document.getElementById("banners"), (banner) => banner.title, build);
+  const keyOf = ({ title, text, control }) => (control ? title + text : title);
+  const render = keyedList(document.getElementById("banners"), keyOf, build);
   const update = () => {
     const stale = staleness();
     document.body.classList.toggle("stale", Boolean(stale));
-    render([stale ?? shortage()].filter(Boolean));
+    render([stale ?? shortage(), homeBanner()].filter(Boolean));
   };
-  for (const cause of [connection, pollingFault, workerFault, workers]) cause.watch(update);
+  for (const cause of [connection, pollingFault, workerFault, workers, home]) cause.watch(update);
 }
 
 function staleness() {

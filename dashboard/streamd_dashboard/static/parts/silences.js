@@ -21,7 +21,8 @@ function row({ id }) {
   return {
     node: h("li.silence", h("div.facts", rules, terms, fault), end),
     update(silence) {
-      const facts = [places(silence), `until ${clock(silence.ends_at)}`, silence.comment];
+      const until = silence.ends_at ? clock(silence.ends_at) : "you are away";
+      const facts = [places(silence), `until ${until}`, silence.comment];
       setText(rules, silence.rules.join(", ") || "All rules");
       setText(terms, facts.filter(Boolean).join(" · "));
       setText(fault, capitalised(silence.fault ?? ""));

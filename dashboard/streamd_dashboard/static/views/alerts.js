@@ -12,6 +12,7 @@ import {
 } from "../parts/announcements.js";
 import { button, viewHeader } from "../parts/controls.js";
 import { feedCard } from "../parts/feed.js";
+import { homeCard } from "../parts/home.js";
 import { receiversLink } from "../parts/receivers-link.js";
 import { rulesCard } from "../parts/rules.js";
 import { silencesCard } from "../parts/silences.js";
@@ -34,7 +35,7 @@ export function alertsView(signal) {
     toggle("notify", "Notifications", wantsNotifications, toggleNotifications),
     receiversLink(signal),
   );
-  const standing = h("div.standing", rulesCard(rules, signal), silencesCard(signal));
+  const standing = h("div.standing", rulesCard(rules, signal), homeCard(signal), silencesCard(signal));
   const panes = h("div.alerts", feedCard(rules, signal), standing);
   return h("div", header, paneSwitch(panes), panes);
 }

@@ -1,0 +1,64 @@
+"""The commands for the home or away switch."""
+
+from typing import Annotated
+
+import typer
+
+from streamd.cli.options import Streams, Tags
+from streamd.cli.output import JsonOption, clock, note, report
+from streamd.client import Client
+from streamd.client.api import Json
+from streamd.errors import InvalidError
+
+
+def home(
+    rules: Annotated[
+        list[str] | None, typer.Option("--rule", help="Only this rule. May be repeated.")
+    ] = None,
+    streams: Streams = None,
+    tags: Tags = None,
+    every: Annotated[bool, typer.Option("--all", help="Cover everything again.")] = False,
+    status: Annotated[bool, typer.Option("--status", help="Only say how it is set.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Stop sending alerts until `streamd away`. They are still kept.
+
+    It covers what it covered the last time, and at first everything.
+
+    Example: streamd home --tag indoors
+    """
+    coverage = {"rules": rules or [], "streams": streams or [], "tags": tags or []}
+    if (is_named := any(coverage.values())) + every + status > 1:
+        raise InvalidError("give only one of --status, --all, and the names of what it covers")
+    change = {"state": "home"} | (coverage if is_named or every else {})
+    client = Client()
+    switch = (
+        client.request("GET", "home") if status else client.request("PATCH", "home", body=change)
+    )
+    report(switch, as_json, _in_words(switch))
+
+
+def away(as_json: JsonOption = False) -> None:
+    """Send alerts again, after `streamd home`.
+
+    Example: streamd away
+    """
+    switch = Client().request("PATCH", "home", body={"state": "away"})
+    report(switch, as_json, _in_words(switch))
+
+
+def note_if_home() -> None:
+    """For lists that would otherwise suggest that somebody is being told."""
+    if (switch := Client().request("GET", "home"))["state"] == "home":
+        note(_in_words(switch))
+
+
+def _in_words(switch: Json) -> str:
+    since = f" since {clock(switch['since'])}" if switch["since"] else ""
+    rules = ", ".join(switch["rules"]) or "every rule"
+    places = ", ".join([*switch["streams"], *(f"tag {tag}" for tag in switch["tags"])])
+    covered = f"{rules} on {places or 'every stream'}"
+    fault = f" But {switch['fault']}." if switch["fault"] else ""
+    if switch["state"] == "home":
+        return f"At home{since}: silenced until `streamd away`: {covered}.{fault}"
+    return f"Away{since}: alerts are sent. `streamd home` silences {covered}.{fault}"
