@@ -77,6 +77,8 @@ def _cores(daemon: Daemon, film: Path, seconds: float) -> float:
             ring=Ring(packets[0][0]),
             sampler=None,
             bookmark=Bookmark(),
+            large=SimpleNamespace(is_coming=False),
+            want_large=lambda: None,
         )
         for name in map(str, range(_STREAMS))
     }

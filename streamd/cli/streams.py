@@ -163,6 +163,8 @@ def ls(as_json: JsonOption = False) -> None:
     for worker in () if as_json else client.request("GET", "workers")["workers"]:
         if worker["behind"]:
             say(f"Worker {worker['name']} is behind: it looks at its streams less often.")
+        if not worker["records"] and worker["streams"]:
+            say(f"Worker {worker['name']} records only alerts' clips: give it `recording_url`.")
     if not as_json and any(each["record"] != "off" for each in answer["streams"]):
         from streamd.records.recording import RecordingUsage
 

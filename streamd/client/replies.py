@@ -22,6 +22,8 @@ class Stream(Reply):
     reason: str | None
     frozen: bool
     blind: str | None
+    record: Literal["events", "all", "off"]
+    audio: bool
     worker: str | None
     last_look_at: str | None
 

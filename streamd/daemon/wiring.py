@@ -149,6 +149,7 @@ def wire(
         (evidence_folder(settings), Eviction(evidence, notes, keeper.clip_sizes)),
         (history_folder(settings), history.recorder),
         first=keeper,
+        scratch=playback.scratch,
     )
     loader = RuleLoader(reader, teaching, states)
     rules = StandingRules(

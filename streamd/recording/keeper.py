@@ -73,7 +73,16 @@ class Keeper:
         return await asyncio.to_thread(usage_of, survey, self._settings)
 
     async def clip_sizes(self) -> dict[str, int]:
-        return (await self._look()).clip_sizes
+        """None are known while the store cannot be read, so that evidence is still swept."""
+        with suppress(OSError):
+            return (await self._look()).clip_sizes
+        return {}
+
+    async def with_video(self, streams: frozenset[str]) -> frozenset[str]:
+        with suppress(OSError):
+            folders = await asyncio.to_thread(self._store.folders)
+            return frozenset(each for each in streams if folder_of(each) in folders)
+        return frozenset()
 
     async def holdings(self) -> Holdings:
         survey = await self._look()

@@ -14,13 +14,12 @@ from streamd.recording import container
 from streamd.recording.export import NOTHING_KEPT, export, preview
 from streamd.recording.segments import Segment, Span, folder_of, rows_of
 from streamd.recording.store import SegmentStore
-from streamd.store.reserve import MOST_RESERVED
 
 KEPT_SECONDS = 30.0
 """A file is kept this long after its last request, since players ask for it in parts."""
 
+_SLOW_BYTES_A_SECOND = 5e6
 _SHORT_SECONDS = 300.0
-_SMALL_BYTES = 100 * 10**6
 
 Result = TypeVar("Result")
 _Key = tuple[str, Span, bool, tuple[Segment, ...]]
@@ -29,7 +28,7 @@ _Key = tuple[str, Span, bool, tuple[Segment, ...]]
 class Playback:
     def __init__(self, store: SegmentStore, scratch: Path) -> None:
         """`scratch` is a folder of its own, for files while they are being sent."""
-        self._store, self._scratch = store, scratch
+        self._store, self.scratch = store, scratch
         self._lookups = BoundedExecutor("lookups of video", 2, 256)
         # Apart, so that saving an hour holds up no clip.
         self._short = BoundedExecutor("short videos", 3, 64)
@@ -40,7 +39,7 @@ class Playback:
         """Remove every file that was made, by an earlier run too."""
         for key in list(self._files):
             self._drop(key)
-        for path in self._scratch.glob(f"{'[0-9a-f]' * 16}.mp4"):
+        for path in self.scratch.glob(f"{'[0-9a-f]' * 16}.mp4"):
             path.unlink(missing_ok=True)
 
     async def spans(self, stream: str, span: Span) -> list[Span]:
@@ -49,17 +48,22 @@ class Playback:
     async def video(self, stream: str, span: Span, encode: bool = False) -> Path:
         """An MP4 file. With `encode` it is H.264, whatever the camera sent."""
         folder = folder_of(stream)
-        key = folder, span, encode, await self._covering(folder, span)
+        segments = await self._covering(folder, span)
+        key = folder, span, encode, segments
         making = (
             self._files[key][0] if key in self._files else asyncio.create_task(self._make(*key))
         )
         try:
             self._keep(key, making, seconds=3_600)
-            return await asyncio.shield(making)
+            path = await asyncio.shield(making)
+            if key not in self._files:
+                raise UnavailableError("video has just been forgotten: ask again")
+            return path
         finally:
             if key in self._files:
                 has_failed = making.done() and (making.cancelled() or making.exception())
-                self._keep(key, making, 0 if has_failed else KEPT_SECONDS)
+                sending = sum(each.size for each in segments) / _SLOW_BYTES_A_SECOND
+                self._keep(key, making, 0 if has_failed else KEPT_SECONDS + sending)
 
     async def still(self, stream: str, at: float, width: int) -> bytes | None:
         """As JPEG."""
@@ -82,14 +86,13 @@ class Playback:
         self, folder: str, span: Span, encode: bool, segments: tuple[Segment, ...]
     ) -> Path:
         path, size = (
-            self._scratch / f"{secrets.token_hex(8)}.mp4",
+            self.scratch / f"{secrets.token_hex(8)}.mp4",
             sum(each.size for each in segments),
         )
 
         def write() -> None:
-            self._scratch.mkdir(exist_ok=True)
-            # A large file must not eat into the reserve, which would remove the recording itself.
-            if size > _SMALL_BYTES and size + MOST_RESERVED > shutil.disk_usage(path.parent).free:
+            self.scratch.mkdir(exist_ok=True)
+            if size > shutil.disk_usage(self.scratch).free / 2:
                 raise BusyError(
                     "the server's disk has no room for so long a file: save less at a time"
                 )

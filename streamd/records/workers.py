@@ -30,6 +30,7 @@ class WorkerInfo(Record):
     encoded: int = 0
     dropped: int = 0
     behind: bool = False
+    records: bool = Field(True, description="It shares a store of video with a server")
     encodes_per_second: float | None = None
     """What it could do flat out, judged from its latest batches."""
     encode_cpu_seconds: float = 0.0

@@ -81,7 +81,8 @@ def packets(player: Player, source: Source | None = None) -> Packets:
 
 def _opening(url: SourceUrl, source: Source, more: dict[str, str]) -> Opening:
     if url.scheme.startswith("rtsp"):
-        options = {**_OVER_TCP, "allowed_media_types": "video", **more}
+        media = "video+audio" if source.audio else "video"
+        options = {**_OVER_TCP, "allowed_media_types": media, **more}
         if url.scheme == "rtsps":  # Over UDP, the video would go round its TLS.
             options |= _OVER_TCP
         for name, value in revealed(source.headers).items():

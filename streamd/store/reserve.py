@@ -6,6 +6,7 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -43,13 +44,17 @@ class Evictable(Protocol):
 
 class Reserve:
     def __init__(
-        self, *stores: tuple[Path | None, Evictable], first: Evictable | None = None
+        self,
+        *stores: tuple[Path | None, Evictable],
+        first: Evictable | None = None,
+        scratch: Path | None = None,
     ) -> None:
         """Each with its folder, or None if it is on no disk of this machine.
 
-        The one that is `first` gives up all it has before any other gives up anything.
+        The one that is `first` gives up all it has before any other gives up anything. Files in
+        `scratch` soon go by themselves, so they may use the reserve.
         """
-        self._stores, self._first = stores, first
+        self._stores, self._first, self._scratch = stores, first, scratch
         self._reserves: dict[int, float] = {}
         """By device. Measuring one lists every file, so it is kept for a while."""
         self._measured_at = time.monotonic()
@@ -86,6 +91,10 @@ class Reserve:
                 device = folder.stat().st_dev
                 free[device] = shutil.disk_usage(folder).free
                 stores[device].append(store)
+        for path in self._scratch.glob("*") if self._scratch else ():
+            with suppress(FileNotFoundError):
+                if (found := path.stat()).st_dev in free:
+                    free[found.st_dev] += found.st_size
         return {device: (free[device], stores[device]) for device in free}
 
 

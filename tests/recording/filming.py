@@ -74,6 +74,7 @@ class Filming:
         self.writer.find_store()
         stream = Stream(name="porch", url="/a.mp4", **fields)
         self.reader = SimpleNamespace(stream=stream, sampler=None, ring=None, bookmark=Bookmark())
+        self.reader.large, self.reader.want_large = SimpleNamespace(is_coming=False), lambda: None
         self.recorders = Recorders({"porch": self.reader}, self.writer)
 
     def connect(self, path):

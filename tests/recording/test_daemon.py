@@ -65,7 +65,7 @@ def test_video_is_saved_renamed_backed_up_and_forgotten(daemon, still):
     assert "private" in folders and "garden" not in folders
 
     daemon.api.patch(f"/alerts/{alert['id']}", json={"starred": True})
-    daemon.api.patch("/streams/Garden", json={"record": "off"})
+    daemon.api.delete("/streams/Garden")
     daemon.api.delete("/history", params={"all": True}).raise_for_status()
     assert daemon.api.get("/streams/Garden/recording", params=period).status_code == 404
     assert httpx.get(alert["clip"]).content == clip

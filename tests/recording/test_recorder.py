@@ -1,15 +1,21 @@
 """From a stream's packets to segments, and back to one file."""
 
 import io
+import itertools
+import threading
+from contextlib import closing
 
 import av
 import numpy as np
 import pytest
 
 from streamd.demo.slideshow import frames, write_h264
+from streamd.packets.ring import Ring
 from streamd.recording.erasure import erase
 from streamd.recording.segments import Segment, rows_of
 from streamd.records.requests import ForgetVideo, GetClipPart
+from streamd.records.streams import Source
+from streamd.sources import live, recorded
 from streamd_workers.recording import recorders
 from tests.recording.filming import BEGAN, FOLDER, played, write_counter
 from tests.support.videos import write_video
@@ -167,3 +173,52 @@ def test_forgetting_cuts_to_the_picture_and_nothing_comes_back(
     worker.hold(20, 35)
     spared, later = worker.play().disconnect().spans()
     assert spared[0] == 0 and 2 <= spared[1] <= 4.2 and later[0] >= 27
+
+
+def test_a_clip_is_of_a_playlists_large_rendition_if_that_comes_in_time(filming, counter, tmp_path):
+    large = list(recorded(write_counter(tmp_path / "large.mp4", 30, size=(192, 96))))
+    worker = filming().connect(counter).play(20)
+    worker.reader.large.is_coming = True
+    worker.hold(13, 28)
+    assert worker.play(22).spans() == []
+    worker.reader.large.is_coming, worker.reader.ring = False, Ring(large[0][0])
+    for _, packet in large:
+        worker.reader.ring.append(packet)
+        if packet.time >= 22:
+            worker.now = BEGAN + packet.time
+            worker.recorders.tick()
+    data = worker.disconnect().saved(13, 28)
+    assert played(data) == pictures(13, 28)
+    with av.open(io.BytesIO(data)) as saved:
+        assert saved.streams.video[0].width == 192
+
+
+def test_a_cameras_sound_comes_over_rtsp_only_when_asked_for(media_server, tmp_path):
+    def publish():
+        options = {"rtsp_transport": "tcp"}
+        with av.open(str(path)) as file, av.open(url, "w", "rtsp", options) as camera:
+            streams = [camera.add_stream_from_template(each) for each in file.streams]
+            camera.start_encoding()
+            is_up.set()
+            for packet in sorted(
+                (each for each in file.demux() if each.size),
+                key=lambda each: each.dts * each.time_base,
+            ):
+                if stop.wait(0.01):
+                    return
+                packet.stream = streams[packet.stream_index]
+                camera.mux(packet)
+
+    def sounds(audio):
+        with closing(live(Source(url=url, audio=audio), threading.Event())) as packets:
+            return sum(len(packet.sounds) for _, packet in itertools.islice(packets, 30))
+
+    path, url = write_counter(tmp_path / "a.mov", 120, sound="pcm_mulaw"), media_server.url("heard")
+    is_up, stop = threading.Event(), threading.Event()
+    threading.Thread(target=publish, daemon=True).start()
+    try:
+        assert is_up.wait(60)
+        assert sounds(audio=True) > 30
+        assert sounds(audio=False) == 0
+    finally:
+        stop.set()

@@ -29,6 +29,7 @@ def test_everything_moves_from_a_running_daemon_to_a_new_one(daemon, still, tmp_
 
     (alert,) = wait_for(lambda: alerts_of(daemon))
     picture_path = f"/alerts/{alert['id']}/picture"
+    clip = daemon.api.get(f"/alerts/{alert['id']}/clip").raise_for_status().content
     picture = wait_for(lambda: (found := daemon.api.get(picture_path)).is_success and found.content)
     made = {kind: daemon.get(f"/{kind}") for kind in KINDS}
 
@@ -51,6 +52,7 @@ def test_everything_moves_from_a_running_daemon_to_a_new_one(daemon, still, tmp_
         assert [each["name"] for each in other.get("/streams")["streams"]] == ["gate", "porch"]
         assert [each["id"] for each in alerts_of(other)] == [alert["id"]]
         assert other.api.get(picture_path).content == picture
+        assert other.api.get(f"/alerts/{alert['id']}/clip").content == clip
 
 
 @contextmanager

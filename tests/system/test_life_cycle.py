@@ -62,6 +62,7 @@ def test_a_worker_joins_takes_its_share_and_hands_it_back(daemon, still):
             daemon.post("/rules", name="far-cats", query="a cat")
             for alert in wait_for(with_clips, 120):
                 assert played(httpx.get(alert["clip"]).content)
+            assert "records only alerts' clips" in daemon.cli("ls").stdout
             assert not (daemon.folder / "recording").exists(), "it shares no store with the server"
         finally:
             worker.terminate()

@@ -66,6 +66,7 @@ class Worker:
             ThreadPoolExecutor(min(cores, _MOST_DECODERS), "decode"),
             stalls,
         )
+        self._segments = SegmentWriter(settings, client)
         self._readers: dict[str, Reader] = {}
         self._streams: dict[str, Stream] = {}
         self._share: list[str] = []
@@ -85,7 +86,7 @@ class Worker:
             "Worker %s uses %s in %s", self.name, self._encoder.device, self._encoder.precision
         )
         inbox = Inbox(self._client, self.name)
-        recorders = Recorders(self._readers, SegmentWriter(self._settings, self._client))
+        recorders = Recorders(self._readers, self._segments)
         recorders.start()
         handler = RequestHandler(inbox, self._readers, recorders, self._context, self._wake)
         threading.Thread(target=handler.run, name="requests", daemon=True).start()
@@ -174,6 +175,7 @@ class Worker:
             encoded=int(totals["encoded"]),
             dropped=int(totals["dropped"]),
             behind=time.monotonic() - self._dropped_at < _BEHIND_SECONDS,
+            records=self._segments.store_id is not None,
             encodes_per_second=batcher.per_second,
             encode_cpu_seconds=batcher.core_seconds,
         )

@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -108,7 +109,10 @@ def routes(
         """Delete these streams' past for good: all of it, or just the period."""
         if bool(stream) == every:
             raise InvalidError("name the streams to forget, or ask for all, but not both")
-        await history.erase(await queries.period(span, Scope(frozenset(stream or ()))))
+        named = frozenset(stream or ())
+        # A stream that has been removed may have left video, and no history.
+        period = await queries.period(span, Scope(named - await keeper.with_video(named)))
+        await history.erase(replace(period, streams=named or None))
         drawings.forget()
         await keeper.wait_until_erased()
 

@@ -18,7 +18,7 @@ EDITED_SECONDS = 600.0
 """A stream that has shown no fixed background counts as edited video for this long."""
 
 _TELLING_SECONDS = 10.0  # It takes this long to tell edited video from a camera's.
-_MAIN_STREAM_PATIENCE = 5.0
+_LARGER_PATIENCE = 5.0  # Seconds for a main stream, or a playlist's large rendition, to connect.
 _LAPSE = 300.0
 
 
@@ -34,6 +34,10 @@ class Recorder:
         self._sent_clips: list[Span] = []
         self._moved_at = self._edited_at = -math.inf
         self._is_undecided = self._is_live = False
+        self._large_due: float | None = None
+        """While a playlist's large rendition is connecting: when to stop waiting for it."""
+        self._done_until = -math.inf
+        """What came before this time has been written or forgotten."""
 
     @property
     def is_idle(self) -> bool:
@@ -41,24 +45,31 @@ class Recorder:
 
     def follow(self, reader: Reader | None, is_history_on: bool) -> None:
         """Call it a few times a second. `reader` is None once the stream has left this worker."""
-        ring = _ring_of(reader) if reader else None
+        ring = self._choose_ring(reader) if reader else None
         self._is_live = ring is not None
         if reader:
             self._mode = reader.stream.recorded(is_history_on)
             self._note_motion(reader)
         self._add(self._segmenter.take(ring, reader.bookmark.segment_seconds if reader else 0.0))
-        self._drop_old()
+        if not self._awaits_large:
+            self._drop_old()
 
-    def hold(self, span: Span, is_shared: bool) -> None:
+    def hold(self, span: Span, is_shared: bool, reader: Reader | None) -> None:
         """What there is of a new clip goes at once, so that a crash cannot lose its start."""
         clips = self._clips if is_shared else self._sent_clips
         is_under_way = _overlaps(clips, (now := time.time(), now))
         clips[:] = merged(sorted([*clips, span]))
+        if reader:
+            self._choose_ring(reader)
         self._add([] if is_under_way else self._segmenter.flush())
 
     def has_reached(self, until: float, now: bool) -> bool:
         """Whether all up to that time is in segments. `now` does not wait for the rest."""
-        if self._cuts and self._cuts[-1].span[1] >= until:
+        if now:
+            self._large_due = -math.inf
+        if self._awaits_large:
+            return False
+        if self._cuts and self._cuts[-1].span[1] >= until and not now:
             return True
         if now or self._segmenter.reached >= until:
             self._add(self._segmenter.flush())
@@ -71,7 +82,34 @@ class Recorder:
         if span[1] > oldest:
             self._add(self._segmenter.end())
             self._cuts.clear()
+            self._done_until = time.time()
         self.outbox = deque(each for each in self.outbox if not _overlaps([span], each.span))
+
+    @property
+    def _awaits_large(self) -> bool:
+        return self._is_live and time.monotonic() < (self._large_due or -math.inf)
+
+    def _choose_ring(self, reader: Reader) -> Ring | None:
+        """Of a playlist, the large rendition is fetched for clips, and where `record` is set."""
+        scored = reader.sampler.ring if reader.sampler else None
+        if reader.stream.substream:
+            is_early = scored and scored.newest and scored.newest.packet.time < _LARGER_PATIENCE
+            return None if is_early and reader.ring is scored else reader.ring
+        lately = time.time() - RING_SECONDS, math.inf
+        has_clip = _overlaps(self._clips, lately) or _overlaps(self._sent_clips, lately)
+        if not has_clip and reader.stream.record in ("default", "off"):
+            self._large_due = None
+            return scored
+        reader.want_large()
+        if reader.large.is_coming:
+            self._large_due = self._large_due or time.monotonic() + _LARGER_PATIENCE
+        elif self._large_due:
+            if self._awaits_large and reader.ring is not scored:
+                self._cuts.clear()  # The large one reaches back, and takes their place.
+                age = time.time() - self._segmenter.reached
+                self._segmenter = Segmenter(self._done_until, age if math.isfinite(age) else 0.0)
+            self._large_due = None
+        return reader.ring
 
     def _note_motion(self, reader: Reader) -> None:
         now, by_default = time.monotonic(), reader.stream.record == "default"
@@ -91,6 +129,8 @@ class Recorder:
     def _add(self, cuts: Iterable[Cut]) -> None:
         """A segment that is wanted brings along those before it, back to its keyframe."""
         self._cuts += cuts
+        if self._awaits_large:
+            return
         writing: list[tuple[Cut, Reason]] = []
         sending: list[Cut] = []
         reasons: list[Reason] = []
@@ -107,6 +147,8 @@ class Recorder:
             if cut.packets[0].keyframe:
                 reasons, is_sent = [], False
         self.outbox += reversed(sending)
+        done = [each.span[1] for each in (*sending, *(cut for cut, _ in writing))]
+        self._done_until = max(done, default=self._done_until)
         for cut, reason in reversed(writing):
             self._store(cut, reason)
 
@@ -135,14 +177,6 @@ class Recorder:
                 del spans[0]
         while self.outbox and self.outbox[0].span[1] < now - _LAPSE:
             self.outbox.popleft()
-
-
-def _ring_of(reader: Reader) -> Ring | None:
-    """The substream stands in only once the main stream has had time to connect."""
-    ring, sampler = reader.ring, reader.sampler
-    if reader.stream.substream and ring and sampler and ring is sampler.ring:
-        return ring if ring.newest and ring.newest.packet.time > _MAIN_STREAM_PATIENCE else None
-    return ring
 
 
 def _overlaps(spans: Iterable[Span], span: Span) -> bool:

@@ -1,5 +1,6 @@
 """Record all of a worker's streams, and answer what servers ask about that."""
 
+import logging
 import threading
 import time
 from collections.abc import Mapping
@@ -23,6 +24,8 @@ _TICK_SECONDS = 0.4
 _WRITING_PATIENCE = 8.0
 _POLL_SECONDS = 0.05
 
+log = logging.getLogger(__name__)
+
 
 class Recorders:
     """One thread follows every stream's ring, so that recording holds up no reader."""
@@ -42,7 +45,11 @@ class Recorders:
         with self._lock:
             readers = {} if self._stop.is_set() else dict(self._readers)
             for name in readers.keys() | self._recorders.keys():
-                self._follow(name, readers.get(name))
+                try:
+                    self._follow(name, readers.get(name))
+                except Exception:
+                    log.exception("The recording of %s starts afresh", name)  # The others go on.
+                    self._recorders.pop(name, None)
 
     def finish(self, deadline: float) -> None:
         """The worker is about to stop: write what is open, and let servers fetch their clips."""
@@ -57,9 +64,9 @@ class Recorders:
         if not is_shared and self._unsent_bytes() > MOST_UNSENT_BYTES:
             raise UnavailableError("the worker holds too many clips already")
         with self._lock:
-            if not self._stop.is_set() and (reader := self._readers.get(request.stream)):
+            if reader := None if self._stop.is_set() else self._readers.get(request.stream):
                 self._follow(request.stream, reader)
-            self._recorder(request.stream).hold((request.since, request.until), is_shared)
+            self._recorder(request.stream).hold((request.since, request.until), is_shared, reader)
         return Held(is_shared=is_shared)
 
     def part(self, request: GetClipPart) -> ClipPart:

@@ -36,7 +36,9 @@ class Segmenter:
     machine's.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, not_before: float = -math.inf, age: float = 0.0) -> None:
+        """Video from before that Unix time is left out. `age` is that of the first ring's end."""
+        self._age = age
         self._ring: Ring | None = None
         self._position: Position | None = None
         self._open: list[Packet] = []
@@ -45,7 +47,7 @@ class Segmenter:
         self._lags: deque[tuple[float, float]] = deque()
         """When packets arrived, and the offset that each arrival suggests."""
         self._burst_seconds = 0.0
-        self._not_before = -math.inf
+        self._not_before = not_before - _DRIFT + time.monotonic() - time.time()
         """On the monotonic clock. No video that is older may start a new run of segments."""
 
     @property
@@ -92,7 +94,7 @@ class Segmenter:
         packets, self._position = self._ring.since(self._position)
         if not packets:
             return cuts
-        newest = packets[-1].decode_time
+        newest, self._age = packets[-1].decode_time + self._age, 0.0
         self._lags.append((now, time.time() - newest))
         while self._lags[0][0] < now - _LAG_SECONDS:
             self._lags.popleft()

@@ -23,7 +23,7 @@ export const pictureUrl = ({ id, clip }) =>
   apiUrl(`alerts/${id}/picture`, { early: !clip }).toString();
 
 /** `onChange(alert)` hears of each answer that is given or taken back. */
-export function openEvidence(alert, onChange) {
+export function openEvidence(alert, onChange = () => {}) {
   openDialog(alert.rule, (close, signal) => {
     const picture = h("img", { alt: sentence(alert).join("") });
     const film = h("figure", h("p.hint", "The clip is still being recorded…"));
