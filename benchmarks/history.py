@@ -17,6 +17,7 @@ from streamd.core.combination import Combination
 from streamd.core.intervals import Hit, Intervals
 from streamd.core.query import probabilities
 from streamd.core.scenes import Period, Spans, scene_name
+from streamd.core.visits import visits
 from streamd.core.zapping import MATCH
 from streamd.history.results import describe_hits
 from streamd.history.search import search
@@ -128,7 +129,7 @@ def _exact(view, queries: list[PhraseQuery]) -> Iterator[list[Hit]]:
     for query, row in zip(queries, scores, strict=True):
         rows = np.flatnonzero(row >= MATCH)
         moments = Intervals(Combination.of(query), spans.take(rows), {query.key: row[rows]})
-        yield moments.hits(MATCH, 10)
+        yield visits(moments, MATCH, 10)
 
 
 def _recall(found: list[Found], exact: list[Hit]) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.figures import CACHE
 from streamd.core.regions import MOST_REGIONS, Regions
 from streamd.core.sample import STRONGEST_CONCEPTS, Encodings, Floats
-from streamd.core.scenes import Scenes, Spans
+from streamd.core.scenes import CONTEXT, Scenes, Spans
 from streamd.history import rows
 from streamd.history.store import Store
 from streamd.history.tables import MOST_RECENT
@@ -93,7 +93,8 @@ def _made_up(count: int, vocabulary: Vocabulary, profile: Profile) -> Iterator[S
         parts = np.hstack([of_subjects[shown], of_backdrops[streams]]).repeat(_VISIT, axis=0)
         started = END - SECONDS * (1 - (ids - ids % _VISIT) / count) + 3 * (ids % _VISIT)
         names = np.array([f"camera-{each}" for each in streams], object).repeat(_VISIT)
-        spans = Spans(ids, names, np.full(len(ids), "", object), started, started + 3)
+        tracks, contexts = np.full(len(ids), "", object), np.zeros(len(ids), CONTEXT)
+        spans = Spans(ids, names, tracks, started, started + 3, contexts)
         yield Scenes(spans, _encodings(embeddings, texts, parts, profile.basis))
 
 

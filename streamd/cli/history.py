@@ -7,8 +7,8 @@ import typer
 
 from streamd.cli.durations import duration_option
 from streamd.cli.options import Streams, Tags, given
-from streamd.cli.output import JsonOption, clock, emit, note, say, table
 from streamd.cli.rules import Location
+from streamd.cli.output import JsonOption, clock, emit, listing, note, say, table
 from streamd.cli.times import Since, Until, period
 from streamd.client import Client
 from streamd.client.api import Json
@@ -32,6 +32,7 @@ def history(
     min_score: Annotated[float, typer.Option(help="Lower it to see less likely ones.")] = 0.5,
     order: Annotated[Literal["best", "newest"], typer.Option(help="Which come first.")] = "best",
     after: Annotated[str | None, typer.Option(help="Go on from where a list ended.")] = None,
+    hours: Annotated[bool, typer.Option("--hours", help="Count the visits by the hour.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """When and where this was seen.
@@ -43,6 +44,14 @@ def history(
         (emit if as_json else _print_usage)(usage)
         return
     asked: Json = period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
+    if hours:
+        answer = Client().request("GET", "history", "hours", q=text, **asked)
+        rows = [
+            (clock(each["started_at"]), each["visits"], _length(each["watched_seconds"]))
+            for each in answer["hours"]
+        ]
+        listing(answer, as_json, ("HOUR", "VISITS", "WATCHED"), rows, "Nothing was recorded then.")
+        return
     answer = Client().request(
         "GET", "history", q=text, limit=limit, order=order, after=after, **asked
     )
@@ -112,7 +121,9 @@ def backtest(
     since: Since = None,
     streams: Streams = None,
     tags: Tags = None,
-    kind: Annotated[Literal["seen", "absent"] | None, typer.Option(help="As for a rule.")] = None,
+    kind: Annotated[
+        Literal["seen", "arrives", "absent"] | None, typer.Option(help="As for a rule.")
+    ] = None,
     sensitivity: Annotated[
         Literal["low", "normal", "high"] | None, typer.Option(help="As for a rule.")
     ] = None,

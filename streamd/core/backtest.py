@@ -1,19 +1,23 @@
 """Backtests: the alerts that a rule would have raised on the scenes in history."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
-from streamd.core.alerting import Detector
+from streamd.core.alerting import Detector, Transition
 from streamd.core.intervals import Hit, Intervals
 from streamd.core.policy import Now, Policy, Terms
 from streamd.core.sample import Encoding, Sample
+from streamd.core.scenes import LIGHTS, Context
 from streamd.core.segmentation import LONGEST_GAP
+from streamd.core.thing_alerts import ThingDetector
+from streamd.core.zapping import MATCH
 
 _LOOK_SECONDS = 2.0
+_LAST_LOOK = 1.0  # Seconds before its interval ends.
 _MOVING_SECONDS = 30.0  # A picture that has stood for a scene longer than this was standing still.
 
 _NOTHING = np.zeros(0, np.float32)
@@ -21,50 +25,89 @@ _SOME_PICTURE = Encoding(_NOTHING, 0.0, np.zeros(0, np.int32), _NOTHING)
 
 
 def firings(intervals: Intervals, terms: Terms, denies: bool) -> Iterator[Hit]:
-    """The alerts by stream, oldest first. Each starts when it would have been raised."""
+    """The alerts, stream by stream. Each starts when it would have been raised."""
     places = range(len(intervals.levels))
-    for stream, own in groupby(places, intervals.streams.__getitem__):
-        yield from _firings_on(stream, list(own), intervals, Policy(terms), denies)
+    for _, own in groupby(places, intervals.streams.__getitem__):
+        yield from Backtester(intervals, terms, denies).run(own)
 
 
-def _firings_on(
-    stream: str, places: list[int], intervals: Intervals, policy: Policy, denies: bool
-) -> Iterator[Hit]:
-    detector, raised, last = policy.detector, None, math.inf
-    assert isinstance(detector, Detector)
-    detector.denies = denies
-
-    def hit(first: int, started: float, last: int, ended: float) -> Hit:
-        return replace(intervals.hit(np.arange(first, last + 1)), started=started, ended=ended)
-
-    columns = intervals.started, intervals.ended, intervals.levels
-    for place, started, ended, level in zip(
-        places, *(each[places].tolist() for each in columns), strict=True
-    ):
-        if started - last > LONGEST_GAP:
-            detector.reset(stream)
-        last = ended
-        for look in _looks(stream, started, ended):
-            if not detector.events and level < detector.threshold:
-                break
-            now = Now(look.time, look.time)
-            told = policy.admit(detector.observe(look, level), now) or next(
-                policy.review(now), None
-            )
-            if told and raised:
-                yield hit(*raised, place, max(raised[1], told.at or look.time))
-                raised = None
-            elif told:
-                raised = place, look.time
-    if raised:
-        yield hit(*raised, places[-1], last)
+def rescaled(probability: float, match: float) -> float:
+    """Shifted in log-odds, so that `match` comes to lie at MATCH."""
+    odds_for = max(probability, 0.0) * (1 - min(match, 1 - 1e-9)) * MATCH
+    return odds_for / (odds_for + (1 - probability) * match * (1 - MATCH))
 
 
-def _looks(stream: str, started: float, ended: float) -> Iterator[Sample]:
-    """Stand-in samples for one scene: as often as a worker's at first, then ever more rarely."""
+class Backtester:
+    """Feeds the daemon's own policy with stand-ins for the samples of one stream."""
+
+    def __init__(
+        self, intervals: Intervals, terms: Terms, denies: bool = False, match: float = MATCH
+    ) -> None:
+        """`match` is the score that is to count as a match."""
+        self._intervals, self._policy, self._match = intervals, Policy(terms), match
+        assert isinstance(self._policy.detector, Detector)
+        self._detector = self._policy.detector
+        self._detector.denies = denies
+        self._raised: dict[str, tuple[int, float]] = {}
+        """For each open alert, its first interval and its time."""
+        self._crops: dict[int, int] = {}
+        """For each thing that has been seen, the row of one of its scenes."""
+
+    def run(self, places: Iterable[int]) -> Iterator[Hit]:
+        """Through these intervals, in order. What is still open ends with the last."""
+        intervals, detector = self._intervals, self._detector
+        place, last = 0, math.inf
+        for place in places:
+            started, ended = float(intervals.started[place]), float(intervals.ended[place])
+            if started - last > LONGEST_GAP:
+                detector.reset(intervals.streams[place])
+            last, level = ended, rescaled(float(intervals.levels[place]), self._match)
+            for at in _look_times(started, ended):
+                if not detector.events and level < detector.threshold:
+                    break
+                for told in self._look(place, at, level):
+                    yield from self._note(told, place, at)
+        for told in self._policy.keep_to(lambda _: False, Now(last, last)):
+            yield from self._note(told, place, last)
+
+    def _look(self, place: int, at: float, level: float) -> Iterator[Transition]:
+        intervals, detector, now = self._intervals, self._detector, Now(at, at)
+        context, rows = Context(*intervals.contexts[place].item()), intervals.crops_at(place)
+        things = tuple(intervals.followed.thing(row, at) for row in rows)
+        self._crops.update((thing.id, row) for thing, row in zip(things, rows, strict=True))
+        moving_for = 0.0 if context.is_tracked else _MOVING_SECONDS
+        encoding = _SOME_PICTURE if at - intervals.started[place] <= moving_for else None
+        sample = Sample(intervals.streams[place], at, at, encoding, light=LIGHTS[context.light])
+        sample = replace(sample, things=things, is_tracked=context.is_tracked)
+        # Where nothing can be followed, the video is most likely edited, and has cut away.
+        found = [detector.observe(sample, level, cut=not context.is_tracked)]
+        if isinstance(detector, ThingDetector) and detector.wants_census(sample, level):
+            census = intervals.followed.census(rows, things)
+            sightings = [
+                replace(each, probability=rescaled(each.probability, self._match))
+                for each in census.sightings
+            ]
+            found += detector.observe_things(sample, replace(census, sightings=sightings))
+        yield from filter(None, (self._policy.admit(each, now) for each in found))
+        yield from self._policy.review(now)
+
+    def _note(self, told: Transition, place: int, at: float) -> Iterator[Hit]:
+        if told.state == "firing":
+            self._raised[told.key] = place, at
+            return
+        first, started = self._raised.pop(told.key)
+        hit = self._intervals.hit(np.arange(first, place + 1))
+        if told.thing is not None:
+            score, scene = self._intervals.followed.best_crop(self._crops[told.thing])
+            hit = replace(hit, score=score, scene=scene)
+        yield replace(hit, started=started, ended=max(started, told.at or at))
+
+
+def _look_times(started: float, ended: float) -> Iterator[float]:
+    """As often as a worker's at first, then ever more rarely."""
     at = started
     while True:
-        yield Sample(stream, at, at, _SOME_PICTURE if at - started < _MOVING_SECONDS else None)
-        if ended - at < _LOOK_SECONDS * 1.5:
+        yield at
+        if ended - at < _LOOK_SECONDS + _LAST_LOOK:
             return
-        at = min(at + max(_LOOK_SECONDS, (at - started) / 16), ended - _LOOK_SECONDS / 2)
+        at = min(at + max(_LOOK_SECONDS, (at - started) / 16), ended - _LAST_LOOK)

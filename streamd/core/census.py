@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamd.core.alerting import GONE
 from streamd.core.localisation import places
 from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
-from streamd.core.regions import box_within
+from streamd.core.regions import Regions, box_within
 from streamd.core.sample import Encoding, Encodings, Floats, Sample
 from streamd.core.things import HIDDEN_SECONDS, MOST_THINGS, Thing
 from streamd.core.views import EVERYTHING, Box, box_of
@@ -27,7 +28,7 @@ CROWD = 8
 """So many things hide one another."""
 
 _REMEMBERED_SECONDS = HIDDEN_SECONDS + 5
-_SETTLED_SECONDS = 10.0  # A thing so still is cropped again only if it looks different.
+SETTLED_SECONDS = 10.0  # A thing so still is cropped again only if it looks different.
 _ON_FIGURE = 0.35  # Of a region's box.
 _MOST_CACHED = 512
 
@@ -93,15 +94,25 @@ def _likeliest(sightings: Sequence[Sighting]) -> list[Sighting]:
     return list({each.thing.id if each.thing else each.box: each for each in rising}.values())
 
 
-def figure_of(thing: Thing, crop: Encoding) -> Encoding:
-    """A thing's crop with only the regions that lie on it, and not the parked car behind it."""
-    if not len(crop.regions):
-        return crop
+def on_figure(thing: Thing, crop: Encoding) -> NDArray[np.bool_]:
+    """Which of a crop's regions lie on its thing, and not on the parked car behind it."""
     view = box_of(thing.crop)
     shares = np.array([box_within(each, view).share_in(thing.figure) for each in crop.regions])
-    # The others are overwritten, not dropped: their number says how the crop was encoded.
-    own = np.where(shares >= min(_ON_FIGURE, shares.max()), np.arange(len(shares)), shares.argmax())
-    return replace(crop, regions=crop.regions[own])
+    return np.asarray(shares >= min(_ON_FIGURE, shares.max(initial=0.0)))
+
+
+def figure_of(thing: Thing, crop: Encoding) -> Encoding:
+    """A thing's crop with only those regions."""
+    if not len(crop.regions):
+        return crop
+    return replace(crop, regions=only(crop.regions, on_figure(thing, crop)))
+
+
+def only(regions: Regions, kept: NDArray[np.bool_]) -> Regions:
+    """The others are overwritten, not dropped: their number says how the crop was encoded."""
+    stays = kept | (regions["area"] == 0)
+    own = np.where(stays, np.arange(kept.shape[-1]), kept.argmax(axis=-1, keepdims=True))
+    return np.take_along_axis(regions, own, axis=-1)
 
 
 def pooled(crops: Floats) -> float:
@@ -182,7 +193,7 @@ class ThingMemory:
         if crop and not (
             followed.crops and np.array_equal(crop.embedding, followed.crops[-1].embedding)
         ):
-            if thing.still_for >= _SETTLED_SECONDS:
+            if thing.still_for >= SETTLED_SECONDS:
                 followed.crops.clear()
             followed.crops.append(figure_of(thing, crop))
             followed.known.clear()

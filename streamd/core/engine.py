@@ -13,6 +13,7 @@ import numpy as np
 from streamd.core.alerting import (
     DENIED_EVIDENCE,
     EVIDENCE,
+    FIRING_THRESHOLDS,
     GONE,
     Detector,
     Transition,
@@ -106,6 +107,10 @@ class Engine:
         """The same for one term. It is empty where the stream lacks the zone."""
         box = zone_box(zone, self.live[stream].parts) if zone else EVERYTHING
         return self._things[stream].census(term, box) if box else Census()
+
+    def verdicts(self, sample: Sample) -> Mapping[str, Hashable]:
+        """For each view of a sample just fed, a value that changes when an alert could."""
+        return self.matrix.verdicts(sample, sorted([GONE, *FIRING_THRESHOLDS.values()]))
 
     def scores(self, key: Hashable) -> Mapping[str, float]:
         """Every live stream's score for the query of a zap or watch."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Literal
 
@@ -9,13 +10,14 @@ import numpy as np
 
 from streamd.core.combination import Combination
 from streamd.core.formula import More, Seen, Then, Things, level, trace, walk
+from streamd.core.past_things import PastThings, figure_scores
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period, Places, Scenes, Spans, Times, lies_in
 from streamd.core.sliding_window import SlidingWindow
 from streamd.errors import InvalidError
 
 BRIDGED_SECONDS = 4.0
-"""Hits on one stream that lie this close together are one, as across a brief cut-away."""
+"""A gap in what was recorded, or read, that is no longer than this does not end a hit."""
 
 _TIME_BITS = 43  # Milliseconds. The stream's number goes above them, so that one sort orders all.
 _MOST_BORROWED = 2_000_000
@@ -33,9 +35,9 @@ class Hit:
     scene: int
     """The id of the one that shows it best."""
 
-    def rank(self, order: Order) -> tuple[float, float, str]:
+    def rank(self, order: Order) -> tuple[float, float, str, int]:
         """Lower comes first. The newest is the one that was seen last."""
-        return -self.score if order == "best" else 0.0, -self.ended, self.stream
+        return -self.score if order == "best" else 0.0, -self.ended, self.stream, self.scene
 
 
 class Intervals:
@@ -44,8 +46,16 @@ class Intervals:
     It gives a formula its term scores. As on a live stream, a term counts on its best track.
     """
 
-    def __init__(self, query: Combination, spans: Spans, terms: Mapping[str, Floats]) -> None:
+    def __init__(
+        self,
+        query: Combination,
+        spans: Spans,
+        terms: Mapping[str, Floats],
+        figures: Mapping[str, Floats] | None = None,
+    ) -> None:
+        """`terms` has each scene's scores, and `figures` its `figure_scores`."""
         self._spans, self._terms = spans, terms
+        self.followed = PastThings(query, spans, figures or terms)
         self._numbers = {name: number for number, name in enumerate(dict.fromkeys(spans.streams))}
         starts, ends = self._keys(spans)
         edges = self._edges(query, np.concatenate([starts, ends]))
@@ -62,40 +72,63 @@ class Intervals:
         self.ended = self._ends % 2**_TIME_BITS / 1000
         shows = self._best_rows(np.max(list(terms.values()), axis=0))
         self.streams, self.scenes = spans.streams[shows], spans.ids[shows]
+        self.contexts = spans.contexts[self._best_rows(spans.started)]
+        """That of each one's newest scene."""
         self.levels: Floats = np.nan_to_num(level(query.formula, self))
 
     @classmethod
     def of(cls, query: Combination, batches: Iterable[Scenes]) -> "Intervals":
         """There must be a batch, if only an empty one. No encoding is held on to."""
-        spans, found = [], []
+        spans, found, alone = [], [], []
         for batch in batches:
             spans.append(batch.spans)
             found.append(query.pictures(batch.encodings).terms)
-        terms = {term: np.concatenate([each[term] for each in found]) for term in query.terms}
-        return cls(query, Spans.join(spans), terms)
+            alone.append(figure_scores(query, batch, found[-1]))
+        terms, figures = (
+            {term: np.concatenate([each[term] for each in parts]) for term in query.terms}
+            for parts in (found, alone)
+        )
+        return cls(query, Spans.join(spans), terms, figures)
 
     def keep_to(self, period: Period) -> None:
         """Make the intervals outside the period match nothing. They were only read as context."""
         self.levels[~period.mask(self.streams, self.started, self.ended)] = -1
 
-    def hits(self, threshold: float, most: int, order: Order = "best") -> list[Hit]:
-        """The stretches whose level is at the threshold or above, by their `rank`."""
+    def stretches(
+        self, threshold: float, bridged: float = BRIDGED_SECONDS
+    ) -> tuple[Places, Places]:
+        """The first and last interval of each stretch that is at the threshold or above.
+
+        It goes on through a dip of up to `bridged` seconds, but not through a gap.
+        """
         places = np.flatnonzero(self.levels >= threshold)
-        if not len(places):
-            return []
-        apart = self._starts[places[1:]] - self._ends[places[:-1]] > 1000 * BRIDGED_SECONDS
-        firsts = np.flatnonzero(np.concatenate([[True], apart]))
-        beyond = np.append(firsts[1:], len(places))
-        scores = np.maximum.reduceat(self.levels[places], firsts)
-        keys = self.streams[places[firsts]].astype(str), -self.ended[places[beyond - 1]], -scores
-        chosen = np.lexsort(keys if order == "best" else keys[:-1])[:most]
-        return [self.hit(places[firsts[each] : beyond[each]]) for each in chosen]
+        steps = self._starts - np.roll(self._ends, 1)
+        gaps = np.cumsum(steps > 1000 * BRIDGED_SECONDS)[places]
+        is_apart = self._starts[places[1:]] - self._ends[places[:-1]] > 1000 * bridged
+        is_first = np.append(True, is_apart | (np.diff(gaps) > 0))[: len(places)]
+        return places[is_first], places[np.roll(is_first, -1)]
+
+    def highest(self, firsts: Places) -> Floats:
+        """The highest level from each of these places up to the next."""
+        return np.maximum.reduceat(self.levels, firsts)
+
+    def hits(self, threshold: float, most: int) -> list[Hit]:
+        """The best of the `stretches`, best first."""
+        firsts, lasts = self.stretches(threshold)
+        chosen = np.lexsort((-self.ended[lasts], -self.highest(firsts)))[:most]
+        return [self.hit(np.arange(firsts[each], lasts[each] + 1)) for each in chosen]
 
     def hit(self, places: Places) -> Hit:
         best = places[self.levels[places].argmax()]
         started, ended = float(self.started[places[0]]), float(self.ended[places[-1]])
         score, scene = float(self.levels[best]), int(self.scenes[best])
         return Hit(self.streams[best], started, ended, score, scene)
+
+    def crops_at(self, place: int) -> list[int]:
+        """The rows of the things' scenes that cover one interval."""
+        places, rows = self._crop_pairs
+        first, beyond = places.searchsorted([place, place + 1])
+        return list(map(int, rows[first:beyond]))
 
     def peaks(self, spans: Spans) -> list[float]:
         """The highest level within each."""
@@ -127,6 +160,12 @@ class Intervals:
         if node not in self._earlier:
             self._earlier[node] = self._follow(node)
         return self._earlier[node]
+
+    @cached_property
+    def _crop_pairs(self) -> tuple[Places, Places]:
+        pairs = np.flatnonzero(self._spans.contexts["figure"][self._rows])
+        pairs = pairs[np.argsort(self._places[pairs], kind="stable")]
+        return self._places[pairs], self._rows[pairs]
 
     def _keys(self, spans: Spans) -> tuple[Places, Places]:
         """Start and end times, offset by stream so that all streams sort along one axis."""
@@ -171,7 +210,7 @@ class Intervals:
         found = np.where((places >= 0) & (keys < self._ends[places]), values[places], np.nan)
         return np.asarray(found, np.float32)
 
-    def _best_rows(self, scores: Floats) -> Places:
+    def _best_rows(self, scores: Floats | Times) -> Places:
         order = np.lexsort((-scores[self._rows], self._places))
         firsts = np.searchsorted(self._places[order], np.arange(len(self._starts)))
         return self._rows[order[firsts]]

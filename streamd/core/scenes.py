@@ -3,12 +3,12 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamd.core.sample import Encoding, Encodings
+from streamd.core.sample import Encoding, Encodings, Light
 from streamd.core.views import WHOLE_PICTURE
 
 Times = NDArray[np.float64]
@@ -38,6 +38,26 @@ class Period:
         return found
 
 
+class Context(NamedTuple):
+    """What an alert needs to know of a scene's first look, besides its encoding."""
+
+    light: int = 0
+    """Its place in LIGHTS."""
+    is_tracked: bool = False
+    figure: int = 0
+    """For a thing's crop, a bit for each region that lies on the thing. Else 0, like the rest."""
+    thing: int = 0
+    arrived: bool = False
+    age: float = 0.0
+    still_for: float = 0.0
+
+
+_FORMATS = "u1", "?", "<u4", "<i8", "?", "<f4", "<f4"
+CONTEXT = np.dtype(list(zip(Context._fields, _FORMATS, strict=True)))
+
+LIGHTS: tuple[Light, ...] = ("colour", "grey", "dark")
+
+
 @dataclass(frozen=True, slots=True)
 class Scene:
     id: int
@@ -50,6 +70,7 @@ class Scene:
     """Its first picture's, with the highest novelty of any."""
     track: str = WHOLE_PICTURE
     """A `track_name`."""
+    context: Context = Context()  # noqa: RUF009 (it cannot change)
 
     @property
     def name(self) -> str:
@@ -75,6 +96,7 @@ class Spans:
     tracks: NDArray[np.object_]
     started: Times
     ended: Times
+    contexts: NDArray[np.void]
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -107,6 +129,7 @@ class Scenes:
             np.array([each.track for each in scenes], object),
             np.array([each.started for each in scenes]),
             np.array([each.ended for each in scenes]),
+            np.array([each.context for each in scenes], CONTEXT),
         )
         return cls(spans, Encodings.stack([each.encoding for each in scenes]))
 
@@ -119,9 +142,9 @@ class Scenes:
         return type(self)(self.spans.take(rows), self.encodings.take(rows))
 
     def row(self, index: int) -> Scene:
-        scene_id, stream, track, started, ended = (each[index] for each in _columns(self.spans))
-        encoding = self.encodings.row(index)
-        return Scene(int(scene_id), stream, float(started), float(ended), encoding, track)
+        scene_id, stream, track, started, ended, _ = (each[index] for each in _columns(self.spans))
+        encoding, context = self.encodings.row(index), Context(*self.spans.contexts[index].item())
+        return Scene(int(scene_id), stream, float(started), float(ended), encoding, track, context)
 
 
 def evenly(count: int, most: int) -> Places:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -96,6 +96,16 @@ class ScoreMatrix:
             self._batch = self._batch or QueryBatch(self.queries)
             self._probability[filled] = self._batch.probabilities(new).T
         return taken
+
+    def verdicts(self, sample: Sample, thresholds: Sequence[float]) -> dict[str, Hashable]:
+        """For each view of a sample just added: how many `thresholds` each query passes there."""
+        rows, found = self._rows.get(sample.stream, {}), {}
+        for view in (name for name, each in sample.views.items() if each and name in rows):
+            for slot in self._slots[rows[view], self._encoded_at[rows[view]] == sample.time]:
+                passed = np.digitize(self._probability[slot], thresholds)
+                keys = (self.queries[column].key for column in np.flatnonzero(passed))
+                found[view] = frozenset(zip(keys, passed[passed > 0].tolist(), strict=True))
+        return dict(found)
 
     def follows_cut(self, sample: Sample) -> bool:
         """Whether the stream's whole picture began a new scene, and nothing has moved since."""

@@ -1,16 +1,17 @@
 """Cut a stream into scenes where its embeddings change. The daemon and `eval` both drive this."""
 
-import itertools
 import statistics
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from streamd.core.census import on_figure
 from streamd.core.regions import FULL, first_numbers
 from streamd.core.sample import Encoding, Sample
-from streamd.core.scenes import Scene, track_name
+from streamd.core.scenes import LIGHTS, Context, Scene, track_name
 from streamd.core.views import is_crop, zone_of, zones_holding
 
 LEAST_CHANGE = 0.04
@@ -43,8 +44,10 @@ LONGEST_LEAD = 1.0
 
 _COMPARED = 96  # The first numbers of a code say what a region is, and the rest vary more.
 _SETTLING = 0.25  # Of a large step, so much is usual in the next: the thing was still coming in.
-_CROP_STEP = 0.1  # A crop is taken of something that moves.
 _CLOCK_SLACK = 5.0  # After a burst, a look may be dated a little before the last.
+
+Verdicts = Mapping[str, Hashable]
+"""By view, what the standing queries make of a sample's new encodings."""
 
 
 @dataclass(frozen=True)
@@ -57,51 +60,79 @@ class Cut:
     closes: Scene | None
 
 
-class _Track:
-    def __init__(self, first: Scene, view: str) -> None:
-        self.scene, self.latest = first, first.encoding
-        self._latest_began, self.picture = first.started, (view, first.started)
-        self._steps = deque([_CROP_STEP if is_crop(view) else 0.0], STEPS)
-        self._compared = first.encoding  # The last whose regions were compared with the scene's.
+class _Look(NamedTuple):
+    """One view of a sample."""
 
-    def see(self, view: str, shown_at: float, encoding: Encoding | None) -> Cut | None:
+    view: str
+    track: str
+    encoding: Encoding | None
+    context: Context
+    verdict: Hashable
+
+
+class _Track:
+    def __init__(self, scene: Scene, first: _Look) -> None:
+        self.scene, self._latest = scene, scene.encoding
+        self._verdict = first.verdict
+        self._latest_began, self._picture = scene.started, (first.view, scene.started)
+        self._steps = deque([0.0], STEPS)
+        self._compared = scene.encoding  # The last whose regions were compared with the scene's.
+
+    def see(self, look: _Look, shown_at: float) -> Cut | None:
         """An unchanged picture is judged again: what was a stir in a busy spell may have stayed."""
         scene, step = self.scene, 0.0
         now = max(shown_at, scene.ended)
-        if encoding:
-            step = encoding.distance(self.latest.embedding)
-            self.latest, self.picture = encoding, (view, shown_at)
+        if look.encoding:
+            step = look.encoding.distance(self._latest.embedding)
+            self._latest, self._picture = look.encoding, (look.view, shown_at)
             self._latest_began = now - min((now - scene.ended) / 2, LONGEST_LEAD)
-        median = statistics.median(self._steps)
-        usual = RESTLESSNESS * max(median, _SETTLING * self._steps[-1])
-        self._steps.append(step)
-        latest, began = self.latest, self._latest_began
-        if (
-            latest.distance(scene.encoding.embedding) > min(max(usual, LEAST_CHANGE), MOST_CHANGE)
-            or (median < STEADY and self._regions_have_changed())
-            or began - scene.started > LONGEST_SCENE
-        ):
-            self.scene = replace(scene, id=scene.id + 1, started=began, ended=now, encoding=latest)
-            return Cut(self.scene, self.picture, replace(scene, ended=began))
+        is_cut = self._has_changed(step) or (look.encoding and self._must_cut(look))
+        latest, began = self._latest, self._latest_began
+        if is_cut or began - scene.started > LONGEST_SCENE:
+            self.scene = Scene(
+                scene.id + 1, scene.stream, began, now, latest, look.track, look.context
+            )
+            self._verdict = look.verdict if look.encoding else self._verdict
+            return Cut(self.scene, self._picture, replace(scene, ended=began))
         kept = scene.encoding
         if latest.novelty > kept.novelty:
             kept = replace(kept, novelty=latest.novelty)
         self.scene = replace(scene, ended=now, encoding=kept)
         return None
 
+    def _must_cut(self, look: _Look) -> bool:
+        """However like the scene's the picture is, an alert would take it otherwise."""
+        scene, context = self.scene, look.context
+        before = scene.track, scene.context.light, scene.context.is_tracked, self._verdict
+        return (look.track, context.light, context.is_tracked, look.verdict) != before
+
+    def _has_changed(self, step: float) -> bool:
+        distance = self._latest.distance(self.scene.encoding.embedding)
+        if self.scene.context.figure:  # A thing has only a few crops, and is judged by them all.
+            return distance > LEAST_CHANGE
+        median = statistics.median(self._steps)
+        usual = RESTLESSNESS * max(median, _SETTLING * self._steps[-1])
+        self._steps.append(step)
+        if distance > min(max(usual, LEAST_CHANGE), MOST_CHANGE):
+            return True
+        return median < STEADY and self._regions_have_changed()
+
     def _regions_have_changed(self) -> bool:
-        is_new, self._compared = self.latest is not self._compared, self.latest
-        return is_new and _regions_differ(self.latest, self.scene.encoding)
+        is_new, self._compared = self._latest is not self._compared, self._latest
+        return is_new and _regions_differ(self._latest, self.scene.encoding)
 
 
 class Segmenter:
-    """For one stream, while it is watched without a break. Each track has scenes of its own."""
+    """For one stream, while it is watched without a break.
+
+    The whole picture, each zone and each thing is a track, which has scenes of its own.
+    """
 
     def __init__(self, started: float, first_id: Callable[[], int]) -> None:
         """`first_id` gives numbers that lie far apart."""
         self.started = self.ended = started
         self._first_id = first_id
-        self._tracks: dict[str, _Track] = {}
+        self._tracks: dict[str | int, _Track] = {}
 
     @property
     def open(self) -> list[Scene]:
@@ -110,49 +141,53 @@ class Segmenter:
     def continues_at(self, shown_at: float) -> bool:
         return -_CLOCK_SLACK <= shown_at - self.ended <= LONGEST_GAP
 
-    def see(self, sample: Sample) -> tuple[list[Cut], list[Scene]]:
-        """The scenes that have begun with this look, and those that have ended."""
+    def see(
+        self, sample: Sample, verdicts: Verdicts | None = None
+    ) -> tuple[list[Cut], list[Scene]]:
+        """The scenes that have begun with this look, and those that have ended.
+
+        A view whose verdict changes starts a scene, so that history agrees with what fired.
+        """
         before, self._tracks = self._tracks, {}
         cuts, at, now = [], sample.shown_at, max(sample.shown_at, self.ended)
-        views = sample.views
-        for view, name in _track_names(views, before).items():
-            if track := before.pop(name, None):
-                if cut := track.see(view, at, views[view]):
+        for key, look in _looks(sample, verdicts or {}):
+            if track := before.pop(key, None):
+                if cut := track.see(look, at):
                     cuts.append(cut)
-            elif encoding := views[view]:
-                track = _Track(Scene(self._first_id(), sample.stream, at, at, encoding, name), view)
-                cuts.append(Cut(track.scene, (view, at), None))
+            elif encoding := look.encoding:
+                scene = Scene(
+                    self._first_id(), sample.stream, at, at, encoding, look.track, look.context
+                )
+                track = _Track(scene, look)
+                cuts.append(Cut(scene, (look.view, at), None))
             else:
                 continue
-            self._tracks[name] = track
+            self._tracks[key] = track
         self.ended = now
         left = [replace(track.scene, ended=now) for track in before.values()]
         return cuts, [*(cut.closes for cut in cuts if cut.closes), *left]
 
 
-def _track_names(
-    views: Mapping[str, Encoding | None], tracks: Mapping[str, _Track]
-) -> dict[str, str]:
-    """A crop has a new box at every look, so it goes by the zones that it is in, and a number.
-
-    It takes that of the track whose last picture is most like it, and so follows its thing.
-    """
+def _looks(sample: Sample, verdicts: Verdicts) -> Iterator[tuple[str | int, _Look]]:
+    """Each with the key of its track: a thing's id, or else the view's name."""
+    views = sample.views
     zones = zones_holding(views)
-    names = {view: track_name(zones[view], zone_of(view)) for view in views if not is_crop(view)}
-    crops = list(filter(is_crop, views))
-    pairs = [
-        (encoding.distance(track.latest.embedding) if encoding else -1, view, name)
-        for view, (name, track) in itertools.product(crops, tracks.items())
-        if name.startswith(track_name(zones[view], "/"))
-        and ((encoding := views[view]) or track.picture[0] == view)
-    ]
-    for _, view, name in sorted(pairs):
-        if view not in names and name not in names.values():
-            names[view] = name
-    for view in crops:
-        numbered = (track_name(zones[view], f"/{number}") for number in itertools.count(1))
-        names.setdefault(view, next(name for name in numbered if name not in names.values()))
-    return names
+    shared = Context(LIGHTS.index("dark" if sample.aim.is_off else sample.light), sample.is_tracked)
+
+    def look(view: str, context: Context) -> _Look:
+        track = track_name(zones[view], "/" if is_crop(view) else zone_of(view))
+        return _Look(view, track, views[view], context, verdicts.get(view))
+
+    crops = {thing.crop for thing in sample.things}
+    for view in views:
+        if view not in crops:
+            yield view, look(view, shared)
+    for thing in sample.things:
+        if thing.crop in views:
+            regions = on_figure(thing, crop) if (crop := views[thing.crop]) else ()
+            figure = sum(1 << place for place, is_on in enumerate(regions) if is_on) or 1
+            own = figure, thing.id, thing.arrived, thing.age, thing.still_for
+            yield thing.id, look(thing.crop, Context(shared.light, shared.is_tracked, *own))
 
 
 def _regions_differ(one: Encoding, other: Encoding) -> bool:

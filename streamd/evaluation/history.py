@@ -12,6 +12,7 @@ from streamd.core.intervals import Hit, Intervals
 from streamd.core.sample import Sample
 from streamd.core.scenes import Scene, Scenes
 from streamd.core.segmentation import Segmenter
+from streamd.core.visits import visits
 from streamd.core.zapping import MATCH
 from streamd.evaluation.labels import Span
 from streamd.evaluation.playback import Playback
@@ -66,7 +67,7 @@ def measure_history(playback: Playback) -> HistoryMeasures:
     for text, query in playback.queries.items():
         spans = [span for span in labelled.spans if span.query == text]
         if batches and any(span.sure for span in spans):
-            hits = Intervals.of(Combination.of(query), batches).hits(MATCH, len(scenes))
+            hits = visits(Intervals.of(Combination.of(query), batches), MATCH, len(scenes))
             best.append(bool(hits) and 2 * _overlap(hits[0], spans) >= _length(hits[0]))
             found += [any(_overlap(hit, [span]) for hit in hits) for span in spans if span.sure]
     changes = {

@@ -17,7 +17,7 @@ from streamd.history.service import History
 from streamd.query.reader import QueryReader
 from streamd.query.understanding import period_in_words
 from streamd.records.alerts import Alert, first_id_at, moment
-from streamd.records.history import Backtest, Findings, Timeline, Usage
+from streamd.records.history import Backtest, Findings, Hours, Timeline, Usage
 from streamd.records.rules import Condition, NewRule
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.settings import Settings
@@ -100,6 +100,10 @@ class HistoryQueries:
         if not findings.results:  # A zone that has been removed may still have a past.
             await self.reader.require_zones(text, Scope(period.streams or frozenset()))
         return findings
+
+    async def by_hour(self, text: str, period: Period, min_score: float) -> Hours:
+        query, period = await self.reader.read(text), _until_now(period)
+        return await self.history.read(lambda view: results.by_hour(view, query, period, min_score))
 
     async def backtest(
         self, rule: str | None, given: dict[str, object], span: Span, limit: int

@@ -14,11 +14,11 @@ from streamd.history.table import Table
 _SIGNS = np.dtype(
     [("log_partition", "<f4"), ("concept_ids", "<i2", 32), ("concept_logits", "<f4", 32)]
 )
-_TRIES = 3
+_TRIES = 6
 
 
 def migrate(table: LanceTable, tries: int = _TRIES) -> None:
-    """Each of the two steps is one commit, and rewrites neither embeddings nor indexes.
+    """Each step is one commit, and rewrites neither embeddings nor indexes.
 
     So one that is cut short has changed nothing, and of servers that race, one wins.
     """
@@ -29,6 +29,8 @@ def migrate(table: LanceTable, tries: int = _TRIES) -> None:
             table.add_columns(pa.RecordBatchReader.from_batches(rows.SIGNALS, batches))
         if "signs" in table.schema.names:
             table.drop_columns(["signs"])
+        if "vector" in names and rows.CONTEXTS.name not in table.schema.names:
+            table.add_columns(rows.CONTEXTS)
     except (OSError, RuntimeError, ValueError):
         if tries == 1:
             raise
@@ -38,6 +40,8 @@ def migrate(table: LanceTable, tries: int = _TRIES) -> None:
 
 def migrated(part: pa.Table) -> pa.Table:
     """The same for a part of a backup, which may have been made between those steps."""
+    if "vector" in part.column_names and rows.CONTEXTS.name not in part.column_names:
+        part = part.append_column(rows.CONTEXTS, pa.nulls(len(part), rows.CONTEXTS.type))
     if "signs" not in part.column_names:
         return part
     signals, kept = _signals(part), part.drop_columns("signs")

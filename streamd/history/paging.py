@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field, FiniteFloat, TypeAdapter
 
-from streamd.core.intervals import BRIDGED_SECONDS, Hit, Order
+from streamd.core.alerting import LONGEST_LINGER
+from streamd.core.intervals import Hit, Order
 from streamd.core.query import Query
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 MOST_BEST = 10_000
 """Hits that can be paged through best first. Newest first, there is no limit."""
 
-_Cursor = tuple[Annotated[int, Field(ge=0)], tuple[FiniteFloat, FiniteFloat, str]]
+_Cursor = tuple[Annotated[int, Field(ge=0)], tuple[FiniteFloat, FiniteFloat, str, int]]
 """How many hits have been given, and the rank of the last."""
 
 _CURSOR: TypeAdapter[_Cursor] = TypeAdapter(_Cursor)
@@ -47,7 +48,7 @@ def page_of(
     given, last = _read(wanted.after) if wanted.after else (0, None)
     threshold, limit, order = wanted.threshold, wanted.limit, wanted.order
     if last and order == "newest":  # A little further, to tell the hits that ended later.
-        period = replace(period, until=min(period.until, BRIDGED_SECONDS - last[1]))
+        period = replace(period, until=min(period.until, LONGEST_LINGER - last[1]))
     passed = given if order == "best" else 0
     while True:
         most = passed + limit + 1

@@ -69,7 +69,7 @@ class Recorder:
         self._kept_up_at, self._warned_at = time.monotonic(), -math.inf
 
     def hear(self, report: Report) -> None:
-        """Call it before the engine has the sample."""
+        """Call it once the engine has the sample."""
         sample, engine = report.sample, self._scheduler.engine
         stream = sample.stream
         if not (self._settings.history and self.is_writer and stream in self._scheduler.recorded):
@@ -78,7 +78,7 @@ class Recorder:
             if stream not in engine.live or self.buffer.is_stale(stream):
                 return
             sample = replace(sample, encoding=engine.matrix.past([stream]).encodings.row(-1))
-        for cut in self.buffer.see(sample):
+        for cut in self.buffer.see(sample, engine.verdicts(sample)):
             self.buffer.awaited.add(cut.scene.id)
             self._fetches.add(
                 task := asyncio.create_task(self._illustrate(self.buffer, cut, report.worker))

@@ -1,8 +1,8 @@
 """Each question that the API asks of history, from a view of it. Every function blocks."""
 
 import math
-from collections import Counter
-from collections.abc import Collection, Container, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,12 +11,13 @@ from streamd.core.combination import Combination
 from streamd.core.intervals import Hit
 from streamd.core.policy import Policy
 from streamd.core.query import Query
-from streamd.core.scenes import Period, Scene, scene_name
+from streamd.core.scenes import Coverage, Period, Scene, scene_name
 from streamd.core.views import WHOLE_PICTURE
+from streamd.core.visits import visits
 from streamd.history.recount import concepts_of, gaps, recount
 from streamd.history.search import read_moments
 from streamd.records.alerts import moment
-from streamd.records.history import Backtest, Found, SceneView, Timeline
+from streamd.records.history import Backtest, Found, Hour, Hours, SceneView, Timeline
 from streamd.records.rules import NewRule
 
 if TYPE_CHECKING:
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 MOST_BACKTESTED = 200_000
 """Scenes. A rule's form asks again at every pause in typing."""
 
+MOST_HOURS = 31 * 24
+
+_HOUR = 3_600
 _DAY = 86_400
 
 
@@ -63,17 +67,35 @@ def backtest(
     intervals = read_moments(view, watched_query, period)
     intervals.keep_to(period)
     alerts = list(firings(intervals, rule.terms, bool(watched_query.denied)))
-    watched: dict[str, float] = {}
-    for each in view.watched(period):
-        length = min(each.ended, period.until) - max(each.started, period.since)
-        watched[each.stream] = watched.get(each.stream, 0.0) + length
     return Backtest(
         count=len(alerts),
         by_stream=dict(Counter(each.stream for each in alerts).most_common()),
         alerts=describe_hits(view, sorted(alerts, key=lambda each: -each.started)[:shown]),
         since=moment(period.since),
-        watched_seconds=round(max(watched.values(), default=0.0), 1),
+        watched_seconds=_watched_seconds(view.watched(period), period),
     )
+
+
+def by_hour(view: "SceneReader", query: Query, period: Period, threshold: float) -> Hours:
+    """The period must have an end."""
+    period = view.newest(period, MOST_BACKTESTED)
+    if not (watched := view.watched(period)):
+        return Hours(hours=[])
+    first = max(period.since, min(each.started for each in watched))
+    hours = range(int(first // _HOUR), int(period.until // _HOUR) + 1)[-MOST_HOURS:]
+    period = replace(period, since=max(period.since, hours[0] * _HOUR))
+    intervals = read_moments(view, Combination.of(query), period)
+    intervals.keep_to(period)
+    found = visits(intervals, threshold, MOST_BACKTESTED)
+    counts = Counter(int(each.started // _HOUR) for each in found if each.started >= period.since)
+
+    def hour(number: int) -> Hour:
+        since, until = number * _HOUR, (number + 1) * _HOUR
+        part = Period(max(since, period.since), min(until, period.until))
+        seconds = _watched_seconds(filter(part.holds, watched), part)
+        return Hour(started_at=moment(since), visits=counts[number], watched_seconds=seconds)
+
+    return Hours(hours=list(map(hour, hours)))
 
 
 def timeline(view: "SceneReader", period: Period, most: int, live: Container[str] = ()) -> Timeline:
@@ -96,3 +118,11 @@ def timeline(view: "SceneReader", period: Period, most: int, live: Container[str
         alerts=[],
         gaps=gaps(view, streams, period, live)[:most],
     )
+
+
+def _watched_seconds(coverage: Iterable[Coverage], period: Period) -> float:
+    """Of the stream that has the most."""
+    seconds: defaultdict[str, float] = defaultdict(float)
+    for each in coverage:
+        seconds[each.stream] += min(each.ended, period.until) - max(each.started, period.since)
+    return round(max(seconds.values(), default=0.0), 1)

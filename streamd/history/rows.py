@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from streamd.core.regions import MOST_REGIONS, REGION
 from streamd.core.sample import STRONGEST_CONCEPTS, Encodings, Floats
-from streamd.core.scenes import Coverage, Scenes, Spans
+from streamd.core.scenes import CONTEXT, Coverage, Scenes, Spans
 from streamd.model.vocabulary import LOGIT_SCALE
 
 SIGNALS = pa.schema(
@@ -26,7 +26,10 @@ SIGNALS = pa.schema(
 )
 """Named as in the codec, but in columns, which are read with no work for each row."""
 
-SPAN = ["id", "stream", "region", "started", "ended"]  # "region" holds the track's name.
+CONTEXTS = pa.field("context", pa.binary())
+"""Null for a scene of an earlier release."""
+
+SPAN = ["id", "stream", "region", "started", "ended", "context"]  # "region" is the track's name.
 SCENE = [*SPAN, "vector", "novelty", *SIGNALS.names]
 
 WATCHES = pa.schema(
@@ -46,6 +49,7 @@ def scene_schema(dimensions: int) -> pa.Schema:
             ("novelty", pa.float32()),
             ("thumbnail", pa.binary()),
             *SIGNALS,
+            CONTEXTS,
         ]
     )
 
@@ -77,6 +81,7 @@ def scene_rows(scenes: Scenes, thumbnails: Mapping[int, bytes]) -> pa.Table:
         "novelty": encodings.novelty,
         "thumbnail": [thumbnails.get(each) for each in spans.ids.tolist()],
         **{name: signals[name] for name in SIGNALS.names},
+        "context": [each.tobytes() for each in spans.contexts],
     }
     return pa.table(columns, scene_schema(encodings.embedding.shape[1]))
 
@@ -107,6 +112,7 @@ def spans_of(rows: pa.Table) -> Spans:
         _names(rows["region"]),
         rows["started"].to_numpy(),
         rows["ended"].to_numpy(),
+        records(rows["context"].fill_null(bytes(CONTEXT.itemsize)), CONTEXT),
     )
 
 

@@ -14,6 +14,7 @@ from streamd.core.sample import Encoding, Encodings, Floats, Past
 from streamd.core.scenes import Period, Scenes
 from streamd.core.sliding_window import STEPS
 from streamd.core.views import WHOLE_PICTURE
+from streamd.core.visits import visits
 
 if TYPE_CHECKING:
     from streamd.history.reader import SceneReader
@@ -84,7 +85,7 @@ def _hits_or_closest(
 ) -> list[Hit]:
     moments.keep_to(period)
     best = float(moments.levels.max(initial=0.0))
-    return moments.hits(threshold, most, order) if best >= threshold else moments.hits(best, 1)
+    return visits(moments, threshold, most, order) if best >= threshold else moments.hits(best, 1)
 
 
 def read_moments(view: "SceneReader", query: Combination, period: Period) -> Intervals:

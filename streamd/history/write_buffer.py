@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from streamd.core.sample import Sample
 from streamd.core.scenes import Coverage, Period, Scene
-from streamd.core.segmentation import LONGEST_LEAD, Cut, Segmenter
+from streamd.core.segmentation import LONGEST_LEAD, Cut, Segmenter, Verdicts
 
 MOST_UNWRITTEN = 20_000
 """While the store cannot be written to. The oldest are then given up."""
@@ -66,14 +66,14 @@ class WriteBuffer:
         """Whether its latest encoding may have been erased, so that no scene may start from it."""
         return stream in self._stale
 
-    def see(self, sample: Sample) -> list[Cut]:
+    def see(self, sample: Sample, verdicts: Verdicts | None = None) -> list[Cut]:
         stream = sample.stream
         self._stale.discard(stream)
         if not self.continues(sample):
             self._segmenters[stream] = new_id(), Segmenter(sample.shown_at, new_id)
             self._new.add(self._segmenters[stream][0])
         watch_id, segmenter = self._segmenters[stream]
-        cuts, closed = segmenter.see(sample)
+        cuts, closed = segmenter.see(sample, verdicts)
         self._new.update(cut.scene.id for cut in cuts)
         self._scenes.update((scene.id, scene) for scene in (*closed, *segmenter.open))
         self._watches[watch_id] = Coverage(watch_id, stream, segmenter.started, segmenter.ended)

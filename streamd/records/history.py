@@ -29,7 +29,7 @@ class SceneView(Record):
 
 
 class Found(SceneView):
-    """Neighbouring scenes that match. `scene` and `concepts` are of the best."""
+    """A visit. `scene` and `concepts` are of its best picture."""
 
     score: float
 
@@ -60,6 +60,19 @@ class Backtest(Record):
     """Later than was asked, if there were too many scenes."""
     watched_seconds: float
     """How much of the time since then was recorded, for the stream with the most."""
+
+
+class Hour(Record):
+    started_at: datetime
+    visits: int
+    """Those that began in it."""
+    watched_seconds: float
+    """How much of it was recorded, for the stream with the most."""
+
+
+class Hours(Record):
+    hours: list[Hour]
+    """Oldest first, from the first that was recorded."""
 
 
 class Recounted(Record):

@@ -44,7 +44,7 @@ class Scheduler:
         on_report: Callable[[Report], None],
         on_catalog_change: Sequence[asyncio.Event],
     ) -> None:
-        """`on_report` gets each sample before the engine does."""
+        """`on_report` gets each new sample just after the engine."""
         self._live, self._engine = live, live.engine
         self._catalog, self._fleet, self._events, self._inbox = catalog, fleet, events, inbox
         self._in_step, self._on_report = in_step, on_report
@@ -116,12 +116,17 @@ class Scheduler:
         for event in events:
             if isinstance(event, Report):
                 reports.append(event)
-                self._on_report(event)
             else:
-                hints |= self._take(reports)
+                hints |= self._take_news(reports)
                 reports = []
                 await self._change(event)
-        await self._hint(hints | self._take(reports))
+        await self._hint(hints | self._take_news(reports))
+
+    def _take_news(self, reports: list[Report]) -> set[str]:
+        hints = self._take(reports)
+        for report in reports:
+            self._on_report(report)
+        return hints
 
     def _take(self, reports: list[Report]) -> set[str]:
         if not reports:

@@ -60,7 +60,7 @@ def test_results_come_newest_first_and_in_pages_and_the_timeline_covers_them(tab
     page = tab.open(view="history", q="a dog")
     page.get_by_label("Stream").select_option(label="porch (removed)")
     page.get_by_label("Order").select_option(label="Newest first")
-    expect(status(page)).to_contain_text("The newest 60 moments")
+    expect(status(page)).to_contain_text("The newest 60 visits")
     tab.click("Show more")
     expect(page.locator(".results .tile")).to_have_count(len(DOGS))
     expect(page.get_by_role("button", name="Show more")).to_have_count(0)
@@ -83,6 +83,10 @@ def test_an_end_time_stays_in_view_until_it_is_lifted(tab):
     expect(status(page)).to_have_text(re.compile("Nothing found for “a dog” from .* up to "))
     page.get_by_role("button", name="Up to").click()
     expect(page.locator(".results .match")).to_have_count(60)
+    hour = page.get_by_role("group", name="Visits by the hour").locator(":enabled").first
+    visits = hour.get_attribute("title").rpartition(": ")[2]
+    hour.click()
+    expect(status(page)).to_contain_text(f"{visits} for “a dog” from")
 
 
 def test_forget_takes_just_the_period_or_the_moment_that_it_names(tab, daemon):
@@ -102,7 +106,7 @@ def test_forget_takes_just_the_period_or_the_moment_that_it_names(tab, daemon):
     page.locator(".results .tile").first.click()
     tab.click("Forget this moment…")
     tab.click("Forget")
-    expect(status(page)).to_have_text("1 moment for “a dog”")
+    expect(status(page)).to_have_text("1 visit for “a dog”")
     assert gaps() == [[13 * STEP, 14 * STEP], [100, 130]]
 
 

@@ -8,6 +8,8 @@ from streamd.core.combination import combine
 from streamd.core.formula import leaves
 from streamd.core.regions import CODE_LENGTH, products, quantise
 from streamd.core.sample import STRONGEST_CONCEPTS, Encoding, Sample
+from streamd.core.things import Thing
+from streamd.core.views import Box, view
 from streamd.history.store import Store
 from streamd.history.write_buffer import WriteBuffer
 from streamd.query.grammar import parse
@@ -20,7 +22,7 @@ CODES = np.random.default_rng(0).standard_normal((len(THINGS), CODE_LENGTH), np.
 START = 1_800_000_000.0
 
 
-class Thing:
+class Sought:
     """A query that is sure of any picture that holds it, as a whole or in a region."""
 
     def __init__(self, name):
@@ -35,7 +37,7 @@ class Thing:
 
 def query(text):
     formula = with_streams(parse(text), ["drive"])
-    return combine(formula, {leaf.term: Thing(leaf.term) for leaf in leaves(formula)})
+    return combine(formula, {leaf.term: Sought(leaf.term) for leaf in leaves(formula)})
 
 
 def encoding(embedding):
@@ -67,6 +69,26 @@ def looks(stream, *shots, start=0):
         for at in range(start, start + seconds, 2) if things else ():
             yield Sample(stream, at, START + at, picture(things) if at == start else None)
         start += seconds
+
+
+DOOR = view(Box(0, 0, 0.5, 1), "Door")
+
+
+def street(stream, seconds, *comers, backdrop="hall"):
+    """A look every 2 s at a fixed camera, whose left half is the zone Door.
+
+    Each comer is what it is, when it comes, stops and goes, and then from when it is at the door.
+    """
+    for at in range(0, seconds, 2):
+        things, parts = [], {DOOR: None if at else picture(backdrop)}
+        for number, (name, came, stopped, gone, *entering) in enumerate(comers, 1):
+            if came <= at < gone:
+                left = 0.01 * number + (0.1 if entering and at >= entering[0] else 0.6)
+                box, still_for = Box(left, 0.4, left + 0.1, 0.6), max(0, at - stopped)
+                things.append(Thing(number, box, at - came, still_for, True, (), view(box), box))
+                parts[view(box)] = picture(name) if at in (came, *entering) else None
+        whole = None if at else picture(backdrop)
+        yield Sample(stream, at, START + at, whole, parts, things=tuple(things), is_tracked=True)
 
 
 class Past:

@@ -5,13 +5,25 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamd.core.alerting import Detector
+from streamd.core.engine import Engine
+from streamd.core.memory import Welling
 from streamd.core.sample import Sample
 from streamd.core.scenes import lies_in
-from streamd.core.segmentation import LONGEST_SCENE
+from streamd.core.segmentation import LONGEST_SCENE, Segmenter
 from streamd.core.views import Box, view
 from streamd.evaluation.history import cut
 from streamd.sampling.thumbnails import Thumbnails
-from tests.history.past import DIMENSIONS, START, THINGS, encoding, looks, picture, showing, spans
+from tests.history.past import (
+    DIMENSIONS,
+    START,
+    encoding,
+    picture,
+    showing,
+    spans,
+    street,
+)
+from tests.support import toys
 
 
 def turned(*distances):
@@ -50,17 +62,26 @@ def test_a_scene_keeps_its_highest_novelty_and_does_not_last_for_ever():
     assert [each.encoding.novelty for each in cut(samples)] == [0.9, 0.1]
 
 
-def test_crops_of_a_moving_thing_are_one_scene_in_the_zone_that_holds_them():
-    door = view(Box(0, 0, 0.5, 1), "Door")
-    samples = list(looks("hall", ("hall", 10)))
-    for number, sample in enumerate(samples):
-        crop = {view(Box(number / 10, 0, number / 10 + 0.1, 0.1)): picture("dog")}
-        parts = {door: sample.encoding} | (crop if 1 <= number <= 3 else {})
-        samples[number] = replace(sample, parts=parts)
-    (dog,) = [each for each in cut(samples) if each.encoding.embedding[THINGS.index("dog")]]
-    assert spans([dog]) == [("hall", 2, 8)]
-    assert lies_in(dog.track, "door")
-    assert not lies_in(dog.track, "gate")
+def test_each_thing_has_scenes_of_its_own_in_the_zone_that_holds_it():
+    scenes = cut(street("hall", 20, ("dog", 2, 99, 10, 6), ("car", 4, 99, 8)))
+    crops = sorted((each for each in scenes if each.context.figure), key=lambda it: it.started)
+    assert spans(crops) == [("hall", 2, 5), ("hall", 4, 8), ("hall", 5, 10)]
+    assert [(each.context.thing, lies_in(each.track, "door")) for each in crops] == [
+        (1, False),
+        (2, False),
+        (1, True),
+    ]
+
+
+def test_however_slight_a_change_starts_a_scene_if_a_standing_query_takes_it_otherwise():
+    engine, segmenter = Engine(toys.DIMENSIONS, Welling(m=4, leak=0.001)), Segmenter(0, int)
+    engine.watch("rule", toys.Axis(), Detector())
+    starts = []
+    for number, score in enumerate([0.46, 0.48, 0.52, 0.53, 0.48]):
+        engine.feed([sample := toys.seen("a", 2 * number, score)])
+        sample = replace(sample, shown_at=sample.time)
+        starts += [each.scene.started for each in segmenter.see(sample, engine.verdicts(sample))[0]]
+    assert starts == [0, 3, 7]
 
 
 def test_a_thing_that_is_still_coming_in_is_one_scene():
@@ -88,20 +109,6 @@ def test_a_region_that_comes_to_hold_a_person_starts_a_scene():
     seen[1].regions["families"][0, 0], seen[2].regions["families"][0, 0] = 30, 200
     scenes = cut(Sample("hall", 2 * n, START + 2 * n, each) for n, each in enumerate(seen))
     assert spans(scenes) == [("hall", 0, 3), ("hall", 3, 4)]
-
-
-def test_each_crop_stays_with_its_thing_in_whatever_order_they_come():
-    shots = ["car dog person", "person car dog", "dog person", "person dog", "person", ""]
-    samples = list(looks("hall", ("hall", 2 * len(shots))))
-    standing = view(Box(0.9, 0.9, 1, 1))
-    for number, things in enumerate(shots):
-        boxes = (view(Box(number / 10, each / 10, 0.8, 0.8)) for each in itertools.count())
-        parts = dict(zip(boxes, map(picture, things.split()), strict=False))
-        parts[standing] = None if number else picture("night")
-        samples[number] = replace(samples[number], parts=parts)
-    crops = [each for each in cut(samples) if each.track]
-    ends = [(THINGS[each.encoding.embedding.argmax()], each.ended - START) for each in crops]
-    assert ends == [("car", 4), ("dog", 8), ("person", 10), ("night", 10)]
 
 
 @given(st.lists(st.none() | st.floats(-0.9, 0.9), max_size=40))

@@ -20,12 +20,13 @@ from streamd.history.service import History
 from streamd.maps.drawings import Drawings
 from streamd.recording.keeper import Keeper
 from streamd.records.base import Name
-from streamd.records.history import Backtest, Findings, SceneView, Timeline, Usage
+from streamd.records.history import Backtest, Findings, Hours, SceneView, Timeline, Usage
 from streamd.server.filters import Filter, Period, Scoped, TimeZone
 
 MOST_RESULTS = 1_000
 
 Limit = Annotated[int, Query(ge=1, le=MOST_RESULTS)]
+Score = Annotated[float, Query(gt=0, le=1)]
 
 
 def routes(
@@ -40,19 +41,31 @@ def routes(
         scope: Scoped,
         zone: TimeZone,
         limit: Limit = 20,
-        min_score: Annotated[float, Query(gt=0, le=1)] = MATCH,
+        min_score: Score = MATCH,
         order: Order = "best",
         after: Annotated[str | None, Query(description="The `next` of the page before")] = None,
     ) -> Findings:
         """When and where this was seen, and when nobody was looking."""
         return await queries.search(q, span, scope, zone, Wanted(min_score, limit, order, after))
 
+    @router.get("/history/hours")
+    async def by_hour(
+        q: str,
+        since: Time = None,
+        until: Time = None,
+        stream: Filter = None,
+        tag: Filter = None,
+        min_score: Score = MATCH,
+    ) -> Hours:
+        """How many visits began in each hour, of up to 31 days."""
+        return await queries.by_hour(q, await queries.period(since, until, stream, tag), min_score)
+
     @router.get("/history/backtest")
     async def backtest(
         span: Period,
         q: str | None = None,
         rule: Name | None = None,
-        kind: Literal["seen", "absent"] | None = None,
+        kind: Literal["seen", "arrives", "absent"] | None = None,
         stream: Filter = None,
         tag: Filter = None,
         sensitivity: Sensitivity | None = None,

@@ -9,7 +9,7 @@ import { thumbnail } from "./scenes.js";
 const TYPING_SECONDS = 0.8;
 const PICTURES = 4;
 const NEARLY_A_DAY = 86_000;
-const KINDS = ["seen", "absent"];
+const KINDS = ["seen", "arrives", "absent"];
 
 /** `condition()` gives the rule as it stands. A saved rule has a `name`, and its answers count. */
 export function backtest(name, condition, inputs, signal) {

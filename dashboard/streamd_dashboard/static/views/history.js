@@ -7,6 +7,7 @@ import { fill, h, setText } from "../lib/dom.js";
 import { capitalised, clock, count, quoted, TIME_ZONE } from "../lib/format.js";
 import { Slot } from "../lib/lifetime.js";
 import { button, notice, viewHeader } from "../parts/controls.js";
+import { hoursChart } from "../parts/hours.js";
 import { pastChoosers, periodChips, periodWords } from "../parts/past-filters.js";
 import { openReel } from "../parts/reel.js";
 import { openSceneNamed, sceneTile, when } from "../parts/scenes.js";
@@ -19,6 +20,7 @@ const MAY_MISS = "Among so many scenes a match can be missed. Newest first reads
 export function historyView(signal) {
   const [summary, body] = [h("p.hint", { role: "status" }), h("div.history")];
   const asking = new Slot(signal);
+  let hours;
 
   /** `before` is what has been found so far, to which the next page is added. */
   async function load(before) {
@@ -33,10 +35,12 @@ export function historyView(signal) {
       const timeline = asked.stream && (await timelineOver(found.results ?? [], asked));
       if (running.aborted) return;
       const { fault } = found || usage;
+      if (!before) hours = found.results?.length > 0 && hoursChart(asked);
       setText(summary, found ? verdict(found, asked) : stored(usage));
       fill(
         body,
         fault && h("p.fault", `New scenes are not being stored: ${fault}`),
+        hours,
         found && findings(found, () => load(found)),
         timeline && timelineCard(timeline, found.results ?? []),
         !found && !timeline && invitation(),
@@ -76,7 +80,7 @@ function verdict({ results, next }, asked) {
   const sought = `for ${quoted(asked.query)}${periodWords(asked)}`;
   if (!results.length) return `Nothing found ${sought}`;
   const part = next ? `The ${asked.order || "best"} ` : "";
-  return `${part}${count(results.length, "moment")} ${sought}`;
+  return `${part}${count(results.length, "visit")} ${sought}`;
 }
 
 function stored({ enabled, scenes, bytes, oldest, kept_days: days, kept_gb: gigabytes }) {

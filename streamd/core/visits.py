@@ -1,0 +1,33 @@
+"""A visit is what a plain rule would have raised one alert for, so the two agree."""
+
+from bisect import insort
+
+import numpy as np
+
+from streamd.core.alerting import GONE, LONGEST_LINGER
+from streamd.core.backtest import Backtester, rescaled
+from streamd.core.intervals import Hit, Intervals, Order
+from streamd.core.policy import Terms
+
+_PLAIN = Terms()
+
+
+def visits(
+    intervals: Intervals, threshold: float, most: int, order: Order = "best", terms: Terms = _PLAIN
+) -> list[Hit]:
+    """The first `most` by their `rank`. None lasts through a gap in what was recorded.
+
+    A backtest is slow, so it is run only on the stretches that can hold one of them.
+    """
+    faint = min(rescaled(GONE, 1 - threshold), threshold)
+    firsts, lasts = intervals.stretches(faint, LONGEST_LINGER)
+    peaks = intervals.highest(firsts)
+    bounds = -peaks if order == "best" else -intervals.ended[lasts]
+    found: list[Hit] = []
+    for each in np.flatnonzero(peaks >= threshold)[np.argsort(bounds[peaks >= threshold])]:
+        if len(found) >= most and bounds[each] > found[most - 1].rank(order)[order != "best"]:
+            break
+        places = range(firsts[each], lasts[each] + 1)
+        for visit in Backtester(intervals, terms, match=threshold).run(places):
+            insort(found, visit, key=lambda hit: hit.rank(order))
+    return found[:most]

@@ -1,0 +1,99 @@
+"""History gives one result for each alert that a plain rule raises."""
+
+import time
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from streamd.core.scenes import Period
+from streamd.demo.slideshow import frames, write_h264
+from streamd.history import results, search
+from streamd.records.rules import NewRule
+from tests.history.past import DIMENSIONS, START, query, spans, street
+from tests.support.waiting import wait_for
+
+PARKS, PASSES = ("car", 10, 14, 400), [("car", at, 999, at + 6) for at in (30, 200, 300)]
+
+
+def visits(past, text, threshold=0.5):
+    found = search.search(past.view, query(text), Period(), threshold, 20, np.eye(DIMENSIONS))
+    return [each[1:] for each in sorted(spans(hit for hit in found if hit.score >= threshold))]
+
+
+def test_a_parked_car_hides_no_newcomer_and_each_arrival_is_backtested(past):
+    past.see(street("drive", 420, PARKS, *PASSES, ("dog", 250, 999, 256))).write()
+    assert visits(past, "car") == [(10, 400), (200, 206), (300, 306)]
+    assert visits(past, "car", 0.05) == visits(past, "car", 0.99) == visits(past, "car")
+    for kind, fired_at in ("seen", [300, 200, 10]), ("arrives", [300, 200, 30, 10]):
+        rule = NewRule(name="cars", query="car", kind=kind)
+        found = results.backtest(past.view, rule, query("car"), Period(START), 10).alerts
+        assert [each.started_at.timestamp() - START for each in found] == fired_at
+
+
+def test_visits_are_counted_in_the_hour_that_they_began(past):
+    past.play("drive", ("car", 100), ("hall", 3_400), ("car", 200), *[("hall", 60), ("car", 4)] * 2)
+    period = Period(START + 50, START + 7_300)
+    hours = results.by_hour(past.view, query("car"), period, 0.5).hours
+    counts = [(each.visits, each.watched_seconds) for each in hours]
+    assert counts == [(1, 3_550), (2, 226), (0, 0)]
+
+
+def passes(path):
+    """A cat crosses a wall, in 1.5 s and then in 3 s, with 5 s of the bare wall after each."""
+    size, rate = (480, 360), 10
+    (wall,), (cat,) = frames([("bricks", 1)], size, 1), frames([("cat", 1)], (140, 140), 1)
+
+    def pictures():
+        for seconds in 1.5, 3:
+            yield from [wall] * 5 * rate
+            for left in np.linspace(0, size[0] - 140, round(seconds * rate)).astype(int):
+                picture = wall.copy()
+                picture[120:260, left : left + 140] = cat
+                yield picture
+
+    write_h264(path, pictures(), size, rate)
+    return path
+
+
+def test_history_and_backtests_agree_with_what_fired(daemon, request):
+    """With `--footage FOLDER`, on those videos for two minutes."""
+
+    def alerts(rule):
+        return daemon.get("/alerts", rule=rule, limit=1000)["alerts"]
+
+    def starts(found):
+        return [(each["stream"], datetime.fromisoformat(each["started_at"])) for each in found]
+
+    if footage := request.config.getoption("--footage"):
+        videos, text, until = sorted(Path(footage).glob("*.mp4")), "a person", time.time() + 120
+        for each in videos:
+            (daemon.folder / each.name).write_bytes(each.read_bytes())
+    else:
+        videos, text, until = [passes(daemon.folder / "passes.mp4")] * 2, "a cat", 0
+    names = [f"lane-{number}" for number in range(len(videos))]
+    for kind in "seen", "arrives":
+        daemon.post("/rules", name=f"agreeing-{kind}", query=text, kind=kind)
+    for name, video in zip(names, videos, strict=True):
+        daemon.add(name, daemon.folder / video.name)
+    wait_for(lambda: len(alerts("agreeing-seen")) >= 4 and time.time() > until, 240)
+    for name in names:
+        daemon.api.patch(f"/streams/{name}", json={"paused": True}).raise_for_status()
+    for name in names:
+        daemon.wait_until(name, "paused")
+
+    for kind in "seen", "arrives":
+        backtest = daemon.get("/history/backtest", rule=f"agreeing-{kind}", stream=names)
+        print(kind, len(alerts(f"agreeing-{kind}")), "fired, and", backtest["count"], "backtested")
+        assert backtest["count"] == pytest.approx(len(alerts(f"agreeing-{kind}")), rel=0.1)
+    fired = starts(alerts("agreeing-seen"))
+    found = starts(daemon.get("/history", q=text, stream=names, limit=1000)["results"])
+    hours = daemon.get("/history/hours", q=text, stream=names)["hours"]
+    alike = [
+        any(stream == other and abs(at - start).total_seconds() < 2 for other, start in found)
+        for stream, at in fired
+    ]
+    print(len(found), "visits, and", sum(alike), "alerts have one that starts within 2 s")
+    assert sum(each["visits"] for each in hours) == len(found) == pytest.approx(len(fired), rel=0.1)
+    assert np.mean(alike) >= 0.9
