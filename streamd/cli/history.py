@@ -7,8 +7,8 @@ import typer
 
 from streamd.cli.durations import duration_option
 from streamd.cli.options import Streams, Tags, given
-from streamd.cli.rules import Location
 from streamd.cli.output import JsonOption, clock, emit, listing, note, say, table
+from streamd.cli.rules import Location
 from streamd.cli.times import Since, Until, period
 from streamd.client import Client
 from streamd.client.api import Json
@@ -59,6 +59,9 @@ def history(
         emit(answer)
         return
     note(f"Understood as: {answer['understood']}")
+    if total := answer["count"]:
+        counted = f"{total['arrivals']:,} arrivals in {total['visits']:,} visits"
+        say(f"Since {clock(total['since'])}: {counted}.\n")
     if answer["results"]:
         _print_found(answer["results"])
     elif closest := answer["closest"]:

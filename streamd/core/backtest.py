@@ -8,12 +8,15 @@ from itertools import groupby
 import numpy as np
 
 from streamd.core.alerting import Detector, Transition
+from streamd.core.census import Census, Sighting
 from streamd.core.intervals import Hit, Intervals
 from streamd.core.policy import Now, Policy, Terms
 from streamd.core.sample import Encoding, Sample
 from streamd.core.scenes import LIGHTS, Context
 from streamd.core.segmentation import LONGEST_GAP
 from streamd.core.thing_alerts import ThingDetector
+from streamd.core.things import Thing
+from streamd.core.views import EVERYTHING
 from streamd.core.zapping import MATCH
 
 _LOOK_SECONDS = 2.0
@@ -22,13 +25,14 @@ _MOVING_SECONDS = 30.0  # A picture that has stood for a scene longer than this 
 
 _NOTHING = np.zeros(0, np.float32)
 _SOME_PICTURE = Encoding(_NOTHING, 0.0, np.zeros(0, np.int32), _NOTHING)
+_UNFOLLOWED = Thing(-1, EVERYTHING, math.inf, math.inf, False, (), "", EVERYTHING)
 
 
-def firings(intervals: Intervals, terms: Terms, denies: bool) -> Iterator[Hit]:
+def firings(intervals: Intervals, terms: Terms) -> Iterator[Hit]:
     """The alerts, stream by stream. Each starts when it would have been raised."""
     places = range(len(intervals.levels))
     for _, own in groupby(places, intervals.streams.__getitem__):
-        yield from Backtester(intervals, terms, denies).run(own)
+        yield from Backtester(intervals, terms).run(own)
 
 
 def rescaled(probability: float, match: float) -> float:
@@ -41,13 +45,14 @@ class Backtester:
     """Feeds the daemon's own policy with stand-ins for the samples of one stream."""
 
     def __init__(
-        self, intervals: Intervals, terms: Terms, denies: bool = False, match: float = MATCH
+        self, intervals: Intervals, terms: Terms, match: float = MATCH, settles: bool = True
     ) -> None:
-        """`match` is the score that is to count as a match."""
+        """`match` is the score that is to count as one. Unless it `settles`, one look is enough."""
         self._intervals, self._policy, self._match = intervals, Policy(terms), match
         assert isinstance(self._policy.detector, Detector)
         self._detector = self._policy.detector
-        self._detector.denies = denies
+        self._detector.adapt_to(intervals.query)
+        self._detector.denies &= settles
         self._raised: dict[str, tuple[int, float]] = {}
         """For each open alert, its first interval and its time."""
         self._crops: dict[int, int] = {}
@@ -74,22 +79,28 @@ class Backtester:
         intervals, detector, now = self._intervals, self._detector, Now(at, at)
         context, rows = Context(*intervals.contexts[place].item()), intervals.crops_at(place)
         things = tuple(intervals.followed.thing(row, at) for row in rows)
-        self._crops.update((thing.id, row) for thing, row in zip(things, rows, strict=True))
         moving_for = 0.0 if context.is_tracked else _MOVING_SECONDS
         encoding = _SOME_PICTURE if at - intervals.started[place] <= moving_for else None
-        sample = Sample(intervals.streams[place], at, at, encoding, light=LIGHTS[context.light])
-        sample = replace(sample, things=things, is_tracked=context.is_tracked)
+        stream, light = intervals.streams[place], LIGHTS[context.light]
+        sample = Sample(
+            stream, at, at, encoding, {}, light, things=things, is_tracked=context.is_tracked
+        )
         # Where nothing can be followed, the video is most likely edited, and has cut away.
         found = [detector.observe(sample, level, cut=not context.is_tracked)]
         if isinstance(detector, ThingDetector) and detector.wants_census(sample, level):
-            census = intervals.followed.census(rows, things)
-            sightings = [
-                replace(each, probability=rescaled(each.probability, self._match))
-                for each in census.sightings
-            ]
-            found += detector.observe_things(sample, replace(census, sightings=sightings))
+            found += detector.observe_things(sample, self._census(place, at, level))
         yield from filter(None, (self._policy.admit(each, now) for each in found))
         yield from self._policy.review(now)
+
+    def _census(self, place: int, at: float, level: float) -> Census:
+        sightings = []
+        for row, probability in self._intervals.thing_terms.sought_at(place).items():
+            thing = self._intervals.followed.thing(row, at)
+            self._crops[thing.id] = row
+            sightings.append(Sighting(thing.box, rescaled(probability, self._match), thing))
+        if place in self._intervals.thing_terms.met_by_sight:
+            sightings.append(Sighting(EVERYTHING, level, _UNFOLLOWED))
+        return Census(sightings)
 
     def _note(self, told: Transition, place: int, at: float) -> Iterator[Hit]:
         if told.state == "firing":
@@ -97,9 +108,9 @@ class Backtester:
             return
         first, started = self._raised.pop(told.key)
         hit = self._intervals.hit(np.arange(first, place + 1))
-        if told.thing is not None:
+        if told.thing in self._crops:
             score, scene = self._intervals.followed.best_crop(self._crops[told.thing])
-            hit = replace(hit, score=score, scene=scene)
+            hit = replace(hit, score=min(score, hit.score), scene=scene)
         yield replace(hit, started=started, ended=max(started, told.at or at))
 
 

@@ -110,8 +110,7 @@ def figure_of(thing: Thing, crop: Encoding) -> Encoding:
 
 def only(regions: Regions, kept: NDArray[np.bool_]) -> Regions:
     """The others are overwritten, not dropped: their number says how the crop was encoded."""
-    stays = kept | (regions["area"] == 0)
-    own = np.where(stays, np.arange(kept.shape[-1]), kept.argmax(axis=-1, keepdims=True))
+    own = np.where(kept, np.arange(kept.shape[-1]), kept.argmax(axis=-1, keepdims=True))
     return np.take_along_axis(regions, own, axis=-1)
 
 

@@ -7,14 +7,16 @@ from itertools import repeat
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamd.core.combination import Combination
 from streamd.core.formula import More, Seen, Then, Things, level, trace, walk
+from streamd.core.past_counts import Unfollowed, unfollowed
+from streamd.core.past_thing_terms import PastThingTerms
 from streamd.core.past_things import PastThings, figure_scores
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period, Places, Scenes, Spans, Times, lies_in
 from streamd.core.sliding_window import SlidingWindow
-from streamd.errors import InvalidError
 
 BRIDGED_SECONDS = 4.0
 """A gap in what was recorded, or read, that is no longer than this does not end a hit."""
@@ -52,10 +54,14 @@ class Intervals:
         spans: Spans,
         terms: Mapping[str, Floats],
         figures: Mapping[str, Floats] | None = None,
+        found: Unfollowed | None = None,
     ) -> None:
-        """`terms` has each scene's scores, and `figures` its `figure_scores`."""
-        self._spans, self._terms = spans, terms
+        """`terms` has each scene's scores, and `figures` its `figure_scores`. `found` is from
+        `unfollowed`.
+        """
+        self.query, self._spans, self._terms = query, spans, terms
         self.followed = PastThings(query, spans, figures or terms)
+        self.thing_terms = PastThingTerms(self, found or {})
         self._numbers = {name: number for number, name in enumerate(dict.fromkeys(spans.streams))}
         starts, ends = self._keys(spans)
         edges = self._edges(query, np.concatenate([starts, ends]))
@@ -70,7 +76,11 @@ class Intervals:
 
         self.started = self._starts % 2**_TIME_BITS / 1000
         self.ended = self._ends % 2**_TIME_BITS / 1000
-        shows = self._best_rows(np.max(list(terms.values()), axis=0))
+        scores = np.max(list(terms.values()), axis=0)
+        is_counted = any(
+            not node.is_each for node in self.thing_terms.doings
+        )  # A crop cannot show a number.
+        shows = self._best_rows(scores - is_counted * (spans.contexts["figure"] > 0))
         self.streams, self.scenes = spans.streams[shows], spans.ids[shows]
         self.contexts = spans.contexts[self._best_rows(spans.started)]
         """That of each one's newest scene."""
@@ -80,15 +90,17 @@ class Intervals:
     def of(cls, query: Combination, batches: Iterable[Scenes]) -> "Intervals":
         """There must be a batch, if only an empty one. No encoding is held on to."""
         spans, found, alone = [], [], []
+        places: Unfollowed = {}
         for batch in batches:
             spans.append(batch.spans)
             found.append(query.pictures(batch.encodings).terms)
             alone.append(figure_scores(query, batch, found[-1]))
+            places |= unfollowed(query, batch, found[-1])
         terms, figures = (
             {term: np.concatenate([each[term] for each in parts]) for term in query.terms}
             for parts in (found, alone)
         )
-        return cls(query, Spans.join(spans), terms, figures)
+        return cls(query, Spans.join(spans), terms, figures, places)
 
     def keep_to(self, period: Period) -> None:
         """Make the intervals outside the period match nothing. They were only read as context."""
@@ -101,12 +113,7 @@ class Intervals:
 
         It goes on through a dip of up to `bridged` seconds, but not through a gap.
         """
-        places = np.flatnonzero(self.levels >= threshold)
-        steps = self._starts - np.roll(self._ends, 1)
-        gaps = np.cumsum(steps > 1000 * BRIDGED_SECONDS)[places]
-        is_apart = self._starts[places[1:]] - self._ends[places[:-1]] > 1000 * bridged
-        is_first = np.append(True, is_apart | (np.diff(gaps) > 0))[: len(places)]
-        return places[is_first], places[np.roll(is_first, -1)]
+        return self._stretches(np.flatnonzero(self.levels >= threshold), bridged)
 
     def highest(self, firsts: Places) -> Floats:
         """The highest level from each of these places up to the next."""
@@ -130,6 +137,19 @@ class Intervals:
         first, beyond = places.searchsorted([place, place + 1])
         return list(map(int, rows[first:beyond]))
 
+    def places_of(self, spans: Spans) -> list[range]:
+        """The intervals that each covers."""
+        firsts, beyond = (self._starts.searchsorted(each).tolist() for each in self._keys(spans))
+        return list(map(range, firsts, beyond))
+
+    def held(self, is_on: NDArray[np.bool_], seconds: float, bridged: float) -> NDArray[np.bool_]:
+        """Where it has been on for so long, but for dips of up to `bridged` seconds."""
+        found = np.zeros_like(is_on)
+        for first, last in zip(*self._stretches(np.flatnonzero(is_on), bridged), strict=True):
+            due = self._starts.searchsorted(self._starts[first] + round(1000 * seconds))
+            found[due : last + 1] = True
+        return found
+
     def peaks(self, spans: Spans) -> list[float]:
         """The highest level within each."""
         starts, ends = self._keys(spans)
@@ -152,7 +172,7 @@ class Intervals:
         return self._at(self.seen(leaf), base + self._middles() % 2**_TIME_BITS)
 
     def things(self, node: Things) -> Floats:
-        raise InvalidError("History cannot count, time or follow things. Ask for the thing itself.")
+        return self.thing_terms.level(node)
 
     def earlier(self, node: Then | More) -> Floats:
         if isinstance(node, More):
@@ -166,6 +186,13 @@ class Intervals:
         pairs = np.flatnonzero(self._spans.contexts["figure"][self._rows])
         pairs = pairs[np.argsort(self._places[pairs], kind="stable")]
         return self._places[pairs], self._rows[pairs]
+
+    def _stretches(self, places: Places, bridged: float) -> tuple[Places, Places]:
+        steps = self._starts - np.roll(self._ends, 1)
+        gaps = np.cumsum(steps > 1000 * BRIDGED_SECONDS)[places]
+        is_apart = self._starts[places[1:]] - self._ends[places[:-1]] > 1000 * bridged
+        is_first = np.append(True, is_apart | (np.diff(gaps) > 0))[: len(places)]
+        return places[is_first], places[np.roll(is_first, -1)]
 
     def _keys(self, spans: Spans) -> tuple[Places, Places]:
         """Start and end times, offset by stream so that all streams sort along one axis."""
@@ -185,6 +212,11 @@ class Intervals:
                 edges.append(np.add.outer(bases, other % 2**_TIME_BITS).ravel())
             elif isinstance(node, More):
                 edges.append(own + round(1000 * node.seconds))
+            elif isinstance(node, Things):
+                edges += [
+                    own + round(1000 * node.seconds),
+                    *self._keys(self.thing_terms.doings[node][1]),
+                ]
         return np.unique(np.concatenate(edges))
 
     def _follow(self, node: Then) -> Floats:

@@ -1,38 +1,57 @@
 """The things that were followed in the past, rebuilt from the scenes of their crops."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from streamd.core.census import KEPT_CROPS, SETTLED_SECONDS, Census, Sighting, only, pooled
+from streamd.core.census import KEPT_CROPS, SETTLED_SECONDS, only, pooled
 from streamd.core.combination import Combination
-from streamd.core.formula import Seen, sought
+from streamd.core.formula import sought
 from streamd.core.regions import MOST_REGIONS
 from streamd.core.sample import Floats
-from streamd.core.scenes import Context, Scenes, Spans, lies_in
+from streamd.core.scenes import Context, Scenes, Spans
 from streamd.core.things import Thing
-from streamd.core.views import EVERYTHING
+from streamd.core.views import Box
 
-_FAINTEST = 0.01  # A crop that scores less does so without its backdrop too.
+FAINTEST = 0.01
+"""A crop that scores less is not worth a closer look."""
+
 _RESTING_SECONDS = 2.0
 _LONGEST_CROP_GAP = 12.0  # A thing that moves gets a new crop within this many seconds.
+
+
+class Crop(NamedTuple):
+    """The scene of one crop of a thing."""
+
+    row: int
+    started: float
+    ended: float
+    track: str
+    thing: Thing
+    """As it was at the start, with no path."""
+
+    @property
+    def still_since(self) -> float:
+        """A thing that was moving is taken to have stopped when its next crop did not come."""
+        if self.thing.still_for < _RESTING_SECONDS:
+            return self.started + _LONGEST_CROP_GAP
+        return self.started - self.thing.still_for
 
 
 def figure_scores(
     query: Combination, scenes: Scenes, terms: Mapping[str, Floats]
 ) -> dict[str, Floats]:
     """`terms`, with each thing's crop scored by only the regions that lie on the thing."""
-    figures, found = (
-        scenes.spans.contexts["figure"],
-        {key: each.copy() for key, each in terms.items()},
-    )
-    rows = np.flatnonzero((figures > 0) & (np.max(list(terms.values()), axis=0) >= _FAINTEST))
+    figures, found = scenes.spans.contexts["figure"], {key: it.copy() for key, it in terms.items()}
+    rows = np.flatnonzero((figures > 0) & (np.max(list(terms.values()), axis=0) >= FAINTEST))
     if len(rows):
         crops = scenes.encodings.take(rows)
         kept = (figures[rows, np.newaxis] >> np.arange(MOST_REGIONS)) & 1 > 0
+        kept |= crops.regions["area"] == 0  # These only fill the row.
         alone = query.pictures(replace(crops, regions=only(crops.regions, kept))).terms
         for term, scores in alone.items():
             found[term][rows] = scores
@@ -40,53 +59,60 @@ def figure_scores(
 
 
 class PastThings:
-    """Scenes go by their rows in `spans`. History keeps no thing's box or path."""
+    """Scenes go by their rows in `spans`."""
 
     def __init__(self, query: Combination, spans: Spans, scores: Mapping[str, Floats]) -> None:
         """`scores` are the `figure_scores`."""
-        self._sought, self._spans, self._scores = sought(query.formula), spans, scores
-        self._probabilities: dict[tuple[int, Seen], float] = {}
+        self._sought, self.spans, self._scores = sought(query.formula), spans, scores
+        self._crops: dict[int, Crop] = {}
+        self._probabilities: dict[tuple[int, str], float] = {}
+
+    def crop(self, row: int) -> Crop:
+        if row not in self._crops:
+            spans = self.spans
+            then = Context(*spans.contexts[row].item())
+            box = Box(then.left, then.top, then.right, then.bottom)
+            thing = Thing(then.thing, box, then.age, then.still_for, then.arrived, (), "", box)
+            times = float(spans.started[row]), float(spans.ended[row])
+            self._crops[row] = Crop(row, *times, spans.tracks[row], thing)
+        return self._crops[row]
 
     def thing(self, row: int, time: float) -> Thing:
         """As a sample would have reported it at that time."""
-        then, since = Context(*self._spans.contexts[row].item()), time - self._spans.started[row]
-        was_resting = then.still_for >= _RESTING_SECONDS
-        still_for = then.still_for + since if was_resting else max(0, since - _LONGEST_CROP_GAP)
-        age = then.age + since
-        return Thing(then.thing, EVERYTHING, age, still_for, then.arrived, (), "", EVERYTHING)
+        crop = self.crop(row)
+        then, still_for = crop.thing, max(0.0, time - crop.still_since)
+        age = then.age + time - crop.started
+        return Thing(then.id, then.box, age, still_for, then.arrived, (), "", then.box)
 
-    def census(self, rows: Sequence[int], things: Sequence[Thing]) -> Census:
-        def likeliest(row: int) -> float:
-            return max((self.probability(row, leaf) for leaf in self._sought), default=0.0)
+    def candidates(self, term: str) -> list[list[Crop]]:
+        """The crops, oldest first, of each thing that may be what the term names."""
+        scores = self._scores[term]
+        likely = (rows for rows in self._rows.values() if scores[rows].max() >= FAINTEST)
+        return [list(map(self.crop, rows)) for rows in likely]
 
-        pairs = zip(rows, things, strict=True)
-        return Census([Sighting(EVERYTHING, likeliest(row), thing) for row, thing in pairs])
-
-    def probability(self, row: int, leaf: Seen) -> float:
+    def probability(self, row: int, term: str) -> float:
         """That the thing is what the term names, from its crops up to this one."""
-        if leaf.zone and not lies_in(self._spans.tracks[row], leaf.zone):
-            return 0.0
-        if (row, leaf) not in self._probabilities:
-            own = self._crops_of(row)
+        if (row, term) not in self._probabilities:
+            own = self._rows_of(row)
             last = own[: own.index(row) + 1][-KEPT_CROPS:]
-            settled = np.flatnonzero(self._spans.contexts["still_for"][last] >= SETTLED_SECONDS)
+            settled = np.flatnonzero(self.spans.contexts["still_for"][last] >= SETTLED_SECONDS)
             last = last[settled.max(initial=0) :]
-            self._probabilities[row, leaf] = pooled(self._scores[leaf.term][last])
-        return self._probabilities[row, leaf]
+            self._probabilities[row, term] = pooled(self._scores[term][last])
+        return self._probabilities[row, term]
 
     def best_crop(self, row: int) -> tuple[float, int]:
         """The score and the scene's id of the crop that shows this one's thing best."""
-        own = self._crops_of(row)
+        own = self._rows_of(row)
         scores = np.max([self._scores[leaf.term][own] for leaf in self._sought], axis=0)
-        return float(scores.max()), int(self._spans.ids[own[scores.argmax()]])
+        return float(scores.max()), int(self.spans.ids[own[scores.argmax()]])
 
-    def _crops_of(self, row: int) -> list[int]:
-        return self._crops[self._spans.streams[row], int(self._spans.contexts["thing"][row])]
+    def _rows_of(self, row: int) -> list[int]:
+        return self._rows[self.spans.streams[row], self.crop(row).thing.id]
 
     @cached_property
-    def _crops(self) -> Mapping[tuple[str, int], list[int]]:
+    def _rows(self) -> Mapping[tuple[str, int], list[int]]:
         """By stream and thing, oldest first."""
-        spans, found = self._spans, defaultdict(list)
+        spans, found = self.spans, defaultdict(list)
         rows = np.flatnonzero(spans.contexts["figure"])
         rows = rows[np.argsort(spans.started[rows])]
         keys = zip(spans.streams[rows], spans.contexts["thing"][rows].tolist(), strict=True)

@@ -45,14 +45,20 @@ class Context(NamedTuple):
     """Its place in LIGHTS."""
     is_tracked: bool = False
     figure: int = 0
-    """For a thing's crop, a bit for each region that lies on the thing. Else 0, like the rest."""
+    """For a thing's crop, a bit for each region that lies on the thing. Else 0, like the rest,
+    which are the Thing's and its box's.
+    """
     thing: int = 0
     arrived: bool = False
     age: float = 0.0
     still_for: float = 0.0
+    left: float = 0.0
+    top: float = 0.0
+    right: float = 0.0
+    bottom: float = 0.0
 
 
-_FORMATS = "u1", "?", "<u4", "<i8", "?", "<f4", "<f4"
+_FORMATS = "u1", "?", "<u4", "<i8", "?", *["<f4"] * 2, *["<f2"] * 4
 CONTEXT = np.dtype(list(zip(Context._fields, _FORMATS, strict=True)))
 
 LIGHTS: tuple[Light, ...] = ("colour", "grey", "dark")
@@ -159,6 +165,11 @@ def track_name(zones: Collection[str], own: str) -> str:
 
 def lies_in(track: str, zone: str) -> bool:
     return zone.casefold() in track.partition("//")[0].split("/")
+
+
+def is_all_of(track: str, zone: str | None) -> bool:
+    """Whether it is the zone's own track, or with no zone, the whole picture's."""
+    return track.partition("//")[2].casefold() == (zone or "").casefold()
 
 
 def scene_name(scene_id: int) -> str:

@@ -186,7 +186,7 @@ def _looks(sample: Sample, verdicts: Verdicts) -> Iterator[tuple[str | int, _Loo
         if thing.crop in views:
             regions = on_figure(thing, crop) if (crop := views[thing.crop]) else ()
             figure = sum(1 << place for place, is_on in enumerate(regions) if is_on) or 1
-            own = figure, thing.id, thing.arrived, thing.age, thing.still_for
+            own = figure, thing.id, thing.arrived, thing.age, thing.still_for, *thing.box
             yield thing.id, look(thing.crop, Context(shared.light, shared.is_tracked, *own))
 
 

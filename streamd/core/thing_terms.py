@@ -120,7 +120,7 @@ class ThingTerm:
         for each in sightings:
             if (thing := each.thing) and thing.arrived and each.probability >= MATCH / 2:
                 people = self._census_of(PERSON, sample.stream).matches()
-                is_attended = any(_is_beside(person.box, thing.box) for person in people)
+                is_attended = any(is_beside(person.box, thing.box) for person in people)
                 at = now if is_attended else before.get(thing.id, now - thing.still_for)
                 timers.attended_at[thing.id] = at
                 if min(now - at, thing.still_for) >= self._node.seconds:
@@ -170,6 +170,6 @@ def _has_come_from(thing: Thing, origin: Box, zone: Box) -> bool:
     return False
 
 
-def _is_beside(person: Box, thing: Box) -> bool:
+def is_beside(person: Box, thing: Box) -> bool:
     apart = Box.around([person.middle, thing.middle])
     return max(apart.width, apart.height) <= _BESIDE * person.height

@@ -7,13 +7,11 @@ import numpy as np
 from streamd.core.alerting import GONE, LONGEST_LINGER
 from streamd.core.backtest import Backtester, rescaled
 from streamd.core.intervals import Hit, Intervals, Order
-from streamd.core.policy import Terms
-
-_PLAIN = Terms()
+from streamd.core.policy import Kind, Terms
 
 
 def visits(
-    intervals: Intervals, threshold: float, most: int, order: Order = "best", terms: Terms = _PLAIN
+    intervals: Intervals, threshold: float, most: int, order: Order = "best", kind: Kind = "seen"
 ) -> list[Hit]:
     """The first `most` by their `rank`. None lasts through a gap in what was recorded.
 
@@ -28,6 +26,6 @@ def visits(
         if len(found) >= most and bounds[each] > found[most - 1].rank(order)[order != "best"]:
             break
         places = range(firsts[each], lasts[each] + 1)
-        for visit in Backtester(intervals, terms, match=threshold).run(places):
+        for visit in Backtester(intervals, Terms(kind), threshold, settles=False).run(places):
             insort(found, visit, key=lambda hit: hit.rank(order))
     return found[:most]

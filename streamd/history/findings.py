@@ -1,5 +1,6 @@
 """Each question that users ask of the past, from their filters to its result."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 from datetime import tzinfo
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from streamd.core.sample import Floats
 from streamd.core.scenes import Period
 from streamd.core.scope import EVERYWHERE, Scope
+from streamd.durations import UNITS
 from streamd.errors import InvalidError, NotFoundError
 from streamd.history import results
 from streamd.history.paging import Wanted, page_of
@@ -15,7 +17,7 @@ from streamd.history.recount import gaps
 from streamd.history.search import is_approximate
 from streamd.history.service import History
 from streamd.query.reader import QueryReader
-from streamd.query.understanding import period_in_words
+from streamd.query.understanding import Understanding, period_in_words
 from streamd.records.alerts import Alert, first_id_at, moment
 from streamd.records.history import Backtest, Findings, Hours, Timeline, Usage
 from streamd.records.rules import Condition, NewRule
@@ -69,12 +71,8 @@ class HistoryQueries:
     async def search(
         self, sentence: str, span: Span, scope: Scope, zone: tzinfo | None, wanted: Wanted
     ) -> Findings:
-        """A time or a stream in the sentence narrows the ones that are given."""
-        found = await self.reader.understand(sentence, scope)
-        found.require_query()
-        text, named = found.question.query, found.period(zone)
-        span = max(span[0], named[0]), min(span[1], named[1])
-        period = await self.period(span, found.scope)
+        found, period = await self._understand(sentence, span, scope, zone)
+        text, span = found.question.query, (period.since, period.until)
         query, live = await self.reader.read(text), self.live
         asked = live.streams if period.streams is None else period.streams
         unrecorded = sorted(
@@ -85,12 +83,17 @@ class HistoryQueries:
         def find(view: "SceneReader") -> Findings:
             page = page_of(view, query, period, wanted, self.concepts)
             closest = results.describe_hits(view, [page.closest]) if page.closest else []
+            is_partial = wanted.order == "best" and is_approximate(view, query, period)
+            count = None
+            if found.question.asks == "count" and not wanted.after:
+                count = results.count(view, query, until_now, wanted.threshold)
             return Findings(
                 understood=found.words + period_in_words(span, zone),
                 results=results.describe_hits(view, page.hits),
                 next=page.next,
                 closest=next(iter(closest), None),
-                approximate=wanted.order == "best" and is_approximate(view, query, period),
+                approximate=is_partial,
+                count=count,
                 gaps=gaps(view, expected, until_now, live.engine.live)[:MOST_GAPS],
                 unrecorded=unrecorded,
                 fault=self.history.recorder.fault,
@@ -101,8 +104,14 @@ class HistoryQueries:
             await self.reader.require_zones(text, Scope(period.streams or frozenset()))
         return findings
 
-    async def by_hour(self, text: str, period: Period, min_score: float) -> Hours:
-        query, period = await self.reader.read(text), _until_now(period)
+    async def by_hour(
+        self, sentence: str, span: Span, scope: Scope, zone: tzinfo | None, min_score: float
+    ) -> Hours:
+        """With no start, of a day."""
+        found, period = await self._understand(sentence, span, scope, zone)
+        query, period = await self.reader.read(found.question.query), _until_now(period)
+        if period.since == -math.inf:
+            period = replace(period, since=period.until - UNITS["d"])
         return await self.history.read(lambda view: results.by_hour(view, query, period, min_score))
 
     async def backtest(
@@ -150,6 +159,15 @@ class HistoryQueries:
             kept_gb=settings.history_gb,
             fault=self.history.recorder.fault,
         )
+
+    async def _understand(
+        self, sentence: str, span: Span, scope: Scope, zone: tzinfo | None
+    ) -> tuple[Understanding, Period]:
+        """A time or a stream in the sentence narrows the ones that are given."""
+        found = await self.reader.understand(sentence, scope)
+        found.require_query()
+        since, until = found.period(zone)
+        return found, await self.period((max(span[0], since), min(span[1], until)), found.scope)
 
     async def _alerts(self, stream: str, period: Period) -> list[Alert]:
         """The newest that were raised by its end, and were firing at some time in it."""

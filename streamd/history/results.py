@@ -1,6 +1,7 @@
 """Each question that the API asks of history, from a view of it. Every function blocks."""
 
 import math
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import replace
@@ -8,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from streamd.core.backtest import firings
 from streamd.core.combination import Combination
-from streamd.core.intervals import Hit
-from streamd.core.policy import Policy
+from streamd.core.intervals import Hit, Intervals
+from streamd.core.policy import Kind, Policy
 from streamd.core.query import Query
 from streamd.core.scenes import Coverage, Period, Scene, scene_name
 from streamd.core.views import WHOLE_PICTURE
@@ -17,7 +18,7 @@ from streamd.core.visits import visits
 from streamd.history.recount import concepts_of, gaps, recount
 from streamd.history.search import read_moments
 from streamd.records.alerts import moment
-from streamd.records.history import Backtest, Found, Hour, Hours, SceneView, Timeline
+from streamd.records.history import Backtest, Found, Hour, Hours, SceneView, Timeline, Total
 from streamd.records.rules import NewRule
 
 if TYPE_CHECKING:
@@ -26,8 +27,10 @@ if TYPE_CHECKING:
 MOST_BACKTESTED = 200_000
 """Scenes. A rule's form asks again at every pause in typing."""
 
-MOST_HOURS = 31 * 24
+MOST_CHARTED = 50_000
+"""Scenes that are counted by the hour, which the page asks for at every search."""
 
+_MOST_HOURS = 31 * 24
 _HOUR = 3_600
 _DAY = 86_400
 
@@ -66,7 +69,7 @@ def backtest(
     period = view.newest(period, MOST_BACKTESTED)
     intervals = read_moments(view, watched_query, period)
     intervals.keep_to(period)
-    alerts = list(firings(intervals, rule.terms, bool(watched_query.denied)))
+    alerts = list(firings(intervals, rule.terms))
     return Backtest(
         count=len(alerts),
         by_stream=dict(Counter(each.stream for each in alerts).most_common()),
@@ -76,18 +79,27 @@ def backtest(
     )
 
 
-def by_hour(view: "SceneReader", query: Query, period: Period, threshold: float) -> Hours:
-    """The period must have an end."""
+def count(view: "SceneReader", query: Query, period: Period, threshold: float) -> Total | None:
+    """None if nothing was recorded."""
     period = view.newest(period, MOST_BACKTESTED)
+    if not (watched := view.watched(period)):
+        return None
+    intervals = read_moments(view, Combination.of(query), period)
+    visited, arrived = (_starts(intervals, period, threshold, kind) for kind in ("seen", "arrives"))
+    since = moment(max(period.since, min(each.started for each in watched)))
+    return Total(visits=len(visited), arrivals=len(arrived), since=since)
+
+
+def by_hour(view: "SceneReader", query: Query, period: Period, threshold: float) -> Hours:
+    """The period must have both ends."""
+    period = replace(period, since=max(period.since, period.until - _MOST_HOURS * _HOUR))
+    period = view.newest(period, MOST_CHARTED)
     if not (watched := view.watched(period)):
         return Hours(hours=[])
     first = max(period.since, min(each.started for each in watched))
-    hours = range(int(first // _HOUR), int(period.until // _HOUR) + 1)[-MOST_HOURS:]
-    period = replace(period, since=max(period.since, hours[0] * _HOUR))
+    hours = range(int(first // _HOUR), math.ceil(period.until / _HOUR))
     intervals = read_moments(view, Combination.of(query), period)
-    intervals.keep_to(period)
-    found = visits(intervals, threshold, MOST_BACKTESTED)
-    counts = Counter(int(each.started // _HOUR) for each in found if each.started >= period.since)
+    counts = Counter(int(each // _HOUR) for each in _starts(intervals, period, threshold, "seen"))
 
     def hour(number: int) -> Hour:
         since, until = number * _HOUR, (number + 1) * _HOUR
@@ -118,6 +130,13 @@ def timeline(view: "SceneReader", period: Period, most: int, live: Container[str
         alerts=[],
         gaps=gaps(view, streams, period, live)[:most],
     )
+
+
+def _starts(intervals: Intervals, period: Period, threshold: float, kind: Kind) -> list[float]:
+    """Of the visits, or the arrivals, that began in the period."""
+    intervals.keep_to(period)
+    found = visits(intervals, threshold, sys.maxsize, kind=kind)
+    return [each.started for each in found if each.started >= period.since]
 
 
 def _watched_seconds(coverage: Iterable[Coverage], period: Period) -> float:

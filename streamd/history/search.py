@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from streamd.core.combination import Combination
-from streamd.core.formula import More, Then, trace, walk
+from streamd.core.formula import More, Then, Things, trace, walk
 from streamd.core.intervals import Hit, Intervals, Order
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encoding, Encodings, Floats, Past
@@ -32,6 +32,7 @@ finds nothing, it takes MOST_READ that way."""
 
 _REACHES = (2, 32)  # Scenes either side of a candidate that are read, in turn, while they match.
 _FURTHER = 8
+_WAY_SECONDS = 120.0  # Read before the period, to tell where its things came from.
 _PROBE_SCENES = 32
 _NUDGE = 0.002
 _TO_KINDS = 0.3
@@ -94,7 +95,11 @@ def read_moments(view: "SceneReader", query: Combination, period: Period) -> Int
     if streams is not None:
         compared = (node.stream for node in walk(query.formula) if isinstance(node, More))
         streams = streams.union(filter(None, compared))
-    wider = Period(period.since - sum(each.seconds for each in query.timed), period.until, streams)
+    stays = (
+        each.seconds + _WAY_SECONDS for each in walk(query.formula) if isinstance(each, Things)
+    )
+    looks_back = sum(each.seconds for each in query.timed) + max(stays, default=0.0)
+    wider = Period(period.since - looks_back, period.until, streams)
     return Intervals.of(query, view.batches(wider))
 
 

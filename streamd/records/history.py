@@ -34,10 +34,20 @@ class Found(SceneView):
     score: float
 
 
+class Total(Record):
+    visits: int
+    arrivals: int
+    """A group's visit has one for each of its members."""
+    since: datetime
+    """Later than was asked, if there were too many scenes or nothing was recorded before."""
+
+
 class Findings(Record):
     understood: str
     """How the query was read, in plain words."""
     results: list[Found]
+    count: Total | None
+    """Only for a question such as "how many cars came today", on its first page."""
     next: str | None
     """The `after` that gives the next page, if there is one."""
     approximate: bool
@@ -72,7 +82,7 @@ class Hour(Record):
 
 class Hours(Record):
     hours: list[Hour]
-    """Oldest first, from the first that was recorded."""
+    """Oldest first, from the first that was recorded, or later if there were too many scenes."""
 
 
 class Recounted(Record):

@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from streamd.core.combination import Combination
+from streamd.core.formula import Seen, Things, leaves
 from streamd.core.scenes import Period
 from streamd.demo.slideshow import frames, write_h264
 from streamd.history import results, search
 from streamd.records.rules import NewRule
-from tests.history.past import DIMENSIONS, START, query, spans, street
+from tests.history.past import DIMENSIONS, START, Sought, query, spans, street
 from tests.support.waiting import wait_for
 
 PARKS, PASSES = ("car", 10, 14, 400), [("car", at, 999, at + 6) for at in (30, 200, 300)]
@@ -97,3 +99,29 @@ def test_history_and_backtests_agree_with_what_fired(daemon, request):
     print(len(found), "visits, and", sum(alike), "alerts have one that starts within 2 s")
     assert sum(each["visits"] for each in hours) == len(found) == pytest.approx(len(fired), rel=0.1)
     assert np.mean(alike) >= 0.9
+    total = daemon.get("/history", q=f"how many times {text}", stream=names)["count"]
+    assert (total["visits"], total["arrivals"]) == (len(found), backtest["count"])
+
+
+@pytest.mark.parametrize(
+    ("asked", "found"),
+    [
+        ({"least": 2}, [(30, 60)]),
+        ({"least": 0, "most": 0}, [(0, 10), (100, 198)]),
+        ({"seconds": 40}, [(50, 100)]),
+        ({"act": "arrives"}, [(10, 25), (30, 45)]),
+        ({"act": "leaves"}, [(60, 70), (100, 110)]),
+        ({"part": Seen("person", "door"), "act": "arrives"}, [(69, 84)]),
+        ({"part": Seen("person", "door"), "origin": "gate"}, []),
+        ({"part": Seen("dog"), "act": "left behind", "seconds": 30}, [(99, 198)]),
+        ({"part": Seen("hall"), "act": "lasts", "seconds": 120}, [(120, 198)]),
+        ({"part": Seen("hall"), "seconds": 120}, [(120, 198)]),
+    ],
+)
+def test_things_are_counted_timed_and_followed_in_the_past(past, asked, found):
+    people = ("person", 10, 999, 100, 70), ("person", 30, 999, 60)
+    past.see(street("drive", 200, *people, ("dog", 20, 20, 999)))
+    node = Things(**{"part": Seen("person")} | asked)
+    terms = {leaf.term: Sought(leaf.term.removeprefix("a ")) for leaf in leaves(node)}
+    hits = search.search(past.view, Combination(node, terms), Period(), 0.5, 9, np.eye(DIMENSIONS))
+    assert sorted(each[1:] for each in spans(hit for hit in hits if hit.score >= 0.5)) == found

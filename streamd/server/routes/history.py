@@ -50,15 +50,10 @@ def routes(
 
     @router.get("/history/hours")
     async def by_hour(
-        q: str,
-        since: Time = None,
-        until: Time = None,
-        stream: Filter = None,
-        tag: Filter = None,
-        min_score: Score = MATCH,
+        q: str, span: Period, scope: Scoped, zone: TimeZone, min_score: Score = MATCH
     ) -> Hours:
-        """How many visits began in each hour, of up to 31 days."""
-        return await queries.by_hour(q, await queries.period(since, until, stream, tag), min_score)
+        """How many visits began in each hour: of a day unless `since` is given, and at most 31."""
+        return await queries.by_hour(q, span, scope, zone, min_score)
 
     @router.get("/history/backtest")
     async def backtest(

@@ -3,24 +3,19 @@
 import { get } from "../daemon/api.js";
 import { go } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
-import { capitalised, clock, count } from "../lib/format.js";
+import { capitalised, clock, count, TIME_ZONE } from "../lib/format.js";
 
 const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
 
-/** It reads every scene, so with no start given it keeps to a day, and it fills in when ready. */
+/** It reads every scene, so it fills in when ready. */
 export function hoursChart({ query, stream, tag, since, until }) {
   const node = h("div.hours", { role: "group", "aria-label": "Visits by the hour" });
-  const start = since || (until ? dayBefore(until) : "1d");
-  get("history/hours", { q: query, stream, tag, since: start, until }).then(
+  get("history/hours", { q: query, stream, tag, since, until, time_zone: TIME_ZONE }).then(
     ({ hours }) => fill(node, hours.length > 0 && chart(hours)),
     (error) => fill(node, h("p.hint", capitalised(error.message))),
   );
   return node;
 }
-
-const dayBefore = (moment) =>
-  Date.parse(moment) ? new Date(Date.parse(moment) - DAY_MS).toISOString() : "";
 
 function chart(hours) {
   const most = Math.max(...hours.map(({ visits }) => visits));

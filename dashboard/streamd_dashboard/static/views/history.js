@@ -64,7 +64,7 @@ export function historyView(signal) {
 async function findMore({ query, stream, tag, since, until, order }, before) {
   const page = { order, limit: RESULTS_A_PAGE, after: before?.next };
   const found = await get("history", { q: query, stream, tag, since, until, time_zone: TIME_ZONE, ...page });
-  return { ...found, results: [...(before?.results ?? []), ...found.results] };
+  return { ...found, count: before?.count ?? found.count, results: [...(before?.results ?? []), ...found.results] };
 }
 
 /** With no start given, the daemon takes the last day, which the results may lie before. */
@@ -76,7 +76,11 @@ async function timelineOver(results, { stream, since, until }) {
   return isCovered ? timeline : from(new Date(first).toISOString());
 }
 
-function verdict({ results, next }, asked) {
+function verdict({ results, next, count: total }, asked) {
+  if (total) {
+    const counted = `${count(total.arrivals, "arrival")} in ${count(total.visits, "visit")}`;
+    return `${counted} since ${clock(total.since)}`;
+  }
   const sought = `for ${quoted(asked.query)}${periodWords(asked)}`;
   if (!results.length) return `Nothing found ${sought}`;
   const part = next ? `The ${asked.order || "best"} ` : "";

@@ -1,0 +1,51 @@
+"""Counts in the past, with the things that no track followed, such as a car parked all along."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from streamd.core.census import CROWD
+from streamd.core.combination import Combination
+from streamd.core.formula import Seen, Things, walk
+from streamd.core.localisation import places
+from streamd.core.past_things import PastThings
+from streamd.core.sample import Floats
+from streamd.core.scenes import Scenes, is_all_of
+from streamd.core.thing_terms import number_level
+from streamd.core.zapping import MATCH
+
+_CROPPED_WITHIN = 2.5  # Seconds from the start of a scene, for a thing that its picture shows.
+
+Unfollowed = dict[tuple[Seen, int], list[float]]
+"""By what is counted and by a scene's id: the probability at each place that shows one."""
+
+
+def unfollowed(query: Combination, scenes: Scenes, terms: Mapping[str, Floats]) -> Unfollowed:
+    """In the scenes of whole pictures, or of a term's zone. Some may be followed after all."""
+    nodes = (each for each in walk(query.formula) if isinstance(each, Things))
+    counted = {each.part for each in nodes if each.act is None and not each.is_each}
+    spans, found = scenes.spans, {}
+    for leaf in counted:
+        for row in np.flatnonzero(terms[leaf.term] >= MATCH).tolist():
+            if is_all_of(spans.tracks[row], leaf.zone):
+                seen = places(query.terms[leaf.term], scenes.encodings.row(row))
+                found[leaf, int(spans.ids[row])] = sorted((each for _, each in seen), reverse=True)
+    return found
+
+
+def unexplained(
+    seen: list[float], started: float, crops: Mapping[int, float], past: PastThings
+) -> list[float]:
+    """Those of a scene's places that are left over by the things followed since its picture.
+
+    `crops` has the probabilities of the things' crops that lie within the scene, by row.
+    """
+    pictured_by = started + _CROPPED_WITHIN
+    likely = (past.crop(each) for each, probability in crops.items() if probability >= MATCH)
+    return seen[len({each.thing.id for each in likely if each.started <= pictured_by}) :]
+
+
+def count_level(node: Things, probabilities: list[float]) -> float:
+    """In a crowd, nobody can say that there are no more."""
+    is_crowd = sum(each >= MATCH for each in probabilities) >= CROWD
+    return 0.0 if is_crowd and node.most is not None else number_level(node, probabilities)
