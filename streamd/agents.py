@@ -13,7 +13,7 @@ from pydantic import Field, with_config
 from typing_extensions import TypedDict
 
 from streamd.client import AsyncClient
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.core.alerting import Sensitivity
 from streamd.core.policy import Kind
 from streamd.errors import StreamdError

@@ -11,7 +11,7 @@ from streamd.cli.output import JsonOption, clock, emit, listing, note, report, s
 from streamd.cli.queries import describe_alert, print_live
 from streamd.cli.times import Since, Until, period
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import InvalidError, NotFoundError
 from streamd.files import write_file
 

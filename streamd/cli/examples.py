@@ -9,7 +9,7 @@ import typer
 from streamd.cli.options import Folder
 from streamd.cli.output import JsonOption, clock, listing, report
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import ConflictError, InvalidError
 from streamd.files import read_file, write_file
 from streamd.images import LARGEST_PICTURE

@@ -11,7 +11,7 @@ from streamd.cli.output import JsonOption, clock, emit, listing, note, say, tabl
 from streamd.cli.rules import Location
 from streamd.cli.times import Since, Until, period
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import InvalidError
 
 _GAPS_SHOWN = 5

@@ -7,7 +7,7 @@ import typer
 from streamd.cli.options import Streams, Tags
 from streamd.cli.output import JsonOption, clock, note, report
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import InvalidError
 
 

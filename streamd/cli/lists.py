@@ -12,7 +12,7 @@ from streamd.cli.backups import Overwrite
 from streamd.cli.output import JsonOption, emit, note, say
 from streamd.cli.streams import Audio, NewTags
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import InvalidError
 from streamd.files import check_replaceable, write_file
 from streamd.text import UnknownEncodingError, decode

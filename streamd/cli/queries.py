@@ -15,7 +15,7 @@ from streamd.cli.options import (
 )
 from streamd.cli.output import JsonOption, clock, emit, note, printable, report, say, table
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.client.subscription import Subscription
 
 _CONCEPTS_SHOWN = 4

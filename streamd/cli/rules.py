@@ -10,7 +10,7 @@ from streamd.cli.options import Force, Name, NewName, Streams, Tags, given, new_
 from streamd.cli.output import JsonOption, listing, note, report, say
 from streamd.cli.receivers import Grouping, Notified, notified, show_notify, try_rule
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import InvalidError
 
 app = typer.Typer(help="Standing alert rules, which last until removed.")

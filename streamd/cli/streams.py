@@ -10,7 +10,7 @@ import typer
 from streamd.cli.options import Force, Name, NewName, given, new_list
 from streamd.cli.output import JsonOption, listing, report, say
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import InvalidError, UnavailableError
 from streamd.files import save_data_url, write_file
 

@@ -10,7 +10,7 @@ from streamd.cli.backups import Overwrite
 from streamd.cli.examples import Alert, Files, Pointing, Scene, Stream, each_picture, edges
 from streamd.cli.output import JsonOption, clock, emit, listing, report, say, table
 from streamd.client import Client
-from streamd.client.api import Json
+from streamd.client.replies import Json
 from streamd.errors import InvalidError, NotFoundError
 from streamd.files import check_replaceable, write_file
 

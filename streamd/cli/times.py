@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.client.api import Json
+from streamd.client.replies import Json
 
 _HELP = "how long ago (90m, 7d), a day or a time (yesterday, 08:00), or a date (2027-01-31T18:00)."
 

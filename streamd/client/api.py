@@ -1,89 +1,32 @@
-"""The HTTP API and its websocket, as methods that give the API's own JSON."""
+"""A typed method for each thing that the command line does."""
 
-import json
 from collections.abc import Iterator, Sequence
-from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
 from typing import Any, Literal
-from urllib.parse import quote, urlencode, urlsplit
 
-from streamd.client import discovery
+from streamd.client import replies
+from streamd.client.connection import Connection
 from streamd.client.replies import (
     Alert,
     AlertEvent,
     Answer,
     Example,
     Moment,
-    Reply,
     Result,
     Rule,
     Stream,
     Switch,
 )
 from streamd.client.subscription import Subscription
-from streamd.errors import STATUSES, StreamdError, UnavailableError
 
-Json = dict[str, Any]
 Names = Sequence[str]
 Pointing = Sequence[float] | str | None
 """A box's left, top, right and bottom, as shares of the picture; or "auto", for the proposal."""
 
-_CHUNK = 2**20
 _LARGEST_PAGE = 1_000
-_TIMEOUT = 90.0  # A query may have to wait for the model to load.
 
 
-class Client:
-    def __init__(
-        self, url: str | None = None, token: str | None = None, timeout: float = _TIMEOUT
-    ) -> None:
-        """Without them, STREAMD_URL and STREAMD_TOKEN; without those, the user's local daemon."""
-        self.daemon = discovery.find(url, token)
-        self._timeout = timeout
-        self._headers = {"Authorization": f"Bearer {self.daemon.token}"}
-
-    def request(
-        self, /, method: str, *path: str, body: Json | bytes | None = None, **parameters: Any
-    ) -> Json:
-        """`request("DELETE", "streams", name)`. Raises the StreamdError that the server names."""
-        return self._json(b"".join(self.download(method, *path, body=body, **parameters)))
-
-    def download(
-        self, method: str, *path: str, body: Json | bytes | None = None, **parameters: Any
-    ) -> Iterator[bytes]:
-        """Like `request`, for an answer that is a file."""
-        given = {name: value for name, value in parameters.items() if value is not None}
-        kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
-        try:
-            server = urlsplit(self.daemon.url)
-            target = "/".join([server.path, "api/v1", *(quote(part, safe="") for part in path)])
-            # The standard library's client: a better one takes longer to import than this to run.
-            connection = (
-                HTTPSConnection(server.netloc, timeout=self._timeout, context=tls)
-                if (tls := self.daemon.tls())
-                else HTTPConnection(server.netloc, timeout=self._timeout)
-            )
-            connection.request(
-                method,
-                f"{target}?{urlencode(given, doseq=True, errors='replace')}",
-                json.dumps(body).encode() if isinstance(body, dict) else body,
-                self._headers | {"Content-Type": kind, "Connection": "close"},
-            )
-            with connection.getresponse() as response:
-                if response.status >= 300:
-                    raise self._fault(response.status, response.read())
-                while chunk := response.read(_CHUNK):
-                    yield chunk
-                if response.length:
-                    raise IncompleteRead(b"")
-        except IncompleteRead:
-            raise UnavailableError("the answer broke off: see the server's log") from None
-        except OSError as error:
-            cause = error.strerror or error
-            raise UnavailableError(f"cannot reach streamd at {self.daemon.url}: {cause}") from None
-        except StreamdError:
-            raise
-        except (HTTPException, ValueError):
-            raise UnavailableError(f"no streamd answers at {self.daemon.url}") from None
+class Client(Connection):
+    """`fields` and `filters` are the API's own. One that it does not know is refused."""
 
     def streams(self) -> list[Stream]:
         return list(map(Stream, self.request("GET", "streams")["streams"]))
@@ -91,9 +34,46 @@ class Client:
     def add_stream(self, /, url: str, name: str | None = None, **fields: Any) -> Stream:
         return Stream(self.request("POST", "streams", body={"url": url, "name": name, **fields}))
 
+    def change_stream(self, name: str, /, force: bool = False, **fields: Any) -> Stream:
+        return Stream(self.request("PATCH", "streams", name, body=fields, force=force))
+
     def remove_stream(self, name: str, force: bool = False) -> None:
         """Without `force`, it raises ConflictError if a rule could then never fire."""
         self.request("DELETE", "streams", name, force=force)
+
+    def try_stream(self, /, url: str, **fields: Any) -> replies.Trial:
+        """Open it once, and save nothing."""
+        return replies.Trial(self.request("POST", "trials", body={"url": url, **fields}))
+
+    def import_streams(self, /, text: str, **fields: Any) -> replies.Imported:
+        body = {"text": text, **fields}
+        return replies.Imported(self.request("POST", "streams", "import", body=body))
+
+    def export_streams(self, format: str = "csv", secrets: bool = False) -> str:
+        return str(self.request("GET", "export", format=format, secrets=secrets)["text"])
+
+    def still(self, stream: str, width: int = 1280) -> bytes | None:
+        """As JPEG. None while the stream is not live."""
+        return b"".join(self.download("GET", "streams", stream, "still", width=width)) or None
+
+    def recording(self, stream: str, since: str, until: str | None = None) -> Iterator[bytes]:
+        """One MP4, in pieces."""
+        return self.download("GET", "streams", stream, "recording", since=since, until=until)
+
+    def workers(self) -> list[replies.Worker]:
+        return list(map(replies.Worker, self.request("GET", "workers")["workers"]))
+
+    def zones(self, stream: str | None = None) -> list[replies.Zone]:
+        return list(map(replies.Zone, self.request("GET", "zones", stream=stream)["zones"]))
+
+    def add_zone(
+        self, stream: str, name: str, box: Sequence[float], mask: bool = False
+    ) -> replies.Zone:
+        body = {"name": name, "box": box, "mask": mask}
+        return replies.Zone(self.request("POST", "streams", stream, "zones", body=body))
+
+    def remove_zone(self, stream: str, name: str) -> None:
+        self.request("DELETE", "streams", stream, "zones", name)
 
     def search(
         self, query: str, streams: Names = (), tags: Names = (), limit: int = 50
@@ -102,13 +82,47 @@ class Client:
         found = self.request("GET", "search", q=query, stream=streams, tag=tags, limit=limit)
         return list(map(Result, found["results"]))
 
+    def understand(self, query: str) -> replies.Reading:
+        return replies.Reading(self.request("GET", "understand", q=query))
+
+    def explain(self, query: str, stream: str) -> replies.Explanation:
+        return replies.Explanation(self.request("GET", "explain", q=query, stream=stream))
+
+    def where(self, query: str, stream: str) -> list[replies.Place]:
+        found = self.request("GET", "streams", stream, "where", q=query)
+        return list(map(replies.Place, found["places"]))
+
     def score(self, picture: bytes, *queries: str) -> dict[str, float]:
         """By query, the probability that a picture shows it. `picture` is a file's contents."""
         return dict(self.request("POST", "score", body=picture, q=queries)["scores"])
 
-    def history(self, /, query: str, **filters: Any) -> list[Moment]:
+    def history(
+        self, /, query: str, streams: Names = (), tags: Names = (), **filters: Any
+    ) -> list[Moment]:
         """When and where it was seen, best first."""
-        return list(map(Moment, self.request("GET", "history", q=query, **filters)["results"]))
+        found = self.request("GET", "history", q=query, **_scoped(streams, tags, filters))
+        return list(map(Moment, found["results"]))
+
+    def timeline(self, /, stream: str, **filters: Any) -> replies.Timeline:
+        return replies.Timeline(
+            self.request("GET", "history", "timeline", stream=stream, **filters)
+        )
+
+    def backtest(
+        self, /, query: str | None = None, streams: Names = (), tags: Names = (), **fields: Any
+    ) -> replies.Backtest:
+        given = _scoped(streams, tags, fields)
+        return replies.Backtest(self.request("GET", "history", "backtest", q=query, **given))
+
+    def draw_map(self, /, query: str | None = None, **filters: Any) -> replies.Map:
+        return replies.Map(self.request("GET", "map", q=query, **filters))
+
+    def history_usage(self) -> replies.Usage:
+        return replies.Usage(self.request("GET", "history", "usage"))
+
+    def forget(self, /, streams: Names = (), **filters: Any) -> None:
+        """For good. Without streams, it takes `all=True`."""
+        self.request("DELETE", "history", stream=streams, **filters)
 
     def rules(self) -> list[Rule]:
         return list(map(Rule, self.request("GET", "rules")["rules"]))
@@ -116,19 +130,94 @@ class Client:
     def add_rule(self, /, name: str, query: str = "", **fields: Any) -> Rule:
         return Rule(self.request("POST", "rules", body={"name": name, "query": query, **fields}))
 
+    def change_rule(self, name: str, /, force: bool = False, **fields: Any) -> Rule:
+        return Rule(self.request("PATCH", "rules", name, body=fields, force=force))
+
+    def test_rule(self, name: str) -> list[replies.TestMessage]:
+        return list(
+            map(replies.TestMessage, self.request("POST", "rules", name, "test")["results"])
+        )
+
     def remove_rule(self, name: str) -> None:
         self.request("DELETE", "rules", name)
 
-    def alerts(self, /, limit: int = 100, **filters: Any) -> list[Alert]:
+    def alerts(
+        self, /, limit: int = 100, streams: Names = (), tags: Names = (), **filters: Any
+    ) -> list[Alert]:
         """Newest first, from as many pages as it takes."""
         found: list[Alert] = []
         while wanted := min(limit - len(found), _LARGEST_PAGE):
-            page = self.request("GET", "alerts", limit=wanted, **filters)
+            page = self.request("GET", "alerts", limit=wanted, **_scoped(streams, tags, filters))
             found += map(Alert, page["alerts"])
             if not page["next"]:
                 break
             filters["before"] = page["next"]
         return found
+
+    def alert(self, alert_id: str) -> Alert:
+        return Alert(self.request("GET", "alerts", alert_id))
+
+    def change_alert(
+        self, alert_id: str, acknowledged: bool | None = None, starred: bool | None = None
+    ) -> Alert:
+        body = {"acknowledged": acknowledged, "starred": starred}
+        return Alert(self.request("PATCH", "alerts", alert_id, body=body))
+
+    def alert_file(self, alert_id: str, kind: Literal["picture", "clip"]) -> bytes:
+        return b"".join(self.download("GET", "alerts", alert_id, kind))
+
+    def silences(self) -> list[replies.Silence]:
+        return list(map(replies.Silence, self.request("GET", "silences")["silences"]))
+
+    def add_silence(self, /, **fields: Any) -> replies.Silence:
+        return replies.Silence(self.request("POST", "silences", body=fields))
+
+    def remove_silence(self, silence_id: str) -> None:
+        self.request("DELETE", "silences", silence_id)
+
+    def receivers(self) -> list[replies.Receiver]:
+        return list(map(replies.Receiver, self.request("GET", "receivers")["receivers"]))
+
+    def add_receiver(self, /, name: str, **fields: Any) -> replies.Receiver:
+        self.request("POST", "receivers", body={"name": name, **fields})
+        return replies.Receiver(self.request("GET", "receivers", name))
+
+    def change_receiver(self, name: str, /, **fields: Any) -> replies.Receiver:
+        self.request("PATCH", "receivers", name, body=fields)
+        return replies.Receiver(self.request("GET", "receivers", name))
+
+    def test_receiver(self, name: str) -> replies.TestMessage:
+        return replies.TestMessage(self.request("POST", "receivers", name, "test")["results"][0])
+
+    def receiver_secret(self, name: str) -> str:
+        return str(self.request("GET", "receivers", name, "secret")["secret"])
+
+    def remove_receiver(self, name: str) -> None:
+        self.request("DELETE", "receivers", name)
+
+    def failed_deliveries(self, limit: int = 100) -> list[replies.FailedDelivery]:
+        found = self.request("GET", "deliveries", "failed", limit=limit)
+        return list(map(replies.FailedDelivery, found["deliveries"]))
+
+    def settle_deliveries(self, /, action: Literal["resend", "dismiss"], **chosen: Any) -> int:
+        """Those that were given up: by `ids`, by `receiver`, or all. It gives their number."""
+        return int(self.request("POST", "deliveries", "failed", action, body=chosen)["count"])
+
+    def concepts(self) -> replies.Concepts:
+        return replies.Concepts(self.request("GET", "concepts"))
+
+    def add_concept(self, name: str, description: str | None = None, force: bool = False) -> None:
+        body = {"name": name, "description": description}
+        self.request("POST", "concepts", body=body, force=force)
+
+    def remove_concept(self, name: str, force: bool = False) -> None:
+        self.request("DELETE", "concepts", name, force=force)
+
+    def examples(self) -> list[Example]:
+        return list(map(Example, self.request("GET", "examples")["examples"]))
+
+    def remove_example(self, example_id: str) -> None:
+        self.request("DELETE", "examples", example_id)
 
     def add_example(
         self, /, picture: bytes | None = None, box: Pointing = None, **source: str | None
@@ -151,6 +240,27 @@ class Client:
 
     def undo(self, rule: str, answer_id: str) -> None:
         self.request("DELETE", "rules", rule, "answers", answer_id)
+
+    def answers(self, rule: str) -> list[Answer]:
+        return list(map(Answer, self.request("GET", "rules", rule, "answers")["answers"]))
+
+    def questions(self, rule: str, limit: int = 5) -> list[replies.Question]:
+        found = self.request("GET", "rules", rule, "questions", limit=limit)
+        return list(map(replies.Question, found["questions"]))
+
+    def tokens(self) -> list[replies.Token]:
+        return list(map(replies.Token, self.request("GET", "tokens")["tokens"]))
+
+    def add_token(self, name: str, role: Literal["view", "rules", "admin"] = "view") -> str:
+        """The token itself, which cannot be had again."""
+        return str(self.request("POST", "tokens", body={"name": name, "role": role})["token"])
+
+    def remove_token(self, name: str) -> None:
+        self.request("DELETE", "tokens", name)
+
+    def backup(self) -> Iterator[bytes]:
+        """One archive, in pieces."""
+        return self.download("POST", "backup")
 
     def zap(
         self, query: str, streams: Names = (), tags: Names = (), skip: Names = ()
@@ -177,15 +287,10 @@ class Client:
         after = after or self.request("GET", "alerts", limit=1)["event_id"]
         return Subscription(self.daemon, AlertEvent, {"op": "alerts", "after": after})
 
-    def _fault(self, status: int, data: bytes) -> StreamdError:
-        kind = next((kind for kind, code in STATUSES.items() if code == status), StreamdError)
-        return kind(self._json(data).get("error", f"the server answered {status}"))
 
-    def _json(self, data: bytes) -> Json:
-        try:
-            return dict(json.loads(data or "{}", object_hook=Reply))
-        except (ValueError, TypeError):
-            raise UnavailableError(f"no streamd answers at {self.daemon.url}") from None
+def _scoped(streams: Names, tags: Names, filters: dict[str, Any]) -> dict[str, Any]:
+    """The API repeats `stream` and `tag` where the client takes lists."""
+    return {"stream": streams, "tag": tags} | filters
 
 
 def _box(box: Pointing) -> str | None:

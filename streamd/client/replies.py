@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, Literal
 
+Json = dict[str, Any]
+
 
 class Reply(dict[str, Any]):
     """Plain dicts, since a command must start faster than a validation library imports."""
@@ -78,6 +80,7 @@ class Rule(Reply):
     hours: str | None
     time_zone: str | None
     paused: bool
+    understood: str | None
     fault: str | None
     note: str | None
 
@@ -135,3 +138,166 @@ class Alert(_Raised):
 class AlertEvent(_Raised):
     alert_id: str
     event_id: str
+
+
+class Trial(Reply):
+    ok: bool
+    reason: str | None
+    picture: str | None
+    width: int | None
+    height: int | None
+    codec: str | None
+
+
+class Refusal(Reply):
+    line: int
+    error: str
+
+
+class Imported(Reply):
+    added: list[str]
+    refused: list[Refusal]
+    notes: list[str]
+
+
+class Worker(Reply):
+    name: str
+    device: str
+    precision: str
+    streams: int
+    load: float
+    behind: bool
+
+
+class Zone(Reply):
+    stream: str
+    name: str
+    box: list[float]
+    mask: bool
+
+
+class Reading(Reply):
+    understood: str | None
+    fault: str | None
+    query: str
+    streams: list[str]
+    since: str | None
+    until: str | None
+
+
+class Explanation(Result):
+    verdict: str
+    evidence: float
+    fires_at: float
+    factors: dict[str, float]
+
+
+class Place(Reply):
+    part: str
+    box: list[float] | None
+    score: float
+
+
+class Gap(Reply):
+    stream: str
+    started_at: str
+    ended_at: str
+
+
+class Scene(Gap):
+    scene: str
+    concepts: list[Concept]
+
+
+class Timeline(Reply):
+    stream: str
+    since: str
+    until: str
+    scenes: list[Scene]
+    total: int
+    gaps: list[Gap]
+
+
+class Backtest(Reply):
+    count: int
+    by_stream: dict[str, int]
+    alerts: list[Moment]
+    watched_seconds: float
+
+
+class MapPlace(Reply):
+    stream: str
+    scene: str | None
+    column: int
+    row: int
+    cluster: int
+    score: float | None
+    match: bool
+
+
+class Map(Reply):
+    places: list[MapPlace]
+    clusters: list[str]
+    total: int
+
+
+class Usage(Reply):
+    enabled: bool
+    scenes: int
+    bytes: int
+    oldest: str | None
+
+
+class Silence(Reply):
+    id: str
+    rules: list[str]
+    streams: list[str]
+    tags: list[str]
+    comment: str
+    ends_at: str | None
+    fault: str | None
+
+
+class Receiver(Reply):
+    name: str
+    rules: list[str]
+    waiting: int
+    error: str | None
+    delivered_at: str | None
+
+
+class TestMessage(Reply):
+    receiver: str
+    error: str | None
+
+
+class FailedDelivery(Reply):
+    id: str
+    receiver: str
+    error: str
+    failed_at: str
+    alerts: list[str]
+
+
+class Description(Reply):
+    name: str
+    description: str
+
+
+class Concepts(Reply):
+    concepts: list[str]
+    descriptions: list[Description]
+
+
+class Question(Reply):
+    stream: str
+    at: str
+    scene: str | None
+    alert: str | None
+    score: float
+
+
+class Token(Reply):
+    name: str
+    role: Literal["view", "rules", "admin"]
+    created_at: str

@@ -173,3 +173,55 @@ def test_the_manuals_examples_run_without_torch_or_pyav(daemon, client, example)
     )
     assert (ran.returncode, ran.stderr) == (0, "")
     assert "firing sofa" in ran.stdout
+
+
+def test_every_reply_class_has_only_fields_that_the_api_sends(daemon):
+    schemas = daemon.get("/openapi.json")["components"]["schemas"].values()
+    sent = [each.get("properties", {}).keys() for each in schemas]
+    pushed = replies.Switch, replies.AlertEvent
+    for kind in vars(replies).values():
+        if isinstance(kind, type) and issubclass(kind, replies.Reply) and kind not in pushed:
+            assert any(get_type_hints(kind).keys() <= each for each in sent), kind
+
+
+def test_each_method_reaches_its_request(daemon, client, still):
+    assert client.try_stream(str(still("cat"))).ok
+    assert client.import_streams(f"name,url\npad,{still('rocket')}").added == ["pad"]
+    client.remove_stream("pad")
+    assert client.change_stream("sofa", tags=["inside"]).tags == ["inside"]
+    assert "sofa" in client.export_streams()
+    assert wait_for(lambda: client.still("sofa")).startswith(b"\xff\xd8")
+    with pytest.raises(InvalidError, match="download"):
+        client.request("GET", "streams", "sofa", "still")
+    assert client.add_zone("sofa", "seat", [0, 0, 1, 0.5]) == client.zones()[0]
+    client.remove_zone("sofa", "seat")
+    assert client.understand("a cat on the sofa").streams == ["sofa"]
+    assert client.explain("a cat", "sofa").would_fire and client.where("a cat", "sofa")[0].box
+
+    client.add_receiver("nobody", webhook="http://127.0.0.1:1/")
+    assert client.change_receiver("nobody", give_up_seconds=0) in client.receivers()
+    assert client.test_receiver("nobody").error and client.receiver_secret("nobody")
+    client.add_rule("typed", "a cat", notify=["nobody"])
+    assert client.test_rule("typed")[0].error
+    (alert,) = wait_for(lambda: client.alerts(tags=["inside"], rule="typed", since="1h"))
+    assert client.change_alert(alert.id, acknowledged=True).acknowledged_at
+    assert client.alert(alert.id).rule == "typed" and client.alert_file(alert.id, "picture")
+    wait_for(client.failed_deliveries)
+    assert client.answers("typed") == [] and client.questions("typed") is not None
+    assert client.change_rule("typed", paused=True, notify=[]).paused
+    client.remove_receiver("nobody")
+    wait_for(lambda: not client.receivers())
+    assert client.settle_deliveries("dismiss") >= 1
+    silence = client.add_silence(for_seconds=60)
+    assert client.silences() == [silence]
+    client.remove_silence(silence.id)
+
+    assert wait_for(lambda: client.history("a cat", streams=["sofa"]))
+    assert client.timeline("sofa").scenes and client.backtest("a cat", ["sofa"]).count == 1
+    assert client.draw_map().total == 1 and client.history_usage().enabled
+    with pytest.raises(InvalidError, match="no parameter 'snice'"):
+        client.forget(["sofa"], snice="1h")
+    assert client.workers() and client.concepts().descriptions == client.examples() == []
+    assert Client(daemon.url, client.add_token("typed")).streams()
+    assert "typed" in [each.name for each in client.tokens()]
+    client.remove_token("typed")
