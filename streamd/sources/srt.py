@@ -45,7 +45,7 @@ def packets(player: Player) -> Packets:
                 player.watchdog.wait(_POLL_SECONDS)
                 player.watchdog.check()
             own = SourceUrl("rtsp", host, f"/{_PATH}", "own", password)
-            yield from relay.packets(player, Source(url=own))
+            yield from relay.packets(player, Source(url=own, audio=player.source.audio))
         except SourceError:
             if not player.seconds:
                 raise _fault(log.read_text()) from None

@@ -93,6 +93,8 @@ def test_a_broadcast_that_has_ended_sends_no_more_video(recording):
         ring=sampler.ring,
         bookmark=sources.Bookmark(),
         attend=lambda closer_look: None,
+        want_large=lambda: None,
+        large=SimpleNamespace(is_coming=False),
     )
     broadcast = Broadcast(reader, False, None, lambda message: sent.append(message) or True)
     wait_for(lambda: len(sent) > 1)
