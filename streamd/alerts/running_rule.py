@@ -84,6 +84,11 @@ class RunningRule:
             return None
         return engine.count(self._listener, stream, FIRING_THRESHOLDS[self.rule.sensitivity])
 
+    @property
+    def streams(self) -> set[str]:
+        """Those on which it has an event or a cool-down."""
+        return self._policy.streams
+
     def review(self, unwell: Mapping[str, tuple[Health, str | None]]) -> None:
         """Call it every second or so."""
         if not self.rule.paused:

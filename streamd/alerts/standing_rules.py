@@ -162,13 +162,14 @@ class StandingRules:
             return
         if (registered := await self._catalog.read()) is not self._synced:
             self._changed.set()  # A query may compare with a stream that has come or gone.
-        unwell = {}
-        if any(
-            each.kind not in ("seen", "arrives") or each.for_seconds
+        streams, ranked = list(registered.streams.values()), self._live.engine.live
+        if all(
+            each.kind in ("seen", "arrives") and not each.for_seconds
             for each in registered.rules.values()
-        ):
-            streams = list(registered.streams.values())
-            unwell = await unwell_streams(self._fleet, streams, self._live.engine.live)
+        ):  # These need to know only of a camera that has gone with an alert open.
+            alerted = {name for each in (self._running or {}).values() for name in each.streams}
+            streams = [each for each in streams if each.name in alerted and each.name not in ranked]
+        unwell = await unwell_streams(self._fleet, streams, ranked) if streams else {}
         for each in (self._running or {}).values():
             each.review(unwell)
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:
