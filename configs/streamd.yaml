@@ -125,7 +125,7 @@ streams: []
 # Where alerts are sent. See docs/notifications.md.
 receivers: []
 #  - {name: phone, apprise: "ntfys://ntfy.sh/my-secret-topic"}
-#  - {name: hook, webhook: "https://example.com/hook"}
+#  - {name: hook, webhook: "https://example.com/hook", digest_at: "08:00"}
 #  - {name: home, mqtt: "mqtt://user:password@homeassistant.local"}
 #  - {name: on-call, alertmanager: "http://localhost:9093"}
 

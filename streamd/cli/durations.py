@@ -1,9 +1,11 @@
 """Lengths of time on the command line."""
 
+from datetime import datetime
 from typing import Any
 
 import typer
 
+from streamd.client.replies import Json
 from streamd.durations import UNITS, seconds_in
 
 
@@ -21,3 +23,17 @@ def _seconds_of(given: str | float) -> float:
 def show_duration(seconds: float) -> str:
     unit = next((unit for unit, size in UNITS.items() if seconds % size == 0), "s")
     return f"{seconds / UNITS[unit]:g} {'min' if unit == 'm' else unit}" if seconds else ""
+
+
+def lasted(stretch: Json) -> str:
+    if not stretch["ended_at"]:
+        return ""
+    started, ended = (datetime.fromisoformat(stretch[each]) for each in ("started_at", "ended_at"))
+    return length((ended - started).total_seconds())
+
+
+def length(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

@@ -5,9 +5,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from streamd.cli.durations import duration_option
+from streamd.cli.durations import duration_option, lasted, length
 from streamd.cli.options import Streams, Tags, given
 from streamd.cli.output import JsonOption, clock, emit, listing, note, say, table
+from streamd.cli.reports import asks_for_digest, digest
 from streamd.cli.rules import Location
 from streamd.cli.times import Since, Until, period
 from streamd.client import Client
@@ -43,11 +44,14 @@ def history(
         usage = Client().request("GET", "history", "usage")
         (emit if as_json else _print_usage)(usage)
         return
+    if asks_for_digest(text):
+        digest(text, None, since, until, streams, tags, limit, as_json=as_json)
+        return
     asked: Json = period(since, until) | {"stream": streams, "tag": tags, "min_score": min_score}
     if hours:
         answer = Client().request("GET", "history", "hours", q=text, **asked)
         rows = [
-            (clock(each["started_at"]), each["visits"], _length(each["watched_seconds"]))
+            (clock(each["started_at"]), each["visits"], length(each["watched_seconds"]))
             for each in answer["hours"]
         ]
         listing(answer, as_json, ("HOUR", "VISITS", "WATCHED"), rows, "Nothing was recorded then.")
@@ -105,12 +109,12 @@ def timeline(
         *((each, "down", "down or not watched") for each in answer["gaps"]),
     ]
     events.sort(key=lambda event: datetime.fromisoformat(event[0]["started_at"]))
-    rows = [(clock(each["started_at"]), _lasted(each), *rest) for each, *rest in events]
+    rows = [(clock(each["started_at"]), lasted(each), *rest) for each, *rest in events]
     table(("STARTED", "LASTED", "KIND", "WHAT"), rows)
     if answer["total"] > len(answer["scenes"]):
         note(f"These are {len(answer['scenes'])} of {answer['total']:,} scenes, evenly spread.")
     if answer["concepts"]:
-        named = (f"{each['name']} ({_length(each['seconds'])})" for each in answer["concepts"])
+        named = (f"{each['name']} ({length(each['seconds'])})" for each in answer["concepts"])
         say(f"\nIn all: {', '.join(named)}")
 
 
@@ -169,7 +173,7 @@ def backtest(
         say("Nothing was recorded then.")
     else:
         times = {0: "never", 1: "once"}.get(answer["count"], f"about {answer['count']:,} times")
-        say(f"In {_length(answer['watched_seconds'])} of history, it would have fired: {times}.")
+        say(f"In {length(answer['watched_seconds'])} of history, it would have fired: {times}.")
         if answer["alerts"]:
             _print_found(answer["alerts"])
 
@@ -201,7 +205,7 @@ def forget(
 def _print_found(found: list[Json]) -> None:
     rows = [
         (
-            *(clock(each["started_at"]), _lasted(each), each["stream"]),
+            *(clock(each["started_at"]), lasted(each), each["stream"]),
             *(f"{each['score']:.2f}", each["scene"], _concepts(each)),
         )
         for each in found
@@ -225,17 +229,3 @@ def _concepts(scene: Json) -> str:
 
 def _span(stretch: Json) -> str:
     return f"{clock(stretch['started_at'])} to {clock(stretch['ended_at'])}"
-
-
-def _lasted(stretch: Json) -> str:
-    if not stretch["ended_at"]:
-        return ""
-    started, ended = (datetime.fromisoformat(stretch[each]) for each in ("started_at", "ended_at"))
-    return _length((ended - started).total_seconds())
-
-
-def _length(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"

@@ -23,6 +23,7 @@ from streamd.cli import (
     queries,
     receivers,
     recording,
+    reports,
     rules,
     silences,
     streams,
@@ -92,6 +93,8 @@ _COMMANDS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Teaching": {"concept": concepts.app, "example": examples.app, "teach": teaching.app},
     "The past": {
         "history": history.history,
+        "digest": reports.digest,
+        "report": reports.save_report,
         "timeline": history.timeline,
         "map": maps.draw_map,
         "backtest": history.backtest,

@@ -14,6 +14,7 @@ from streamd.cli.options import (
     Text,
 )
 from streamd.cli.output import JsonOption, clock, emit, note, printable, report, say, table
+from streamd.cli.reports import asks_for_digest, digest
 from streamd.client import Client
 from streamd.client.replies import Json
 from streamd.client.subscription import Subscription
@@ -32,6 +33,9 @@ def search(
 
     Example: streamd search "a dog on the porch"
     """
+    if asks_for_digest(text):
+        digest(text, streams=streams, tags=tags, as_json=as_json)
+        return
     answer = Client().request("GET", "search", q=text, stream=streams, tag=tags, limit=limit)
     if as_json:
         emit(answer)

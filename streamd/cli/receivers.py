@@ -7,6 +7,7 @@ import typer
 from streamd.cli.durations import duration_option
 from streamd.cli.options import Name, given
 from streamd.cli.output import JsonOption, clock, listing, report, say
+from streamd.cli.times import period
 from streamd.client import Client
 from streamd.errors import InvalidError
 
@@ -35,6 +36,13 @@ HomeSwitch = Annotated[
         help="Let whoever can publish to this broker switch between home and away.",
     ),
 ]
+DigestAt = Annotated[
+    str | None,
+    typer.Option(metavar="08:00", help="Send it the past day's digest at this time; '' for never."),
+]
+TimeZone = Annotated[
+    str | None, typer.Option(metavar="ZONE", help="That of --digest-at, if not this machine's.")
+]
 GiveUp = Annotated[
     float | None, duration_option("--give-up", "Try a message for this long, not a day")
 ]
@@ -49,6 +57,8 @@ def add(
     discovery: Discovery = None,
     home_switch: HomeSwitch = None,
     give_up: GiveUp = None,
+    digest_at: DigestAt = None,
+    time_zone: TimeZone = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add a webhook (http://), an MQTT broker (mqtt://), or any service that Apprise knows.
@@ -56,6 +66,7 @@ def add(
     Example: streamd receiver add phone ntfys://ntfy.sh/my-secret-topic
     """
     body = {"name": name, **_fields(url, kind, secret, discovery, home_switch, give_up)}
+    body |= _digest_fields(digest_at, time_zone)
     receiver = Client().request("POST", "receivers", body=body)
     report(receiver, as_json, f"Added {name}. `streamd receiver test NAME` sends it a trial.")
 
@@ -72,13 +83,14 @@ def ls(as_json: JsonOption = False) -> None:
             each["name"],
             *_address(each),
             ", ".join(each["rules"]),
+            each.get("digest_at"),
             each["waiting"],
             clock(each["delivered_at"]),
             each["error"],
         )
         for each in answer["receivers"]
     ]
-    headings = "NAME", "KIND", "URL", "RULES", "WAITING", "DELIVERED", "ERROR"
+    headings = "NAME", "KIND", "URL", "RULES", "DIGEST", "WAITING", "DELIVERED", "ERROR"
     none = "No receivers yet. Make one with `streamd receiver add NAME URL`."
     listing(answer, as_json, headings, rows, none)
     if answer["failed"] and not as_json:
@@ -94,6 +106,8 @@ def edit(
     discovery: Discovery = None,
     home_switch: HomeSwitch = None,
     give_up: GiveUp = None,
+    digest_at: DigestAt = None,
+    time_zone: TimeZone = None,
     as_json: JsonOption = False,
 ) -> None:
     """Change a receiver. What is waiting for it goes to the new address.
@@ -102,7 +116,8 @@ def edit(
     """
     if url is None and kind:
         raise InvalidError("give --url with --kind")
-    if not (change := _fields(url, kind, secret, discovery, home_switch, give_up)):
+    change = _fields(url, kind, secret, discovery, home_switch, give_up)
+    if not (change := change | _digest_fields(digest_at, time_zone)):
         raise InvalidError("say what to change: `streamd receiver edit --help` lists the options")
     receiver = Client().request("PATCH", "receivers", name, body=change)
     report(receiver, as_json, f"Changed {name}.")
@@ -181,6 +196,12 @@ def _fields(
         home_switch=home_switch,
         give_up_seconds=give_up,
     )
+
+
+def _digest_fields(digest_at: str | None, time_zone: str | None) -> dict[str, Any]:
+    if digest_at and not time_zone:  # The server may be in another.
+        time_zone = period(None)["time_zone"]
+    return given(digest_at=digest_at, time_zone=time_zone)
 
 
 def _address(receiver: dict[str, Any]) -> tuple[str, str]:

@@ -44,6 +44,10 @@ from streamd.registry.silences import SilenceRegistry
 from streamd.registry.status import Statuses
 from streamd.registry.streams import StreamRegistry
 from streamd.registry.zones import ZoneRegistry
+from streamd.reports.daily import DailyDigests
+from streamd.reports.digests import Digests
+from streamd.reports.messages import DigestSender
+from streamd.reports.pictures import Pictures
 from streamd.scheduler.live_streams import LiveStreams
 from streamd.scheduler.requery import Requerier
 from streamd.scheduler.scheduler import Scheduler
@@ -60,6 +64,7 @@ from streamd.store.alert_notes import AlertNotes
 from streamd.store.catalog import Catalog
 from streamd.store.clips import Clips
 from streamd.store.connection import connect_async, process_name
+from streamd.store.digests import SentDigests
 from streamd.store.encodings import ExampleEncodings, PhraseEmbeddings
 from streamd.store.events import EventLog
 from streamd.store.evidence import Evidence
@@ -162,6 +167,11 @@ def wire(
         catalog, directory, outbox, links, files.picture, live.engine.live, rules.count, home.change
     )
 
+    # Reports.
+    digests, digest_pictures = Digests(past, notes), Pictures(files.picture, history.thumbnail)
+    digest_sender = DigestSender(digests, digest_pictures, delivery)
+    daily = DailyDigests(digest_sender, SentDigests(redis), alerts)
+
     # Teaching.
     encoder = RemoteEncoder(workers, fleet)
     images = ExampleImages(teaching, encodings, evidence, encoder)
@@ -188,6 +198,7 @@ def wire(
         routes.score.routes(reader, teaching, images, encoder),
         routes.history.routes(history, past, drawings, keeper),
         routes.recording.routes(playback, keeper),
+        routes.reports.routes(digests, digest_pictures, digest_sender, catalog),
         routes.maps.routes(Maps(reader, live, history, drawings, vocabulary.embeddings)),
         routes.lists.routes(catalog, streams),
         routes.streams.routes(streams, pasts, catalog, fleet, live, scheduler, settings.history),
@@ -236,6 +247,7 @@ def wire(
                     tasks.create_task(late.run())
                 tasks.create_task(FaultIsolation("Evidence").keep_running(collector.run))
                 tasks.create_task(FaultIsolation("The disk's reserve").keep_running(reserve.run))
+                tasks.create_task(FaultIsolation("The daily digest").keep_running(daily.run))
                 tasks.create_task(FaultIsolation("Examples").keep_running(images.run))
                 embed = partial(until_done, concepts.embed_missing)
                 tasks.create_task(FaultIsolation("Concepts").keep_running(embed))

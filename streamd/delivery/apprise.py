@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import logging
+import math
 import re
 import time
 from contextlib import suppress
@@ -17,6 +18,7 @@ from streamd.delivery.apprise_faults import PassingError, RestError, fault_in
 from streamd.delivery.sender import DeliveryError, Sender, in_thread
 from streamd.errors import InvalidError
 from streamd.records.deliveries import Message
+from streamd.records.digests import DigestMessage
 from streamd.store.connection import RedisError
 
 if TYPE_CHECKING:
@@ -106,7 +108,7 @@ class AppriseSender(Sender):
 
     @cached_property
     def _quiet_service(self) -> "NotifyBase":
-        """That a thing is over need not wake anybody again."""
+        """A digest, or that a thing is over, need not wake anybody."""
         service: Any = copy.copy(self._service)
         if service.protocol == "ntfy" and service.priority != "min":
             service.priority = "low"
@@ -119,10 +121,16 @@ class AppriseSender(Sender):
         if len(self._unfinished) > _MOST_UNFINISHED:  # Those that are given up stay behind.
             del self._unfinished[next(iter(self._unfinished))]
         try:
-            await in_thread(self._notify, message, zone, picture, progress)
+            await in_thread(self._send_alerts, message, zone, picture, progress)
         except InvalidError as error:
             raise DeliveryError(str(error)) from None
         self._unfinished.pop(message.id, None)
+
+    async def send_digest(self, message: DigestMessage) -> None:
+        try:
+            await in_thread(self._send_digest, message)
+        except InvalidError as error:
+            raise DeliveryError(str(error)) from None
 
     async def _picture(self, message: Message) -> bytes | None:
         """It is stored a moment after its alert, and is not worth a longer wait than that."""
@@ -145,18 +153,35 @@ class AppriseSender(Sender):
                 return ZoneInfo(rule.time_zone)
         return None
 
-    def _notify(
+    def _send_alerts(
         self, message: Message, zone: ZoneInfo | None, picture: bytes | None, progress: _Progress
+    ) -> None:
+        is_firing = message.first.state == "firing"
+        service = self._service if is_firing else self._quiet_service
+        title, links = message_text.title(message), self._context.links.of(message.first)
+        body = message_text.body(message, links, zone, _room(service, title))
+        self._notify(service, title, body, "warning" if is_firing else "success", picture, progress)
+
+    def _send_digest(self, message: DigestMessage) -> None:
+        service = self._quiet_service
+        body = message_text.digest_body(message, _room(service, message.title))
+        # Its next attempt is far off, so a fault with the picture must not hold back the words.
+        progress = _Progress(started=-math.inf)
+        self._notify(service, message.title, body, "info", message.picture, progress)
+
+    def _notify(
+        self,
+        service: "NotifyBase",
+        title: str,
+        body: str,
+        tone: str,
+        picture: bytes | None,
+        progress: _Progress,
     ) -> None:
         from apprise import Apprise, NotifyFormat, NotifyType
         from apprise.attachment.memory import AttachMemory
 
-        is_firing = message.first.state == "firing"
-        service = self._service if is_firing else self._quiet_service
         check_hosts(service)
-        title, links = message_text.title(message), self._context.links.of(message.first)
-        room = min(service.body_maxlen, _LONGEST_BODY) - len(title.encode()) - _MARKUP
-        body = message_text.body(message, links, zone, room)
         progress.follow(service)
 
         def notify(attachment: Any) -> None:
@@ -164,7 +189,7 @@ class AppriseSender(Sender):
             with Apprise(service).notify(
                 _MENTION.sub(_BROKEN_MENTION, body),
                 _MENTION.sub(_BROKEN_MENTION, title),
-                NotifyType.WARNING if is_firing else NotifyType.SUCCESS,
+                NotifyType(tone),
                 body_format=NotifyFormat.TEXT,
                 attach=attachment,
                 log_callback=lambda entry, _: log.append(entry),
@@ -184,3 +209,7 @@ class AppriseSender(Sender):
             except DeliveryError:
                 pass  # It may take no files, and the words must arrive anyway.
         return notify(None)
+
+
+def _room(service: "NotifyBase", title: str) -> int:
+    return int(min(service.body_maxlen, _LONGEST_BODY)) - len(title.encode()) - _MARKUP

@@ -5,6 +5,7 @@ from datetime import datetime, tzinfo
 
 from streamd.records.alerts import Alert
 from streamd.records.deliveries import Message
+from streamd.records.digests import DigestMessage
 
 MOST_LISTED = 30
 
@@ -38,11 +39,19 @@ def body(message: Message, links: Mapping[str, str], zone: tzinfo | None, most_b
         lines.pop()
 
 
+def digest_body(message: DigestMessage, most_bytes: int) -> str:
+    """As many of its lines as fit before its link."""
+    lines = list(message.lines)
+    while len((text := "\n".join([*lines, message.link])).encode()) > most_bytes and lines:
+        lines.pop()
+    return text
+
+
 def _line(alert: Alert, zone: tzinfo | None) -> str:
     if not alert.ended_at:
         since = "at" if alert.kind == "arrives" else "since"
         return f"{_what(alert, 'is')} {since} {_time(alert.started_at, zone)}{_why(alert)}"
-    lasted = _duration((alert.ended_at - alert.started_at).total_seconds())
+    lasted = duration((alert.ended_at - alert.started_at).total_seconds())
     if alert.kind == "arrives":
         return f"{_what(alert, 'was')} at {_time(alert.started_at, zone)}, in view for {lasted}"
     return f"{_what(alert, 'was')} for {lasted}, until {_time(alert.ended_at, zone)}"
@@ -69,7 +78,7 @@ def _time(moment: datetime, zone: tzinfo | None) -> str:
     return f"{local:%H:%M:%S %Z, %a} {local.day} {local:%b}"
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     left, parts = max(round(seconds), 1), []
     for unit, size in _UNITS.items():
         count, left = divmod(left, size)

@@ -26,6 +26,7 @@ from streamd.delivery.sender import (
 )
 from streamd.delivery.sensors import COUNTING_KINDS, Sensor, Topics, count_message
 from streamd.records.deliveries import Message, Notice
+from streamd.records.digests import DigestMessage
 from streamd.records.receivers import Target, split
 from streamd.records.rules import Rule
 from streamd.records.silences import HomeChange, HomeState, home_in
@@ -82,6 +83,10 @@ class MqttSender(Sender):
                 raise DeliveryError(self._fault) from None
         await self._show(message.notices[0])
         await _publish(self._client, self._topics.events, event)
+
+    async def send_digest(self, message: DigestMessage) -> None:
+        async with self._connect(lasting=False) as client:
+            await _publish(client, self._topics.digest, json.dumps(message.json))
 
     async def tend(self, succeeded: Callable[[], None]) -> None:
         try:

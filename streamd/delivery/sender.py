@@ -19,8 +19,9 @@ from streamd.core.census import Count
 from streamd.errors import InvalidError
 from streamd.evidence.links import Links
 from streamd.records.deliveries import Message, Notice
+from streamd.records.digests import DigestMessage
 from streamd.records.messages import AlertMessage
-from streamd.records.receivers import Target
+from streamd.records.receivers import ONLY_ALERTS, Target
 from streamd.records.silences import HomeChange
 from streamd.store.catalog import Catalog
 from streamd.store.connection import RedisError
@@ -74,6 +75,9 @@ class Sender(ABC):
     @abstractmethod
     async def send(self, message: Message) -> None:
         """Returns once the receiver has taken it."""
+
+    async def send_digest(self, message: DigestMessage) -> None:
+        raise DeliveryError(ONLY_ALERTS, final=True)
 
     async def tend(self, succeeded: Callable[[], None]) -> None:
         """Whatever the receiver needs besides messages. It is run again after an error."""

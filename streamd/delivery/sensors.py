@@ -39,6 +39,10 @@ class Topics:
         return f"{self.prefix}/events"
 
     @property
+    def digest(self) -> str:
+        return f"{self.prefix}/digest"
+
+    @property
     def home(self) -> str:
         return f"{self.prefix}/home/state"
 

@@ -88,12 +88,13 @@ def read(text: str) -> Listing:
 
 
 def write(streams: Iterable[Fields]) -> str:
-    file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(_WRITTEN)
-    for stream in streams:
-        row = _WRITTEN | stream | {"tags": _join_tags(stream.get("tags", []))}
-        writer.writerow(_cell(row[column]) for column in _WRITTEN)
+    rows = (_WRITTEN | each | {"tags": _join_tags(each.get("tags", []))} for each in streams)
+    return as_csv([_WRITTEN, *([row[column] for column in _WRITTEN] for row in rows)])
+
+
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """For a spreadsheet, which then takes no cell for a formula."""
+    csv.writer(file := io.StringIO()).writerows(map(_cell, row) for row in rows)
     text = file.getvalue()
     return text if text.isascii() else f"\ufeff{text}"  # Excel reads UTF-8 only by this mark.
 

@@ -1,14 +1,25 @@
-"""Where on Earth a rule's sun is: as given, or else at the city that its time zone is named for."""
+"""Time zones, and locations on Earth: as given, or that of the city in a time zone's name."""
 
 import re
 from functools import cache
 from importlib.resources import files
+from zoneinfo import ZoneInfo, available_timezones
 
 from streamd.core.sun import Location
 from streamd.errors import InvalidError
 
 _DEGREES = r"([-+]?[0-9]{1,3}(?:\.[0-9]+)?)"
 _ISO_6709 = re.compile(r"([-+]\d\d)(\d\d)\d*([-+]\d\d\d)(\d\d)\d*")
+
+
+def check_time_zone(name: str) -> str | None:
+    try:
+        return ZoneInfo(name).key if name else None
+    except (KeyError, ValueError, OSError):
+        for known in available_timezones():
+            if known.lower() == name.lower().replace(" ", "_"):
+                return known
+    raise InvalidError("there is no such time zone: name one like Europe/Berlin, or UTC")
 
 
 def read_location(text: str) -> Location:

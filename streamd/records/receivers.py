@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import unquote, urlsplit
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -21,6 +22,7 @@ from pydantic import (
 
 from streamd.errors import InvalidError
 from streamd.records.base import REVEAL, Name, Origin, Record
+from streamd.records.locations import check_time_zone
 from streamd.text import is_showable
 from streamd.urls import LONGEST_URL, MASK, SourceUrl
 
@@ -28,6 +30,7 @@ MOST_RECEIVERS = 200
 MOST_NOTIFIED = 16
 LONGEST_GROUPING = 3_600
 DAY = 86_400
+ONLY_ALERTS = "Alertmanager takes only alerts, and no digest"
 
 Kind = Literal["webhook", "mqtt", "alertmanager", "apprise"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -206,8 +209,30 @@ class Target(Record):
         return address
 
 
+def _time_of_day(text: str) -> str | None:
+    if found := re.fullmatch(r"([01]?[0-9]|2[0-3])[:.]([0-5][0-9])", text.strip()):
+        return f"{found[1]:0>2}:{found[2]}"
+    if text:
+        raise InvalidError("give a time of day, such as 08:00")
+    return None
+
+
 class NewReceiver(Target):
     name: Name
+    digest_at: Annotated[str, AfterValidator(_time_of_day)] | None = _optional()
+    """When it gets the digest of the past day, such as `08:00`."""
+    time_zone: Annotated[str, AfterValidator(check_time_zone)] | None = _optional()
+    """Of its digest, if not the server's."""
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.time_zone) if self.time_zone else None
+
+    @model_validator(mode="after")
+    def _check_digest(self) -> Self:
+        if self.digest_at and self.alertmanager:
+            raise InvalidError(ONLY_ALERTS)
+        return self
 
 
 class Receiver(NewReceiver):

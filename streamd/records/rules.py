@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from typing import Annotated, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
@@ -12,7 +12,7 @@ from streamd.core.policy import Kind, Terms
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError
 from streamd.records.base import Name, Names, Origin, Record, Tags
-from streamd.records.locations import check_location, location_of, read_location
+from streamd.records.locations import check_location, check_time_zone, location_of, read_location
 from streamd.records.readings import Reading
 from streamd.records.receivers import Notifying
 
@@ -27,16 +27,6 @@ _hours = lru_cache(MOST_RULES)(Hours.parse)
 
 def _check_hours(text: str) -> str | None:
     return text if text and _hours(text) else None
-
-
-def check_time_zone(name: str) -> str | None:
-    try:
-        return ZoneInfo(name).key if name else None
-    except (KeyError, ValueError, OSError):
-        for known in available_timezones():
-            if known.lower() == name.lower().replace(" ", "_"):
-                return known
-    raise InvalidError("there is no such time zone: name one like Europe/Berlin, or UTC")
 
 
 _Line = Annotated[str, StringConstraints(strip_whitespace=True, max_length=256)]

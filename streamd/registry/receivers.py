@@ -42,7 +42,7 @@ class ReceiverRegistry:
             kept = dict(before := existing(draft.receivers, "receiver", name))
             given = _under_its_kind(change, before)
             if any(given.get(kind) for kind in KINDS if kind != before.kind):
-                kept = {"give_up_seconds": before.give_up_seconds}
+                kept = before.model_dump(include={"give_up_seconds", "digest_at", "time_zone"})
             changed = Receiver.model_validate(
                 kept | given | {"name": name, "origin": before.origin}
             )

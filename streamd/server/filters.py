@@ -12,7 +12,7 @@ from starlette.requests import HTTPConnection
 from streamd.core.scope import Scope
 from streamd.errors import InvalidError
 from streamd.records.base import Name
-from streamd.records.rules import check_time_zone
+from streamd.records.locations import check_time_zone
 from streamd.times import Span, read_period
 
 Filter = Annotated[list[Name] | None, Query()]

@@ -55,6 +55,7 @@ DELIVERIES = f"{PREFIX}deliveries"
 DELIVERY_GROUP = f"{PREFIX}deliveries:group:"
 DELIVERY_HEALTH = f"{PREFIX}deliveries:status"
 DELIVERY_TRIALS = f"{PREFIX}deliveries:trials"
+DIGESTS_SENT = f"{PREFIX}deliveries:digests"
 FAILED_DELIVERIES = f"{PREFIX}deliveries:failed"
 FAILED_ORDER = f"{PREFIX}deliveries:failed:order"
 
@@ -123,6 +124,7 @@ TRANSIENT = (
     f"{ALERT_INDEX}*",
     DELIVERY_HEALTH,
     DELIVERY_TRIALS,
+    DIGESTS_SENT,
     f"{DELIVERY_GROUP}*",
     f"{HISTORY_WRITER}*",
     f"{RECORDING_STORE}*",

@@ -18,6 +18,7 @@ VIEWS = [
     ({"view": "streams"}, None, ".stream-row"),
     ({"view": "streams"}, "Add stream", "dialog"),
     ({"view": "alerts"}, None, ".alerts:has(.actions) .alert"),
+    ({"view": "digest", "since": "1h"}, None, ".tile.scene"),
     ({"view": "map", "q": "a cat"}, None, ".place.lit"),
     ({"view": "kiosk", "q": ["a cat", MARKUP]}, None, ".stage[data-player=video]"),
 ]

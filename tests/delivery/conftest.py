@@ -31,13 +31,13 @@ from tests.support.waiting import wait_for
 class Office:
     def __init__(self, url, portal):
         self.call, self._portal = portal.call, portal
-        self.redis, self._client = connect(url), connect_async(url)
+        self.redis, self.client = connect(url), connect_async(url)
         self.redis.flushall()
         self.pictures, self.live = {}, set()
-        self.log, self.catalog = AlertLog(self._client, "server"), Catalog(self._client)
-        self.directory, self.outbox = Directory(self._client), Outbox(self._client)
-        links = Links(AlertNotes(self._client), Settings())
-        self._around = DeliveryContext(
+        self.log, self.catalog = AlertLog(self.client, "server"), Catalog(self.client)
+        self.directory, self.outbox = Directory(self.client), Outbox(self.client)
+        links = Links(AlertNotes(self.client), Settings())
+        self.context = DeliveryContext(
             self.catalog,
             self.directory,
             self.outbox,
@@ -62,7 +62,7 @@ class Office:
 
     def close(self):
         self.stop()
-        self.call(self._client.aclose)
+        self.call(self.client.aclose)
 
     def receiver(self, name, **fields):
         self.call(put, self.catalog, "receivers", Receiver(name=name, **fields))
@@ -93,7 +93,7 @@ class Office:
         return alerts
 
     def try_out(self, rule, stream):
-        return self.call(try_out, self._around, rule, stream)
+        return self.call(try_out, self.context, rule, stream)
 
     def failed(self):
         return self.call(self.outbox.failed, self.call(self.outbox.failed_ids))
@@ -109,7 +109,7 @@ class Office:
 
     async def _dispatch(self):
         try:
-            await Dispatcher(self.log, self._around).run()
+            await Dispatcher(self.log, self.context).run()
         finally:
             self._stopped = True
 

@@ -13,7 +13,17 @@ from streamd.query.rate_limit import RateLimit
 from tests.support.daemon import TOKEN, run
 from tests.support.tokens import named_token
 
-FOR_RULES = ("rules", "silences", "home", "alerts", "concepts", "examples", "answers", "deliveries")
+FOR_RULES = (
+    "rules",
+    "silences",
+    "home",
+    "digest",
+    "alerts",
+    "concepts",
+    "examples",
+    "answers",
+    "deliveries",
+)
 """What the role `rules` may change."""
 
 

@@ -11,6 +11,7 @@ import { announce } from "./parts/announcements.js";
 import { showBanners } from "./parts/banners.js";
 import { buildHeader } from "./parts/header.js";
 import { alertsView } from "./views/alerts.js";
+import { digestView } from "./views/digest.js";
 import { historyView } from "./views/history.js";
 import { kioskView } from "./views/kiosk.js";
 import { mapView } from "./views/map.js";
@@ -28,6 +29,7 @@ const VIEWS = {
   streams: streamsView,
   alerts: alertsView,
   history: historyView,
+  digest: digestView,
   map: mapView,
   receivers: receiversView,
   kiosk: kioskView,
@@ -41,7 +43,7 @@ function wantedView() {
   if (connection.value === "signed-out") return "sign-in";
   if (!streams.value) return null;
   const { view } = address.value;
-  return streams.value.size || ["alerts", "history", "receivers", "kiosk"].includes(view) ? view : "welcome";
+  return streams.value.size || ["alerts", "history", "digest", "receivers", "kiosk"].includes(view) ? view : "welcome";
 }
 
 function route() {

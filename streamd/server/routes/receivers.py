@@ -7,9 +7,9 @@ from fastapi import APIRouter
 from streamd.delivery.sender import DeliveryContext
 from streamd.delivery.trials import try_out
 from streamd.errors import ConflictError, InvalidError, NotFoundError
-from streamd.records.base import Name, Record
+from streamd.records.base import Record
 from streamd.records.deliveries import Health, Trial
-from streamd.records.receivers import NewReceiver, Receiver, Target
+from streamd.records.receivers import NewReceiver, Receiver
 from streamd.records.rules import NewRule
 from streamd.registry.receivers import ReceiverRegistry
 from streamd.server.roles import needs
@@ -18,8 +18,7 @@ from streamd.store.receivers import Defined
 _TRIAL_STREAM = "trial"
 
 
-class ReceiverView(Target, Health):
-    name: Name
+class ReceiverView(NewReceiver, Health):
     origin: Literal["api", "config", "rule"]
     """With `rule`, it is written in a rule's `notify`, and its name is made from it."""
     rules: list[str]

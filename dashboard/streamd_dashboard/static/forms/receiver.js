@@ -2,6 +2,7 @@
 
 import { get, named, send } from "../daemon/api.js";
 import { h, setText } from "../lib/dom.js";
+import { TIME_ZONE } from "../lib/format.js";
 import { toast, toastFault } from "../parts/toasts.js";
 import { configNote, openDialog, openForm } from "./dialog.js";
 import { changesOf, choice, field, numberInput, textInput } from "./fields.js";
@@ -63,6 +64,8 @@ export function openReceiverForm(receiver, onAdded) {
     placeholder: DAY_SECONDS,
   });
   const homeSwitch = h("input", { type: "checkbox", checked: receiver.home_switch ?? false });
+  const digestAt = h("input", { name: "digest_at", type: "time", value: receiver.digest_at });
+  const zone = receiver.time_zone ?? (receiver.digest_at ? "the server's time zone" : TIME_ZONE);
   const urlField = field("URL", url, " ");
   const only = {
     webhook: field("Signing secret", secret),
@@ -86,6 +89,7 @@ export function openReceiverForm(receiver, onAdded) {
     secret: secret.value.trim() || null,
     discovery: discovery.value.trim(),
     home_switch: homeSwitch.checked,
+    digest_at: digestAt.value || null,
     give_up_seconds: giveUp.value ? Number(giveUp.value) : null,
   });
   const changes = changesOf(read);
@@ -99,6 +103,7 @@ export function openReceiverForm(receiver, onAdded) {
       field("Name", name),
       urlField,
       field("Kind", kind),
+      field("Daily digest at", digestAt, `What happened in the past day, by ${zone}. Empty for none.`),
       h(
         "details",
         h("summary", "More settings"),
@@ -108,6 +113,7 @@ export function openReceiverForm(receiver, onAdded) {
     ],
     async submit() {
       const fields = changes();
+      if (fields.digest_at && zone === TIME_ZONE) fields.time_zone = zone;
       if (only.webhook.hidden) delete fields.secret;
       if (only.mqtt.hidden) for (const key of ["discovery", "home_switch"]) delete fields[key];
       if (!isNew) return send("PATCH", named("receivers", receiver.name), fields);

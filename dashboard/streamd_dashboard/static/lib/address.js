@@ -6,7 +6,7 @@ import { Observable } from "./observable.js";
 
 export const MOST_KIOSK_QUERIES = 4;
 const OF_HISTORY = ["stream", "since", "until", "order"];
-const VIEWS = ["zap", "wall", "streams", "alerts", "history", "map", "receivers", "kiosk"];
+const VIEWS = ["zap", "wall", "streams", "alerts", "history", "digest", "map", "receivers", "kiosk"];
 
 function read() {
   const given = new URLSearchParams(location.search);
@@ -19,6 +19,7 @@ function read() {
     query: queries[0] ?? "",
     queries: queries.slice(0, MOST_KIOSK_QUERIES),
     tag: given.get("tag") ?? "",
+    streams: given.getAll("stream"),
     pin: given.get("pin") ?? "",
     skip: given.getAll("skip"),
     rule: given.get("rule") ?? "",
@@ -38,8 +39,9 @@ export function href(change) {
   const parts = [
     ["view", view === "zap" ? "" : view],
     ...(change.queries ?? [query]).map((text) => ["q", text]),
-    ["tag", ["wall", "history", "kiosk"].includes(view) ? tag : ""],
+    ["tag", ["wall", "history", "digest", "kiosk"].includes(view) ? tag : ""],
     ...OF_HISTORY.map((name) => [name, view === "history" ? rest[name] : ""]),
+    ...(view === "digest" ? ofDigest(rest, change) : []),
     ["stream", view === "map" || (view === "alerts" && isSameView) ? rest.stream : ""],
     ["rule", view === "alerts" ? rest.rule : ""],
     ["scene", change.scene],
@@ -48,6 +50,12 @@ export function href(change) {
   ];
   const search = new URLSearchParams(parts.filter(([, value]) => value)).toString();
   return search ? `./?${search}` : "./";
+}
+
+/** A typed question may name several streams. */
+function ofDigest({ streams, since, until }, change) {
+  const named = "stream" in change ? [change.stream] : streams;
+  return [...named.map((name) => ["stream", name]), ["since", since], ["until", until]];
 }
 
 export function go(change) {

@@ -3,6 +3,7 @@
 import { alerts, loadOlderAlerts, PAGE, refreshAlerts, refreshNewest } from "../daemon/alerts.js";
 import { watched } from "../daemon/connection.js";
 import { streams } from "../daemon/fleet.js";
+import { reportButton } from "../forms/report.js";
 import { address } from "../lib/address.js";
 import { h, keyedList, setText } from "../lib/dom.js";
 import { during, Slot } from "../lib/lifetime.js";
@@ -36,6 +37,7 @@ export function feedCard(rules, signal) {
     isStarred = !isStarred;
     startAfresh();
   });
+  const save = reportButton(() => ({ rule: address.value.rule, stream: address.value.stream }));
   const showOlder = () => (isFiltered() ? ask(limit + PAGE) : loadOlderAlerts());
   const older = button(null, "Show older", showOlder, ".older");
 
@@ -63,13 +65,14 @@ export function feedCard(rules, signal) {
     const tip = isStarred ? " Star one to keep it, with its picture and clip, for good." : "";
     setText(noneFit, `No alert fits this filter.${tip}`);
     starred.ariaPressed = String(isStarred);
+    save.hidden = !address.value.rule || isStarred;
     ofRule.show(address.value.rule);
     ofStream.show(address.value.stream);
   }
 
   address.watch(startAfresh, signal);
   for (const each of [alerts, streams, rules, filtered]) each.watch(draw, signal);
-  const filters = h("div.tools.filters", ofRule.node, ofStream.node, starred);
+  const filters = h("div.tools.filters", ofRule.node, ofStream.node, starred, save);
   return card("Feed", filters, list, none, noneFit, older);
 }
 

@@ -26,6 +26,8 @@ const KEYS = [
   ["?", "This list"],
 ];
 
+const tabOf = (view) => ({ receivers: "alerts", digest: "history" })[view] ?? view;
+
 export function buildHeader() {
   buildQueryBox();
   buildTabs();
@@ -44,8 +46,12 @@ function buildQueryBox() {
     event.preventDefault();
     const [{ view }, query] = [address.value, box.value.trim()];
     box.blur(); // Frees the single-key shortcuts, and puts a phone's keyboard away.
-    const present = ["wall", "history", "map"].includes(view) ? view : "zap";
-    go({ view: query && (await understand(query))?.is_past ? "history" : present, query });
+    const present = ["wall", "history", "map"].includes(tabOf(view)) ? tabOf(view) : "zap";
+    const reading = query && (await understand(query));
+    if (reading?.asks !== "digest") return go({ view: reading?.is_past ? "history" : present, query });
+    box.value = shown = "";
+    const { streams, since, until } = reading;
+    go({ view: "digest", query: "", tag: "", streams, since, until });
   });
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Escape") return;
@@ -73,7 +79,7 @@ function buildTabs() {
   const update = () => {
     const { view, query } = address.value;
     const firing = alerts.value?.firing.length ?? 0;
-    const current = view === "receivers" ? "alerts" : view;
+    const current = tabOf(view);
     tabs.forEach((tab, index) => (tab.ariaCurrent = TABS[index] === current ? "page" : null));
     setText(badge, String(firing));
     badge.hidden = !firing;

@@ -17,7 +17,7 @@ export function homeBanner() {
     tone: "warn",
     icon: "silence",
     title: `At home since ${clock(home.value.since)}.`,
-    text: `Silenced until you switch to away: ${coverage(home.value)}`,
+    text: `Silenced: ${coverage(home.value)}`,
     control: () => button(null, "Switch to away", () => changeHome({ state: "away" }), ".needs-rules"),
   };
 }

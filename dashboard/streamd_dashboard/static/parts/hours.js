@@ -1,4 +1,4 @@
-// A bar for each hour's visits. A click narrows History to that hour.
+// A bar for each hour's visits. A click narrows the view to that hour.
 
 import { get } from "../daemon/api.js";
 import { go } from "../lib/address.js";
@@ -20,17 +20,27 @@ export function hoursChart({ query, stream, tag, since, until }) {
 function chart(hours) {
   const most = Math.max(...hours.map(({ visits }) => visits));
   const total = hours.reduce((sum, { visits }) => sum + visits, 0);
-  const bars = hours.map((hour) => bar(hour, most));
+  const bars = hours.map((hour) => ({
+    since: hour.started_at,
+    number: hour.visits,
+    isWatched: hour.watched_seconds > 0,
+  }));
   const words = `${count(total, "visit")} since ${clock(hours[0].started_at)}, by the hour`;
-  return [h("div.bars", bars), h("p.hint", words, most > 0 && ` · at most ${most}`)];
+  return [hourBars(bars, "visit"), h("p.hint", words, most > 0 && ` · at most ${most}`)];
 }
 
-function bar({ started_at: since, visits, watched_seconds: watched }, most) {
-  const title = `${clock(since)}: ${watched ? count(visits, "visit") : "not watched"}`;
+/** Each hour is `{since, number, isWatched}`, and `noun` is what is counted. */
+export function hourBars(hours, noun) {
+  const most = Math.max(1, ...hours.map(({ number }) => number));
+  return h("div.bars", hours.map((hour) => bar(hour, noun, most)));
+}
+
+function bar({ since, number, isWatched }, noun, most) {
+  const title = `${clock(since)}: ${isWatched ? count(number, noun) : "not watched"}`;
   const until = new Date(Date.parse(since) + HOUR_MS).toISOString();
   const level = h("span");
-  level.style.height = `${(100 * visits) / (most || 1)}%`;
-  const attributes = { type: "button", title, "aria-label": title, disabled: !visits };
+  level.style.height = `${(100 * number) / most}%`;
+  const attributes = { type: "button", title, "aria-label": title, disabled: !number };
   const onclick = () => go({ since, until });
-  return h(watched ? "button" : "button.gap", { ...attributes, onclick }, level);
+  return h(isWatched ? "button" : "button.gap", { ...attributes, onclick }, level);
 }

@@ -1,24 +1,26 @@
-// What narrows History: every filter that is in force shows here.
+// What narrows History and the digest: every filter that is in force shows here.
 
 import { get } from "../daemon/api.js";
 import { allTags, streams } from "../daemon/fleet.js";
 import { forgotten } from "../forms/forget.js";
+import { isDate, openPeriodForm } from "../forms/period.js";
 import { address, go } from "../lib/address.js";
 import { fill, h } from "../lib/dom.js";
 import { clock } from "../lib/format.js";
 import { Observable } from "../lib/observable.js";
 import { chooser } from "./chooser.js";
-import { button } from "./controls.js";
+import { button, iconButton } from "./controls.js";
 
-const PERIODS = { "": "Any time", "1h": "Past hour", "1d": "Past day", "7d": "Past week" };
+const STRETCHES = { today: "Today", "last night": "Last night", yesterday: "Yesterday" };
+const PERIODS = { "": "Any time", "1h": "Past hour", "1d": "Past day", "7d": "Past week", ...STRETCHES };
 const ORDERS = { "": "Best first", newest: "Newest first" };
 
-const isDate = (text) => /^\d{4}-/.test(text) && Date.parse(text);
-const momentOf = (text) => (isDate(text) ? clock(text) : `${text} ago`);
+const momentOf = (text) => (isDate(text) ? clock(text) : text.replace(/^[\d.]+[smhdw]$/, "$& ago"));
+const endOf = (since) => (Object.hasOwn(STRETCHES, since) ? since : "");
 
 /** Such as " from 10:00 to 10:05", or nothing. */
 export const periodWords = ({ since, until }) =>
-  (since && ` from ${momentOf(since)}`) + (until && ` up to ${momentOf(until)}`);
+  (since && ` from ${momentOf(since)}`) + (until === since ? "" : until && ` up to ${momentOf(until)}`);
 
 /** An observable of names and their labels: the streams, then the removed ones that have a past. */
 export function streamsWithPast(signal) {
@@ -36,7 +38,10 @@ export function streamsWithPast(signal) {
 export function pastChoosers(signal) {
   const known = streamsWithPast(signal);
   const tags = () => allTags().map((tag) => [tag, tag]);
-  const period = chooser("Period", () => Object.entries(PERIODS), (since) => ({ since, until: "" }));
+  const isDigest = address.value.view === "digest"; // It is of the past day, unless told.
+  const periods = Object.entries(PERIODS).filter(([since]) => since || !isDigest);
+  const period = chooser("Period", () => periods, (since) => ({ since, until: endOf(since) }));
+  const dates = { node: iconButton("calendar", "Choose dates", openPeriodForm) };
   const stream = chooser(
     "Stream",
     () => [["", "All streams"], ...known.value],
@@ -50,14 +55,14 @@ export function pastChoosers(signal) {
   const order = chooser("Order", () => Object.entries(ORDERS), (name) => ({ order: name }));
   function update() {
     const asked = address.value;
-    period.show(isListed(asked) ? asked.since : "Chosen period");
-    stream.show(asked.stream);
+    period.show(isListed(asked) ? asked.since || (isDigest ? "1d" : "") : "Chosen period");
+    stream.show(asked.streams.join(", "));
     tag.show(asked.tag);
     order.show(asked.order === "newest" ? "newest" : "");
-    order.node.hidden = !asked.query;
+    order.node.hidden = isDigest || !asked.query;
   }
   for (const each of [address, known]) each.watch(update, signal);
-  return [period, stream, tag, order].map(({ node }) => node);
+  return [period, dates, stream, tag, order].map(({ node }) => node);
 }
 
 /** A chip for each end of a period that the list cannot name. A click lifts it. */
@@ -72,4 +77,4 @@ export function periodChips(signal) {
   return node;
 }
 
-const isListed = ({ since, until }) => Object.hasOwn(PERIODS, since) && !until;
+const isListed = ({ since, until }) => Object.hasOwn(PERIODS, since) && until === endOf(since);

@@ -2,7 +2,8 @@
 
 import { get } from "../daemon/api.js";
 import { forgotten } from "../forms/forget.js";
-import { address } from "../lib/address.js";
+import { reportButton } from "../forms/report.js";
+import { address, link } from "../lib/address.js";
 import { fill, h, setText } from "../lib/dom.js";
 import { capitalised, clock, count, quoted, TIME_ZONE } from "../lib/format.js";
 import { Slot } from "../lib/lifetime.js";
@@ -52,8 +53,14 @@ export function historyView(signal) {
     }
   }
 
-  const tools = [...pastChoosers(signal), button(null, "Refresh", () => load())];
-  address.watch(({ view, scene }) => {
+  const save = reportButton(() => {
+    const { query, stream, tag, since, until } = address.value;
+    return { q: query, stream, tag, since, until };
+  });
+  const digest = link("a.button", { view: "digest" }, "What happened");
+  const tools = [...pastChoosers(signal), button(null, "Refresh", () => load()), save, digest];
+  address.watch(({ view, scene, query }) => {
+    save.hidden = !query;
     if (view === "history" && scene) openSceneNamed(scene);
     load();
   }, signal);
@@ -69,7 +76,7 @@ async function findMore({ query, stream, tag, since, until, order }, before) {
 
 /** With no start given, the daemon takes the last day, which the results may lie before. */
 async function timelineOver(results, { stream, since, until }) {
-  const from = (start) => get("history/timeline", { stream, since: start, until, limit: MOST_SCENES });
+  const from = (start) => get("history/timeline", { stream, since: start, until, time_zone: TIME_ZONE, limit: MOST_SCENES });
   const timeline = await from(since);
   const first = Math.min(...results.map((each) => Date.parse(each.started_at)));
   const isCovered = since || first >= Date.parse(timeline.since);

@@ -89,6 +89,7 @@ function row(receiver) {
         rules.length
           ? `For ${rules.length > 3 ? count(rules.length, "rule") : rules.map(quoted).join(", ")}`
           : "No rule notifies it",
+        receiver.digest_at && `A digest each day at ${receiver.digest_at}`,
         delivered && `Last delivered ${clock(delivered)}`,
       ];
       setText(facts, terms.filter(Boolean).join(" · "));

@@ -1,0 +1,98 @@
+"""A digest's share from history: visits, unusual moments and outages. Every function blocks."""
+
+from collections.abc import Collection, Container, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from streamd.core.combination import Combination
+from streamd.core.query import Query
+from streamd.core.scenes import Coverage, Period, scene_name
+from streamd.core.segmentation import LONGEST_GAP
+from streamd.core.views import WHOLE_PICTURE
+from streamd.core.visits import visits
+from streamd.history.recount import gaps
+from streamd.history.search import read_moments
+from streamd.records.alerts import moment
+from streamd.records.digests import Entry, EntryKind
+from streamd.records.streams import Stream
+
+if TYPE_CHECKING:
+    from streamd.history.reader import SceneReader
+
+MOST_SCENES = 200_000
+
+
+class Sought(NamedTuple):
+    kind: EntryKind
+    what: str
+    query: Query
+
+
+class Recorded(NamedTuple):
+    entries: list[Entry]
+    watches: list[Coverage]
+    """Of the period's streams, at any time."""
+    read_since: float
+    """Later than the period's start, if it has too many scenes."""
+
+
+def read(
+    view: "SceneReader",
+    period: Period,
+    sought: Sequence[Sought],
+    threshold: float,
+    expected: Collection[Stream],
+    live: Container[str],
+) -> Recorded:
+    """`expected` are the streams that should have been recorded."""
+    watches = view.watched(Period(streams=period.streams))
+    entries = list(_outages(view, period, expected, live, watches))
+    part = view.newest(period, MOST_SCENES) if sought else period
+    for kind, what, query in sought:
+        intervals = read_moments(view, Combination.of(query), part)
+        intervals.keep_to(part)
+        entries += [
+            Entry(
+                kind=kind,
+                stream=hit.stream,
+                what=what,
+                started_at=moment(hit.started),
+                ended_at=moment(hit.ended),
+                score=round(hit.score, 4),
+                scene=scene_name(hit.scene),
+            )
+            for hit in visits(intervals, threshold, MOST_SCENES)
+            if part.since <= hit.started < part.until  # A car that stood there before is no news.
+        ]
+    return Recorded(entries, watches, part.since)
+
+
+def last_scene(view: "SceneReader", outage: Entry, watches: Sequence[Coverage]) -> str | None:
+    """What the stream showed last, which may be from long before the period."""
+    stream, started = outage.stream, outage.started_at.timestamp()
+    ends = [each.ended for each in watches if each.stream == stream and each.started <= started]
+    if not ends:
+        return None
+    spans = view.spans(
+        Period(max(ends) - LONGEST_GAP, max(ends), frozenset([stream])), WHOLE_PICTURE
+    )
+    return scene_name(int(spans.ids[spans.started.argmax()])) if len(spans) else None
+
+
+def _outages(
+    view: "SceneReader",
+    period: Period,
+    expected: Collection[Stream],
+    live: Container[str],
+    watches: Sequence[Coverage],
+) -> Iterator[Entry]:
+    """A stream has none before it was first watched, nor if it was paused throughout."""
+    watched = {each.stream for each in watches if period.holds(each)}
+    names = [each.name for each in expected if each.name in watched or not each.paused]
+    first = {each.stream: each.started for each in sorted(watches, key=lambda it: -it.started)}
+    since = max(period.since, min(first.values(), default=period.since))
+    if since >= period.until:
+        return
+    for gap in gaps(view, names, replace(period, since=since), live):
+        if gap.stream not in first or gap.ended_at > moment(first[gap.stream]):
+            yield Entry(kind="outage", what="down or not watched", **dict(gap))
