@@ -1,7 +1,7 @@
 """Which of the things on one stream a query matches, where they are, and how many."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ from streamd.core.alerting import GONE
 from streamd.core.localisation import places
 from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
-from streamd.core.regions import Regions, box_within
+from streamd.core.regions import FULL, Regions, box_within
 from streamd.core.sample import Encoding, Encodings, Floats, Sample
 from streamd.core.things import HIDDEN_SECONDS, MOST_THINGS, Thing
 from streamd.core.views import EVERYTHING, Box, box_of
@@ -29,7 +29,13 @@ CROWD = 8
 
 _REMEMBERED_SECONDS = HIDDEN_SECONDS + 5
 SETTLED_SECONDS = 10.0  # A thing so still is cropped again only if it looks different.
+_LONGEST_BEFORE = 600.0  # Seconds for which a picture stands for what was there before.
 _ON_FIGURE = 0.35  # Of a region's box.
+_OF_FIGURE = 0.08  # Of the thing's. Less may be the model's notes on something else in the crop.
+_SAME_PLACE = 0.2  # Of the smaller of two boxes.
+_SMALL = 0.3  # A piece's area over its whole's.
+_HEAP = 0.15  # Of the picture. Regions that cover more may be any number of things.
+_PATCH = 0.07  # Of a crop: how exact a region's edges are.
 _MOST_CACHED = 512
 
 
@@ -84,7 +90,8 @@ class Census:
         """Regions do not part things that touch, and nor do tracks in a crowd."""
         found = self.matches(threshold)
         is_full = sum(each.thing is not None for each in self.sightings) >= MOST_THINGS
-        if len(found) >= CROWD or (found and is_full):
+        is_heap = any(not each.thing and each.box.area > _HEAP for each in found)
+        if len(found) >= CROWD or (found and is_full) or is_heap:
             return Count(len(found), "at least")
         return Count(len(found), "exactly" if all(each.thing for each in found) else "about")
 
@@ -94,11 +101,29 @@ def _likeliest(sightings: Sequence[Sighting]) -> list[Sighting]:
     return list({each.thing.id if each.thing else each.box: each for each in rising}.values())
 
 
+def _is_piece(one: Sighting, others: Sequence[Sighting]) -> bool:
+    """The arm of a person who is counted is no second person."""
+    if not (one.thing and one.thing.path):
+        return False
+    _, x, y = one.thing.path[0]
+    for other in others:
+        box = other.box.resized(1.3 * other.box.width, 1.1 * other.box.height, EVERYTHING)
+        if other.probability >= MATCH and other.box.area > one.box.area and box.touches(one.box):
+            began_on_it = box.holds(Box(x, y, x, y)) and one.box.area < _SMALL * other.box.area
+            if began_on_it or not one.thing.arrived:
+                return True
+    return False
+
+
 def on_figure(thing: Thing, crop: Encoding) -> NDArray[np.bool_]:
     """Which of a crop's regions lie on its thing, and not on the parked car behind it."""
     view = box_of(thing.crop)
-    shares = np.array([box_within(each, view).share_in(thing.figure) for each in crop.regions])
-    return np.asarray(shares >= min(_ON_FIGURE, shares.max(initial=0.0)))
+    sides = thing.figure.width + _PATCH * view.width, thing.figure.height + _PATCH * view.height
+    figure = thing.figure.resized(*sides, EVERYTHING)
+    shares = np.array([box_within(each, view).share_in(figure) for each in crop.regions])
+    covered = shares * crop.regions["area"] / FULL * view.area / figure.area
+    is_best = covered * shares == (covered * shares).max(initial=0.0)
+    return np.asarray(((shares >= _ON_FIGURE) & (covered >= _OF_FIGURE)) | is_best)
 
 
 def figure_of(thing: Thing, crop: Encoding) -> Encoding:
@@ -137,19 +162,42 @@ class _Followed:
         return self.known[query.key]
 
 
+@dataclass
+class _Whole:
+    encoding: Encoding
+    time: float
+    known: dict[str, list[Sighting]] = field(default_factory=dict)
+
+    def places(self, query: Query) -> list[Sighting]:
+        if query.key not in self.known:
+            _make_room(self.known)
+            self.known[query.key] = [Sighting(*each) for each in places(query, self.encoding)]
+        return self.known[query.key]
+
+
 class ThingMemory:
     """The things of one stream, with their last few crops. A score is worked out when asked for."""
 
     def __init__(self) -> None:
         self._followed: dict[int, _Followed] = {}
-        self._whole: Encoding | None = None
-        self._places: dict[str, list[tuple[Box, float]]] = {}
+        self._whole: _Whole | None = None
+        self._before: _Whole | None = None
+        """The whole picture as it was before the present things came."""
+        self._viewpoint: int | None = None
         self._time = 0.0
 
     def add(self, sample: Sample) -> None:
         self._time, oldest = sample.time, sample.time - _REMEMBERED_SECONDS
+        if sample.aim.viewpoint != self._viewpoint and (sample.aim.away or sample.aim.is_off):
+            # What the camera has turned from has not left.
+            kept = {each.id for each in sample.things} & self._followed.keys()
+            self._followed, self._before = {each: self._followed[each] for each in kept}, None
+        self._viewpoint = sample.aim.viewpoint
         if sample.encoding:
-            self._whole, self._places = sample.encoding, {}
+            self._whole = _Whole(sample.encoding, sample.time)
+            is_old = not self._before or sample.time - self._before.time > _LONGEST_BEFORE
+            if is_old or not any(each.arrived for each in sample.things):
+                self._before = self._whole
             for each in self._followed.values():
                 each.swept = None
         for thing in sample.things:
@@ -172,6 +220,7 @@ class ThingMemory:
                 present.append(sighting)
             elif (box.is_at_edge or gone_for >= HIDDEN_SECONDS) and gone_for <= _REMEMBERED_SECONDS:
                 departures.append(sighting)
+        present = [each for each in present if not _is_piece(each, present)]
         present += self._unfollowed(query, explained)
         return Census(
             *([e for e in each if zone.holds(e.box.middle)] for each in (present, departures))
@@ -200,15 +249,23 @@ class ThingMemory:
         followed.swept = Box.around([followed.swept or thing.box, thing.box])
 
     def _unfollowed(self, query: Query, explained: Sequence[Box]) -> Iterator[Sighting]:
-        if query.key not in self._places:
-            _make_room(self._places)
-            self._places[query.key] = places(query, self._whole) if self._whole else []
-        for box, probability in self._places[query.key]:
-            if not any(max(box.share_in(each), each.share_in(box)) > 0.2 for each in explained):
-                yield Sighting(box, probability)
+        """Beside a followed match, the model sees more of it in odd places. So one more must have
+        been there before."""
+        if not self._whole:
+            return
+        for each in self._whole.places(query):
+            earlier = (e.box for e in (self._before or self._whole).places(query))
+            if not _overlaps(each.box, explained) and (
+                not explained or _overlaps(each.box, earlier)
+            ):
+                yield each
 
 
-def _make_room(cache: dict[str, float] | dict[str, list[tuple[Box, float]]]) -> None:
+def _overlaps(box: Box, others: Iterable[Box]) -> bool:
+    return any(max(box.share_in(each), each.share_in(box)) > _SAME_PLACE for each in others)
+
+
+def _make_room(cache: dict[str, float] | dict[str, list[Sighting]]) -> None:
     """A parked car would otherwise keep a score for every query that was ever typed."""
     if len(cache) >= _MOST_CACHED:
         cache.clear()

@@ -16,7 +16,9 @@ from streamd.core.zapping import MATCH
 
 _AS_CLEAR = 1.5  # Log-odds by which a region may trail the best, and be more of the same thing.
 
-_ALSO = 3.0
+_ALSO = 3.0  # The same, and be another such thing.
+_NEAR = 0.5  # Of the smaller region. Two with a narrower gap are taken for one thing.
+_LEAST_AREA = 5  # Four patches. Smaller regions are mostly the model's notes on the whole picture.
 
 
 @runtime_checkable
@@ -55,20 +57,23 @@ def places(query: Query, whole: Encoding) -> list[tuple[Box, float]]:
         return []
     if not len(whole.regions) or np.ptp(odds := _by_region(query, whole)) < 1e-3:
         return [(EVERYTHING, score)]
+    is_large = whole.regions["area"] >= _LEAST_AREA
+    is_large[odds.argmax()] |= odds[is_large].max(initial=-1) < 0
+    odds = np.where(is_large, odds, -np.inf)
     found: list[tuple[list[Box], float]] = []
     for index in np.argsort(-odds)[: np.count_nonzero(odds >= max(odds.max() - _ALSO, 0))]:
-        box = box_within(whole.regions[index], EVERYTHING)
-        if same := next(
-            (boxes for boxes, _ in found if any(_is_one_thing(box, e) for e in boxes)), None
-        ):
-            same.append(box)
-        else:
-            found.append(([box], float(chance(odds)[index])))
+        boxes, probability = [box_within(whole.regions[index], EVERYTHING)], chance(odds)[index]
+        for same in [each for each in found if any(_are_near(boxes[0], e) for e in each[0])]:
+            found.remove(same)
+            boxes, probability = boxes + same[0], max(probability, same[1])
+        found.append((boxes, float(probability)))
     return [(Box.around(boxes), probability) for boxes, probability in found]
 
 
-def _is_one_thing(one: Box, other: Box) -> bool:
-    return one.touches(other)
+def _are_near(one: Box, other: Box) -> bool:
+    both = Box.around([one, other])
+    gap = max(both.width - one.width - other.width, both.height - one.height - other.height)
+    return gap <= _NEAR * min(max(one.width, one.height), max(other.width, other.height))
 
 
 def region_odds(query: Query, cosines: Floats, encodings: Encodings) -> Floats:

@@ -30,7 +30,7 @@ thing that has just come into view. A thing is any that matches, however long it
 A match, such as a count that is reached, is one alert whatever comes and goes.
 """
 
-NEW_SECONDS = 20.0
+NEW_SECONDS = 13.0
 """For so long after it was first seen, a thing can be told as new."""
 
 COMPANY_SECONDS = 10.0
@@ -155,7 +155,7 @@ class ThingDetector(Detector):
     ) -> Transition | None:
         event = self.events[key := alert_key(sample.stream, thing)]
         event.note(sample, score)
-        if score >= self.threshold / 2:
+        if score >= self.threshold / 2 or not set(event.viewpoints).isdisjoint(sample.aim.away):
             event.first_missed = None
             return None
         first = event.first_missed = event.first_missed or Moment.of(sample)

@@ -14,12 +14,13 @@ from streamd.tracking.track import Track
 SMALLEST_CROP = 0.15
 """In shares of the picture's shorter side."""
 
-FEWEST_PIXELS = 64
-"""Of a crop's side. Enlarged any further, a person is a blot that passes for anything."""
+WIDE, CLOSE = (2.0, 64), (1.5, 44)
+"""A crop's side: over its thing's longer one, and at least in pixels. A thing's crops take turns,
+since the model knows some small things by their surroundings, and others only close up.
+"""
 
-CROP_OVER_THING = 1.3
-LONE_CROP_OVER_THING = 2.0
-"""A crop's side over its thing's longer one. One that has an encode to itself has room for more."""
+SHARED_MARGIN = 1.3
+"""The first of those, for a crop that shares its encode."""
 
 GAPS = (0.7, 1.5, 3.0, 6.0, 12.0)
 """Seconds from a thing's first crop to its second, and so on. The last holds from then on."""
@@ -63,8 +64,7 @@ class Cropper:
         chosen = [each for each in line if urges[each] >= 0.5][:QUARTERS]
         if line[0].is_parked and line[0].id in self._crops:
             chosen = line[:1]  # Its crop will stand for long, and a mosaic shows a bag poorly.
-        margin = LONE_CROP_OVER_THING if len(chosen) == 1 else CROP_OVER_THING
-        return [self._crop(each, margin, cells, time, size) for each in chosen]
+        return [self._crop(each, len(chosen) == 1, cells, time, size) for each in chosen]
 
     def take(self, crops: Sequence[Crop], tracks: Sequence[Track]) -> None:
         """These are encoded. `tracks` are all that are still followed."""
@@ -98,15 +98,18 @@ class Cropper:
         return (time - last.patch.time) / gap
 
     def _crop(
-        self, track: Track, margin: float, cells: Pixels, time: float, size: tuple[int, int]
+        self, track: Track, is_alone: bool, cells: Pixels, time: float, size: tuple[int, int]
     ) -> Crop:
         """A square, as far as the picture and the thing's zone allow."""
         thing, last = track.rectangle.box, self._crops.get(track.id)
+        number = last.number + 1 if last else 0
+        margin, fewest = CLOSE if number % 2 else WIDE
+        margin = margin if is_alone else SHARED_MARGIN
         extent = max(thing.width * size[0], thing.height * size[1])
-        side = max(min(margin * extent, *size), extent, SMALLEST_CROP * min(size), FEWEST_PIXELS)
+        side = max(min(margin * extent, *size), extent, SMALLEST_CROP * min(size), fewest)
         zone = self._zone(thing)
         box = thing.resized(side / size[0], side / size[1], zone or EVERYTHING)
-        return Crop(track.id, Patch(box, cells, time), thing, zone, last.number + 1 if last else 0)
+        return Crop(track.id, Patch(box, cells, time), thing, zone, number)
 
     def _zone(self, thing: Box) -> Box | None:
         holding = [zone for zone in self._zones if zone.holds(thing.middle)]

@@ -1,6 +1,5 @@
 """From one connection's packets to the pictures worth encoding. Shared by workers and `replay`."""
 
-import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from streamd.sampling.masks import cut_out, masked
 from streamd.sampling.thumbnails import Thumbnails
 from streamd.sampling.view_selection import STIRRING_SECONDS, Cause, ViewSelector
 from streamd.sampling.viewpoints import Viewpoints
+from streamd.tracking.patrol import Patrol
 from streamd.tracking.tracker import Tracker
 
 AGED_PATIENCE = 20.0
@@ -67,7 +67,7 @@ class Sampler:
         self.ring = Ring(track)
         self.planner = LookPlanner(budget)
         self.glances = GlancePlanner(track.width * track.height)
-        self.tracker = Tracker(itertools.count(first_id))
+        self._patrol = Patrol(first_id)
         self.decoder = Decoder()
         self.freeze = Freeze()
         self.viewpoints = Viewpoints()
@@ -80,6 +80,10 @@ class Sampler:
         self._last_time = -math.inf
         self._last_seen: Picture | Position | None = None
         self.shown_size = track.width, track.height
+
+    @property
+    def tracker(self) -> Tracker:
+        return self._patrol.tracker
 
     def push(self, packet: Packet) -> Look | None:
         position = self.ring.append(packet)
@@ -107,6 +111,11 @@ class Sampler:
         unmasked = picture.pixels(self._size, self._size)
         whole = masked(unmasked, masks)
         self._last_time = picture.time
+        if look.kind != "glance" or not self.tracker.is_moving:
+            self.viewpoints.see(cells_of(unmasked), picture.time, light_of(unmasked))
+        if self._patrol.follow(self.viewpoints.aim, picture.time):
+            self.start_afresh()
+            self.planner.look_closer()
         self.tracker.see(whole, picture.time)
         self.glances.note(picture.time, self.tracker.is_fixed, self.tracker.is_moving)
         self._before = self._selector.copy()
@@ -132,7 +141,6 @@ class Sampler:
         if crops := cut_out(picture, list(map(box_of, choice.crops)), masks, side):
             pictures |= zip(choice.crops, crops, strict=True)
             inputs.append((mosaic(crops, self._size), len(crops)))
-        self.viewpoints.see(cells_of(unmasked), picture.time, self._light)
         circumstances = choice.cause, self._light, self.viewpoints.aim
         tracks = choice.things, self._crops and self.tracker.is_fixed
         return SampledFrame(picture.time, pictures, inputs, choice.parts, *circumstances, *tracks)

@@ -20,6 +20,7 @@ _STRONG, _FEWEST_STRONG = 1.7, 6  # A blob has so many pixels at this multiple o
 _STIR = 16  # Out of 255, from one picture to the next.
 _UNLIKE = 12  # The same, from the background.
 _ASTIR = 0.4, 0.07  # Shares of the picture: unlike the background, and stirring.
+_EDGE, _FEWEST_EDGES = 30, 500  # Contrast, and pixels.
 _SETTLING_SECONDS = 0.9
 _SHADE, _SHADE_TINT = 0.6, 0.07  # A shadow leaves this much light, in all colours nearly alike.
 _SHAKES = 0.4, 12.0  # In pixels. Less does no harm, and more is another view.
@@ -28,7 +29,8 @@ _SAME_TEXTURE = 0.88
 _SHIFTED = 0.4  # A shift that leaves this much of the difference explains it.
 
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
-_JOINED = np.ones((7, 3), np.uint8)  # A belt may be of the ground's colour.
+_JOINED = np.ones((7, 1), np.uint8)  # A belt may be of the ground's colour.
+_TALL = np.ones((SIDE // 2 + 1, 1), np.uint8)
 _WINDOW = cv2.createHanningWindow((SIDE // 2, SIDE // 2), cv2.CV_32F)
 
 
@@ -56,12 +58,12 @@ class Background:
         self._steady_for = (self._steady_for + np.float32(seconds)) * ~self.stirring
         self._follow_exposure()
 
-    def settle(self, likely: Mask) -> None:
+    def settle(self, likely: Mask, sure: Mask) -> None:
         """Take in the foreground that has stopped changing, unless it has a thing's outline.
 
-        Where a thing is `likely` to stand, a faint outline will do.
+        A faint one will do where a thing is `likely` to stand, and none where it is `sure` to.
         """
-        steady = self.foreground & (self._steady_for >= _SETTLING_SECONDS)
+        steady = self.foreground & ~sure & (self._steady_for >= _SETTLING_SECONDS)
         for blob in blobs_of(steady) if steady.any() else ():
             if self._sharpness(blob, ~self.foreground) < (
                 _VACATED if blob.share_of(likely) > 0.5 else _OUTLINED
@@ -82,7 +84,11 @@ class Background:
         self._difference, self.differing = difference, np.count_nonzero(differs) / SIDE**2
         places = np.flatnonzero(differs)
         colours = (each.reshape(-1, 3).take(places, axis=0) for each in (picture, usual))
-        differs.flat[places[_is_shade(*colours)]] = False
+        solid = differs.copy()
+        solid.flat[places[_is_shade(*colours)]] = False
+        # Shadows lie on the ground. What has foreground above and below it is a grey shirt.
+        spanned = cv2.morphologyEx(cv2.medianBlur(solid.view(np.uint8), 3), cv2.MORPH_CLOSE, _TALL)
+        differs = solid | (differs & (spanned > 0))
         strong = differs & (difference > _STRONG * threshold)
         marked = cv2.medianBlur(differs.view(np.uint8), 3) | strong
         self.foreground = cv2.morphologyEx(marked, cv2.MORPH_CLOSE, _JOINED) > 0
@@ -97,8 +103,8 @@ class Background:
         ]
 
     def learn(self, held: Mask) -> None:
-        """From all but the foreground that is `held`."""
-        free, seconds = (~(held & self.foreground)).view(np.uint8), self._seconds
+        """From all but what is `held`."""
+        free, seconds = (~held).view(np.uint8), self._seconds
         rate = min(0.5, seconds / _LEARNING_SECONDS)
         cv2.accumulateWeighted(self.picture, self._mean, rate, free)
         rate = min(0.2, seconds / min(_NOISE_SECONDS, self._age + 1))
@@ -114,11 +120,22 @@ class Background:
         unlike = _strongest(cv2.absdiff(self.picture[::4, ::4], self.usual[::4, ::4])) >= _UNLIKE
         return bool(unlike.mean() > _ASTIR[0] and self.stirring[::4, ::4].mean() > _ASTIR[1])
 
+    def edges_lost(self) -> float:
+        """The share of its edges that have changed. A pan over a plain road changes little else."""
+        edges = _strongest(_edges(self.usual))
+        is_edge = edges >= _EDGE
+        lost = is_edge & (self._difference > edges // 4)
+        return np.count_nonzero(lost) / max(np.count_nonzero(is_edge), _FEWEST_EDGES)
+
     def is_empty(self, blob: Blob) -> bool:
         """Whether it is the place that a thing has left, or a patch of other light."""
         place = blob.rectangle.grown(2).clipped().place
         has_same_texture = likeness(self.picture[place], self.usual[place]) > _SAME_TEXTURE
         return has_same_texture or self._sharpness(blob) < _VACATED
+
+    def stands_out(self, rectangle: Rectangle) -> bool:
+        """Whether the foreground there has a clear outline of its own."""
+        return self._sharpness(Blob(rectangle, self.foreground[rectangle.place])) >= _OUTLINED
 
     def holds_shifted(self, rectangle: Rectangle) -> bool:
         """Whether what is there now is in the background too, a little way off."""

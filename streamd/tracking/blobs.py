@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 FEWEST_PIXELS = 24
 LEAST_HEIGHT = 8
 
-_NECK = 0.5  # Two things are joined where a blob is this much lower than on both sides,
+_NECK = 0.68  # Two things are joined where a blob is this much lower than on both sides,
 _LIKE_HEIGHT = 0.45  # and the lower side is this much of the higher.
 
 

@@ -13,6 +13,7 @@ from streamd.tracking.track import Colours, Track, colours_of
 _PARTING_SECONDS = 0.7  # A post cuts a car in two for less.
 _NESTING_SECONDS = 2.0
 _LONGEST_MISS = 1.0  # Seconds. What is lost for longer comes back as a new track.
+_CREEPING = 0.15  # Sizes a second.
 _OWN_WAY = 0.7  # Two tracks that have each travelled so many sizes are two things.
 
 
@@ -97,7 +98,8 @@ def _follow_alone(
 ) -> list[Rectangle]:
     """It takes those of the spare blobs that are its pieces, and returns the rest."""
     expected = track.expected(time)
-    gap = 2 + min(0.15 * expected.size, 5)
+    has_stopped = abs(track.velocity) < _CREEPING * expected.size
+    gap = expected.size if has_stopped else 2 + min(0.15 * expected.size, 5)
     pieces = [
         each
         for each in spare

@@ -10,11 +10,12 @@ from streamd.tracking.rectangles import Rectangle
 from streamd.tracking.track import Track
 
 PARKING_SECONDS = 5.0
-"""For which a thing's pixels have not changed."""
+"""For which a thing's pixels have hardly changed."""
 
 MOST_PARKED = 12
 
 _UNRECOGNISED_SECONDS = 30.0
+_ALL_OVER = 0.4
 _SAME_THING = 0.4  # A correlation.
 _LEAST_DETAIL = 8.0  # Out of 255. With less spread than this, a place is too dark to tell.
 
@@ -33,14 +34,20 @@ def park_unseen(track: Track, background: Background) -> None:
     track.behind = np.array(guess[track.surroundings.place], np.uint8)
 
 
-def wake(track: Track, new: Sequence[Rectangle], background: Background) -> bool:
-    """A `new` blob that begins on a parked thing is that thing, moving again."""
-    around = track.rectangle.grown(0.15 * track.rectangle.size)
-    if track.behind is None or not any(each.share_in(around) > 0.5 for each in new):
+def wake(track: Track, blobs: Sequence[Rectangle], background: Background) -> bool:
+    """Blobs all over a parked thing are that thing, moving again. A small one is its driver."""
+    if track.behind is None:
+        return False
+    on_it = [each for each in blobs if is_on(each, track)]
+    if not on_it or track.rectangle.share_in(Rectangle.around(on_it)) < _ALL_OVER:
         return False
     background.paste(track.surroundings, track.behind)
     track.behind, track.velocity = None, 0j
     return True
+
+
+def is_on(rectangle: Rectangle, track: Track) -> bool:
+    return rectangle.share_in(track.rectangle.grown(0.15 * track.rectangle.size)) > 0.5
 
 
 def has_vanished(track: Track, background: Background, time: float) -> bool:

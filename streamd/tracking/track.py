@@ -32,6 +32,8 @@ class Track:
         self.velocity = 0j
         self.travelled = 0.0
         """Its furthest from its origin, in its own sizes."""
+        self.was_there = False
+        """It began as a part of the background that shifted, as a parked car does that leaves."""
         self.arrived = False
         self.path: tuple[Waypoint, ...] = ()
         self.patch: Pixels = np.zeros((1, 1, 3), np.uint8)

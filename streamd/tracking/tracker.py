@@ -16,15 +16,22 @@ from streamd.tracking.track import Track
 
 MOST_MOVING = 32
 
-_LOST, _SUDDENLY_LOST = 0.85, 0.55  # Shares of the picture that differ from the background.
+_LOST, _SUDDENLY_LOST = 0.85, 0.5  # Shares of the picture that differ from the background.
 _LONGEST_LOST = 1.5  # Seconds, after which the background starts afresh.
 _UNSTEADY, _UNSTEADY_SECONDS = 0.25, 30.0  # The share of the time for which it is astir.
+_LONGEST_TURN, _TURNING = 3.0, 0.03  # The same, while this share of the picture stirs.
+_FOUND_AGAIN = 0.2  # With no more of its edges changed, a lost background is back.
 _LONGEST_STEP = 2.0  # Seconds that one picture stands for.
 _SPARSE = 0.45  # Seconds between pictures, beyond which a thing may be in only one.
 _RESTLESS_SECONDS = 15.0
 _MISSED_SECONDS = 0.7
-_STIRRING = 0.06  # Of a rectangle.
+_STIRRING, _LIVELY = 0.06, 0.12  # Shares of a rectangle: some of it changes; too much to park.
 _SPECK = 14  # Pixels a side. A clock's digit is smaller, and goes nowhere.
+_ARRIVING = 0.5  # Of its size.
+_LIKELY = 0.5
+_PIECES_APART = 4  # Pixels.
+_GROWTH = 3.0
+_WELL_KNOWN = 5  # Sightings. A moth has fewer.
 _SAME_COLOURS = 0.4
 
 
@@ -53,10 +60,7 @@ class Tracker:
     @property
     def shown(self) -> list[Track]:
         """The confirmed tracks that are in view, oldest first."""
-        since = min(self._last, self._matched_at - _MISSED_SECONDS)
-        return [
-            each for each in self._tracks if each.id and (each.is_parked or each.seen_at > since)
-        ]
+        return [each for each in self._tracks if each.id and self._is_in_view(each)]
 
     def resume(self, things: Iterable[Thing]) -> None:
         """Before the first picture: those of an earlier connection that stood still carry on."""
@@ -66,6 +70,10 @@ class Tracker:
         """The next picture is the new background."""
         self._background = None
 
+    def come_back(self, time: float) -> None:
+        """The camera is returning to this view, and may not have stopped yet."""
+        self.is_lost, self._matched_at = True, time
+
     def see(self, pixels: Pixels, time: float) -> None:
         picture = np.asarray(cv2.resize(pixels, (SIDE, SIDE), None, 0, 0, cv2.INTER_AREA), np.uint8)
         seconds, self._time = time - self._time, time
@@ -74,14 +82,23 @@ class Tracker:
             return
         before = background.differing
         background.show(picture, seconds)
-        background.settle(_mask_of(each for each in self._active if _is_surely_a_thing(each)))
+        likely = [each for each in self._active if _is_likely_a_thing(each)]
+        stopped = (
+            each
+            for each in likely
+            if each.arrived and each.travelled > 1 and time - each.moved_at > _MISSED_SECONDS
+        )
+        background.settle(_mask_of(likely), _mask_of(stopped))
         blobs = background.blobs()
         is_sudden = self.is_lost or before < 0.1  # What comes close to the camera grows in steps.
-        self.is_lost = background.differing > (_SUDDENLY_LOST if is_sudden else _LOST)
+        most_lost = _FOUND_AGAIN if self.is_lost else _SUDDENLY_LOST
+        has_turned = is_sudden and bool(blobs) and background.edges_lost() > most_lost
+        self.is_lost = has_turned or background.differing > (_SUDDENLY_LOST if is_sudden else _LOST)
         self._note_steadiness(background, min(seconds, _LONGEST_STEP))
         if not self.is_fixed:
             self._tracks = []
-        if not self.is_fixed or (self.is_lost and time - self._matched_at > _LONGEST_LOST):
+        patience = _LONGEST_TURN if background.stirring.mean() > _TURNING else _LONGEST_LOST
+        if not self.is_fixed or (self.is_lost and time - self._matched_at > patience):
             self._begin_background(picture)
         elif not self.is_lost:
             self._last, self._matched_at = self._matched_at, time
@@ -91,9 +108,17 @@ class Tracker:
     def _active(self) -> list[Track]:
         return [each for each in self._tracks if not each.is_parked]
 
+    def _is_in_view(self, track: Track) -> bool:
+        """One that is missed for a moment still is, unless it was on its way out."""
+        if track.is_in_sight(self._matched_at):
+            return True
+        is_leaving = track.expected(self._matched_at).clipped().is_at_edge
+        return self._matched_at - track.seen_at < _MISSED_SECONDS and not is_leaving
+
     def _begin_background(self, picture: Pixels) -> None:
         """What stood still stays, as a part of it."""
         self._background = background = Background(picture)
+        self.is_lost = False
         self._began = self._last = self._matched_at = time = self._time
         for thing in self._resumed:
             self._tracks.append(track := Track.of(thing, time))
@@ -119,10 +144,7 @@ class Tracker:
         new, pieces = match(self._active, rectangles, background, self._time, self._last)
         self._end(pieces)
         room = MOST_MOVING - len(self._active)
-        for rectangle in sorted(new, key=lambda each: -each.area)[: max(room, 0)]:
-            self._tracks.append(track := Track(rectangle, self._time))
-            track.remember_look(background)
-            track.arrived = not background.holds_shifted(rectangle)
+        self._begin(sorted(new, key=lambda each: -each.area)[: max(room, 0)], background)
         for track in self._active:
             self._review(track, background)
         parked = [each for each in self._tracks if each.is_parked]
@@ -131,24 +153,44 @@ class Tracker:
         seen = (each for each in self._active if each.seen_at == self._time)
         background.learn(_mask_of(each for each in seen if self._is_held(each)))
 
+    def _begin(self, rectangles: Sequence[Rectangle], background: Background) -> None:
+        """What shifts in the background comes in pieces, of which some only look new."""
+        new = [Track(each, self._time) for each in rectangles]
+        for track in new:
+            track.remember_look(background)
+            track.was_there = background.holds_shifted(track.rectangle)
+        self._tracks += new
+        shifted = [
+            each.rectangle.grown(_PIECES_APART)
+            for each in self._active
+            if each.was_there and not each.arrived
+        ]
+        for track in new:
+            track.was_there |= not track.origin.is_at_edge and any(
+                map(track.origin.shared, shifted)
+            )
+
     def _is_held(self, track: Track) -> bool:
         """The background learns what stirs for long and goes nowhere, like a tree or a screen."""
         is_young = self._time - track.first_seen < _RESTLESS_SECONDS
-        return track.travelled > (0.5 if is_young else 1) or (is_young and track.arrived)
+        return track.travelled > (0.5 if is_young else 1) or (is_young and not track.was_there)
 
     def _wake(self, background: Background, blobs: Sequence[Blob]) -> bool:
-        expected = [each.expected(self._time) for each in self._active]
-        new = [each.rectangle for each in blobs if not any(map(each.rectangle.shared, expected))]
-        woken = [each for each in self._tracks if parking.wake(each, new, background)]
-        for track in woken:
-            track.seen_at, track.stirred_at = self._last, self._time
-        return bool(woken)
+        is_any_awake = False
+        for track in [each for each in self._tracks if each.is_parked] if blobs else []:
+            parts = [each for each in self._active if parking.is_on(each.origin, track)]
+            passing = [each.expected(self._time) for each in self._active if each not in parts]
+            own = [b.rectangle for b in blobs if not any(map(b.rectangle.shared, passing))]
+            if parking.wake(track, own, background):
+                track.seen_at, track.stirred_at, is_any_awake = self._last, self._time, True
+                self._end([each for each in parts if parking.is_on(each.rectangle, track)])
+        return is_any_awake
 
     def _dismiss(self, background: Background, blob: Blob) -> bool:
         """Whether it is no thing. The place that one has left becomes background at once."""
         if not background.is_empty(blob):
             return False
-        if _stirs(background, blob.rectangle):
+        if _stirs(background, blob.rectangle, _STIRRING):
             followed = (each.expected(self._time) for each in self._active if each.id)
             return not any(each.overlap(blob.rectangle) > 0.3 for each in followed)
         around = blob.rectangle.grown(1).clipped()
@@ -160,13 +202,16 @@ class Tracker:
         time, rectangle = self._time, track.rectangle
         if track.seen_at < time:
             has_left = rectangle.is_at_edge or track.expected(time).share_in(PICTURE) < 0.7
-            is_hidden = track.id and track.travelled > 0.5 and not has_left
+            is_hidden = (
+                track.sightings >= _WELL_KNOWN
+                and track.id
+                and track.travelled > 0.5
+                and not has_left
+            )
             if time - track.seen_at > (HIDDEN_SECONDS if is_hidden else _MISSED_SECONDS):
                 self._end([track])
             return
-        # One that moves in the very first picture is in the background, and so seems to shift.
-        track.arrived |= track.first_seen - self._began < 1 and track.travelled > 0.5
-        if _stirs(background, rectangle):
+        if track.moved_at == time or _stirs(background, rectangle, _LIVELY):
             track.stirred_at = time
         needed = 1 if time - self._last > _SPARSE else 2 if rectangle.size > SIDE / 6 else 3
         is_speck = max(rectangle.height, rectangle.size) < _SPECK and track.travelled < 1
@@ -176,15 +221,28 @@ class Tracker:
             track.remember_look(background)
             parking.park(track, background)
             self._end([] if track.id else [track])
+        track.arrived = track.arrived or self._has_arrived(track, background)
+
+    def _has_arrived(self, track: Track, background: Background) -> bool:
+        """One that only stirs inside the picture may be the arm of somebody who was there."""
+        has_travelled = track.travelled > _ARRIVING
+        if track.was_there:  # So seems one that is moving in the background's first picture.
+            return has_travelled and track.first_seen - self._began < 1
+        around = track.rectangle.grown(track.rectangle.size)
+        is_alone = not any(around.shared(e.rectangle) for e in self._active if e is not track)
+        is_clear = is_alone and background.stands_out(track.rectangle)
+        return has_travelled or (bool(track.id) and is_clear)
 
     def _confirm(self, new: Track) -> None:
         """What appears inside the picture, near where a like thing was lost, is that thing."""
 
         def likelihood(lost: Track) -> float:
-            size = max(lost.rectangle.size, new.rectangle.size)
-            reach = 2 * size + abs(lost.velocity) * (new.first_seen - lost.seen_at)
+            size, larger = sorted([lost.rectangle.size, new.rectangle.size])
+            reach = 2 * min(larger, 1.5 * size) + abs(lost.velocity) * (
+                new.first_seen - lost.seen_at
+            )
             is_near = abs(new.origin.middle - lost.rectangle.middle) < reach
-            return lost.resembles(new.colours) * is_near
+            return lost.resembles(new.colours) * (is_near and larger < _GROWTH * size)
 
         hidden = [each for each in self._active if each.id and each.seen_at < new.first_seen]
         lost = max(hidden, key=likelihood, default=None)
@@ -199,12 +257,12 @@ class Tracker:
         self._tracks = [each for each in self._tracks if each not in tracks]
 
 
-def _is_surely_a_thing(track: Track) -> bool:
-    return track.travelled > 1 and track.rectangle.area < PICTURE.area / 4
+def _is_likely_a_thing(track: Track) -> bool:
+    return track.travelled > _LIKELY and track.rectangle.area < PICTURE.area / 4
 
 
-def _stirs(background: Background, rectangle: Rectangle) -> bool:
-    return bool(background.stirring[rectangle.place].mean() >= _STIRRING)
+def _stirs(background: Background, rectangle: Rectangle, share: float) -> bool:
+    return bool(background.stirring[rectangle.place].mean() >= share)
 
 
 def _mask_of(tracks: Iterable[Track]) -> Mask:

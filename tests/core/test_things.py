@@ -130,7 +130,7 @@ def test_a_query_typed_afterwards_counts_things_by_their_several_crops():
 def test_a_count_that_cannot_be_trusted_says_so():
     engine = new_engine()
     engine.feed([sample(0, 0.9)])
-    assert str(engine.census(CAR, "a").count()) == "about 1"
+    assert str(engine.census(CAR, "a").count()) == "at least 1"
     engine.feed([sample(2, None, *((thing(number, 1), 0.9) for number in range(1, 9)))])
     assert str(engine.census(CAR, "a").count()) == "at least 8"
 
