@@ -14,6 +14,7 @@ from streamd.core.query import Query
 from streamd.core.sample import Encoding, Sample
 from streamd.core.scenes import Period
 from streamd.errors import UnavailableError
+from streamd.evidence.boxes import marked
 from streamd.evidence.files import AlertEncodings, AlertFiles
 from streamd.evidence.retention import Retention
 from streamd.recording.clips import ClipHolder
@@ -165,6 +166,9 @@ class EvidenceCollector:
                     or_latest="picture" not in case.files,
                 )
                 if jpeg := (await self._workers.ask(case.worker, request, _REPLY_SECONDS)).data:
+                    # Several things may each have an alert, with much the same picture.
+                    if own := [each.box for each in sample.things if each.id == case.alert.thing]:
+                        jpeg = await asyncio.to_thread(marked, jpeg, own)
                     await self._store(case, "picture", jpeg)
                     case.pictured = _pictured(case, sample, views)
             await self._encodings(case)

@@ -125,7 +125,7 @@ class Background:
         edges = _strongest(_edges(self.usual))
         is_edge = edges >= _EDGE
         lost = is_edge & (self._difference > edges // 4)
-        return np.count_nonzero(lost) / max(np.count_nonzero(is_edge), _FEWEST_EDGES)
+        return int(lost.sum()) / max(int(is_edge.sum()), _FEWEST_EDGES)
 
     def is_empty(self, blob: Blob) -> bool:
         """Whether it is the place that a thing has left, or a patch of other light."""

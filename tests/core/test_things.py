@@ -142,6 +142,7 @@ def test_a_thing_is_not_scored_by_what_stands_behind_it():
         [(0, 0, 255, 255), (100, 50, 150, 130), (0, 0, 90, 90)],
         [0, 1, 2],
     )
+    regions["area"] = 100, 20, 30
     crop = replace(seen("a", 0, 0.5).encoding, regions=regions)
     assert figure_of(figure, crop).regions["echo"].tolist() == [1, 1, 1]
 

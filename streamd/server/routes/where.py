@@ -15,13 +15,13 @@ from streamd.core.regions import box_within
 from streamd.core.sample import Encoding
 from streamd.core.views import EVERYTHING, WHOLE_PICTURE, views_in
 from streamd.errors import ConflictError, InvalidError, NotFoundError
+from streamd.evidence.boxes import marked
 from streamd.evidence.files import AlertFiles
 from streamd.query.reader import QueryReader
 from streamd.query.zones import check_zones
 from streamd.records.base import Record
 from streamd.records.zones import Edges, Zone
 from streamd.scheduler.stills import Stills
-from streamd.server.boxes import WIDEST, marked
 from streamd.server.routes.alerts import AlertId
 from streamd.store.alert_log import AlertLog
 from streamd.store.catalog import Catalog
@@ -29,6 +29,7 @@ from streamd.store.events import EventLog
 from streamd.teaching.remote_encoder import RemoteEncoder
 
 MOST_PARTS = 3
+WIDEST = 1280
 
 
 class Tile(Record):
@@ -107,7 +108,9 @@ def routes(
             found.append(
                 locate(query.terms[leaf.term], within) if within else Location(None, 0, {})
             )
-        framed = await asyncio.to_thread(marked, jpeg, [each.box for each in found if each.box])
+        framed = await asyncio.to_thread(
+            marked, jpeg, [each.box for each in found if each.box], WIDEST
+        )
         places = [
             Place(
                 part=str(leaf) if query is read else text,  # A lone term is named by its key.

@@ -7,16 +7,15 @@ from PIL import Image, ImageDraw
 
 from streamd.core.views import Box
 
-WIDEST = 1280
-
 _COLOUR = 69, 220, 184
 _QUALITY = 90
 
 
-def marked(jpeg: bytes, boxes: Sequence[Box]) -> bytes:
+def marked(jpeg: bytes, boxes: Sequence[Box], widest: int | None = None) -> bytes:
     """With a frame around each box. It decodes the picture, so it belongs in a thread."""
     picture = Image.open(io.BytesIO(jpeg)).convert("RGB")
-    picture.thumbnail((WIDEST, WIDEST))
+    if widest:
+        picture.thumbnail((widest, widest))
     pen, width = ImageDraw.Draw(picture), max(2, max(picture.size) // 320)
     for box in boxes:
         edges = [round(share * side) for share, side in zip(box, 2 * picture.size, strict=True)]
