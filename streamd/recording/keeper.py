@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 import shutil
 import time
 from collections.abc import Awaitable, Callable
@@ -28,6 +29,7 @@ from streamd.store.retry import forever
 from streamd.store.worker_client import WorkerClient
 
 _TICK_SECONDS = 1.0
+_CLAIM_SECONDS = 30.0
 _SWEEP_SECONDS = 5.0
 _SWEEPING_SHARE = 0.02  # Of the time, so a large store is swept less often.
 _LONGEST_PAUSE = 120.0
@@ -56,7 +58,7 @@ class Keeper:
         self._fleet, self._workers, self._on_erased = fleet, workers, on_erased
         self._name, self._is_leader = process_name(), False
         self._fault: str | None = None
-        self._last_erased, self._sweep_at = "", 0.0
+        self._last_erased, self._sweep_at, self._claim_at = "", 0.0, 0.0
         self._survey: Survey | None = None
         self._removing = asyncio.Lock()
 
@@ -104,7 +106,10 @@ class Keeper:
 
     @property
     def _state(self) -> HistoryState:
-        return HistoryState(self._redis, self._name, f"recording-{self.store_id}")
+        return self._state_of(self.store_id)
+
+    def _state_of(self, store_id: str) -> HistoryState:
+        return HistoryState(self._redis, self._name, f"recording-{store_id}")
 
     async def _attempt(self, step: Callable[[], Awaitable[None]]) -> None:
         try:
@@ -117,12 +122,27 @@ class Keeper:
 
     async def _tend(self) -> None:
         """Apart from the sweep, whose length must not let the lease lapse."""
-        self.store_id = await asyncio.to_thread(self._store.claim)
+        if time.monotonic() >= self._claim_at:
+            await self._claim()
         was_leader, self._is_leader = self._is_leader, await self._state.lead()
         if self._is_leader and not was_leader:
             self._store.look_again()
         await self._clips.tend(self.store_id, self._settings.history)
         await self._notice_erasures()
+
+    async def _claim(self) -> None:
+        """Give the store its id, if it has none: it is new, or a bucket's rule has expired that."""
+        if found := await asyncio.to_thread(self._store.id):
+            self.store_id = found
+        else:
+            if not self.store_id:
+                state = self._state_of(new_id := secrets.token_hex(8))
+                # An old `forget` with no end would take all that has been recorded since.
+                for erasure in (await state.erasures())[-1:]:
+                    await state.note_erased(erasure.id)
+                self.store_id = new_id
+            await asyncio.to_thread(self._store.set_id, self.store_id)
+        self._claim_at = time.monotonic() + _CLAIM_SECONDS
 
     async def _notice_erasures(self) -> None:
         if (last := await self._state.last_erased()) != self._last_erased:

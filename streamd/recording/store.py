@@ -1,7 +1,6 @@
 """Segments as files: `recording/STREAM/HOUR/SEGMENT`. There is no index but the listing."""
 
 import re
-import secrets
 import time
 from dataclasses import dataclass
 from functools import partial
@@ -54,14 +53,12 @@ class SegmentStore:
         return cls(recording_place(settings))
 
     def id(self) -> str | None:
-        """The same for all who share this store. None until a server has claimed it."""
+        """The same for all who share this store. None until a server has given it one."""
         data = self.files.read(_ID)
         return data.decode(errors="replace") if data else None
 
-    def claim(self) -> str:
-        if not (known := self.id()):
-            self.files.write(_ID, (known := secrets.token_hex(8)).encode())
-        return known
+    def set_id(self, store_id: str) -> None:
+        self.files.write(_ID, store_id.encode())
 
     def write(self, folder: str, segment: Segment, data: bytes) -> None:
         self.files.write(segment.path(folder), data)

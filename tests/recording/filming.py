@@ -70,7 +70,8 @@ class Filming:
             monkeypatch.setattr(module, "time", clock)
         self.store = SegmentStore(str(folder))
         self.writer = SegmentWriter(Settings(data_dir=folder), SimpleNamespace(get=lambda _: b"1"))
-        self.store_id = self.store.claim()
+        self.store_id = "shared"
+        self.store.set_id(self.store_id)
         self.writer.find_store()
         stream = Stream(name="porch", url="/a.mp4", **fields)
         self.reader = SimpleNamespace(stream=stream, sampler=None, ring=None, bookmark=Bookmark())

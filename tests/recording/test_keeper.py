@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from streamd.core.scenes import Period
 from streamd.evidence.retention import Eviction, Retention
 from streamd.recording.keeper import Keeper
 from streamd.recording.segments import Reason, Segment, folder_of, rows_of
@@ -16,6 +17,7 @@ from streamd.store.alert_notes import AlertNotes
 from streamd.store.clips import Clip, Clips
 from streamd.store.evidence import Evidence
 from streamd.store.fleet import Fleet
+from streamd.store.history_state import HistoryState
 from streamd.store.reserve import Reserve
 
 KINDS = {
@@ -117,3 +119,13 @@ def test_on_a_full_disk_the_recording_goes_before_older_evidence(
         return found
 
     assert ask(steps) == [[90, 80, 60, 20, 1], [90, 80], [90]]
+
+
+def test_a_store_that_has_lost_its_id_repeats_no_old_forget(client, ask, tmp_path):
+    async def steps(redis):
+        await HistoryState(redis, "server", "elsewhere").ask_to_erase(Period())
+        scene = await Scene(redis, tmp_path).fill()
+        await scene.sweep()
+        return scene.left()
+
+    assert ask(steps) == [90, 80, 60, 20, 10, 1]

@@ -50,7 +50,7 @@ class SegmentWriter:
     def find_store(self) -> None:
         try:
             self._store = self._store or SegmentStore.of(self._settings)
-            store_id = self._store.id()
+            store_id = self.store_id or self._store.id()
         except (OSError, StreamdError) as error:
             return self._warn(f"its store cannot be read: {error}")
         told = is_history_on(self._client, store_id) if store_id else None

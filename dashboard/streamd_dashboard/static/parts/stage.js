@@ -41,7 +41,7 @@ export function stage(signal) {
     setPill(status, tone, playable && !words ? note : "");
     const facts = streams.value.get(playable) ?? {};
     setPill(flag, "warn", flagOf(facts)).title = remarkOn(facts) ?? "";
-    mute.hidden = !facts.audio;
+    mute.hidden = !facts.audio || player.state.value === "pictures";
     caption.textContent = playable ? `${words ? "Closest: " : ""}${playable}` : "";
     node.dataset.player = player.state.value;
     node.classList.toggle("covered", Boolean(words));
