@@ -16,14 +16,18 @@ _DOOR = (
     rf"(?:at|on|by|outside|(?:comes?|coming) to) {_THE}(?:(?:front|back|side) )?"
     r"(?:door|door ?step|porch)"
 )
-_AREA = (
-    rf"(?:in|inside|on|at) {_THE}(?:(?!in |on |at |by |near )\w+ )?"
-    r"(?:\w*room|kitchen|hall|hallway|corridor|lobby|office|shop|store|restaurant|gym|library|lab"
-    r"|workshop|factory|warehouse|garage|basement|elevator|house|building|\w*yard|garden|lawn|patio"
-    r"|driveway|street|road|sidewalk|park|parking lot|platform|playground|field|beach)"
+_PREMISES = (
+    r"\w*room|kitchen|hall|hallway|corridor|lobby|reception|entrance|stairwell|office|shop|store"
+    r"|lab|workshop|factory|warehouse|garage|basement|attic|shed|barn|elevator|house|building"
+    r"|\w*yard|garden|lawn|patio|terrace|balcony|driveway|parking lot|car park"
 )
+_PUBLIC = r"restaurant|gym|library|street|road|sidewalk|park|platform|playground|field|beach"
+_WHICH = r"(?:(?!in |on |at |by |near )\w+ )?"
+_AREA = rf"(?:in|inside|on|at) {_THE}{_WHICH}(?:{_PREMISES}|{_PUBLIC})"
+_OWN_AREA = rf"(?:in|inside|on|at) (?:the|my|our|your|this) {_WHICH}(?:{_PREMISES})"
 _BEING = r"(?:'s| is| are| left| standing| waiting| knocking)*"
-_AT_DOOR = re.compile(rf"(.+?){_BEING} {_DOOR}")
+_OWN_PLACE = re.compile(rf"(.+?){_BEING} (?:{_DOOR}|{_OWN_AREA})")
+"""Narrower than _IN_VIEW: "in a kitchen" or "on the beach" may choose among many streams."""
 _IN_VIEW = re.compile(rf"(.+?){_BEING} (?:{_DOOR}|{_AREA})")
 
 _ANYBODY = re.compile(r"person|(?:visitor|guest|caller|stranger)s?")
@@ -35,7 +39,7 @@ def interpret(phrase: Formula) -> Formula:
     """Takes the formula of one phrase, so it never reaches across an upper-case operator."""
     match phrase:
         case Seen():
-            return _without_place(phrase, _AT_DOOR)
+            return _without_place(phrase, _OWN_PLACE)
         case Not(denied):
             return _none_of(denied.parts if isinstance(denied, Or) else (denied,))
         case And((Seen() as subject, Not(denied))):
@@ -44,9 +48,9 @@ def interpret(phrase: Formula) -> Formula:
 
 
 def _without_place(leaf: Seen, place: re.Pattern[str]) -> Seen:
-    """Drop the camera's own place, as in "at the door".
+    """Drop the camera's own place, as in "at the door" or "in the lobby".
 
-    The model would look for a door too, and miss the person where it does not recognise one.
+    The model would look for it too, and miss the person where it does not recognise it.
     """
     found = not _LITERAL.search(leaf.term) and place.fullmatch(plain_phrase(leaf.term))
     if not found or "person" not in kinds_of(found[1]):
@@ -68,14 +72,14 @@ def _lacking(subject: Seen, denied: tuple[Formula, ...]) -> Formula:
     rest = [each.term.removeprefix(f"{subject.term} ") for each in own]
     term = f"{name} {'without' if rest[0] == own[0].term else 'not'} {' or '.join(rest)}"
     lacks = tuple(_lack(each.term, subject.term) for each in own)
-    leaf = Seen(term, subject.zone, _without_place(Seen(name), _AT_DOOR), lacks)
+    leaf = Seen(term, subject.zone, _without_place(Seen(name), _OWN_PLACE), lacks)
     others = tuple(each for each in denied if each not in own)
     return And((leaf, _none_of(others))) if others else leaf
 
 
 def _lack(denied: str, subject: str) -> str:
     """In "a person without a mask at the door", the door is the person's place."""
-    found = "person" in kinds_of(subject) and _AT_DOOR.fullmatch(denied)
+    found = "person" in kinds_of(subject) and _OWN_PLACE.fullmatch(denied)
     return found[1] if found and found[1] != subject else denied
 
 
