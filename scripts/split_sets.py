@@ -12,6 +12,9 @@ from pathlib import Path
 from streamd.evaluation.sheets import read_queries
 from streamd.query.normalisation import plain_phrase
 
+LABELS = Path(__file__).parent / "labels"
+"""It has more arrivals and counts, all model-labelled, for the tuning part."""
+
 SETS = ("cctv", "cameras", "channels", "photos")
 
 # Elsewhere it is every third file. Here several show one place, and must stay together.
@@ -65,6 +68,8 @@ def _write(source: Path, target: Path, files: Collection[Path], queries: list[st
     for each in (source / "arrivals.csv", source / "counts.csv"):
         if each.exists():
             heading, *lines = each.read_text().splitlines(keepends=True)
+            if (more := LABELS / f"{source.name}-{each.name}").exists():
+                lines += more.read_text().splitlines(keepends=True)[1:]
             own = (line for line in lines if line.split(",")[0] in names)
             (target / each.name).write_text("".join([heading, *own]))
 

@@ -15,6 +15,8 @@ MOST_WAYPOINTS = 12
 
 _STEP = 0.35  # Of its size. A thing that has strayed less from where it stopped is still.
 _LONGEST_COAST = 1.5  # Seconds for which a hidden thing is taken to keep its speed.
+_LEAST_GAP = 0.05  # Seconds.
+_GROWTH = 3.0  # Of its size, at most, while it is hidden.
 _COLOUR_BINS = [4, 4, 4]
 
 Colours = cv2.typing.MatLike
@@ -74,7 +76,7 @@ class Track:
         return self.rectangle.moved(self.velocity * min(time - self.seen_at, _LONGEST_COAST))
 
     def move_to(self, rectangle: Rectangle, time: float) -> None:
-        speed = (rectangle.middle - self.rectangle.middle) / (time - self.seen_at)
+        speed = (rectangle.middle - self.rectangle.middle) / max(time - self.seen_at, _LEAST_GAP)
         self.velocity = (self.velocity + speed) / 2 if self.sightings > 1 else speed
         self.rectangle, self.seen_at = rectangle, time
         self.sightings += 1
@@ -92,6 +94,15 @@ class Track:
     def resembles(self, colours: Colours) -> float:
         """From 0 to 1."""
         return 1 - cv2.compareHist(self.colours, colours, cv2.HISTCMP_BHATTACHARYYA)
+
+    def may_be(self, lost: "Track") -> float:
+        """From 0 to 1: how like a lost track this new one is, if that could have come so far."""
+        smaller, larger = sorted([lost.rectangle.size, self.rectangle.size])
+        way = abs(lost.velocity) * (self.first_seen - lost.seen_at)
+        is_near = abs(self.origin.middle - lost.rectangle.middle) < way + min(
+            2 * larger, 3 * smaller
+        )
+        return lost.resembles(self.colours) * (is_near and larger < _GROWTH * smaller)
 
     def find_in(self, picture: Pixels, blob: Rectangle, time: float) -> Rectangle:
         """Where it is in a blob that it shares, by its look and its speed."""

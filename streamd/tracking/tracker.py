@@ -12,25 +12,18 @@ from streamd.tracking.background import Background
 from streamd.tracking.blobs import Blob, Mask
 from streamd.tracking.matching import match
 from streamd.tracking.rectangles import PICTURE, SIDE, Rectangle
+from streamd.tracking.steadiness import LONGEST_STEP, Steadiness, patience
 from streamd.tracking.track import Track
 
 MOST_MOVING = 32
 
-_LOST, _SUDDENLY_LOST = 0.85, 0.5  # Shares of the picture that differ from the background.
-_LONGEST_LOST = 1.5  # Seconds, after which the background starts afresh.
-_UNSTEADY, _UNSTEADY_SECONDS = 0.25, 30.0  # The share of the time for which it is astir.
-_LONGEST_TURN, _TURNING = 3.0, 0.03  # The same, while this share of the picture stirs.
-_FOUND_AGAIN = 0.2  # With no more of its edges changed, a lost background is back.
-_LONGEST_STEP = 2.0  # Seconds that one picture stands for.
 _SPARSE = 0.45  # Seconds between pictures, beyond which a thing may be in only one.
+_MISSED_SECONDS = 0.7  # For which a thing that is not found is still taken to be in view.
 _RESTLESS_SECONDS = 15.0
-_MISSED_SECONDS = 0.7
 _STIRRING, _LIVELY = 0.06, 0.12  # Shares of a rectangle: some of it changes; too much to park.
 _SPECK = 14  # Pixels a side. A clock's digit is smaller, and goes nowhere.
-_ARRIVING = 0.5  # Of its size.
-_LIKELY = 0.5
+_STRAYED, _GONE_ITS_WAY = 0.5, 1.0  # How far a thing has travelled, in its own sizes.
 _PIECES_APART = 4  # Pixels.
-_GROWTH = 3.0
 _WELL_KNOWN = 5  # Sightings. A moth has fewer.
 _SAME_COLOURS = 0.4
 
@@ -38,19 +31,17 @@ _SAME_COLOURS = 0.4
 class Tracker:
     def __init__(self, ids: Iterator[int]) -> None:
         """`ids` rise, and are never 0."""
-        self.is_lost = False
-        """Most of the newest picture is not the background."""
         self._ids = ids
         self._tracks: list[Track] = []
         self._resumed: Sequence[Thing] = ()
         self._background: Background | None = None
         self._time = self._last = self._began = self._matched_at = 0.0
-        self._unsteadiness = self._watched = 0.0
+        self._steadiness = Steadiness()
 
     @property
     def is_fixed(self) -> bool:
         """False for edited video and for a camera that moves, which have no background."""
-        return self._unsteadiness < _UNSTEADY
+        return self._steadiness.is_fixed
 
     @property
     def is_moving(self) -> bool:
@@ -64,7 +55,7 @@ class Tracker:
 
     def resume(self, things: Iterable[Thing]) -> None:
         """Before the first picture: those of an earlier connection that stood still carry on."""
-        self._resumed = [each for each in things if each.still_for >= _LONGEST_STEP]
+        self._resumed = [each for each in things if each.still_for >= LONGEST_STEP]
 
     def relearn(self) -> None:
         """The next picture is the new background."""
@@ -72,7 +63,7 @@ class Tracker:
 
     def come_back(self, time: float) -> None:
         """The camera is returning to this view, and may not have stopped yet."""
-        self.is_lost, self._matched_at = True, time
+        self._steadiness.is_lost, self._matched_at = True, time
 
     def see(self, pixels: Pixels, time: float) -> None:
         picture = np.asarray(cv2.resize(pixels, (SIDE, SIDE), None, 0, 0, cv2.INTER_AREA), np.uint8)
@@ -80,29 +71,20 @@ class Tracker:
         if not (background := self._background):
             self._begin_background(picture)
             return
-        before = background.differing
         background.show(picture, seconds)
-        likely = [each for each in self._active if _is_likely_a_thing(each)]
-        stopped = (
-            each
-            for each in likely
-            if each.arrived and each.travelled > 1 and time - each.moved_at > _MISSED_SECONDS
-        )
-        background.settle(_mask_of(likely), _mask_of(stopped))
-        blobs = background.blobs()
-        is_sudden = self.is_lost or before < 0.1  # What comes close to the camera grows in steps.
-        most_lost = _FOUND_AGAIN if self.is_lost else _SUDDENLY_LOST
-        has_turned = is_sudden and bool(blobs) and background.edges_lost() > most_lost
-        self.is_lost = has_turned or background.differing > (_SUDDENLY_LOST if is_sudden else _LOST)
-        self._note_steadiness(background, min(seconds, _LONGEST_STEP))
+        self._steadiness.note_stirring(background, seconds)
         if not self.is_fixed:
             self._tracks = []
-        patience = _LONGEST_TURN if background.stirring.mean() > _TURNING else _LONGEST_LOST
-        if not self.is_fixed or (self.is_lost and time - self._matched_at > patience):
             self._begin_background(picture)
-        elif not self.is_lost:
+            return
+        self._settle(background)
+        blobs = background.blobs()
+        self._steadiness.note_foreground(background, bool(blobs))
+        if not self._steadiness.is_lost:
             self._last, self._matched_at = self._matched_at, time
             self._follow(background, blobs)
+        elif time - self._matched_at > patience(background):
+            self._begin_background(picture)
 
     @property
     def _active(self) -> list[Track]:
@@ -118,24 +100,26 @@ class Tracker:
     def _begin_background(self, picture: Pixels) -> None:
         """What stood still stays, as a part of it."""
         self._background = background = Background(picture)
-        self.is_lost = False
+        self._steadiness.start_afresh()
         self._began = self._last = self._matched_at = time = self._time
         for thing in self._resumed:
             self._tracks.append(track := Track.of(thing, time))
             track.remember_look(background)
         self._resumed = ()
         self._tracks = [
-            each for each in self._tracks if each.id and time - each.moved_at >= _LONGEST_STEP
+            each for each in self._tracks if each.id and time - each.moved_at >= LONGEST_STEP
         ]
         for track in self._tracks:
             track.patch = np.asarray(cv2.resize(track.patch, track.rectangle.shape), np.uint8)
             parking.park_unseen(track, background)
 
-    def _note_steadiness(self, background: Background, seconds: float) -> None:
-        """An average over the last half minute, or over as much as there has been."""
-        self._watched = min(self._watched + seconds, _UNSTEADY_SECONDS)
-        rate = seconds / min(self._watched + _UNSTEADY_SECONDS / 3, _UNSTEADY_SECONDS)
-        self._unsteadiness += rate * (background.is_astir() - self._unsteadiness)
+    def _settle(self, background: Background) -> None:
+        """One that covers a quarter of the picture may be no more than a change of light."""
+        small = (each for each in self._active if each.rectangle.area < PICTURE.area / 4)
+        likely = [each for each in small if each.travelled > _STRAYED]
+        came = (each for each in likely if each.arrived and each.travelled > _GONE_ITS_WAY)
+        stopped = (each for each in came if self._time - each.moved_at > _MISSED_SECONDS)
+        background.settle(_mask_of(likely), _mask_of(stopped))
 
     def _follow(self, background: Background, blobs: list[Blob]) -> None:
         if self._wake(background, blobs):
@@ -173,7 +157,9 @@ class Tracker:
     def _is_held(self, track: Track) -> bool:
         """The background learns what stirs for long and goes nowhere, like a tree or a screen."""
         is_young = self._time - track.first_seen < _RESTLESS_SECONDS
-        return track.travelled > (0.5 if is_young else 1) or (is_young and not track.was_there)
+        return track.travelled > (_STRAYED if is_young else _GONE_ITS_WAY) or (
+            is_young and not track.was_there
+        )
 
     def _wake(self, background: Background, blobs: Sequence[Blob]) -> bool:
         is_any_awake = False
@@ -202,19 +188,17 @@ class Tracker:
         time, rectangle = self._time, track.rectangle
         if track.seen_at < time:
             has_left = rectangle.is_at_edge or track.expected(time).share_in(PICTURE) < 0.7
-            is_hidden = (
-                track.sightings >= _WELL_KNOWN
-                and track.id
-                and track.travelled > 0.5
-                and not has_left
-            )
+            is_known = track.id and track.sightings >= _WELL_KNOWN and track.travelled > _STRAYED
+            is_hidden = is_known and not has_left
             if time - track.seen_at > (HIDDEN_SECONDS if is_hidden else _MISSED_SECONDS):
                 self._end([track])
             return
         if track.moved_at == time or _stirs(background, rectangle, _LIVELY):
             track.stirred_at = time
         needed = 1 if time - self._last > _SPARSE else 2 if rectangle.size > SIDE / 6 else 3
-        is_speck = max(rectangle.height, rectangle.size) < _SPECK and track.travelled < 1
+        is_speck = (
+            max(rectangle.height, rectangle.size) < _SPECK and track.travelled < _GONE_ITS_WAY
+        )
         if not track.id and track.sightings >= needed and not is_speck:
             self._confirm(track)
         elif time - track.stirred_at >= parking.PARKING_SECONDS:
@@ -225,8 +209,8 @@ class Tracker:
 
     def _has_arrived(self, track: Track, background: Background) -> bool:
         """One that only stirs inside the picture may be the arm of somebody who was there."""
-        has_travelled = track.travelled > _ARRIVING
-        if track.was_there:  # So seems one that is moving in the background's first picture.
+        has_travelled = track.travelled > _STRAYED
+        if track.was_there:  # One that moves in the background's first picture seems so too.
             return has_travelled and track.first_seen - self._began < 1
         around = track.rectangle.grown(track.rectangle.size)
         is_alone = not any(around.shared(e.rectangle) for e in self._active if e is not track)
@@ -235,18 +219,9 @@ class Tracker:
 
     def _confirm(self, new: Track) -> None:
         """What appears inside the picture, near where a like thing was lost, is that thing."""
-
-        def likelihood(lost: Track) -> float:
-            size, larger = sorted([lost.rectangle.size, new.rectangle.size])
-            reach = 2 * min(larger, 1.5 * size) + abs(lost.velocity) * (
-                new.first_seen - lost.seen_at
-            )
-            is_near = abs(new.origin.middle - lost.rectangle.middle) < reach
-            return lost.resembles(new.colours) * (is_near and larger < _GROWTH * size)
-
         hidden = [each for each in self._active if each.id and each.seen_at < new.first_seen]
-        lost = max(hidden, key=likelihood, default=None)
-        if lost and likelihood(lost) > _SAME_COLOURS and not new.origin.is_at_edge:
+        lost = max(hidden, key=new.may_be, default=None)
+        if lost and new.may_be(lost) > _SAME_COLOURS and not new.origin.is_at_edge:
             lost.move_to(new.rectangle, self._time)
             lost.velocity, lost.patch, lost.stirred_at = new.velocity, new.patch, self._time
             self._end([new])
@@ -255,10 +230,6 @@ class Tracker:
 
     def _end(self, tracks: Sequence[Track]) -> None:
         self._tracks = [each for each in self._tracks if each not in tracks]
-
-
-def _is_likely_a_thing(track: Track) -> bool:
-    return track.travelled > _LIKELY and track.rectangle.area < PICTURE.area / 4
 
 
 def _stirs(background: Background, rectangle: Rectangle, share: float) -> bool:

@@ -5,9 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
+from streamd.core.sample import Aim
 from streamd.core.views import Box
 from streamd.demo.slideshow import frames
 from streamd.sampling.cells import inside
+from streamd.tracking.patrol import Patrol
 from streamd.tracking.tracker import Tracker
 
 (WALL,) = frames([("bricks", 1)], (224, 224), 1)
@@ -125,3 +127,36 @@ def test_edited_video_gets_no_tracks_until_the_camera_rests():
     for later in range(40):
         tracker.see(WALL, time + 2 * later + 1)
     assert tracker.is_fixed
+
+
+def test_a_view_that_comes_back_has_its_parked_car():
+    patrol, camera = Patrol(1), Camera()
+    patrol.tracker = camera.tracker
+    assert not patrol.follow(Aim(1), camera.time)
+    camera.drive(-0.2, 0.4)
+    camera.wait(6, car(0.4))
+    for aim, shake, blocks, shown in [
+        (Aim(2, (1,)), 90, [], []),
+        (Aim(1, (2,)), 0, [car(0.4)], [1]),
+    ] * 2:
+        assert patrol.follow(aim, camera.time + STEP)
+        camera.tracker = patrol.tracker
+        assert camera.wait(2, *blocks, shake=shake) == shown
+    camera.tracker.come_back(camera.time + STEP)
+    assert camera.wait(2) == [] and list(camera.seen) == [1]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_whatever_comes_and_goes_boxes_stay_in_the_picture_and_ids_are_distinct(seed):
+    camera, dice = Camera(), np.random.default_rng(seed)
+    places, sizes = dice.uniform(-0.1, 1, (6, 2)), dice.uniform(0.01, 0.3, (6, 2))
+    speeds, colours = dice.normal(0, 0.03, (6, 2)), dice.integers(0, 255, (6, 3))
+    for _ in range(120):
+        places = (places + speeds * (dice.random((6, 1)) < 0.7)) % 0.99
+        boxes = [Box(*corner, *(corner + size)) for corner, size in zip(places, sizes, strict=True)]
+        camera.time += dice.choice([0, 2, 30], p=[0.85, 0.1, 0.05])
+        present = itertools.compress(zip(boxes, colours, strict=True), dice.random(6) < 0.9)
+        ids = camera.show(*present, light=dice.choice([1, 0.3], p=[0.95, 0.05]))
+        assert len(set(ids)) == len(ids)
+        assert all(Box(0, 0, 1, 1).holds(each.rectangle.box) for each in camera.tracker.shown)
+    assert camera.seen
