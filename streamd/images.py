@@ -32,7 +32,9 @@ def as_jpeg(data: bytes, side: int = KEPT_SIDE) -> bytes:
         if picture.mode.startswith("I"):  # Pillow would clip 16 bits to 8, and leave it white.
             picture = picture.convert("I").point(lambda value: value / 256)
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-        picture.thumbnail((side, side))
+        if (scale := side / max(picture.size)) < 1:  # `thumbnail` may round a thin side to 0.
+            width, height = (max(1, round(each * scale)) for each in picture.size)
+            picture = picture.resize((width, height), reducing_gap=2)
     except InvalidError:
         raise
     except Image.DecompressionBombError:
