@@ -3,6 +3,7 @@
 import gc
 import io
 import threading
+import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from types import SimpleNamespace
 from unittest.mock import MagicMock
@@ -16,7 +17,7 @@ from streamd.packets.demuxer import SourceError
 from streamd.packets.ring import RING_SECONDS
 from streamd.records.streams import Stream
 from streamd.settings import Settings
-from streamd.sources import player
+from streamd.sources import Bookmark, player
 from streamd.stalls import Stalls
 from streamd_workers.streams import frame_loop, reconnect
 from streamd_workers.streams.context import WorkerContext
@@ -164,3 +165,11 @@ def test_a_source_is_drained_and_bounded_while_nothing_is_scored(tmp_path):
             reader.stop()
     reader.join(60)
     assert not reader.is_alive
+
+
+def test_a_first_keyframe_is_waited_for_far_longer_than_a_picture_after_one():
+    reader = SimpleNamespace(_bookmark=Bookmark())
+    Reader._check_pictures(reader, 120, first_keyframe_at=None)
+    Reader._check_pictures(reader, 120, first_keyframe_at=time.monotonic())
+    with pytest.raises(SourceError, match="no picture"):
+        Reader._check_pictures(reader, 120, first_keyframe_at=time.monotonic() - 60)
