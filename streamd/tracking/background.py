@@ -24,7 +24,7 @@ _EDGE, _FEWEST_EDGES = 30, 500  # Contrast, and pixels.
 _SETTLING_SECONDS = 0.9
 _SHADE, _SHADE_TINT = 0.6, 0.07  # A shadow leaves this much light, in all colours nearly alike.
 _SHAKES = 0.4, 12.0  # In pixels. Less does no harm, and more is another view.
-_VACATED, _OUTLINED = 0.62, 1.5  # Sharpness of an outline, where a thing has left; has come.
+_VACATED, _FAINT, _OUTLINED = 0.62, 0.85, 1.5  # An outline's sharpness, over the background's.
 _SAME_TEXTURE = 0.88
 _SHIFTED = 0.4  # A shift that leaves this much of the difference explains it.
 
@@ -134,8 +134,8 @@ class Background:
         return has_same_texture or self._sharpness(blob) < _VACATED
 
     def stands_out(self, rectangle: Rectangle) -> bool:
-        """Whether the foreground there has a clear outline of its own."""
-        return self._sharpness(Blob(rectangle, self.foreground[rectangle.place])) >= _OUTLINED
+        """Whether the foreground there has an outline of its own, which on grass is faint."""
+        return self._sharpness(Blob(rectangle, self.foreground[rectangle.place])) >= _FAINT
 
     def holds_shifted(self, rectangle: Rectangle) -> bool:
         """Whether what is there now is in the background too, a little way off."""

@@ -160,3 +160,12 @@ def test_whatever_comes_and_goes_boxes_stay_in_the_picture_and_ids_are_distinct(
         assert len(set(ids)) == len(ids)
         assert all(Box(0, 0, 1, 1).holds(each.rectangle.box) for each in camera.tracker.shown)
     assert camera.seen
+
+
+def test_a_thing_that_stays_on_ground_as_rough_as_itself_is_not_lost():
+    (lawn,), (cat,) = frames([("grass", 1)], (224, 224), 1), frames([("cat", 1)], (18, 23), 1)
+    visited, tracker = lawn.copy(), Tracker(itertools.count(1))
+    visited[130:153, 150:168] = cat
+    for time, picture in enumerate([lawn] * 2 + [visited] * 12):
+        tracker.see(picture, time)
+    assert [each.id for each in tracker.shown] == [1]
