@@ -35,7 +35,7 @@ from streamd.evaluation.picture_measures import measure_pictures
 from streamd.evaluation.playback import Playback
 from streamd.evaluation.replay import Setup
 from streamd.images import POINTED_SIDE, as_jpeg
-from streamd.model.example_query import ExampleQuery, Things
+from streamd.model.example_query import ExampleQuery, ThingCodes
 from streamd.model.learning import learn
 from streamd.sampling.picture_file import stretched
 from streamd.settings import load_settings
@@ -115,7 +115,7 @@ class Teacher:
                     "a whole example": ExampleQuery(key, Encodings.stack([whole])),
                     "its Fisher vector": FisherQuery(key, whole),
                     "the example cropped": ExampleQuery(key, crop),
-                    "a pointed example": ExampleQuery(key, crop, Things.of([pointed])),
+                    "a pointed example": ExampleQuery(key, crop, ThingCodes.of([pointed])),
                 }
                 found.append(ways)
         return found

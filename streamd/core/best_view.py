@@ -79,7 +79,7 @@ def subject(query: Query, views: Mapping[str, Encoding | None]) -> Location | No
     return max(found, key=lambda each: each.score, default=None)
 
 
-def only(name: str | None, views: Mapping[str, Encoding | None]) -> dict[str, Encoding | None]:
+def lone_view(name: str | None, views: Mapping[str, Encoding | None]) -> dict[str, Encoding | None]:
     """The other views keep their names, which say what zones this one lies in."""
     return {each: views[each] if each == name else None for each in views}
 
@@ -94,7 +94,7 @@ def own_views(look: Look, thing: int | None) -> Mapping[str, Encoding | None]:
     For an alert that is about one thing, only that thing's crop.
     """
     views = look.sample.views
-    return views if thing is None else only(crop_of(thing, look.sample), views)
+    return views if thing is None else lone_view(crop_of(thing, look.sample), views)
 
 
 def clarity(query: Query | None, look: Look, thing: int | None = None) -> float:

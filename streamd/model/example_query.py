@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class Things:
+class ThingCodes:
     """What users pointed at."""
 
     codes: Floats
@@ -81,7 +81,7 @@ class ExampleQuery:
     """`things` are the codes of what was pointed at in the examples, if anything was."""
 
     def __init__(
-        self, key: str, examples: Encodings, things: Things | None = None, spread: float = 1.0
+        self, key: str, examples: Encodings, things: ThingCodes | None = None, spread: float = 1.0
     ) -> None:
         self.key, self._spread = key, spread
         self.directions = class_mean(examples.embedding)

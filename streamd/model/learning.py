@@ -8,7 +8,7 @@ from streamd.core.example_views import ExampleViews
 from streamd.core.formula import Formula
 from streamd.core.query import Query, probabilities
 from streamd.core.sample import Encodings
-from streamd.model.example_query import Things
+from streamd.model.example_query import ThingCodes
 from streamd.model.pointed_query import PointedQuery, prior_odds
 from streamd.model.taught_query import SHOWN, TaughtQuery, blame
 
@@ -37,7 +37,7 @@ def learn(
     scores = probabilities(list(priors.values()), pictures)
     targets = np.stack([*blame(formula, dict(zip(priors, scores, strict=True)), shows).values()])
     prior, own = priors[term], list(priors).index(term)
-    if things := Things.of([each for each, _ in answers]):
+    if things := ThingCodes.of([each for each, _ in answers]):
         rows = np.array([row for row in pointed if row < len(answers)])
         boxed = pictures.take(rows)
         # A box is about one term: if right, the one best seen there, and else the one to blame.
@@ -45,6 +45,6 @@ def learn(
         seen[targets[:, rows] < SHOWN] = -np.inf
         claims = np.where(shows[rows], seen, np.abs(targets - scores)[:, rows])
         if len(kept := np.flatnonzero((claims.argmax(axis=0) == own) & (claims[own] > -np.inf))):
-            things = Things(things.codes[kept], things.basis)
+            things = ThingCodes(things.codes[kept], things.basis)
             prior = PointedQuery(key, prior, boxed.take(kept), things, targets[own, rows[kept]])
     return TaughtQuery(key, prior, pictures, targets[own], spread, pointed)

@@ -14,7 +14,7 @@ from streamd.core.odds import chance, log_odds
 from streamd.core.query import Query, probabilities
 from streamd.core.regions import codes
 from streamd.core.sample import Encoding, Encodings, Floats
-from streamd.model.example_query import Things, class_mean
+from streamd.model.example_query import ThingCodes, class_mean
 from streamd.model.taught_query import SHOWN, fit
 
 THING_SPREAD = 8.0
@@ -36,9 +36,9 @@ _ROWS_AT_ONCE = 256
 
 class PointedQuery:
     def __init__(
-        self, key: str, prior: Query, pictures: Encodings, things: Things, targets: Floats
+        self, key: str, prior: Query, pictures: Encodings, things: ThingCodes, targets: Floats
     ) -> None:
-        """Each picture has one of `things`, and a target: the chance that it is the prior's."""
+        """Each picture has one of `things`, and a target: the chance that the query is that."""
         self.key, self.directions, self._prior = key, prior.directions, prior
         odds = prior_odds(prior, pictures, things)
         ranks = (-odds).argsort(axis=1).argsort(axis=1)
@@ -62,9 +62,8 @@ class PointedQuery:
             rows = slice(start, start + _ROWS_AT_ONCE)
             some = encodings.take(rows)
             kinship, lift = _process(self._things.likeness(some))
-            odds[rows] += (np.tensordot(self._pulls, kinship, 1) + lift) * (
-                some.regions["area"] > 0
-            )
+            change = np.tensordot(self._pulls, kinship, 1) + lift
+            odds[rows] += np.where(some.regions["area"], change, 0)
         return odds
 
     def factors(self, encoding: Encoding) -> dict[str, float]:
@@ -73,7 +72,7 @@ class PointedQuery:
         return self._prior.factors(encoding) | {"things that answers pointed at": taught - prior}
 
 
-def prior_odds(prior: Query, pictures: Encodings, things: Things) -> Floats:
+def prior_odds(prior: Query, pictures: Encodings, things: ThingCodes) -> Floats:
     """Pictures by regions: the untaught log-odds of those that are part of the picture's thing."""
     rows = np.arange(len(pictures))
     alike = np.where(pictures.regions["area"], things.likeness(pictures)[rows, rows], -np.inf)

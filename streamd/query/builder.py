@@ -13,7 +13,7 @@ from streamd.core.formula import And, Not, Seen
 from streamd.core.novelty import Unusual
 from streamd.core.query import Query
 from streamd.core.sample import Encodings
-from streamd.model.example_query import ExampleQuery, Things
+from streamd.model.example_query import ExampleQuery, ThingCodes
 from streamd.model.lacking_query import LackingQuery
 from streamd.model.learning import learn
 from streamd.model.mixed_query import MixedQuery
@@ -86,7 +86,7 @@ class Builder:
     def _likeness(self, recipe: Likeness) -> Query:
         examples = list(map(self._views, recipe.examples))
         pictures = Encodings.stack([each.encoding for each in examples])
-        return ExampleQuery(_key(recipe), pictures, Things.of(examples), self.reader.spread)
+        return ExampleQuery(_key(recipe), pictures, ThingCodes.of(examples), self.reader.spread)
 
     def _taught(self, recipe: Taught) -> Query:
         priors = {term: self.build(prior) for term, prior in recipe.priors}

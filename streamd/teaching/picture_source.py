@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from streamd.core.best_view import likeliest, only, subject
+from streamd.core.best_view import likeliest, lone_view, subject
 from streamd.core.query import Query
 from streamd.core.sample import Encoding
 from streamd.core.views import EVERYTHING, WHOLE_PICTURE, Box
@@ -44,7 +44,9 @@ class Picture:
 
     def proposal(self, query: Query) -> Box | None:
         """Around what the query seeks, if that is seen in some part of the picture."""
-        found = subject(query, self.views if self.best is None else only(self.best, self.views))
+        found = subject(
+            query, self.views if self.best is None else lone_view(self.best, self.views)
+        )
         return found.box if found and found.box != EVERYTHING else None
 
     def box(self, source: Source, query: Query) -> Box | None:

@@ -12,7 +12,7 @@ from streamd.core.sample import Encodings, Sample
 from streamd.core.things import Thing
 from streamd.core.views import Box, view
 from streamd.core.zapping import MATCH
-from streamd.model.example_query import ExampleQuery, Things
+from streamd.model.example_query import ExampleQuery, ThingCodes
 from streamd.model.learning import learn
 from streamd.query.grammar import parse
 from streamd.sampling.picture_file import stretched
@@ -53,7 +53,7 @@ def taught(reader, text, term, *answers):
 
 def test_a_pointed_example_finds_its_thing_anywhere_and_not_what_stood_beside_it(seen):
     pointed = ExampleViews.unpack(seen["pointed"](None, True).pack())
-    query = ExampleQuery("Like", Encodings.stack([pointed.encoding]), Things.of([pointed]))
+    query = ExampleQuery("Like", Encodings.stack([pointed.encoding]), ThingCodes.of([pointed]))
     assert (scores(query, seen, "both", "cat elsewhere") > MATCH).all()
     assert (scores(query, seen, "cup", "empty", "cup elsewhere") < MATCH).all()
     assert Box(*RIGHT).holds(subject(query, {"": seen["cat elsewhere"]}).box.middle)
