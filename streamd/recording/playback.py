@@ -85,14 +85,11 @@ class Playback:
     async def _make(
         self, folder: str, span: Span, encode: bool, segments: tuple[Segment, ...]
     ) -> Path:
-        path, size = (
-            self.scratch / f"{secrets.token_hex(8)}.mp4",
-            sum(each.size for each in segments),
-        )
+        path = self.scratch / f"{secrets.token_hex(8)}.mp4"
 
         def write() -> None:
             self.scratch.mkdir(exist_ok=True)
-            if size > shutil.disk_usage(self.scratch).free / 2:
+            if sum(each.size for each in segments) > shutil.disk_usage(self.scratch).free / 2:
                 raise BusyError(
                     "the server's disk has no room for so long a file: save less at a time"
                 )

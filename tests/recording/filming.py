@@ -18,7 +18,7 @@ from streamd.sampling.sampler import Sampler
 from streamd.settings import Settings
 from streamd.sources import Bookmark, files
 from streamd.sources.player import Player
-from streamd_workers.recording import recorder, segmenter
+from streamd_workers.recording import movement, recorder, segmenter
 from streamd_workers.recording.recorders import Recorders
 from streamd_workers.recording.writer import SegmentWriter
 
@@ -66,7 +66,7 @@ class Filming:
     def __init__(self, folder, monkeypatch, **fields):
         self.now, self.folder = BEGAN, folder
         clock = SimpleNamespace(time=lambda: self.now, monotonic=lambda: self.now)
-        for module in (recorder, segmenter, store):
+        for module in (movement, recorder, segmenter, store):
             monkeypatch.setattr(module, "time", clock)
         self.store = SegmentStore(str(folder))
         self.writer = SegmentWriter(Settings(data_dir=folder), SimpleNamespace(get=lambda _: b"1"))

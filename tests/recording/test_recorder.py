@@ -17,7 +17,7 @@ from streamd.records.requests import ForgetVideo, GetClipPart
 from streamd.records.streams import Source
 from streamd.sources import live, recorded
 from streamd_workers.recording import recorders
-from tests.recording.filming import BEGAN, FOLDER, played, write_counter
+from tests.recording.filming import BEGAN, FOLDER, Filming, played, write_counter
 from tests.support.videos import write_video
 
 
@@ -100,7 +100,9 @@ def test_sound_is_kept_only_when_asked_for_and_stays_in_step(filming, tmp_path, 
     assert (loud[0], loud[-1]) == pytest.approx((11, 12), abs=0.2)
 
 
-def test_by_default_a_camera_keeps_what_moved_and_edited_video_nothing(filming, tmp_path):
+def test_by_default_a_camera_keeps_what_moved_and_edited_video_nothing(
+    filming, tmp_path, monkeypatch
+):
     def walk():
         for number, picture in enumerate(frames([("bricks", 60)], (320, 240), 5, False)):
             picture = picture.copy()
@@ -116,10 +118,13 @@ def test_by_default_a_camera_keeps_what_moved_and_edited_video_nothing(filming, 
 
     cuts = [(photo, 2) for photo in ("cat", "coffee", "rocket", "astronaut", "grass")] * 3
     edited = write_video(tmp_path / "edited.mp4", cuts, rate=5, pan=True)
-    worker.now += 100
-    assert worker.connect(edited).play(look=True).disconnect().spans() == [(since, until)]
-    worker.reader.stream.record = "events"
-    assert len(worker.connect(edited).play(look=True).disconnect().spans()) == 2
+    worker.now += 100  # A camera whose whole picture changes for a while is still recorded.
+    assert len(worker.connect(edited).play(8, look=True).disconnect().spans()) == 2
+
+    channel = Filming(tmp_path / "channel", monkeypatch)
+    assert channel.connect(edited).play(look=True).disconnect().spans() == []
+    channel.reader.stream.record = "events"
+    assert channel.connect(edited).play(8, look=True).disconnect().spans()
 
 
 @pytest.mark.parametrize("keyframes", ["20", "300"])

@@ -48,6 +48,7 @@ def test_everything_moves_from_a_running_daemon_to_a_new_one(daemon, still, tmp_
     assert "streams: 2, rules: 1" in restored.stdout, restored.stderr
     with Daemon(tmp_path) as other:
         other.wait_until("porch")
+        wait_for(lambda: not other.get("/rules/cats")["fault"])  # Its query is read again.
         assert {kind: other.get(f"/{kind}") for kind in KINDS} == made
         assert [each["name"] for each in other.get("/streams")["streams"]] == ["gate", "porch"]
         assert [each["id"] for each in alerts_of(other)] == [alert["id"]]

@@ -8,16 +8,10 @@ from collections.abc import Callable, Iterable
 from streamd.packets.ring import RING_BYTES, RING_SECONDS, Ring
 from streamd.recording.segments import Reason, Span, merged
 from streamd.records.streams import Recorded
+from streamd_workers.recording.movement import Movement
 from streamd_workers.recording.segmenter import Cut, Segmenter
 from streamd_workers.streams.reader import Reader
 
-LEAD, TAIL = 5.0, 10.0
-"""Seconds that are kept before something moves, and after."""
-
-EDITED_SECONDS = 600.0
-"""A stream that has shown no fixed background counts as edited video for this long."""
-
-_TELLING_SECONDS = 10.0  # It takes this long to tell edited video from a camera's.
 _LARGER_PATIENCE = 5.0  # Seconds for a main stream, or a playlist's large rendition, to connect.
 _LAPSE = 300.0
 
@@ -29,11 +23,10 @@ class Recorder:
         self._store, self._segmenter = store, Segmenter()
         self._cuts: deque[Cut] = deque()
         self._mode: Recorded = "off"
-        self._motion: list[Span] = []
+        self._movement = Movement()
         self._clips: list[Span] = []
         self._sent_clips: list[Span] = []
-        self._moved_at = self._edited_at = -math.inf
-        self._is_undecided = self._is_live = False
+        self._is_default = self._is_live = False
         self._large_due: float | None = None
         """While a playlist's large rendition is connecting: when to stop waiting for it."""
         self._done_until = -math.inf
@@ -49,7 +42,9 @@ class Recorder:
         self._is_live = ring is not None
         if reader:
             self._mode = reader.stream.recorded(is_history_on)
-            self._note_motion(reader)
+            self._is_default = reader.stream.record == "default"
+            if sampler := reader.sampler:
+                self._movement.note(sampler)
         self._add(self._segmenter.take(ring, reader.bookmark.segment_seconds if reader else 0.0))
         if not self._awaits_large:
             self._drop_old()
@@ -111,21 +106,6 @@ class Recorder:
             self._large_due = None
         return reader.ring
 
-    def _note_motion(self, reader: Reader) -> None:
-        now, by_default = time.monotonic(), reader.stream.record == "default"
-        if not (sampler := reader.sampler) or not (newest := sampler.ring.newest):
-            return
-        self._is_undecided = by_default and newest.packet.time < _TELLING_SECONDS
-        moved_at = sampler.glances.moved_at
-        if sampler.glances.is_fixed is False:
-            self._edited_at, moved_at = now, newest.packet.time
-        if by_default and now - self._edited_at < EDITED_SECONDS:
-            self._motion = []
-        elif moved_at != self._moved_at and math.isfinite(moved_at):
-            at = time.time() - (newest.packet.time - moved_at)
-            self._motion = merged(sorted([*self._motion, (at - LEAD, at + TAIL)]))
-        self._moved_at = moved_at
-
     def _add(self, cuts: Iterable[Cut]) -> None:
         """A segment that is wanted brings along those before it, back to its keyframe."""
         self._cuts += cuts
@@ -156,7 +136,9 @@ class Recorder:
         has_alerted = _overlaps(self._clips, span)
         if self._mode == "off":
             return [Reason.CLIP] if has_alerted else []
-        has_moved = _overlaps(self._motion, span) and not (self._is_undecided and self._is_live)
+        movement = self._movement
+        may_be_edited = movement.is_edited or (movement.is_undecided and self._is_live)
+        has_moved = _overlaps(movement.spans, span) and not (self._is_default and may_be_edited)
         if has_alerted or has_moved:
             return [Reason.EVENT]
         return [Reason.QUIET] if self._mode == "all" else []
@@ -172,7 +154,7 @@ class Recorder:
             cuts.clear()
         while len(cuts) > 1 and sum(each.size for each in cuts) > RING_BYTES:
             cuts.popleft()
-        for spans in self._motion, self._clips, self._sent_clips:
+        for spans in self._clips, self._sent_clips:
             while spans and spans[0][1] < now - _LAPSE:
                 del spans[0]
         while self.outbox and self.outbox[0].span[1] < now - _LAPSE:

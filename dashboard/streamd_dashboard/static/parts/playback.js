@@ -123,8 +123,12 @@ export function playback({ stream, span, poster, extras }, signal) {
     loadMarks();
   }
 
+  function save() {
+    const at = player.time.value;
+    openClipForm(stream, at - STEP_MS, Math.min(at + MINUTE, Date.now()));
+  }
+
   const forward = () => seek(player.time.value + STEP_MS, Infinity);
-  const save = () => openClipForm(stream, player.time.value - STEP_MS, Math.min(player.time.value + MINUTE, Date.now()));
   other.ariaLabel = "The same moment on";
   other.addEventListener("change", switchStream);
   length.addEventListener("change", centre);
