@@ -36,10 +36,11 @@ class Tab:
         self.daemon = daemon
         self.page = page = browser.new_page()
         self.resize(1280, 720)
-        self.complaints, self.requests, self.sockets, self.sent = [], [], [], []
+        self._log, self.requests, self.sockets, self.sent = [], [], [], []
+        self.expects_refusals = False
         page.set_default_timeout(PATIENCE_MS)
-        page.on("console", lambda message: self.complaints.append(message.text))
-        page.on("pageerror", lambda error: self.complaints.append(error.stack))
+        page.on("console", lambda message: self._log.append(message.text))
+        page.on("pageerror", lambda error: self._log.append(error.stack))
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("websocket", self._note_socket)
 
@@ -69,11 +70,16 @@ class Tab:
         return wait_for(lambda: self.page.evaluate("true") and condition())
 
     def expect_refusal(self, words):
-        """A form shows them, whole and uncovered. A browser logs each request that is refused."""
+        """A form shows them, whole and uncovered."""
         fault = self.page.locator("dialog .fault", has_text=words).last
         expect(fault).to_be_in_viewport(ratio=0.99)
         fault.click(trial=True)
-        self.complaints[:] = [each for each in self.complaints if "status of 4" not in each]
+        self.expects_refusals = True
+
+    @property
+    def complaints(self):
+        """A browser logs each request that is refused, and a page cannot prevent it."""
+        return [each for each in self._log if not (self.expects_refusals and "status of 4" in each)]
 
     def expect_showing(self, stream):
         expect(self.page.get_by_role("heading", level=1)).to_have_text(stream)

@@ -40,6 +40,21 @@ def test_a_fault_comes_into_view_at_its_field_and_in_the_forms_words(tab, gate):
         field.fill(good)
 
 
+def test_a_name_that_is_not_there_is_said_in_place_and_is_no_outage(tab, gate):
+    tab.expects_refusals = True
+    for address, words in [
+        ({"view": "wall", "q": "a cat", "tag": "gone"}, "has the tag 'gone'"),
+        ({"view": "alerts", "rule": "gone"}, "No alert fits this filter"),
+    ]:
+        page = tab.open(**address)
+        expect(page.get_by_role("main")).to_contain_text(words)
+    tab.click("Add rule")
+    page.get_by_label("Alert me of").fill("a cat")
+    page.get_by_label("Plus those tagged").fill("outd")
+    expect(page.locator(".preview")).to_contain_text("has the tag 'outd'")
+    assert "Not updating" not in page.locator("#banners").inner_text()
+
+
 def test_back_closes_one_dialog_and_a_closed_one_costs_no_step(tab, gate):
     page = tab.open(view="streams")
     dialogs = page.get_by_role("dialog")

@@ -67,10 +67,10 @@ export async function loadOlderAlerts() {
 }
 
 /** No event tells of a picture, a clip, a star or an acknowledgement, so they are asked for. */
-export function refreshAlerts(filter, hear, signal) {
+export function refreshAlerts(filter, hear, signal, onRefusal) {
   const ask = async () => [changes, await get("alerts", { limit: PAGE, ...filter })];
   const heard = ([asked, answer]) => asked === changes && hear(answer);
-  poll(() => REFRESH_SECONDS, ask, heard, signal);
+  poll(() => REFRESH_SECONDS, ask, heard, signal, onRefusal);
 }
 
 export function refreshNewest(signal) {

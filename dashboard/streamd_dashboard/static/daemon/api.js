@@ -32,7 +32,7 @@ export function closeSocket(socket) {
   else socket.close();
 }
 
-/** Throws an error whose message is fit to show. */
+/** Throws an error whose message is fit to show. Its `isRefusal` blames what was asked. */
 export async function request(url, options = {}) {
   let response;
   try {
@@ -46,7 +46,8 @@ export async function request(url, options = {}) {
   if (response.ok) return response;
   if (response.status === 401) caller.set(null);
   const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.error ?? `the server answered ${response.status}`);
+  const error = new Error(answer.error ?? `the server answered ${response.status}`);
+  throw Object.assign(error, { isRefusal: [404, 422].includes(response.status) });
 }
 
 export async function get(path, parameters) {

@@ -15,16 +15,21 @@ function note(poller, fault) {
   pollingFault.set(faults.values().next().value ?? null);
 }
 
-/** `seconds()` gives the pause between an answer and the next request. */
-export async function poll(seconds, ask, hear, signal) {
+/**
+ * `seconds()` gives the pause between an answer and the next request. With `onRefusal(message)`,
+ * a request that names what is not there is told to it, and does not pass for an outage.
+ */
+export async function poll(seconds, ask, hear, signal, onRefusal) {
   while (!signal.aborted) {
-    const { answer, fault } = await ask().then(
+    const { answer, error } = await ask().then(
       (answer) => ({ answer }),
-      (error) => ({ fault: error.message }),
+      (error) => ({ error }),
     );
     if (signal.aborted) break;
-    note(ask, fault);
-    if (!fault) hear(answer);
+    const isRefused = error?.isRefusal && onRefusal;
+    note(ask, !isRefused && error?.message);
+    if (isRefused) onRefusal(error.message);
+    else if (!error) hear(answer);
     await sleep(seconds(), signal);
   }
   note(ask, null);

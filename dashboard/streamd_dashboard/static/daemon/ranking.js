@@ -30,7 +30,7 @@ export function followQuery(query, options, signal) {
       if (message.type === "error") return onFault?.(message.message);
       onChoice?.(message);
       // The first choice shows that the query is sound, and that the daemon keeps its scores ready.
-      if (onRanking && !isPolling) poll(() => pauseFor(ranked), ask, onRanking, running);
+      if (onRanking && !isPolling) poll(() => pauseFor(ranked), ask, onRanking, running, onFault);
       isPolling = true;
     };
     subscribe(() => ({ op: "zap", query, skip, tags }), hear, running);

@@ -7,8 +7,6 @@ import { action } from "../parts/action.js";
 import { button, iconButton } from "../parts/controls.js";
 import { faultLine, inFormWords, invalidField, pointAt } from "./faults.js";
 
-export { faultLine };
-
 const CAN_FORCE = /or force it$/;
 
 /** `build(close, signal)` returns the content. */

@@ -6,7 +6,8 @@ import { go } from "../lib/address.js";
 import { h, keyedList } from "../lib/dom.js";
 import { boxedPicture } from "../parts/box-picker.js";
 import { iconButton } from "../parts/controls.js";
-import { faultLine, openForm } from "./dialog.js";
+import { openForm } from "./dialog.js";
+import { faultLine } from "./faults.js";
 import { field, textInput } from "./fields.js";
 import { openPointing } from "./pointing.js";
 

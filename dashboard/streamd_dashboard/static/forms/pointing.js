@@ -4,7 +4,8 @@ import { fetchPicture, proposedBox } from "../daemon/teaching.js";
 import { h } from "../lib/dom.js";
 import { BoxPicker } from "../parts/box-picker.js";
 import { button } from "../parts/controls.js";
-import { faultLine, openDialog } from "./dialog.js";
+import { openDialog } from "./dialog.js";
+import { faultLine } from "./faults.js";
 
 /**
  * `named` is a stream, alert, scene or example, as `fetchPicture` takes it. It starts with `box`,

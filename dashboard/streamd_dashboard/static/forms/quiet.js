@@ -1,6 +1,7 @@
 // The part of a rule's form that keeps it from alerting too often, or at the wrong hours.
 
 import { h } from "../lib/dom.js";
+import { TIME_ZONE } from "../lib/format.js";
 import { field, numberInput, offering, textInput } from "./fields.js";
 
 const SUN = /sunset|sunrise|dusk|dawn/i;
@@ -9,9 +10,7 @@ export function quietFields(rule) {
   const { cooldown_seconds: cooldown = 0, hours: given, time_zone: named } = rule;
   const seconds = numberInput(cooldown, { name: "cooldown_seconds", max: 86400 });
   const hours = textInput(given, { name: "hours", placeholder: "Always" });
-  const zone = textInput(named ?? Intl.DateTimeFormat().resolvedOptions().timeZone, {
-    name: "time_zone",
-  });
+  const zone = textInput(named ?? TIME_ZONE, { name: "time_zone" });
   const location = textInput(rule.location, { name: "location", placeholder: "The time zone's city" });
   const where = field("Location", location, "Latitude and longitude, such as 47.6,-122.3");
   const followHours = () => (where.hidden = !SUN.test(hours.value));

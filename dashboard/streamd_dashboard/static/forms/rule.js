@@ -1,7 +1,6 @@
 // Add or edit a rule, seeing what it would fire on as it is typed.
 
 import { named, send } from "../daemon/api.js";
-import { streams } from "../daemon/fleet.js";
 import { followQuery } from "../daemon/ranking.js";
 import { taught } from "../daemon/teaching.js";
 import { h, keyedList, setText } from "../lib/dom.js";
@@ -139,12 +138,10 @@ function preview(rule, condition, inputs, signal) {
   async function refresh(delay) {
     const running = following.renew();
     const { kind, query, streams: stream, tags: tag, sensitivity } = condition();
-    const unknown = stream.find((name) => !streams.value.has(name));
     if (!query) return say("What the rule would fire on shows here as you type.");
     setText(verdict, "Looking…");
     await sleep(delay, running);
     if (running.aborted) return;
-    if (unknown) return say(`There is no stream named ${unknown}.`);
     const search = { limit: RANKED, stream, tag, sensitivity };
     const onFault = (fault) => say(capitalised(fault));
     // Saving reads the query afresh, so a rule with a note is shown as it would then be.

@@ -15,7 +15,8 @@ import { h, keyedList, setText } from "../lib/dom.js";
 import { capitalised, clock, count, percent, quoted } from "../lib/format.js";
 import { boxedPicture, BoxPicker } from "../parts/box-picker.js";
 import { button, iconButton, pill, setPill } from "../parts/controls.js";
-import { faultLine, openDialog } from "./dialog.js";
+import { openDialog } from "./dialog.js";
+import { faultLine } from "./faults.js";
 
 const MOST_SKIPPED = 200;
 const MOST_MISSING = 10; // Pictures that may fail to load in a row.

@@ -10,7 +10,6 @@ import { icon } from "../lib/icons.js";
 import { isSighting, liveAddress, sentence } from "./alert-words.js";
 import { iconButton, pill, setPill } from "./controls.js";
 import { openEvidence, pictureUrl } from "./evidence.js";
-import { toastFault } from "./toasts.js";
 
 export function alertRow(alert) {
   const [status, silenced, acknowledged, timing] = [pill(), pill(), pill(), h("span.hint")];
@@ -24,7 +23,7 @@ export function alertRow(alert) {
     picture,
   );
   const toggle = (iconName, name, change) =>
-    iconButton(iconName, name, () => changeAlert(alert.id, change()).then(update, toastFault));
+    iconButton(iconName, name, () => changeAlert(alert.id, change()).then(update));
   const acknowledge = toggle("check", "Acknowledge", () => ({
     acknowledged: !alert.acknowledged_at,
   }));

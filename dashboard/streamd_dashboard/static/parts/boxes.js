@@ -33,7 +33,7 @@ export function boxes(player, signal) {
       node.style.setProperty("--shape", player.shape);
       render(sightings.at(now() - player.lag));
     }
-    poll(() => ASKING_SECONDS, ask, hear, running);
+    poll(() => ASKING_SECONDS, ask, hear, running, () => hear({ results: [] }));
     every(DRAWING_SECONDS, draw, running);
     running.addEventListener("abort", () => render([]));
   }

@@ -29,7 +29,11 @@ export function feedCard(rules, signal) {
   const filtered = new Observable(null);
   let [isStarred, limit] = [false, PAGE];
 
-  const filter = () => ({ rule: address.value.rule, stream: address.value.stream, starred: isStarred });
+  function filter() {
+    const { rule, stream } = address.value;
+    return { rule, stream, starred: isStarred };
+  }
+
   const isFiltered = () => Object.values(filter()).some(Boolean);
   const ofRule = filterBy("rule", () => rules.value.map((rule) => rule.name));
   const ofStream = filterBy("stream", () => streams.value.keys());
@@ -44,8 +48,11 @@ export function feedCard(rules, signal) {
   function ask(wanted) {
     limit = Math.min(wanted, MOST_FILTERED);
     const hear = (answer) => filtered.set(answer);
-    const follow = (running) =>
-      isFiltered() ? refreshAlerts({ ...filter(), limit }, hear, running) : refreshNewest(running);
+    const onRefusal = () => hear({ alerts: [] });
+    function follow(running) {
+      if (isFiltered()) refreshAlerts({ ...filter(), limit }, hear, running, onRefusal);
+      else refreshNewest(running);
+    }
     during(watched, follow, asking.renew());
   }
 

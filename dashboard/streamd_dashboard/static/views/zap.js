@@ -131,7 +131,8 @@ class Zap {
         this.#draw();
       },
       onRanking: (results) => {
-        this.#traces.add((this.#results = results));
+        [this.#results, this.#fault] = [results, null];
+        this.#traces.add(results);
         this.#draw();
       },
       onFault: (fault) => {
