@@ -94,7 +94,7 @@ def test_what_was_seen_in_a_silence_is_not_told_after_the_camera_has_died(porch)
     porch.shows(None, 3600, "down")
     porch.silenced = False
     assert porch.shows(None, 60, "down") == []
-    assert porch.shows(1, 5) == [(3665, "firing", False)]
+    assert porch.shows(1, 5) == [(3665, "resolved", False), (3666, "firing", False)]
 
 
 def test_a_parked_car_in_the_dark_stays_one_alert_through_a_restart(porch):
