@@ -18,6 +18,7 @@ FOR_RULES = (
     "silences",
     "home",
     "digest",
+    "proposals",
     "alerts",
     "concepts",
     "examples",
