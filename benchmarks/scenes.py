@@ -78,7 +78,7 @@ def _made_up(count: int, vocabulary: Vocabulary, profile: Profile) -> Iterator[S
         embeddings = pictures(_SUBJECT * shown.repeat(each, axis=0))
         areas = np.full(len(embeddings), 1 / MOST_REGIONS, np.float32)
         clusters = Clusters(embeddings, areas, np.zeros((len(areas), 4), np.float32))
-        return profile.regions(clusters, shared, vocabulary).reshape(-1, each)
+        return profile.regions(clusters, shared[0], vocabulary).reshape(-1, each)
 
     of_subjects = regions(subjects, _SUBJECT_REGIONS)
     of_backdrops = regions(backdrops, MOST_REGIONS - _SUBJECT_REGIONS)
