@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from streamd.cli.options import Streams, Tags
+from streamd.cli.options import Rules, Streams, Tags
 from streamd.cli.output import JsonOption, clock, note, report
 from streamd.client import Client
 from streamd.client.replies import Json
@@ -12,9 +12,7 @@ from streamd.errors import InvalidError
 
 
 def home(
-    rules: Annotated[
-        list[str] | None, typer.Option("--rule", help="Only this rule. May be repeated.")
-    ] = None,
+    rules: Rules = None,
     streams: Streams = None,
     tags: Tags = None,
     every: Annotated[bool, typer.Option("--all", help="Cover everything again.")] = False,

@@ -9,6 +9,7 @@ from streamd.cli.durations import duration_option
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Text = Annotated[str, typer.Argument(metavar="TEXT", help="What to look for, in plain words.")]
+Rules = Annotated[list[str] | None, typer.Option("--rule", help="Only this rule. May be repeated.")]
 Streams = Annotated[
     list[str] | None,
     typer.Option("--stream", help="Only this stream, plus any other --stream or --tag."),

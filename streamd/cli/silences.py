@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from streamd.cli.durations import duration_option
-from streamd.cli.options import Streams, Tags
+from streamd.cli.options import Rules, Streams, Tags
 from streamd.cli.output import JsonOption, clock, listing, note, report
 from streamd.cli.rules import show_scope
 from streamd.client import Client
@@ -19,9 +19,7 @@ app = typer.Typer(help="Keep alerts from being delivered, for a time.")
 
 @app.command()
 def add(
-    rules: Annotated[
-        list[str] | None, typer.Option("--rule", help="Only this rule. May be repeated.")
-    ] = None,
+    rules: Rules = None,
     streams: Streams = None,
     tags: Tags = None,
     lasting: Annotated[float | None, duration_option("--for", "How long it lasts")] = None,
