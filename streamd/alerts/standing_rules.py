@@ -126,7 +126,9 @@ class StandingRules:
             rules, running = (registered := await self._catalog.read()).rules, self._running
             if running is None:
                 return
+            added = [rules[name] for name in rules.keys() - running.keys()]
             for name in running.keys() - rules.keys():
+                self._hand_over(running, running[name], added)
                 self._remove(running.pop(name))
             for count, rule in enumerate(rules.values(), 1):
                 self._update(running, rule)
@@ -147,6 +149,16 @@ class StandingRules:
         each = running[rule.name] = running.get(rule.name) or self._new(rule)
         each.amend(rule)
         self._loader.update(each)
+
+    def _hand_over(
+        self, running: dict[str, RunningRule], old: RunningRule, added: list[Rule]
+    ) -> None:
+        """A rule that has been renamed keeps its waits and cool-downs."""
+        for rule in filter(old.is_about, added):
+            if rule.name not in running and dict(rule) | {"name": old.rule.name} == dict(old.rule):
+                running[rule.name] = self._new(rule)
+                running[rule.name].take_over(old.save(), [])
+                return
 
     def _new(self, rule: Rule) -> RunningRule:
         return RunningRule(rule, self._scheduler, self._live, self._is_silenced, self._emit)

@@ -20,7 +20,7 @@ Entry = TypeVar("Entry", bound=Record)
 
 def rename_stream(draft: Registered, old: str, new: str, force: bool) -> None:
     require_unused(draft.streams, "stream", new)
-    naming = (rule for rule in draft.rules.values() if old in rule.streams)
+    naming = (rule for rule in draft.rules.values() if old in (*rule.streams, *rule.named_streams))
     origins = {draft.stream(old).origin, *(rule.origin for rule in naming)}
     before = draft.draft()
     draft.streams[new] = _with(draft.streams.pop(old), "name", old, new)

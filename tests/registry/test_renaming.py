@@ -56,7 +56,8 @@ def test_the_past_follows_the_new_names_and_the_old_ones_are_free(daemon, still)
     assert again["silenced"]
     assert alerts(rule="mousers")[first]["stream"] == ODD
     assert daemon.api.get(f"/alerts/{first}/picture").status_code == 200
-    assert first not in alerts(stream="cam-3") | alerts(rule="rule-3")
+    for asked in {"stream": "cam-3"}, {"rule": "rule-3"}:
+        assert first not in daemon.api.get("/alerts", params=asked).text
     assert daemon.get("/rules/mousers")["streams"] == [ODD]
     assert [each["stream"] for each in daemon.get("/rules/mousers/answers")["answers"]] == [ODD]
     (stream,) = daemon.get("/streams")["streams"]
@@ -65,3 +66,16 @@ def test_the_past_follows_the_new_names_and_the_old_ones_are_free(daemon, still)
     assert seen["started_at"] in [each["started_at"] for each in found]
     assert "cam-3" not in daemon.get("/history/usage")["removed"]
     daemon.api.delete(f"/silences/{silence['id']}").raise_for_status()
+
+
+def test_a_renamed_rule_keeps_its_cool_down(daemon, still):
+    def states(rule):
+        return [each["state"] for each in daemon.get("/alerts", rule=rule)["alerts"]]
+
+    daemon.add("sill", still("cat"))
+    daemon.post("/rules", name="once", query="a cat", cooldown_seconds=3600)
+    wait_for(lambda: states("once"))
+    daemon.api.patch("/rules/once", json={"name": "hourly"}).raise_for_status()
+    daemon.post("/rules", name="witness", query="a cat", for_seconds=3)
+    wait_for(lambda: states("witness"))
+    assert states("hourly") == ["resolved"]

@@ -44,7 +44,7 @@ export function sceneTile(scene) {
         h("strong.clipped", isFound ? scene.stream : conceptsOf(scene)),
         isFound && h("span.score", percent(scene.score)),
       ),
-      h("span.hint.clipped", when(scene)),
+      h("span.hint", when(scene)),
     ),
   );
 }

@@ -57,15 +57,18 @@ export function mapView(signal) {
 
   async function follow(fresh) {
     const [{ query, stream }, running] = [address.value, following.renew()];
+    let isFirst = true;
     setText(summary, "Laying it out…");
     do {
       try {
         const drawn = await get("map", { q: query, stream, fresh });
-        if (!running.aborted) draw(drawn);
+        if (running.aborted) return;
+        draw(drawn);
+        if (isFirst) grid.querySelector(".lit")?.scrollIntoView({ block: "nearest", inline: "nearest" });
       } catch (error) {
         if (!running.aborted) setText(summary, capitalised(error.message));
       }
-      fresh = false;
+      fresh = isFirst = false;
       await sleep(RESCORING_SECONDS, running);
     } while (query && !stream && !running.aborted);
   }
