@@ -2,8 +2,8 @@
 
 import re
 import time
+from bisect import bisect
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -30,6 +30,7 @@ from streamd.store.folders import recording_place
 FOLDER = "recording"
 
 _ID = "store-id"
+_HOUR_NAME = re.compile(HOUR_NAME)
 _UNFINISHED = re.compile(r"(.+)\.[0-9a-f]{8}\.part")
 _SETTLING_SECONDS = 600.0  # After an hour's end, by when every worker has written its part of it.
 
@@ -81,7 +82,7 @@ class SegmentStore:
         self._settled = {}
 
     def folders(self) -> list[str]:
-        return [name for name in self.files.listing("") if re.fullmatch(STREAM_FOLDER, name)]
+        return [name for name in self.files.names("") if re.fullmatch(STREAM_FOLDER, name)]
 
     def table(self, folder: str, since: float = 0.0, until: float = np.inf) -> Table:
         """The whole hours that it takes to cover a period."""
@@ -101,21 +102,21 @@ class SegmentStore:
 
     def remove_unfinished(self, folder: str, since: float, until: float) -> None:
         """What a crash has left of the writes of that period."""
-        for hour in filter(partial(_reaches, since, until), self._names(folder)):
-            for name in self.files.listing(f"{folder}/{hour}"):
+        for hour in _reaching(self._names(folder), since, until):
+            for name in self.files.names(f"{folder}/{hour}"):
                 segment = (found := _UNFINISHED.fullmatch(name)) and Segment.named(found[1])
                 if segment and segment.end > since and segment.start < until:
                     self.files.remove(f"{folder}/{hour}/{name}")
 
     def _names(self, folder: str) -> list[str]:
-        return sorted(name for name in self.files.listing(folder) if re.fullmatch(HOUR_NAME, name))
+        return sorted(filter(_HOUR_NAME.fullmatch, self.files.names(folder)))
 
     def _hours(self, folder: str, since: float, until: float) -> list[_Hour]:
         """The newest is never taken as settled, since its worker's clock may be behind."""
         names, past = self._names(folder), time.time() - HOUR - _SETTLING_SECONDS
         return [
             self._hour(folder, name, is_settled=name != names[-1] and hour_start(name) < past)
-            for name in filter(partial(_reaches, since, until), names)
+            for name in _reaching(names, since, until)
         ]
 
     def _hour(self, folder: str, name: str, is_settled: bool) -> _Hour:
@@ -137,5 +138,7 @@ class SegmentStore:
         return hour
 
 
-def _reaches(since: float, until: float, hour: str) -> bool:
-    return since - HOUR - LONGEST_RUN < hour_start(hour) < until
+def _reaching(hours: list[str], since: float, until: float) -> list[str]:
+    """Those of the sorted hours that may hold what it takes to play a period."""
+    first = bisect(hours, since - HOUR - LONGEST_RUN, key=hour_start)
+    return hours[first : bisect(hours, until, key=hour_start)]

@@ -81,6 +81,17 @@ class Evidence:
         self._files.mv(f"{self._root}/{path}", place)
 
     @_as_os_error()
+    def names(self, folder: str) -> list[str]:
+        """Of the things that are directly in a folder. It is quicker than `listing`."""
+        try:
+            return [
+                each.rstrip("/").rpartition("/")[2]
+                for each in self._files.ls(f"{self._root}/{folder}", detail=False)
+            ]
+        except FileNotFoundError:
+            return []
+
+    @_as_os_error()
     def listing(self, folder: str) -> dict[str, int]:
         """The bytes of each thing that is directly in a folder, by name."""
         try:
