@@ -25,7 +25,10 @@ STEPS = 7
 
 REGION_CHANGE = 0.7
 """A small thing hardly moves the embedding. So a scene also starts when a region comes or goes that
-is this far, as 1 - cosine, from all the other picture's. Regrouping alone seldom gives that."""
+is this far, as 1 - cosine, from all the other picture's. Regrouping alone seldom gives that.
+
+Each model's profile whitens its regions' codes, so this holds for any model.
+"""
 
 FAMILY_CHANGE = 0.5
 """And when the share of person, vehicle or animal in the region with most of it changes so much."""

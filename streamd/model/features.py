@@ -21,12 +21,6 @@ KINDS_HEEDED = 16
 BLANKS_HEEDED = 4
 """How many of a picture's strongest concepts are searched. More cost time and change nothing."""
 
-CAMERA_LIKENESS = 2.0
-"""The logit at which a picture is as like a security camera's as not.
-
-People photograph and film subjects. A camera shows its place, and seldom what is asked for.
-"""
-
 LEAST_FAMILY = 0.1
 """A region with less of it is not the person, vehicle or animal that a colour is meant for."""
 
@@ -96,13 +90,14 @@ def directions(phrase: Phrase) -> Floats:
     return np.stack([phrase.embedding, phrase.vocabulary.surveillance])
 
 
-def view_signals(cosines: Floats, encodings: Encodings, kinds: NDArray[np.bool_]) -> Features:
+def view_signals(cosines: Floats, encodings: Encodings, kinds: NDArray[np.bool_], camera_cosine: float) -> Features:
     """Each has a number for every view, in a row for every phrase if it depends on the phrase.
 
     `kinds` is phrases by concepts: whether the concept shows the phrase.
     """
     likeness = LOGIT_SCALE * cosines[:, ::2].T
-    camera = chance(LOGIT_SCALE * cosines[:, 1] - CAMERA_LIKENESS)
+    # People photograph and film subjects. A camera shows its place, and seldom what is asked for.
+    camera = chance(LOGIT_SCALE * (cosines[:, 1] - camera_cosine))
     crop = encodings.is_crop.astype(np.float32)
     return {
         "one": np.ones_like(crop),

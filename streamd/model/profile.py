@@ -43,6 +43,7 @@ _APPEARANCE_WEIGHT = 3.0
 _MAY_BE_APPEARANCE = re.compile(
     r"\w+ (?:with|in) .*\b(?:glasses|hat|hoodie|suit|dress|coat|t-shirt|hair|bag|backpack|beard)$"
 )
+_CAMERA_DEVIATIONS = 1.7  # By which it lies beyond the demo's photographs.
 _PROBE_RIDGE = 0.3
 _MEAN_CONCEPT_WEIGHT = 0.2
 _SHRINKAGE = 0.05  # So that the code keeps some of what a small set of pictures never showed.
@@ -62,6 +63,8 @@ class Profile:
     appearance_probe: Floats
     distance: Floats
     """One number: the mean distance between the demo's photographs, as one minus their cosine."""
+    camera_cosine: Floats
+    """One number: a picture this far along `Vocabulary.surveillance` is as like a camera's as not."""
 
     @classmethod
     def learn(
@@ -83,6 +86,7 @@ class Profile:
         named = np.array([[colour in each[:-1] for colour in COLOURS] for each in words])
         weights = np.where(named.any(axis=1), _COLOURED_WEIGHT, 1)
         known = np.concatenate([vocabulary.embeddings, coloured])
+        like_cameras = photographs @ vocabulary.surveillance
         arrays = (
             patches.mean(axis=0),
             whitening @ kept,
@@ -91,6 +95,7 @@ class Profile:
             regress(known, named, weights, _PROBE_RIDGE),
             _learn_appearance(vocabulary, embed),
             pdist(photographs, "cosine").mean(keepdims=True),
+            like_cameras.mean(keepdims=True) + _CAMERA_DEVIATIONS * like_cameras.std(),
         )
         return cls(*(each.astype(np.float16).astype(np.float32) for each in arrays))
 

@@ -41,6 +41,7 @@ class PhraseScorer:
     """Of the numbers in a region's code."""
     kinds: NDArray[np.bool_]
     basis: NDArray[np.int64]
+    camera_cosine: Floats
 
     @classmethod
     def of(cls, phrase: Phrase, calibration: Calibration) -> Self:
@@ -59,6 +60,7 @@ class PhraseScorer:
             code[np.newaxis],
             kinds[np.newaxis] > 0,
             np.array([[basis]]),
+            phrase.profile.camera_cosine if phrase.profile else np.zeros(1, np.float32),
         )
 
     @classmethod
@@ -83,7 +85,7 @@ class PhraseScorer:
 
     def signals(self, cosines: Floats, encodings: Encodings) -> tuple[Features, Floats]:
         """VIEW_SIGNALS; and each view's log-odds without its regions, which if high is a signal."""
-        signals = view_signals(cosines, encodings, self.kinds)
+        signals = view_signals(cosines, encodings, self.kinds, float(self.camera_cosine[0]))
         alone = _weighted(signals, self.whole)
         return signals | {"plain_to_see": np.logaddexp(0, alone)}, alone
 

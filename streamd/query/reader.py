@@ -71,6 +71,11 @@ class QueryReader:
         gc.freeze()  # Else every full collection walks all those modules, while alerts wait.
         gc.enable()
 
+    @property
+    def spread(self) -> float:
+        """As an encoding's."""
+        return self._encoder.spread
+
     async def read(
         self,
         text: str,

@@ -69,7 +69,7 @@ class Questions:
         settled = np.vstack(
             [pool.embedding[skipped], *(each.encoding.embedding for each in answered if each)]
         )
-        chosen = await asyncio.to_thread(questions, query, pool, settled, most)
+        chosen = await asyncio.to_thread(questions, query, pool, settled, most, self.reader.spread)
         return [found[row].model_copy(update={"score": round(score, 6)}) for row, score in chosen]
 
     async def _alerts(self, rule: Rule) -> list[tuple[Question, Encoding]]:

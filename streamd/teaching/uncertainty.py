@@ -12,17 +12,23 @@ SAME_PICTURE = 0.99
 """A picture with this cosine to one that was answered, or is being asked, adds nothing."""
 
 
-def questions(query: Query, pool: Encodings, settled: Floats, most: int) -> list[tuple[int, float]]:
+def questions(query: Query, pool: Encodings, settled: Floats, most: int, spread: float = 1.0) -> list[tuple[int, float]]:
     """The rows that the query is least sure of and that are least like any asked before.
 
-    Each comes with its score. `settled` holds the embeddings of those answered or skipped.
+    Each comes with its score. `settled` holds the embeddings of those answered or skipped, and
+    `spread` is the model's.
     """
     scores = picture_scores(query, pool)
     sureness = np.abs(log_odds(scores))
-    nearest = (pool.embedding @ settled.T).max(axis=1, initial=-1)
+
+    def likeness(others: Floats) -> Floats:
+        """To the nearest of them, as the default model's cosine."""
+        return np.asarray(1 - (1 - (pool.embedding @ others.T).max(axis=1, initial=-1)) / spread)
+
+    nearest = likeness(settled)
     chosen: list[tuple[int, float]] = []
     while len(chosen) < most and len(rows := np.flatnonzero(nearest < SAME_PICTURE)):
         row = int(rows[np.argmin(sureness[rows] / (1 - same_scene(nearest[rows])))])
         chosen.append((row, float(scores[row])))
-        nearest = np.maximum(nearest, pool.embedding @ pool.embedding[row])
+        nearest = np.maximum(nearest, likeness(pool.embedding[[row]]))
     return chosen

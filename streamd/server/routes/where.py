@@ -5,6 +5,7 @@ import base64
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 from fastapi import APIRouter
 from pydantic import Field
 
@@ -104,7 +105,7 @@ def routes(
         for leaf in leaves:
             within = {name: views[name] for name in views_in(leaf.zone, views)}
             if afresh:
-                within = {WHOLE_PICTURE: _confined(afresh, leaf.zone, zones)}
+                within = _confined(afresh, leaf.zone, zones)
             found.append(
                 locate(query.terms[leaf.term], within) if within else Location(None, 0, {})
             )
@@ -126,10 +127,12 @@ def routes(
     return router
 
 
-def _confined(whole: Encoding, name: str | None, zones: list[Zone]) -> Encoding:
-    """With only the regions that lie in the zone of this name, and in no mask."""
+def _confined(whole: Encoding, name: str | None, zones: list[Zone]) -> dict[str, Encoding]:
+    """As a view, with only its regions in the zone of this name and in no mask, if any is."""
     zone = next((each.place for each in zones if name and each.is_named(name)), EVERYTHING)
     masks = [each.place for each in zones if each.mask]
     middles = [box_within(each, EVERYTHING).middle for each in whole.regions]
     kept = [zone.holds(at) and not any(mask.holds(at) for mask in masks) for at in middles]
-    return replace(whole, regions=whole.regions[kept]) if any(kept) else whole
+    if kept and not any(kept):
+        return {}
+    return {WHOLE_PICTURE: replace(whole, regions=whole.regions[np.array(kept, np.bool_)])}
