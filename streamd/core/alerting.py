@@ -44,6 +44,9 @@ An empty room may look a little like one with a person in it, and must not hide 
 LINGER = 2.0
 """Seconds from the first look that finds the thing gone to one that can resolve its alert."""
 
+LINGER_AT_REST = 0.5
+"""The same where nothing is followed and nothing changes. The tracker has waited already."""
+
 LINGER_AFTER_CUT = 6.0
 """Edited video cuts away and back. A subject is waited for as long as it was shown, up to this."""
 
@@ -263,9 +266,13 @@ class Detector:
             return Transition(sample.stream, "resolved", evidence, last_look.shown_at)
         if evidence < self.threshold and not self._ongoing(sample):
             return None
+        before = self.events.get(sample.stream)
+        # Someone who fills a camera's picture changes its scene too, but not its viewpoint.
+        cut = cut and not (before and sample.aim.viewpoint in before.viewpoints)
         event = self._noted(sample, evidence)
         if event.firing:
-            event.cut_away = cut or (event.cut_away and evidence < self.threshold)
+            is_edited = sample.aim.is_edited and not sample.is_tracked
+            event.cut_away = cut or is_edited or (event.cut_away and evidence < self.threshold)
             return self._observe_firing(event, sample, evidence)
         if evidence < self.threshold / 2:
             del self.events[sample.stream]
@@ -310,7 +317,7 @@ class Detector:
             event.first_missed = None
             return None
         first = event.first_missed = event.first_missed or Moment.of(sample)
-        if sample.time - first.time < _linger(event, first) - TIME_SLACK:
+        if sample.time - first.time < _linger(event, first, sample) - TIME_SLACK:
             return None
         del self.events[sample.stream]
         return Transition(sample.stream, "resolved", evidence, first.shown_at)
@@ -346,10 +353,12 @@ def _is_poorer(light: Light, than: Light) -> bool:
     return _REVEALS[light] < _REVEALS[than]
 
 
-def _linger(event: Event, first_missed: Moment) -> float:
+def _linger(event: Event, first_missed: Moment, sample: Sample) -> float:
+    is_at_rest = sample.is_tracked and not sample.things and not sample.encodes
+    least = LINGER_AT_REST if is_at_rest else LINGER
     for_stillness = event.still / 2 if event.still >= _LONGEST_PAUSE else 0.0
     for_staying = event.shown / 10 if event.shown >= _LONGEST_VISIT else 0.0
-    linger = min(max(LINGER, for_stillness, for_staying), LONGEST_LINGER)
+    linger = min(max(least, for_stillness, for_staying), LONGEST_LINGER)
     if event.cut_away:
         shown_for = first_missed.time - event.first_seen.time if event.first_seen else math.inf
         return max(linger, min(shown_for, LINGER_AFTER_CUT))

@@ -103,7 +103,7 @@ def sample_signals(sample: Sample) -> Signals:
 def sample_of(signals: Signals) -> Sample:
     views = {name: each and encoding_of(each) for name, each in signals["views"].items()}
     whole, times = views.pop(WHOLE_PICTURE), (signals["time"], signals["shown_at"])
-    viewpoint, away, is_off = signals.get("aim", Aim())
-    aim = Aim(viewpoint, tuple(away), is_off)
+    viewpoint, away, *flags = signals.get("aim", Aim())
+    aim = Aim(viewpoint, tuple(away), *flags)
     tracks = tuple(map(thing_of, signals.get("things", ()))), signals.get("is_tracked", False)
     return Sample(signals["stream"], *times, whole, views, signals["light"], aim, *tracks)

@@ -139,6 +139,8 @@ class Aim(NamedTuple):
     """The viewpoints that it does not show now, and is expected to show again."""
     is_off: bool = False
     """It is covered, or at none of its usual viewpoints, so the picture proves nothing absent."""
+    is_edited: bool = False
+    """It seldom holds still, as edited video and a camera in the hand do not."""
 
 
 @dataclass(frozen=True, slots=True)

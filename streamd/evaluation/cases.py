@@ -19,6 +19,9 @@ Views = Sequence[int]
 MOST_PRESENT = 40
 """What one query's positives count for at most, so that no query or long scene decides the fit."""
 
+LEAST_GAP = 1.0
+"""Seconds between looks that count, so that a stream with many does not outweigh the rest."""
+
 LOOK_WEIGHT = 2.0
 ABSENT_WEIGHT = 50.0
 """What a look counts for; and one against a query that is present nowhere.
@@ -45,7 +48,8 @@ class CaseCollector:
             for sample in tick.samples:
                 views = sample.views.items()
                 rows = {name: self.keep(each) if each else rows[name] for name, each in views}
-                looks[sample.time] = [rows[WHOLE_PICTURE], *map(rows.__getitem__, sample.parts)]
+                if sample.time - next(reversed(looks), -LEAST_GAP) >= LEAST_GAP:
+                    looks[sample.time] = [rows[WHOLE_PICTURE], *map(rows.__getitem__, sample.parts)]
         return looks
 
     def label(

@@ -103,7 +103,7 @@ class Viewpoints:
         is_turned = is_off and self._clock - self._arrived_at >= TURNED_AFTER
         self.blind = TURNED if is_turned else None
         away = (each.id for each in self._held if self._is_expected(each, present))
-        self.aim = Aim(present.id, tuple(away), is_off)
+        self.aim = Aim(present.id, tuple(away), is_off, not self._is_camera)
 
     @property
     def _is_camera(self) -> bool:
