@@ -17,7 +17,13 @@ from streamd.cli.replay import choose_cache
 from streamd.core.sample import Encodings
 from streamd.core.views import EVERYTHING, Box
 from streamd.evaluation.calibrate import build_profile, keyframes
-from streamd.evaluation.cases import ABSENT_WEIGHT, LOOK_WEIGHT, MOST_PRESENT, CaseCollector
+from streamd.evaluation.cases import (
+    ABSENT_WEIGHT,
+    ELSEWHERE_WEIGHT,
+    LOOK_WEIGHT,
+    MOST_PRESENT,
+    CaseCollector,
+)
 from streamd.evaluation.labels import read_set
 from streamd.evaluation.loader import loaded
 from streamd.evaluation.sheets import read_queries
@@ -52,12 +58,20 @@ CROP_PIXELS = 32, 112
 """A photograph's thing is shrunk to a side between these, to be as blurred as a camera's."""
 
 
+CLUTTER_WEIGHT = 15.0
+CLUTTER_CROPS = 24
+CLUTTER_PIXELS = 448
+"""What each counts for; the crops of each camera; and the side of the picture that they are cut from."""
+
+
 def rows_of(path):
     return list(csv.DictReader(path.read_text().splitlines()))
 
 
 def add_videos(casebook, folder, aside):
-    looks = casebook.add_set(read_set(folder))
+    # A channel may show anything next, while a camera goes on showing its own place.
+    elsewhere = LOOK_WEIGHT if folder.name == "channels" else ELSEWHERE_WEIGHT
+    looks = casebook.add_set(read_set(folder), elsewhere=elsewhere)
     added = defaultdict(list)
     for row in rows_of(SCRIPTS / "labels" / f"{folder.name}.csv"):
         for time, views in looks.get(row["stream"], {}).items():
@@ -86,18 +100,17 @@ def add_photos(casebook, setup, folder, aside):
         (encoding,) = setup.encode(stretched(path.read_bytes(), setup.size)[np.newaxis])
         views[path.name] = [casebook.keep(encoding)]
         crops += crops_of(path, boxes[path.name], dice)
-    dice.shuffle(crops)
-    cropped = []
-    while crops:
-        count = dice.randint(1, QUARTERS)
-        (small, labels), crops = zip(*crops[:count], strict=True), crops[count:]
-        pixels = [squared(each, crop_size(len(small), setup.size)) for each in small]
-        encodings = setup.encode(mosaic(pixels, setup.size)[np.newaxis], [len(pixels)])
-        cropped += zip(map(casebook.keep, encodings), labels, strict=True)
+    cropped = encode_crops(casebook, setup, crops, dice)
 
     for thing in read_queries(folder / "queries.txt"):
         casebook.label(thing, [(views[name], thing in dict(boxes[name])) for name in views], no=0.5)
-        known = [([row], shows.get(thing, False)) for row, shows in cropped]
+        # The fixed penalty on other things that share an encode would bend the fitted weights.
+        may_share = casebook.phrase(thing).has_family
+        known = [
+            ([row], shows.get(thing, False))
+            for row, shows, count in cropped
+            if may_share or count == 1
+        ]
         casebook.label(thing, [each for each in known if each[1] is not None], yes=1.5, no=0.75)
     added = defaultdict(list)
     for row in rows_of(SCRIPTS / "labels" / "photos.csv"):
@@ -105,6 +118,19 @@ def add_photos(casebook, setup, folder, aside):
             added[row["query"]].append((views[row["picture"]], row["shows"] == "yes"))
     for query, pictures in added.items():
         casebook.label(query, pictures, yes=2, no=2)
+
+
+def encode_crops(casebook, setup, crops, dice):
+    """For each pair of pixels and a label: its row, its label, and how many shared its encode."""
+    crops, encoded = dice.sample(crops, len(crops)), []
+    while crops:
+        count = dice.randint(1, QUARTERS)
+        (small, labels), crops = zip(*crops[:count], strict=True), crops[count:]
+        pixels = [squared(each, crop_size(len(small), setup.size)) for each in small]
+        encodings = setup.encode(mosaic(pixels, setup.size)[np.newaxis], [len(pixels)])
+        for encoding, label in zip(encodings, labels, strict=True):
+            encoded.append((casebook.keep(encoding), label, len(pixels)))
+    return encoded
 
 
 def crops_of(path, boxes, dice):
@@ -118,6 +144,33 @@ def crops_of(path, boxes, dice):
             touched = {name: None for name, each in boxes if each.touches(square)}
             small = squared(photo[inside(square, photo)], dice.randint(*CROP_PIXELS))
             yield small, touched | {thing: True}
+
+
+def add_clutter(casebook, setup, labelled, absent):
+    """Crops of nothing, as shadows, insects and cobwebs get. The sets hold too few."""
+    dice, crops = random.Random(0), []
+    for stream, path in labelled.videos.items():
+        (picture,) = itertools.islice(keyframes([path], CLUTTER_PIXELS), 1, 2)
+        present = {each.query for each in labelled.spans if each.stream == stream}
+        crops += [(clutter(picture, dice), present) for _ in range(CLUTTER_CROPS)]
+    cropped = encode_crops(casebook, setup, crops, dice)
+    for query in [*labelled.queries, *absent]:
+        lacking = [([row], False) for row, present, _ in cropped if query not in present]
+        casebook.label(query, lacking, no=CLUTTER_WEIGHT)
+
+
+def clutter(picture, dice):
+    side = round(len(picture) * 2 ** dice.uniform(-3.3, -0.5))
+    top, left = (dice.randint(0, len(picture) - side) for _ in range(2))
+    crop = squared(picture[top : top + side, left : left + side], 224)
+    if dice.random() < 0.6:
+        glow, reach = np.zeros(crop.shape[:2], np.float32), dice.choice([10, 30, 60, 150])
+        way = np.array([dice.uniform(-reach, reach) for _ in range(2)]).astype(int)
+        cv2.line(glow, 112 - way, 112 + way, dice.uniform(60, 220), dice.randint(3, 30))
+        glow = cv2.GaussianBlur(glow, (0, 0), dice.uniform(2, 9))
+        grey = (dice.uniform(0.3, 0.9) * crop.mean(axis=2) + glow).clip(0, 255)
+        crop = cv2.cvtColor(grey.astype(np.uint8), cv2.COLOR_GRAY2RGB)
+    return crop
 
 
 def add_blanks(casebook, setup, queries):
@@ -152,6 +205,7 @@ def gather(tuning, aside):
         absent = [each for each in absent if plain_phrase(each) not in aside]
         for query in absent:
             casebook.label(query, [(views, False) for views in looks], no=ABSENT_WEIGHT)
+        add_clutter(casebook, setup, read_set(tuning / "cctv"), absent)
         add_blanks(casebook, setup, [*absent, *read_queries(tuning / "cctv" / "queries.txt")])
     return casebook
 

@@ -10,6 +10,7 @@ from streamd.core.views import WHOLE_PICTURE
 from streamd.evaluation.labels import LabelledSet
 from streamd.evaluation.replay import Setup
 from streamd.model.fit import Labelled
+from streamd.model.phrase import Phrase
 from streamd.query.normalisation import plain_phrase
 from streamd.query.phrase_encoder import PhraseEncoder
 
@@ -23,8 +24,9 @@ LEAST_GAP = 1.0
 """Seconds between looks that count, so that a stream with many does not outweigh the rest."""
 
 LOOK_WEIGHT = 2.0
+ELSEWHERE_WEIGHT = 6.0
 ABSENT_WEIGHT = 50.0
-"""What a look counts for; and one against a query that is present nowhere.
+"""What a look counts for; one against a query that only other streams show; and one that none do.
 
 A set holds minutes of video, and a rule waits for days, nearly all of them without its subject.
 """
@@ -48,25 +50,36 @@ class CaseCollector:
             for sample in tick.samples:
                 views = sample.views.items()
                 rows = {name: self.keep(each) if each else rows[name] for name, each in views}
-                if sample.time - next(reversed(looks), -LEAST_GAP) >= LEAST_GAP:
+                # Beside new crops alone, the whole picture may show what has changed since.
+                is_current = sample.encoding or not sample.has_movement
+                if is_current and sample.time - next(reversed(looks), -LEAST_GAP) >= LEAST_GAP:
                     looks[sample.time] = [rows[WHOLE_PICTURE], *map(rows.__getitem__, sample.parts)]
         return looks
 
+    def phrase(self, query: str) -> Phrase:
+        return self._reader.read(plain_phrase(query)).phrase
+
     def label(
-        self, query: str, pictures: Iterable[tuple[Views, bool]], yes: float = 1.0, no: float = 1.0
+        self,
+        query: str,
+        pictures: Iterable[tuple[Views, bool]],
+        yes: float = 1.0,
+        no: float | Sequence[float] = 1.0,
     ) -> None:
-        """A picture that shows the query counts for `yes`, and any other for `no`."""
+        """A picture that shows the query counts for `yes`, and any other for `no`, or its own."""
         if not (pictures := list(pictures)):
             return
         most = max(len(views) for views, _ in pictures)
         views = np.array([np.resize(views, most) for views, _ in pictures])
         shown = np.array([shows for _, shows in pictures])
         yes *= min(1, MOST_PRESENT / max(shown.sum(), 1))
-        phrase = self._reader.read(plain_phrase(query)).phrase
-        self.labels.append(Labelled(phrase, views, shown, np.where(shown, yes, no)))
+        self.labels.append(Labelled(self.phrase(query), views, shown, np.where(shown, yes, no)))
 
     def add_set(
-        self, labelled: LabelledSet, on_video: Callable[[int, int], None] = lambda done, total: None
+        self,
+        labelled: LabelledSet,
+        on_video: Callable[[int, int], None] = lambda done, total: None,
+        elsewhere: float = ELSEWHERE_WEIGHT,
     ) -> dict[str, Mapping[float, Views]]:
         """Returns each stream's looks."""
         looks: dict[str, Mapping[float, Views]] = {}
@@ -74,12 +87,15 @@ class CaseCollector:
             on_video(len(looks), len(labelled.videos))
             looks[stream] = self.watch(path)
         for query in labelled.queries:
-            spans, pictures = [each for each in labelled.spans if each.query == query], []
+            spans = [each for each in labelled.spans if each.query == query]
+            pictures, weights = [], []
             for stream, by_time in looks.items():
                 own = [each for each in spans if each.stream == stream]
+                against = LOOK_WEIGHT if own else elsewhere if spans else ABSENT_WEIGHT
                 for time, views in by_time.items():
                     sure = {each.sure for each in own if each.start <= time < each.end}
                     if sure != {False}:
                         pictures.append((views, bool(sure)))
-            self.label(query, pictures, yes=LOOK_WEIGHT, no=LOOK_WEIGHT if spans else ABSENT_WEIGHT)
+                        weights.append(against)
+            self.label(query, pictures, yes=LOOK_WEIGHT, no=weights)
         return looks

@@ -63,7 +63,7 @@ def terms(phrase: Phrase) -> dict[str, tuple[str, float]]:
         "crop": ("crop", 1),
         "crop_for_coverage": ("crop", phrase.coverage),
         "crop_in_mosaic": ("mosaic", 1),
-        "crowd": ("mosaic", in_family < 0.5),
+        "crowd": ("mosaic", not phrase.has_family),
         "region_rivals": ("region_rivals", 1),
         "region_echo": ("echo", 1),
         "region_size": ("size", 1),
@@ -71,7 +71,7 @@ def terms(phrase: Phrase) -> dict[str, tuple[str, float]]:
         "family_of_narrow": (family, in_family * (not is_broad)),
         "family_for_coverage": (family, in_family * phrase.coverage),
         "other_colours": ("other_colours", is_coloured),
-        "colour_of_another": (f"no {family}", is_coloured and in_family > 0.5),
+        "colour_of_another": (f"no {family}", is_coloured and phrase.has_family),
     }
 
 
@@ -90,7 +90,9 @@ def directions(phrase: Phrase) -> Floats:
     return np.stack([phrase.embedding, phrase.vocabulary.surveillance])
 
 
-def view_signals(cosines: Floats, encodings: Encodings, kinds: NDArray[np.bool_], camera_cosine: float) -> Features:
+def view_signals(
+    cosines: Floats, encodings: Encodings, kinds: NDArray[np.bool_], camera_cosine: float
+) -> Features:
     """Each has a number for every view, in a row for every phrase if it depends on the phrase.
 
     `kinds` is phrases by concepts: whether the concept shows the phrase.

@@ -46,6 +46,11 @@ class Phrase:
     vocabulary: Vocabulary
     profile: Profile | None
 
+    @property
+    def has_family(self) -> bool:
+        """Whether it is about a person, a vehicle or an animal."""
+        return bool(self.families.max() >= 0.5)
+
     @classmethod
     def of(
         cls, text: str, embedding: Floats, vocabulary: Vocabulary, profile: Profile | None

@@ -64,7 +64,7 @@ class Profile:
     distance: Floats
     """One number: the mean distance between the demo's photographs, as one minus their cosine."""
     camera_cosine: Floats
-    """One number: a picture this far along `Vocabulary.surveillance` is as like a camera's as not."""
+    """One number: from this far along `Vocabulary.surveillance`, a picture is like a camera's."""
 
     @classmethod
     def learn(

@@ -13,6 +13,9 @@ class Allowance:
         self._time = max(time, self._time)
         return self._tokens
 
+    def limit(self, tokens: float) -> None:
+        self._tokens = min(self._tokens, tokens)
+
     def spend(self, time: float, tokens: float = 1.0, on_credit: bool = False) -> bool:
         if self.saved(time) < tokens - _SLACK and not on_credit:
             return False

@@ -30,11 +30,16 @@ DEFAULT_BUDGET = 0.7
 SAVED_SECONDS = 45.0
 """A stream saves up this much of its budget while it is still, to spend on the next visitor."""
 
+FIRST_SAVINGS = 20.0
+"""Encodes that a connection starts with: a battery camera connects because a visitor is there."""
+
+EDITED_SAVINGS = 4.5
+"""Edited video has no visitors to save for, only cuts."""
+
 CUT_SIZE = 0.4
 CUT_SURGE = 2.0
 """A packet at least CUT_SIZE of a keyframe, and CUT_SURGE times the usual, starts a new scene."""
 
-_FIRST_SAVINGS = 4.5
 _REGULAR_LOOKS_SAVED = 1.5
 _SIZE_SMOOTHING = 0.2
 _KEYFRAME_JITTER = 0.15
@@ -43,7 +48,7 @@ _SLACK = 0.05
 
 class LookPlanner:
     def __init__(self, budget: float = DEFAULT_BUDGET) -> None:
-        self._budget = Allowance(budget, budget * SAVED_SECONDS, _FIRST_SAVINGS)
+        self._budget = Allowance(budget, budget * SAVED_SECONDS, FIRST_SAVINGS)
         self._regular = Allowance(min(budget, 1 / LOOK_INTERVAL), _REGULAR_LOOKS_SAVED, math.inf)
         self._last_look = self._last_regular = self._last_keyframe_look = -math.inf
         self._keyframe: Packet | None = None
@@ -55,6 +60,10 @@ class LookPlanner:
     def look_closer(self) -> None:
         """Take an extra look soon, if the budget has one."""
         self._wanted_gap = SHORTEST_GAP
+
+    def forgo_savings(self) -> None:
+        """Nothing can be followed on this stream."""
+        self._budget.limit(EDITED_SAVINGS)
 
     def pay_regular(self, time: float) -> bool:
         """Take a regular look's first encode, which no extra ones can crowd out."""

@@ -118,6 +118,8 @@ class Sampler:
             self.planner.look_closer()
         self.tracker.see(whole, picture.time)
         self.glances.note(picture.time, self.tracker.is_fixed, self.tracker.is_moving)
+        if not self.tracker.is_fixed:
+            self.planner.forgo_savings()
         self._before = self._selector.copy()
         if look.kind == "glance":
             pay = partial(self.planner.pay_glance, picture.time)

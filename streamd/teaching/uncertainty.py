@@ -12,7 +12,9 @@ SAME_PICTURE = 0.99
 """A picture with this cosine to one that was answered, or is being asked, adds nothing."""
 
 
-def questions(query: Query, pool: Encodings, settled: Floats, most: int, spread: float = 1.0) -> list[tuple[int, float]]:
+def questions(
+    query: Query, pool: Encodings, settled: Floats, most: int, spread: float = 1.0
+) -> list[tuple[int, float]]:
     """The rows that the query is least sure of and that are least like any asked before.
 
     Each comes with its score. `settled` holds the embeddings of those answered or skipped, and

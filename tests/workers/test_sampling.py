@@ -99,7 +99,7 @@ def test_a_still_stream_saves_its_budget_for_the_next_visitor_up_to_a_limit():
         planner = LookPlanner(budget=0.7)
         return sum(planner.spare(seconds) for _ in range(100))
 
-    assert [spare_after(each) for each in (0, 10, 3_600)] == [4, 11, 31]
+    assert [spare_after(each) for each in (0, 10, 3_600)] == [20, 27, 31]
 
 
 def test_nothing_is_scored_before_the_first_keyframe(tmp_path):
