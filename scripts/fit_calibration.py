@@ -61,7 +61,7 @@ CROP_PIXELS = 32, 112
 CLUTTER_WEIGHT = 15.0
 CLUTTER_CROPS = 24
 CLUTTER_PIXELS = 448
-"""What each counts for; the crops of each camera; and the side of the picture that they are cut from."""
+"""What such a crop counts for; how many each camera gives; and the side of their picture."""
 
 
 def rows_of(path):

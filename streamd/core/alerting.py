@@ -266,9 +266,10 @@ class Detector:
             return Transition(sample.stream, "resolved", evidence, last_look.shown_at)
         if evidence < self.threshold and not self._ongoing(sample):
             return None
-        before = self.events.get(sample.stream)
-        # Someone who fills a camera's picture changes its scene too, but not its viewpoint.
-        cut = cut and not (before and sample.aim.viewpoint in before.viewpoints)
+        before = (known := self.events.get(sample.stream)) and known.newest
+        if before and sample.aim.viewpoint is not None:
+            # Someone who fills a camera's picture changes its scene too, but not its viewpoint.
+            cut = cut and sample.aim.viewpoint != before.aim.viewpoint
         event = self._noted(sample, evidence)
         if event.firing:
             is_edited = sample.aim.is_edited and not sample.is_tracked

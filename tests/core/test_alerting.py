@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from streamd.core.alerting import FIRING_THRESHOLDS, LINGER, Detector
 from streamd.core.explanation import verdict
+from streamd.core.sample import Aim
 from tests.support.toys import seen
 
 
@@ -33,6 +36,25 @@ def test_an_empty_room_that_is_a_little_like_a_visit_does_not_hide_the_next():
 
     assert states(peak=0.999) == ["firing", "resolved", "firing"]
     assert states(peak=0.6) == ["firing"]
+
+
+@pytest.mark.parametrize(
+    ("signals", "gap", "alerts"),
+    [
+        ({"aim": Aim(1, is_edited=True)}, 5, 1),
+        ({"aim": Aim(1)}, 5, 2),
+        ({"aim": Aim(1)}, 1, 1),
+        ({"aim": Aim(1), "is_tracked": True}, 1, 2),
+    ],
+)
+def test_a_gap_ends_an_alert_soonest_on_a_camera_at_rest(signals, gap, alerts):
+    detector = Detector()
+    looks = [(0, 0.9, 0.9), (8, 0.9, 0.9), (10, 0.0, 0.0), (10 + gap, None, 0.0), (16, 0.9, 0.9)]
+    found = [
+        detector.observe(replace(seen("hall", time, new), **signals), value, cut=True)
+        for time, new, value in looks
+    ]
+    assert [each.state for each in found if each].count("firing") == alerts
 
 
 def test_a_cut_away_is_waited_for_as_long_as_the_subject_was_shown():

@@ -9,7 +9,7 @@ from streamd.packets import ring
 from streamd.packets.timeline import Timeline
 from streamd.sampling.gate import CHANGED_BLOCKS, OLDEST_ENCODING, Gate
 from streamd.sampling.glances import GLANCE_GAP, GlancePlanner
-from streamd.sampling.look_planner import LookPlanner
+from streamd.sampling.look_planner import FIRST_SAVINGS, LookPlanner
 from streamd.sampling.sampler import Sampler
 from streamd.sources import recorded
 from tests.support.videos import write_video
@@ -91,7 +91,7 @@ def test_no_stream_exceeds_its_budget_however_often_it_is_hinted(tmp_path, keyfr
     scenes = [("cat", 0.3), ("coffee", 0.4), ("grass", 0.4)] * 55
     path = write_video(tmp_path / "a.mp4", scenes, (96, 64), keyframe_seconds=keyframe_seconds)
     _, sightings = sample(path, closer=True)
-    assert 0.4 * 60 < len(encoded(sightings)) <= 0.7 * 60 + 5
+    assert 0.4 * 60 < len(encoded(sightings)) <= 0.7 * 60 + FIRST_SAVINGS
 
 
 def test_a_still_stream_saves_its_budget_for_the_next_visitor_up_to_a_limit():
