@@ -41,7 +41,7 @@ from streamd.model.vocabulary import Vocabulary
 from streamd.model.weights import DEFAULT_MODEL, SHIPPED_DIR
 from streamd.query.normalisation import plain_phrase
 from streamd.sampling.cells import inside
-from streamd.sampling.crops import CROP_OVER_THING
+from streamd.sampling.crops import SHARED_MARGIN
 from streamd.sampling.masks import squared
 from streamd.sampling.picture_file import stretched
 from streamd.settings import Settings
@@ -138,7 +138,7 @@ def crops_of(path, boxes, dice):
     photo = cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)
     height, width = photo.shape[:2]
     for thing, box in dice.sample(sorted(dict(boxes).items()), min(QUARTERS, len(dict(boxes)))):
-        side = CROP_OVER_THING * max(box.width * width, box.height * height)
+        side = SHARED_MARGIN * max(box.width * width, box.height * height)
         if side >= 2 * CROP_PIXELS[0]:
             square = box.resized(side / width, side / height, EVERYTHING)
             touched = {name: None for name, each in boxes if each.touches(square)}
