@@ -19,7 +19,7 @@ from streamd.core.views import EVERYTHING, Box
 from streamd.evaluation.calibrate import build_profile, keyframes
 from streamd.evaluation.cases import (
     ABSENT_WEIGHT,
-    ELSEWHERE_WEIGHT,
+   
     LOOK_WEIGHT,
     MOST_PRESENT,
     CaseCollector,
@@ -58,10 +58,9 @@ CROP_PIXELS = 32, 112
 """A photograph's thing is shrunk to a side between these, to be as blurred as a camera's."""
 
 
-CLUTTER_WEIGHT = 15.0
 CLUTTER_CROPS = 24
 CLUTTER_PIXELS = 448
-"""What such a crop counts for; how many each camera gives; and the side of their picture."""
+"""How many each camera gives, and the side of the picture that they are cut from."""
 
 
 def rows_of(path):
@@ -69,9 +68,7 @@ def rows_of(path):
 
 
 def add_videos(casebook, folder, aside):
-    # A channel may show anything next, while a camera goes on showing its own place.
-    elsewhere = LOOK_WEIGHT if folder.name == "channels" else ELSEWHERE_WEIGHT
-    looks = casebook.add_set(read_set(folder), elsewhere=elsewhere)
+    looks = casebook.add_set(read_set(folder), of_cameras=folder.name != "channels")
     added = defaultdict(list)
     for row in rows_of(SCRIPTS / "labels" / f"{folder.name}.csv"):
         for time, views in looks.get(row["stream"], {}).items():
@@ -156,7 +153,7 @@ def add_clutter(casebook, setup, labelled, absent):
     cropped = encode_crops(casebook, setup, crops, dice)
     for query in [*labelled.queries, *absent]:
         lacking = [([row], False) for row, present, _ in cropped if query not in present]
-        casebook.label(query, lacking, no=CLUTTER_WEIGHT)
+        casebook.label(query, lacking)
 
 
 def clutter(picture, dice):

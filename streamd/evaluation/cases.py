@@ -24,12 +24,14 @@ LEAST_GAP = 1.0
 """Seconds between looks that count, so that a stream with many does not outweigh the rest."""
 
 LOOK_WEIGHT = 2.0
-ELSEWHERE_WEIGHT = 6.0
 ABSENT_WEIGHT = 50.0
-"""What a look counts for; one against a query that only other streams show; and one that none do.
+"""What a look counts for; and one against a query that is present nowhere.
 
 A set holds minutes of video, and a rule waits for days, nearly all of them without its subject.
 """
+
+CAMERA_WEIGHTS = 4.0, 6.0
+"""What a camera's look counts for if it shows the query; and if only other cameras ever do."""
 
 
 class CaseCollector:
@@ -79,9 +81,10 @@ class CaseCollector:
         self,
         labelled: LabelledSet,
         on_video: Callable[[int, int], None] = lambda done, total: None,
-        elsewhere: float = ELSEWHERE_WEIGHT,
+        of_cameras: bool = True,
     ) -> dict[str, Mapping[float, Views]]:
         """Returns each stream's looks."""
+        shown, elsewhere = CAMERA_WEIGHTS if of_cameras else (LOOK_WEIGHT, LOOK_WEIGHT)
         looks: dict[str, Mapping[float, Views]] = {}
         for stream, path in labelled.videos.items():
             on_video(len(looks), len(labelled.videos))
@@ -97,5 +100,5 @@ class CaseCollector:
                     if sure != {False}:
                         pictures.append((views, bool(sure)))
                         weights.append(against)
-            self.label(query, pictures, yes=LOOK_WEIGHT, no=weights)
+            self.label(query, pictures, yes=shown, no=weights)
         return looks
