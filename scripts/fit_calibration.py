@@ -19,7 +19,6 @@ from streamd.core.views import EVERYTHING, Box
 from streamd.evaluation.calibrate import build_profile, keyframes
 from streamd.evaluation.cases import (
     ABSENT_WEIGHT,
-   
     LOOK_WEIGHT,
     MOST_PRESENT,
     CaseCollector,
