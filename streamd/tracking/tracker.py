@@ -116,7 +116,7 @@ class Tracker:
     def _settle(self, background: Background) -> None:
         """One that covers a quarter of the picture may be no more than a change of light."""
         small = (each for each in self._active if each.rectangle.area < PICTURE.area / 4)
-        likely = [e for e in small if e.travelled > _STRAYED or (e.id and not e.was_there)]
+        likely = [each for each in small if each.arrived or each.travelled > _STRAYED]
         came = (each for each in likely if each.arrived and each.travelled > _GONE_ITS_WAY)
         stopped = (each for each in came if self._time - each.moved_at > _MISSED_SECONDS)
         background.settle(_mask_of(likely), _mask_of(stopped))
