@@ -249,8 +249,10 @@ class ThingMemory:
         followed.swept = Box.around([followed.swept or thing.box, thing.box])
 
     def _unfollowed(self, query: Query, explained: Sequence[Box]) -> Iterator[Sighting]:
-        """Beside a followed match, the model sees more of it in odd places. So one more must have
-        been there before."""
+        """The places that match, and where no followed match has been.
+
+        Once it sees one car, the model sees more in odd places, so another must predate it.
+        """
         if not self._whole:
             return
         for each in self._whole.places(query):
