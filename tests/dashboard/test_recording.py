@@ -20,6 +20,7 @@ def test_recorded_video_is_played_scrubbed_heard_and_saved(tab, daemon, still):
     path = write_counter(daemon.folder / "beeping.mov", 60, sound="pcm_mulaw")
     daemon.add("beeper", path, record="all", audio=True)
     daemon.add("filmed-cat", still("cat"), record="all")
+    daemon.post("/rules", name="filmed", query="a cat", streams=["filmed-cat"])
     page = tab.open(pin="beeper")
     tab.expect_motion()
     tab.click("Unmute")
@@ -62,3 +63,10 @@ def test_recorded_video_is_played_scrubbed_heard_and_saved(tab, daemon, still):
     tab.click("Play as a reel")
     expect(page.get_by_text("1 of 1: filmed-cat")).to_be_visible()
     expect(screen).to_have_attribute("data-player", "playing")
+
+    tab.open(view="alerts")
+    tab.click("Show the picture and clip of filmed on filmed-cat")
+    tab.click("Open the recording")
+    expect(screen).to_have_attribute("data-player", "playing")
+    tab.click("Alert: filmed")
+    expect(page.locator(".evidence")).to_have_count(2)
