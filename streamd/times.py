@@ -42,11 +42,12 @@ _HOURS = (
     rf"(?:between|from) (?:{CLOCK}|[0-9]{{1,2}}) (?:and|to|until) {CLOCK}"
     rf"|(?:since|after|before|until|at|around|at about) {CLOCK}"
 )
+_BARE_HOURS = r"(?:between [0-9]{1,2} and|since|after|before|at|around) [0-9]{1,2}"
 _LATELY = rf"(?:(?:in|over|during|within|from|for) )?the (?:last|past) (?:{DURATION}|hour|day|week)"
 WHEN = (
     rf"{_LATELY}|(?:{DURATION}) ago|since (?:{_STRETCH})(?: (?:at )?{CLOCK})?"
     rf"|(?:(?:earlier|from|during) )?(?:{_STRETCH})(?: (?:{_HOURS}))?"
-    rf"|(?:{_HOURS})(?: (?:{_STRETCH}))?"
+    rf"|(?:{_HOURS})(?: (?:{_STRETCH}))?|{_BARE_HOURS} (?:this |yesterday |last )(?:{_PART})"
 )
 """The words of a sentence that say when. It is for lower case, with lengths of time in digits."""
 
@@ -86,6 +87,10 @@ def read_when(words: str, now: float, zone: tzinfo | None = None) -> Span:
         return at - (now - at) / 2, at + (now - at) / 2
     if since := re.fullmatch(rf"since ((?:{_STRETCH}).*)", words):
         return read_time(since[1], now, zone), math.inf
+    if bare := re.match(rf"{_BARE_HOURS}(?= (?:this|yesterday|last))", words):
+        hour = int(bare[0].split()[-1]) % 12
+        is_early = words.endswith("morning") or (words.endswith("night") and hour < 6)
+        words = f"{bare[0]}{'am' if is_early else 'pm'}{words[bare.end() :]}"
     stretch, hours = re.search(_STRETCH, words), re.search(_HOURS, words)
     span = _span(stretch[0], now, zone) if stretch else None
     return _narrowed(span, hours[0], now, zone) if hours else span or (-math.inf, math.inf)

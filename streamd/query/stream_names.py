@@ -25,10 +25,10 @@ def with_streams(formula: Formula, streams: Collection[str]) -> Formula:
 def _named(words: str, streams: Collection[str]) -> str:
     if words in streams:
         return words
-    names = {loose(name): name for name in streams}
-    if found := names.get(loose(words)):
+    names = {_loose(name): name for name in streams}
+    if found := names.get(_loose(words)):
         return found
-    close = get_close_matches(loose(words), names, n=1)
+    close = get_close_matches(_loose(words), names, n=1)
     raise InvalidError(
         f"There is no stream named '{words}' to compare with"
         + (f" (did you mean '{names[close[0]]}'?)" if close else "")
@@ -37,7 +37,7 @@ def _named(words: str, streams: Collection[str]) -> str:
     )
 
 
-def loose(name: str) -> str:
+def _loose(name: str) -> str:
     """A name as it may be said: "The Front-Door" gives "front door"."""
     words = name.casefold().replace("-", " ").replace("_", " ").split()
     return " ".join(words).removeprefix("in ").removeprefix("the ")

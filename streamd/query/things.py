@@ -60,6 +60,10 @@ _ACTS: list[tuple[Act, str]] = [
     ("leaves", r"(?P<who>.+?)(?: is| are)? (?:leav(?:es?|ing)|(?:depart|exit)(?:s|ing)?)"),
     ("leaves", r"(?P<who>.+?)(?: is| are)? (?:driv(?:es?|ing)|walk(?:s|ing)?) (?:off|away)"),
     ("left behind", rf"{_WHO}(?: been)? left (?:behind|unattended|alone)"),
+    (
+        "left behind",
+        r"person (?:leaves?|left|drops?|dropped) (?P<who>an? \w*(?:bag|pack|case|box))",
+    ),
     ("left behind", r"unattended (?P<who>.+?)"),
     ("left behind", r"abandoned (?P<who>\w*(?:bag|pack|case|luggage|package|parcel|box)\w*)"),
     ("left behind", r"person (?:leaves|leaving|left) (?P<who>.+?) (?:behind|unattended)"),
@@ -142,6 +146,8 @@ def _count(phrase: str) -> tuple[int, int | None, str] | None:
 
 
 def _take_act(node: Things, phrase: str) -> tuple[Things, str]:
+    if node.seconds:  # "A bag left for 5 minutes"
+        phrase = re.sub(r" left(?: lying)?(?= @|$)", " left behind", phrase)
     if phrase == "loitering":
         phrase = "person loitering"
     if (found := _LOITERS.fullmatch(phrase)) and kinds_of(found["who"]) & MOVERS:

@@ -4,6 +4,8 @@ import math
 import re
 import time
 from collections.abc import Collection
+from collections import defaultdict
+from functools import lru_cache, partial
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 
@@ -12,6 +14,7 @@ from streamd.core.scope import EVERYWHERE, Scope
 from streamd.errors import InvalidError
 from streamd.query.grammar import parse
 from streamd.query.normalisation import LONGEST_PHRASE
+from streamd.query.places import Names, by_key
 from streamd.query.printing import in_words
 from streamd.query.question import Question, read_question
 from streamd.query.subjects import several_of
@@ -57,16 +60,19 @@ class Understanding:
 def understand(
     text: str, registered: Registered, teaching: TeachingData, scope: Scope = EVERYWHERE
 ) -> Understanding:
-    def zones(streams: tuple[str, ...]) -> set[str]:
+    stream_names, zone_names, holders = _names_in(registered)
+
+    def covers(within: Scope, stream: str) -> bool:
+        return within.covers(stream, frozenset(registered.streams[stream].tags))
+
+    def zones(streams: tuple[str, ...]) -> Names:
         within = Scope(frozenset(streams)) if streams else scope
-        return {zone.name for zone in registered.zones_in(within) if not zone.mask}
+        return Names(zone_names, lambda zone: any(covers(within, e) for e in holders[zone.casefold()]))
 
     if len(text) <= LONGEST_PHRASE and teaching.described(text):
         question = Question(text)
     else:
-        question = read_question(
-            text, lambda: [each.name for each in registered.streams_in(scope)], zones
-        )
+        question = read_question(text, Names(stream_names, partial(covers, scope)), zones)
     formula = parse(question.query) if question.asks != "digest" else None
     words = "what happened"
     if formula:
@@ -77,6 +83,16 @@ def understand(
     if question.streams:
         scope = replace(scope, streams=frozenset(question.streams), tags=frozenset())
     return Understanding(question, formula, scope, words + streams_in_words(question.streams))
+
+
+@lru_cache(2)
+def _names_in(registered: Registered) -> tuple[dict[str, str], dict[str, str], dict[str, list[str]]]:
+    """The streams' and the zones' names, and the streams that have each zone."""
+    zones = [(z.name, s.name) for s in registered.streams.values() for z in s.zones if not z.mask]
+    holders = defaultdict(list)
+    for zone, stream in zones:
+        holders[zone.casefold()].append(stream)
+    return by_key(registered.streams), by_key(zone for zone, _ in zones), holders
 
 
 def formula_in_words(formula: Formula, teaching: TeachingData) -> str:

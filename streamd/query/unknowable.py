@@ -19,6 +19,9 @@ _UNKNOWABLE = {
     r"|recogni[sz]e)|(?:other than|except|but|not) (?:me|us))\b": (
         f"tell who somebody is. Ask for 'a person', with a zone or a rule's hours, or {_SHOW}"
     ),
+    r"^(?:name|identify|recogni[sz]e) (?:the|that|this) ": (
+        f"tell who somebody is. Ask for 'a person', or {_SHOW}"
+    ),
     r"\bwhose\b|\b(?:licen[cs]e|number) plate \w*\d": (
         f"tell whose a thing is. Describe it, as in 'a white van', or {_SHOW}"
     ),

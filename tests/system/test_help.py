@@ -52,7 +52,7 @@ def test_every_command_that_prints_results_takes_json():
         if not hasattr(command, "commands")
         and not any("--json" in each.opts for each in command.params)
     }
-    assert without == {("serve",), ("demo",), ("worker",)}
+    assert without == {("serve",), ("mcp",), ("demo",), ("worker",)}
 
 
 def test_a_slip_of_the_hand_is_told_what_was_meant():
