@@ -4,7 +4,7 @@ Each step takes its words out of the sentence. What remains is a query, for `gra
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -84,7 +84,7 @@ def _take_zones(question: Question, names: Names) -> Question:
     for place in names.places(sentence):
         if len(place.names) == 1:
             zone = f'@"{place.names[0]}"' if " " in place.names[0] else f"@{place.names[0]}"
-            way = f" {place.way}" * (place.way in ("from", "to", "into"))
+            way = f" {place.way}" * (place.way in ("from", "to", "into") and " from " in sentence)
             sentence = _with(sentence, place, f"{way or _verb(sentence, place)} {zone}")
     # A phrase has one zone, or a way between two. With more, its places stay words.
     is_readable = has_operator(sentence) or sentence.count("@") <= 1 or " from @" in sentence
@@ -113,6 +113,9 @@ def _take_lead(question: Question) -> Question:
         sentence = re.sub(r" (?:are|is)(?: there)?(?= |$)", "", sentence)
     elif found := wording.PAST.match(sentence):
         question, sentence = replace(question, is_past=True), sentence[found.end() :]
+    sentence = re.sub(
+        r" (?:came|comes?|coming|been|go|goes|went|walks?)(?: up)?(?= @)", "", sentence
+    )
     if question.is_past or question.asks == "count" or question.streams:
         sentence = wording.reworded(sentence, wording.VERBS)
         if found := re.fullmatch("(.+) (?:left|leave)", sentence):  # Or "a parcel left".

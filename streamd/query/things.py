@@ -49,7 +49,7 @@ _ROUTE = re.compile(
 )
 
 _WHO = r"(?P<who>.+?)(?: is| are| has| have)?"
-_WHERE = rf"(?P<where> (?:(?:at|in|on|into|onto|from|to) )?{_ZONE}| (?:at|in|on|by|near) the .+)?"
+_WHERE = rf"(?P<where> (?:(?:at|in|on|into|onto|from|to) )?{_ZONE}| (?:at|in|on|by|near) the \D+)?"
 _LOITERS = re.compile(
     rf"{_WHO} (?:loiter|linger|lurk|hang(?=\w* (?:around|about)))(?:s|ing)?(?: around| about)?"
     + _WHERE

@@ -3,11 +3,11 @@
 import math
 import re
 import time
-from collections.abc import Collection
 from collections import defaultdict
-from functools import lru_cache, partial
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from functools import lru_cache, partial
 
 from streamd.core.formula import Formula, substitute
 from streamd.core.scope import EVERYWHERE, Scope
@@ -67,7 +67,9 @@ def understand(
 
     def zones(streams: tuple[str, ...]) -> Names:
         within = Scope(frozenset(streams)) if streams else scope
-        return Names(zone_names, lambda zone: any(covers(within, e) for e in holders[zone.casefold()]))
+        return Names(
+            zone_names, lambda zone: any(covers(within, e) for e in holders[zone.casefold()])
+        )
 
     if len(text) <= LONGEST_PHRASE and teaching.described(text):
         question = Question(text)
@@ -86,7 +88,9 @@ def understand(
 
 
 @lru_cache(2)
-def _names_in(registered: Registered) -> tuple[dict[str, str], dict[str, str], dict[str, list[str]]]:
+def _names_in(
+    registered: Registered,
+) -> tuple[dict[str, str], dict[str, str], dict[str, list[str]]]:
     """The streams' and the zones' names, and the streams that have each zone."""
     zones = [(z.name, s.name) for s in registered.streams.values() for z in s.zones if not z.mask]
     holders = defaultdict(list)

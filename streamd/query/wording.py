@@ -25,12 +25,13 @@ REQUESTS = {
     r"^(?:pull up|bring up|don'?t let me miss|keep an eye out for|(?:switch|go|cut) to"
     r"|keep showing me) ": "",
     # Only before a word that no noun takes: "flag on a pole" and "show jumping" are sights.
-    r"^(?:flag|show|list|follow)(?: me| us| up)?(?: all(?: the)?| every| any|(?= an? | the )) ?": "",
+    r"^(?:flag|show|list|follow)(?: me| us| up)?(?: all(?: the)?| any|(?= (?:an?|the) )) ": "",
     r"^(?:(?:which|what|any) (?:streams?|cameras?|channels?|feeds?)(?: (?:is|are|that))?"
     r" (?:show(?:s|ing)?|has|have|sees?|with)|(?:is|are) any (?:\w+ )?showing) ": "",
+    r"^show (?:me|us) ": "",
     rf",? (?:{_TELL} (?:me|us)|let (?:me|us) know)\b.*$": "",
     r"(?:,? (?:please|pls|thanks|right now|now|at the moment|currently|so far|any ?more|yet"
-    r"|anywhere|(?:on )?(?:any|either|every|all)(?: news)? (?:cam(?:era)?|stream|channel)s?))+$": "",
+    r"|anywhere|(?:on )?(?:any|either|every|all) (?:cam(?:era)?|stream|channel)s?))+$": "",
 }
 
 DIGEST = re.compile(
