@@ -29,7 +29,8 @@ class Patrol:
         self._left_at = self._left_at or time
         is_settled = time - self._left_at >= _SETTLED_SECONDS
         # A lorry that fills the picture passes for a viewpoint too, but was seen coming.
-        has_turned = self._viewpoint in aim.away and (is_settled or not self.tracker.is_moving)
+        has_left = self._viewpoint in aim.away or aim.is_off
+        has_turned = has_left and (is_settled or not self.tracker.is_moving)
         if not (has_turned or aim.viewpoint in self._away):
             self._viewpoint = aim.viewpoint if is_settled else self._viewpoint
             return False
