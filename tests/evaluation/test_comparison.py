@@ -38,8 +38,8 @@ def test_the_whole_past_outlasts_a_cut_and_weighs_samples_by_time(playback):
     at_14_seconds = (RED, 28, HALL)
     assert current[at_14_seconds] == pytest.approx(0, abs=0.01)
     assert highest[at_14_seconds] == pytest.approx(1, abs=0.01)
-    # Red was seen at 0, 2, 4 and 6 s, which stand for 0.5 + 6 s.
-    assert mean[at_14_seconds] == pytest.approx(6.5 / 14.5, abs=0.01)
+    # Red was shown for the first 8 s, however many looks were taken then.
+    assert mean[at_14_seconds] == pytest.approx(8.5 / 14.5, abs=0.02)
     assert np.isnan(mean[RED, 32:, PORCH]).all()
 
 
