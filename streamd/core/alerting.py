@@ -187,8 +187,8 @@ def alert_key(stream: str, thing: int | None) -> str:
 
 
 def subject_of(key: str) -> tuple[str, int | None]:
-    stream, _, thing = key.partition("/")
-    return stream, int(thing) if thing else None
+    stream, _, thing = key.rpartition("/")
+    return (stream, int(thing)) if stream and thing.lstrip("-").isdecimal() else (key, None)
 
 
 class Detector:
