@@ -50,10 +50,14 @@ def is_on(rectangle: Rectangle, track: Track) -> bool:
     return rectangle.share_in(track.rectangle.grown(0.15 * track.rectangle.size)) > 0.5
 
 
+def is_recognised(track: Track, background: Background) -> bool:
+    return likeness(background.picture[track.rectangle.place], track.patch) >= _SAME_THING
+
+
 def has_vanished(track: Track, background: Background, time: float) -> bool:
     """For a parked thing that left unseen: behind another, or while the camera was away."""
-    now = background.picture[track.rectangle.place]
-    if now.std() < _LEAST_DETAIL or likeness(now, track.patch) >= _SAME_THING:
+    is_dark = background.picture[track.rectangle.place].std() < _LEAST_DETAIL
+    if is_dark or is_recognised(track, background):
         track.seen_at = time
     return time - track.seen_at > _UNRECOGNISED_SECONDS
 

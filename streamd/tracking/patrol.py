@@ -32,6 +32,8 @@ class Patrol:
         has_left = self._viewpoint in aim.away or aim.is_off
         has_turned = has_left and (is_settled or not self.tracker.is_moving)
         if not (has_turned or aim.viewpoint in self._away):
+            if is_settled or not self.tracker.is_moving:
+                self.tracker.drop_unrecognised()
             self._viewpoint = aim.viewpoint if is_settled else self._viewpoint
             return False
         self._away[self._viewpoint] = self.tracker

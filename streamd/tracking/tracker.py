@@ -65,6 +65,12 @@ class Tracker:
         """The camera is returning to this view, and may not have stopped yet."""
         self._steadiness.is_lost, self._matched_at = True, time
 
+    def drop_unrecognised(self) -> None:
+        """The camera shows another place, so a parked thing that is not seen is not just hidden."""
+        if background := self._background:
+            parked = (each for each in self._tracks if each.is_parked)
+            self._end([each for each in parked if not parking.is_recognised(each, background)])
+
     def see(self, pixels: Pixels, time: float) -> None:
         picture = np.asarray(cv2.resize(pixels, (SIDE, SIDE), None, 0, 0, cv2.INTER_AREA), np.uint8)
         seconds, self._time = time - self._time, time
