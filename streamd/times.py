@@ -81,10 +81,10 @@ def read_when(words: str, now: float, zone: tzinfo | None = None) -> Span:
     """Of words that match WHEN."""
     if re.fullmatch(_LATELY, words):
         length = re.split("last |past ", words)[1]
-        return now - (seconds_in(length) or seconds_in(f"1 {length}") or 0), math.inf
+        return max(0.0, now - (seconds_in(length) or seconds_in(f"1 {length}") or 0)), math.inf
     if words.endswith(" ago"):
         at = read_time(words, now, zone)
-        return at - (now - at) / 2, at + (now - at) / 2
+        return max(0.0, at - (now - at) / 2), at + (now - at) / 2
     if since := re.fullmatch(rf"since ((?:{_STRETCH}).*)", words):
         return read_time(since[1], now, zone), math.inf
     if bare := re.match(rf"{_BARE_HOURS}(?= (?:this|yesterday|last))", words):

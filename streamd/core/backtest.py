@@ -88,7 +88,7 @@ class Backtester:
         # Where nothing can be followed, the video is most likely edited, and has cut away.
         found = [detector.observe(sample, level, cut=not context.is_tracked)]
         if isinstance(detector, ThingDetector) and detector.wants_census(sample, level):
-            found += detector.observe_things(sample, self._census(place, at, level))
+            found += detector.observe_things(sample, self._census(place, at, level), level)
         yield from filter(None, (self._policy.admit(each, now) for each in found))
         yield from self._policy.review(now)
 

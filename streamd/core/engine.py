@@ -317,7 +317,7 @@ class Engine:
             yield self._boxed(standing, transition)
         if isinstance(detector, ThingDetector) and detector.wants_census(sample, evidence):
             census = self.census(standing.evaluator.query, sample.stream)
-            yield from detector.observe_things(sample, census)
+            yield from detector.observe_things(sample, census, evidence)
 
     def _boxed(self, standing: _ActiveQuery, transition: Transition) -> Transition:
         if transition.state == "resolved":

@@ -55,7 +55,8 @@ class ThingDetector(Detector):
     def adapt_to(self, query: Combination) -> None:
         super().adapt_to(query)
         nodes = [each for each in walk(query.formula) if isinstance(each, Things)]
-        if nodes and self.unit != "arrival":
+        comes_late = any(each.seconds or each.origin or each.act == "leaves" for each in nodes)
+        if nodes and (self.unit != "arrival" or comes_late):
             # Only where every thing that the query wants in view is one that does what it asks.
             each_own = {each.part for each in nodes if each.is_each}
             self.unit = "thing" if each_own == set(sought(query.formula)) != set() else "match"
@@ -97,8 +98,10 @@ class ThingDetector(Detector):
         may_tell = evidence >= self.threshold and (self.unit == "arrival" or is_parked)
         return may_tell and any(self._is_new(sample.stream, each) for each in sample.things)
 
-    def observe_things(self, sample: Sample, census: Census) -> Iterator[Transition]:
-        """Call it after `observe`, if it `wants_census`."""
+    def observe_things(
+        self, sample: Sample, census: Census, evidence: float
+    ) -> Iterator[Transition]:
+        """Call it after `observe`, if it `wants_census`. `evidence` is the whole query's."""
         stream, threshold = sample.stream, self.threshold
         seen = {each.thing.id: each for each in census.sightings if each.thing}
         for number in sorted(self._open.get(stream, ())):
@@ -107,7 +110,7 @@ class ThingDetector(Detector):
             score = each.probability if each and goes_on else 0.0
             if resolved := self._carry_on(sample, number, score, is_hidden=each is None):
                 yield resolved
-        for each in census.matches(threshold):
+        for each in census.matches(threshold) if evidence >= threshold else ():
             if (thing := each.thing) and self._is_due(stream, thing):
                 self._remember(stream, thing.id)
                 if self.unit != "visit" or self._is_alone(stream, thing, census):

@@ -33,6 +33,8 @@ class _Stay:
     box: Box
     since: float
     seen_at: float
+    number: int
+    """It stands in for a track's id, and is negative so that no track has it."""
 
 
 @dataclass
@@ -106,12 +108,12 @@ class ThingTerm:
         for each in sightings:
             stay = next((stay for stay in stays if stay.box.holds(each.box.middle)), None)
             if stay is None:
-                stays.append(stay := _Stay(each.box, now, now))
+                number = min([-round(1000 * now), *(other.number for other in stays)]) - 1
+                stays.append(stay := _Stay(each.box, now, now, number))
             stay.seen_at = now
             if (age := now - stay.since) >= self._node.seconds:
-                number = -1 - round(1000 * stay.since) - stays.index(stay)  # No track has it.
                 yield replace(
-                    each, thing=Thing(number, each.box, age, age, False, (), "", each.box)
+                    each, thing=Thing(stay.number, each.box, age, age, False, (), "", each.box)
                 )
 
     def _unattended(self, sample: Sample, sightings: Sequence[Sighting]) -> Iterator[Sighting]:

@@ -34,6 +34,7 @@ class Question:
 
 # Not after an article, where it describes a thing: "a Sunday market", "the Today show".
 _WHEN = re.compile(rf",? ?(?<![\w:@-])(?<!\ba )(?<!\bthe )(?:{WHEN})(?![\w'-]),?", re.IGNORECASE)
+_EXCEPT = re.compile(r"\b(?:except(?: for)?|excluding|but|other than|apart)$", re.IGNORECASE)
 _QUOTE = "\N{OBJECT REPLACEMENT CHARACTER}"
 
 
@@ -99,6 +100,8 @@ def _verb(sentence: str, place: Place) -> str:
 
 
 def _with(sentence: str, place: Place, words: str) -> str:
+    if _EXCEPT.search(sentence[: place.start]):
+        raise InvalidError("A query cannot leave a place out. Name the ones to watch instead.")
     return sentence[: place.start] + words + sentence[place.end :]
 
 

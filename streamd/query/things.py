@@ -84,6 +84,8 @@ def read_things(text: str, read: Callable[[str], Formula]) -> Formula | None:
         return None
     node = Things(Seen(""))
     phrase = whole = plain_phrase(text)
+    if len(re.findall(_ZONE, whole)) > len(zones):  # An @ that names no zone.
+        return None
     for take in (_take_time, _take_route, _take_count, _take_act):
         node, phrase = take(node, phrase)
     if phrase == whole:

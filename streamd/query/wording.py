@@ -18,6 +18,7 @@ SPELLING = {
 
 REQUESTS = {
     r"^(?:(?:hey|hi|ok|please|pls|can you|could you),? )+": "",
+    rf"^(?:(?:always|just|only|also|(?:i|we) (?:want|need) you to) )+(?={_TELL} |let )": "",
     rf"^{_TELL}(?: (?:me|us|security|the \w+))?(?: up| know)? {_WHEN} ": "",
     rf"^(?:let (?:me|us) know|(?:i|we) (?:need|want|would like|'d like) to know) {_WHEN} ": "",
     rf"^(?:(?:i|we)(?:'d| would)? (?:like|want|need)|send(?: me| us)?|give me|raise|set up) an? "
@@ -29,7 +30,7 @@ REQUESTS = {
     r"^(?:(?:which|what|any) (?:streams?|cameras?|channels?|feeds?)(?: (?:is|are|that))?"
     r" (?:show(?:s|ing)?|has|have|sees?|with)|(?:is|are) any (?:\w+ )?showing) ": "",
     r"^show (?:me|us) ": "",
-    rf",? (?:{_TELL} (?:me|us)|let (?:me|us) know)\b.*$": "",
+    rf",? (?:{_TELL} (?:me|us)|let (?:me|us) know)\b(?!(?: up)? {_WHEN} ).*$": "",
     r"(?:,? (?:please|pls|thanks|right now|now|at the moment|currently|so far|any ?more|yet"
     r"|anywhere|(?:on )?(?:any|either|every|all) (?:cam(?:era)?|stream|channel)s?))+$": "",
 }

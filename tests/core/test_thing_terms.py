@@ -36,14 +36,14 @@ def mover(number, *way, looks=SOUGHT):
     return at
 
 
-def firings(text, *movers, whole=lambda time: 0.0, seconds=200):
+def firings(text, *movers, whole=lambda time: 0.0, unit="visit"):
     """When each alert fired. A sample comes every second."""
     formula = parse(text)
     assert from_json(to_json(formula)) == formula
     terms = {leaf.term: Axis(int(leaf == PERSON)) for leaf in leaves(formula)}
     engine, fired = Engine(DIMENSIONS, Welling(m=4, leak=0.001)), []
-    engine.watch("rule", Combination(formula, terms), ThingDetector())
-    for time in range(seconds):
+    engine.watch("rule", Combination(formula, terms), ThingDetector(unit=unit))
+    for time in range(200):
         present = [found for each in movers if (found := each(time))]
         parts = dict.fromkeys(ZONES, None if time else seen("a", 0, 0.0).encoding)
         parts |= {thing.crop: crop for thing, crop in present}
@@ -107,3 +107,13 @@ def test_a_sight_that_is_no_one_thing_is_timed_as_a_whole():
         return 0.9 * (10 <= time < 15 or time >= 50)
 
     assert firings("smoke for 20 seconds", whole=smoke) == [70]
+
+
+def test_a_rule_of_the_kind_arrives_waits_for_what_its_query_asks():
+    assert firings("someone loitering", mover(1, (40, 0.1), (90, 0)), unit="arrival") == [70]
+
+
+def test_the_rest_of_a_query_holds_for_each_thing():
+    cars = mover(1, (10, 0.1), (90, 0)), mover(2, (14, 0.3), (90, 0))
+    driver = mover(3, (12, 0.9), (90, 0), looks=SOMEBODY)
+    assert firings("a car arrives AND NOT a person", *cars, driver) == [10]

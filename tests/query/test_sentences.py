@@ -41,6 +41,8 @@ UNTAUGHT = TeachingData()
             "this morning",
         ),
         ("a fox in my front yard last night", 'a fox, on "front-yard"', "last night"),
+        ("always alert me when there is smoke", "smoke", None),
+        ("a car@2 arrives", "a car@2 arrives", None),
         ("a car pulls into the drive", 'a car arriving, in the zone "drive"', None),
         ("a car from the street to the drive", 'a car, from the zone "street" to "drive"', None),
         (
@@ -86,6 +88,7 @@ def test_what_a_sentence_is_understood_as(sentence, words, when):
         ("my car is gone", "whose a thing is"),
         ("cars doing over 15 mph", "a speed"),
         ("someone trying to break in", "intends"),
+        ("a person anywhere except on the porch", "leave a place out"),
         ("someone says Biden", "hear"),
     ],
 )
