@@ -160,12 +160,15 @@ def make_server(is_remote: bool) -> MCPServer:
     ) -> Json:
         """Wait until this is seen, for so many seconds at most. What is in view counts at once."""
         async with client_of(call) as client:
-            events = aiter(client.watch(query, streams or (), tags or ()))
+            watch, lost = client.watch(query, streams or (), tags or ()), asyncio.Event()
+            watch.on_lost, events = lost.set, aiter(watch)
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds), aclosing(events):  # type: ignore[type-var]
                     return {"seen": True} | _only([await anext(events)], "stream score started_at")[
                         0
                     ]
+        if lost.is_set():
+            raise ToolError("streamd was out of reach meanwhile, so it may have been missed")
         return {"seen": False}
 
     @server.tool(annotations=_READS)

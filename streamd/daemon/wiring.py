@@ -188,7 +188,7 @@ def wire(
         Statuses(catalog, teaching, states),
     )
     streams, concepts = StreamRegistry(catalog, media_dirs), ConceptRegistry(catalog, reader)
-    pasts = Pasts(redis, history)
+    pasts = Pasts(redis, history, keeper)
     subscribed = routes.subscriptions.Sources(
         reader, catalog, scheduler, requerier, Watches(scheduler, live), feed
     )

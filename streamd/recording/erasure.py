@@ -16,7 +16,8 @@ def erase(store: SegmentStore, folder: str, span: Span, spared: Sequence[Span]) 
 
     A segment that a `spared` span needs stays whole.
     """
-    since, until = span
+    # As segments' names are, or a second try would find a part that was kept inside the period.
+    since, until = span = round(span[0], 3), round(span[1], 3)
     table = store.table(folder, since, until + LONGEST_RUN)
     is_cut_off = False
     for segment, is_spared in zip(rows_of(table), needed_for(table, spared), strict=True):

@@ -151,7 +151,8 @@ class Keeper:
             self._on_erased()
 
     async def _keep_up(self) -> None:
-        if self._is_leader:
+        # Read once: a sweep before a pending rename would take the moved clips for spare ones.
+        if is_leader := self._is_leader:
             for erasure in await self._state.erasures():
                 await (
                     self._rename(*erasure.renamed)
@@ -160,13 +161,13 @@ class Keeper:
                 )
                 await self._state.note_erased(erasure.id)
         if (started := time.monotonic()) >= self._sweep_at:
-            if not self._is_leader:
+            if not is_leader:
                 self._store.look_again()
             async with self._removing:
                 survey = await self._look()
                 pause = (time.monotonic() - started) / _SWEEPING_SHARE
                 limits = self._settings.recording_gb * 1e9, self._settings.history_days * DAY
-                if self._is_leader and await asyncio.to_thread(survey.sweep, *limits):
+                if is_leader and self._is_leader and await asyncio.to_thread(survey.sweep, *limits):
                     self._survey = None
             self._sweep_at = started + min(max(pause, _SWEEP_SECONDS), _LONGEST_PAUSE)
 

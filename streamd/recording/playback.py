@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -89,7 +90,12 @@ class Playback:
 
         def write() -> None:
             self.scratch.mkdir(exist_ok=True)
-            if sum(each.size for each in segments) > shutil.disk_usage(self.scratch).free / 2:
+            held = 0
+            for other in self.scratch.glob("*.mp4"):
+                with suppress(FileNotFoundError):
+                    held += other.stat().st_size
+            room = (shutil.disk_usage(self.scratch).free + held) / 2  # For all such files together.
+            if held + sum(each.size for each in segments) > room:
                 raise BusyError(
                     "the server's disk has no room for so long a file: save less at a time"
                 )

@@ -1,12 +1,13 @@
 """Rename a stream or a rule, in all that names it and in its past."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from streamd.errors import ConflictError
+from streamd.errors import ConflictError, UnavailableError
 from streamd.history.service import History
+from streamd.recording.keeper import Keeper
 from streamd.records.base import Record
 from streamd.records.registered import Registered, require_unused
 from streamd.registry.dependents import refuse_removal
@@ -51,6 +52,7 @@ class Pasts:
 
     redis: AsyncClient
     history: History
+    keeper: Keeper
 
     @asynccontextmanager
     async def following_stream(self, old: str, new: str | None) -> AsyncIterator[None]:
@@ -63,6 +65,9 @@ class Pasts:
         await keep_novelty(self.redis, new)
         await rename_alerts(self.redis, "stream", old, new)
         await self.history.rename(old, new)
+        # Video that a new owner of the old name wrote meanwhile would be moved too.
+        with suppress(UnavailableError):
+            await self.keeper.wait_until_erased()
 
     async def follow_rule(self, old: str, new: str) -> None:
         if new != old:

@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from streamd.errors import InvalidError
@@ -19,11 +19,14 @@ from streamd.server.filters import Time, TimeZone
 from streamd.times import read_period, read_time
 
 
-async def _period(zone: TimeZone, since: Time = None, until: Time = None) -> Span:
+async def _period(request: Request, zone: TimeZone, since: Time = None, until: Time = None) -> Span:
     """Unlike a search's it may lie in the future, where a player's clock is ahead."""
     start, end = read_period(since, until, time.time(), zone)
     if start >= end:
         raise InvalidError("'since' must be earlier than 'until'")
+    is_moving = end == math.inf or (start, end) != read_period(since, until, time.time() + 1, zone)
+    if is_moving and not request.headers.get("range", "bytes=0-").startswith("bytes=0-"):
+        raise InvalidError("each request makes another file: a byte range needs a fixed period")
     return max(start, 0.0), end
 
 
