@@ -13,8 +13,9 @@ NEEDS_CPU_TORCH := $(shell [ "$$(uname)" = Linux ] && ! command -v nvidia-smi >/
 demo: .venv/installed
 	$(BIN)/streamd demo
 
+# In the order of their folders, so that the few long chaos tests do not come last and run alone.
 test: .venv/installed-dev .venv/browser
-	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder $(ARGS)
 
 soak: .venv/installed-dev
 	$(BIN)/pytest tests/chaos --soak --timeout 3600 -s $(ARGS)

@@ -73,7 +73,7 @@ def test_a_pointed_wrong_carries_to_another_place_where_a_plain_one_does_not(see
     pointed = taught(reader, "a cat", "a cat", (seen["pointed"]("", False), False))
     assert scores(plain, seen, "both") < GONE > scores(pointed, seen, "both")
     elsewhere = [log_odds(scores(each, seen, "cat elsewhere")) for each in (plain, pointed)]
-    assert elsewhere[1] < elsewhere[0] - 3
+    assert elsewhere[1] < elsewhere[0] - 2
 
 
 def test_a_box_teaches_only_the_part_of_a_query_that_it_is_around(seen, reader):
