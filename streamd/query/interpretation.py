@@ -32,7 +32,7 @@ _IN_VIEW = re.compile(rf"(.+?){_BEING} (?:{_DOOR}|{_AREA})")
 
 _ANYBODY = re.compile(r"person|(?:visitor|guest|caller|stranger)s?")
 _DANGLING = re.compile(r"(?: (?:who|that|which|is|are))+$")
-_LITERAL = re.compile(r'["“”]|\b(?:like|taught):', re.IGNORECASE)
+LITERAL = re.compile(r'["“”]|\b(?:like|taught):', re.IGNORECASE)
 
 
 def interpret(phrase: Formula) -> Formula:
@@ -52,7 +52,7 @@ def _without_place(leaf: Seen, place: re.Pattern[str]) -> Seen:
 
     The model would look for it too, and miss the person where it does not recognise it.
     """
-    found = not _LITERAL.search(leaf.term) and place.fullmatch(plain_phrase(leaf.term))
+    found = not LITERAL.search(leaf.term) and place.fullmatch(plain_phrase(leaf.term))
     if not found or "person" not in kinds_of(found[1]):
         return leaf
     who = plain_phrase(found[1])

@@ -5,10 +5,10 @@ import re
 from streamd.core.formula import And, Formula, More, Not, Or, Seen, Then, Things
 from streamd.core.things import MOST_THINGS
 from streamd.durations import in_units
+from streamd.query.interpretation import LITERAL
 from streamd.query.normalisation import plain_phrase
 from streamd.query.subjects import MOVERS, kinds_of, one_of, several_of
 
-_LITERAL = re.compile(r'["“”]|\b(?:like|taught):', re.IGNORECASE)
 _ACTS = {
     None: "",
     "lasts": "",
@@ -38,7 +38,7 @@ def in_words(formula: Formula) -> str:
 
 def in_plural(leaf: Seen) -> str:
     name = _name(leaf)
-    return name if _LITERAL.search(name) else several_of(plain_phrase(name))
+    return name if LITERAL.search(name) else several_of(plain_phrase(name))
 
 
 def _things(node: Things) -> str:
@@ -68,7 +68,7 @@ def _name(leaf: Seen, is_one: bool = False) -> str:
         lacks = (each.removeprefix(f"{leaf.subject.term} ") for each in leaf.lacks)
         way = "not" if leaf.lacks[0].startswith(f"{leaf.subject.term} ") else "without"
         return f"{subject} {way} {' or '.join(lacks)}"
-    if _LITERAL.search(leaf.term):
+    if LITERAL.search(leaf.term):
         return leaf.term
     phrase = plain_phrase(leaf.term)
     is_one = is_one or bool(kinds_of(phrase) & MOVERS and one_of(phrase) == phrase)

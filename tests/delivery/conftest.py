@@ -9,7 +9,6 @@ from streamd.delivery.dispatcher import Dispatcher
 from streamd.delivery.sender import DeliveryContext
 from streamd.delivery.trials import try_out
 from streamd.evidence.links import Links
-from streamd.local.private_redis import PrivateRedis
 from streamd.records.alerts import Alert, new_id
 from streamd.records.receivers import Receiver
 from streamd.records.rules import Rule
@@ -25,6 +24,7 @@ from streamd.store.outbox import Outbox
 from streamd.store.receivers import Directory
 from tests.support.catalog import put, remove
 from tests.support.receivers import Hook
+from tests.support.redis import private_redis
 from tests.support.waiting import wait_for
 
 
@@ -116,10 +116,8 @@ class Office:
 
 @pytest.fixture(scope="session")
 def redis_url(tmp_path_factory):
-    redis = PrivateRedis(tmp_path_factory.mktemp("delivery"))
-    redis.start()
-    yield redis.url
-    redis.stop()
+    with private_redis(tmp_path_factory.mktemp("delivery")) as url:
+        yield url
 
 
 @pytest.fixture

@@ -1,17 +1,15 @@
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from streamd.local.private_redis import PrivateRedis
 from streamd.store.catalog import Catalog
 from streamd.store.connection import connect, connect_async
+from tests.support.redis import private_redis
 
 
 @pytest.fixture(scope="session")
 def registry_url(tmp_path_factory):
-    redis = PrivateRedis(tmp_path_factory.mktemp("registry"))
-    redis.start()
-    yield redis.url
-    redis.stop()
+    with private_redis(tmp_path_factory.mktemp("registry")) as url:
+        yield url
 
 
 @pytest.fixture

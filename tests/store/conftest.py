@@ -2,7 +2,6 @@ import asyncio
 
 import pytest
 
-from streamd.local.private_redis import PrivateRedis
 from streamd.migration import migrate
 from streamd.records.streams import Stream
 from streamd.settings import Settings
@@ -10,14 +9,13 @@ from streamd.store.catalog import Catalog
 from streamd.store.connection import connect, connect_async
 from streamd.store.pipeline import adopt_pipeline
 from tests.support.catalog import put
+from tests.support.redis import private_redis
 
 
 @pytest.fixture(scope="module")
 def url(tmp_path_factory):
-    redis = PrivateRedis(tmp_path_factory.mktemp("a-long-folder-name-" * 5))
-    redis.start()
-    yield redis.url
-    redis.stop()
+    with private_redis(tmp_path_factory.mktemp("a-long-folder-name-" * 5)) as url:
+        yield url
 
 
 @pytest.fixture

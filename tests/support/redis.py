@@ -9,7 +9,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from streamd.local.private_redis import redis_program
+from streamd.local.private_redis import PrivateRedis, redis_program
 from streamd.store import keys
 from tests.support.waiting import free_port, wait_for
 
@@ -106,3 +106,14 @@ def watched_pair(folder):
         hosts = f"127.0.0.1:{free_port()},127.0.0.1:{sentinel.port}"  # The first is not there.
         options = f"sentinel_password={quote(PASSWORD, safe='')}"
         yield primary, replica, f"redis+sentinel://{LOGIN}{hosts}/cameras/2?{options}"
+
+
+@contextmanager
+def private_redis(folder):
+    """Gives the URL of one such as `serve` starts for itself."""
+    server = PrivateRedis(folder)
+    server.start()
+    try:
+        yield server.url
+    finally:
+        server.stop()
